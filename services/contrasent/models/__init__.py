@@ -1,0 +1,1 @@
+"""Language models and their readouts. Needs only torch, transformers and NumPy."""

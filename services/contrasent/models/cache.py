@@ -1,0 +1,34 @@
+"""A bounded cache of next-word distributions."""
+
+from collections import OrderedDict
+
+from contrasent.core.protocols import LogProbs
+
+Key = tuple[str, str]  # the vocabulary's hash and the prefix
+
+_ENTRY_OVERHEAD = 400  # bytes of key, array header and links, which matter for small vocabularies
+
+
+class PrefixCache:
+    """Drops the least recently used distributions to stay within `capacity` bytes."""
+
+    def __init__(self, capacity: int) -> None:
+        self._free = capacity
+        self._entries: OrderedDict[Key, LogProbs] = OrderedDict()
+
+    def get(self, key: Key) -> LogProbs | None:
+        if key in self._entries:
+            self._entries.move_to_end(key)
+        return self._entries.get(key)
+
+    def add(self, key: Key, log_probs: LogProbs) -> None:
+        if key in self._entries:
+            return
+        self._entries[key] = log_probs
+        self._free -= _size(key, log_probs)
+        while self._free < 0 and self._entries:
+            self._free += _size(*self._entries.popitem(last=False))
+
+
+def _size(key: Key, log_probs: LogProbs) -> int:
+    return log_probs.nbytes + len(key[1]) + _ENTRY_OVERHEAD

@@ -1,0 +1,121 @@
+"""Loading a model by its Hugging Face name or from a local folder."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers.models.auto import modeling_auto
+from transformers.utils.hub import cached_file
+
+from contrasent.core.errors import ContrasentError, ModelError, one_line
+from contrasent.core.protocols import Family, ModelSettings
+from contrasent.models.devices import find_device
+from contrasent.models.model import LanguageModel
+from contrasent.models.readouts.base import Readout
+from contrasent.models.readouts.causal import CausalReadout
+from contrasent.models.readouts.masked import MaskedReadout
+from contrasent.models.readouts.span import SpanReadout
+from contrasent.models.speller import Speller
+
+_LOADERS: dict[Family, Any] = {
+    "causal": transformers.AutoModelForCausalLM,
+    "masked": transformers.AutoModelForMaskedLM,
+    "span": transformers.AutoModelForSeq2SeqLM,
+}
+_MODEL_FILES = ("*.safetensors", "pytorch_model*.bin", "*.json", "*.model", "merges.txt", "vocab.txt")
+
+
+def load_model(settings: ModelSettings) -> LanguageModel:
+    """Load in float32, whatever precision the weights are stored in. Runs no remote code."""
+    device = find_device(settings.device)
+    transformers.logging.set_verbosity_error()
+    try:
+        source, revision = _locate(settings)
+        readout = _readout(settings, source, device)
+    except ContrasentError as error:
+        raise ModelError(f"cannot load {settings.name}: {error}") from error
+    except Exception as error:  # the hub, the file formats and torch each have their own
+        raise ModelError(f"cannot load {settings.name}: {one_line(error)}") from error
+    return LanguageModel(settings.name, revision, readout, settings.cache_megabytes * 2**20)
+
+
+def detect_family(config: Any) -> Family:
+    """By the head that the weights were saved with, else by the heads that the architecture has."""
+    if config.is_encoder_decoder:
+        return "span"
+    masked = modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES.get(config.model_type)
+    causal = modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(config.model_type)
+    if masked and causal:
+        decodes = getattr(config, "is_decoder", False) or getattr(config, "causal", False)
+        return "causal" if decodes else "masked"
+    if masked or causal:
+        return "masked" if masked else "causal"
+    raise ModelError(
+        f"its architecture, {config.model_type}, is not a causal, masked or span language model"
+    )
+
+
+def _locate(settings: ModelSettings) -> tuple[dict[str, Any], str]:
+    """The arguments of `from_pretrained`, and the revision that they load."""
+    folder = Path(settings.name).expanduser()
+    if folder.is_dir():
+        if not (folder / "config.json").is_file():
+            raise ModelError("the folder has no config.json; name one that save_pretrained wrote")
+        if settings.revision is not None:
+            raise ModelError("a local folder has no revisions; drop --revision")
+        return {"pretrained_model_name_or_path": folder}, _folder_digest(folder)
+    try:
+        config_file = cached_file(settings.name, "config.json", revision=settings.revision)
+    except (OSError, ValueError) as error:
+        raise ModelError(
+            "it is not a local folder, and the Hugging Face hub gave no such model; check the name, "
+            f"the revision, the network and, for a gated model, HF_TOKEN ({one_line(error)[:200]})"
+        ) from error
+    commit = Path(str(config_file)).parent.name  # the cache keeps a folder per commit
+    return {"pretrained_model_name_or_path": settings.name, "revision": commit}, commit
+
+
+def _folder_digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted({path for pattern in _MODEL_FILES for path in folder.glob(pattern)}):
+        with path.open("rb") as file:
+            digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return f"sha256:{digest.hexdigest()}"
+
+
+def _readout(settings: ModelSettings, source: dict[str, Any], device: torch.device) -> Readout:
+    config = transformers.AutoConfig.from_pretrained(**source, trust_remote_code=False)
+    family = settings.family or detect_family(config)
+    if type(config) not in _LOADERS[family]._model_mapping:
+        raise ModelError(
+            f"a {config.model_type} model cannot be read as {family}; drop or change --family"
+        )
+    if settings.tail is not None and family != "masked":
+        raise ModelError(f"it is a {family} model, and only masked ones have a tail; drop --tail")
+    if hasattr(config, "is_decoder") and not config.is_encoder_decoder:
+        config.is_decoder = family == "causal"
+
+    network, report = _LOADERS[family].from_pretrained(
+        **source,
+        config=config,
+        dtype=torch.float32,
+        trust_remote_code=False,
+        output_loading_info=True,
+    )
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(
+            f"its weights lack {len(missing)} tensors of a {family} language model, such as "
+            f"{missing[0]}, which would be random; choose a model saved with its language head"
+        )
+    network.to(device).eval().requires_grad_(False)
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(**source, trust_remote_code=False)
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise ModelError("it has no tokenizer files; save the tokenizer beside the weights")
+    speller = Speller(tokenizer)
+    batch_pieces = settings.batch_pieces or (1024 if device.type == "cpu" else 4096)
+    if family == "masked":
+        return MaskedReadout(network, speller, batch_pieces, settings.tail)
+    return (CausalReadout if family == "causal" else SpanReadout)(network, speller, batch_pieces)

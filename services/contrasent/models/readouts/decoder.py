@@ -1,0 +1,64 @@
+"""Left-to-right readouts, which can read many nodes of the trie in one row."""
+
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from contrasent.core.errors import one_line
+from contrasent.models.readouts.base import Query, Readout
+from contrasent.models.rows import Row, visibility
+from contrasent.models.speller import Pieces
+from contrasent.models.trie import WordTrie
+
+logger = logging.getLogger(__name__)
+
+# Attention's cost grows with the square of a row's length, so a large trie is cut up.
+_NODES_PER_ROW = 256
+# A tree mask overrides, or is cut by, these limits on how far back a piece sees.
+_WINDOW_SETTINGS = ("sliding_window", "window_size", "attention_chunk_size")
+
+
+class DecoderReadout(Readout):
+    def decoder_rows(self, number: int, left: Pieces, trie: WordTrie) -> list[Row]:
+        size = min(_NODES_PER_ROW, self._longest_tree_row - len(left) - trie.depth)
+        groups = trie.subtrees(size) if self.uses_tree and size > 1 else trie.branches()
+        return [Row.tree(number, left, nodes) for nodes in groups]
+
+    def tree_inputs(self, rows: Sequence[Row]) -> tuple[torch.Tensor, torch.Tensor] | None:
+        """The additive mask, (rows, 1, length, length), and the positions, (rows, length).
+
+        None where the network's own causal mask is right.
+        """
+        if all(row.parents == tuple(range(-1, len(row.pieces) - 1)) for row in rows):
+            return None
+        visible = self.tensor(visibility(rows))
+        mask = torch.zeros_like(visible, dtype=self.network.dtype)
+        mask.masked_fill_(~visible, torch.finfo(mask.dtype).min)
+        return mask[:, None], visible.sum(-1) - 1
+
+    def choose_method(self) -> None:
+        """Use the tree mask only if this network gives the same answer with it as without.
+
+        Recurrent networks ignore the mask and some others ignore the positions, without an error.
+        """
+        pieces = [piece for word in self.speller.words(list("etaoins")) for piece in word]
+        words = [(a, b, c) for a in pieces[:4] for b in pieces[2:5] for c in pieces[3:]]
+        probe = [Query(tuple(pieces[:length]), WordTrie(words)) for length in (1, 4)]
+        self.uses_tree = False
+        plain = np.array(self.read(probe))
+        self.uses_tree = True
+        try:
+            error = np.abs(np.array(self.read(probe)) - plain).max()
+        except Exception as refusal:  # each architecture refuses in its own way
+            logger.info("the network takes no tree mask: %s", one_line(refusal))
+            error = np.inf
+        self.uses_tree = bool(error <= 1e-3 * plain.std())
+
+    @cached_property
+    def _longest_tree_row(self) -> int:
+        config = self.network.config.get_text_config()
+        limits = [self.positions, *(getattr(config, name, None) for name in _WINDOW_SETTINGS)]
+        return min((n for n in limits if isinstance(n, int) and n > 0), default=2**31)

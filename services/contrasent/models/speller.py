@@ -1,0 +1,75 @@
+"""Turning text into a model's pieces."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+Pieces = tuple[int, ...]
+
+# Text that continues other text is tokenised after this word, whose pieces are then dropped.
+# Tokenised alone, " the" gains a second space from tokenizers that add one to every input.
+_ANCHOR = "a"
+
+
+class Speller:
+    """A tokenizer that treats all text as text: "[MASK]" in a sentence is not the mask."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self.tokenizer = tokenizer
+        self._lock = threading.Lock()  # a call may change the tokenizer's settings
+        self._unknown: int | None = tokenizer.unk_token_id
+        self._reserved = set(tokenizer.all_special_ids)
+        (self._anchor,) = self._encode([_ANCHOR])
+
+    def starts(self, texts: Sequence[str]) -> list[Pieces]:
+        """The pieces of texts that begin a sequence."""
+        return self._encode(texts)
+
+    def continuations(self, texts: Sequence[str]) -> list[Pieces]:
+        """The pieces of texts that follow a word. Each brings its own space, if it has one."""
+        skip = len(self._anchor)
+        anchored = self._encode([_ANCHOR + text for text in texts])
+        return [
+            pieces[skip:] if pieces[:skip] == self._anchor else self._encode([text])[0]
+            for text, pieces in zip(texts, anchored, strict=True)
+        ]
+
+    def words(self, words: Sequence[str]) -> list[Pieces]:
+        """The pieces of words in mid-sentence."""
+        return self.continuations([" " + word for word in words])
+
+    def spells(self, pieces: Pieces) -> bool:
+        """Whether these pieces stand for their text, rather than for something unknown."""
+        return bool(pieces) and self._unknown not in pieces
+
+    def names(self, pieces: Pieces) -> tuple[str, ...]:
+        with self._lock:
+            return tuple(self.tokenizer.convert_ids_to_tokens(list(pieces)))
+
+    @cached_property
+    def piece_texts(self) -> list[str]:
+        """The text that each piece adds after a word, by id; empty for special pieces."""
+        with self._lock:
+            texts = self.tokenizer.decode(
+                [[*self._anchor, piece] for piece in range(len(self.tokenizer))],
+                skip_special_tokens=True,
+                clean_up_tokenization_spaces=False,
+            )
+        return [text.lstrip().removeprefix(_ANCHOR) for text in texts]
+
+    def _encode(self, texts: Sequence[str]) -> list[Pieces]:
+        if not texts:
+            return []
+        with self._lock:
+            encoded = self.tokenizer(
+                list(texts), add_special_tokens=False, split_special_tokens=True, verbose=False
+            )["input_ids"]
+        # SentencePiece models hold their special pieces as ordinary ones too.
+        return [
+            tuple(
+                self._unknown if piece in self._reserved and self._unknown is not None else piece
+                for piece in pieces
+            )
+            for pieces in encoded
+        ]

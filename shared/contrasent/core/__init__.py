@@ -1,0 +1,1 @@
+"""Sentences, vocabularies, protocols and errors. Needs only NumPy."""

@@ -1,0 +1,54 @@
+"""The shared vocabulary: the words over which all models' distributions are compared."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Self
+
+from contrasent.core.errors import InputError
+from contrasent.core.limits import MAX_VOCABULARY_SIZE
+from contrasent.core.sentence import split_words
+from contrasent.core.wordlist import words_by_frequency
+
+DEFAULT_VOCABULARY_SIZE = 3000
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Words in a fixed order, named by the SHA-256 of their UTF-8 text joined by line feeds."""
+
+    words: tuple[str, ...] = field(compare=False, repr=False)
+    hash: str
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> Self:
+        """A user's list, in its own order and spelling."""
+        if not 2 <= len(words) <= MAX_VOCABULARY_SIZE:
+            raise InputError(
+                f"a vocabulary needs 2 to {MAX_VOCABULARY_SIZE} words; this one has {len(words)}"
+            )
+        numbers: dict[str, int] = {}
+        for number, word in enumerate(words, 1):
+            name = f"vocabulary entry {number}"
+            if split_words(word, name) != [word]:
+                raise InputError(f"{name}, {word!r}, holds white space; give one word per entry")
+            first = numbers.setdefault(word.casefold(), number)
+            if first != number:
+                raise InputError(
+                    f"{name}, {word!r}, repeats entry {first}, {words[first - 1]!r}; "
+                    "keep one of them (case does not tell words apart)"
+                )
+        return cls(tuple(words), hashlib.sha256("\n".join(words).encode()).hexdigest())
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+
+@lru_cache(maxsize=8)
+def most_frequent(size: int = DEFAULT_VOCABULARY_SIZE) -> Vocabulary:
+    """The most frequent words of SUBTLEX-US."""
+    words = words_by_frequency()
+    if not 2 <= size <= len(words):
+        raise InputError(f"the vocabulary size is {size}; choose one from 2 to {len(words)}")
+    return Vocabulary.of(words[:size])

@@ -1,0 +1,34 @@
+"""The shipped list of English words, derived from SUBTLEX-US (see data/NOTICE)."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+# The letters of a word up to any "n't", apostrophe, hyphen or other punctuation.
+_STEM = re.compile(r"[^\W\d_]+")
+_NEGATION = re.compile(r"[^\W\d_]+n['’]t\b")
+
+
+@cache
+def words_by_frequency() -> tuple[str, ...]:
+    """All words, most frequent first, each in the case that it has in mid-sentence."""
+    table = files(__package__).joinpath("data/subtlex-us.tsv").read_text(encoding="utf-8")
+    return tuple(line.partition("\t")[0] for line in table.splitlines())
+
+
+@cache
+def _lower_case_words() -> frozenset[str]:
+    return frozenset(word for word in words_by_frequency() if word.islower())
+
+
+def usual_case(first_word: str) -> str:
+    """A sentence's first word as it is written in mid-sentence.
+
+    Names, "I", acronyms and words that the list lacks stay as they are.
+    """
+    stem = _STEM.search(first_word)
+    if stem is None or not stem[0].istitle():
+        return first_word
+    if stem[0].lower() in _lower_case_words() or _NEGATION.match(first_word, stem.start()):
+        return first_word[: stem.start()] + stem[0].lower() + first_word[stem.end() :]
+    return first_word
