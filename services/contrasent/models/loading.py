@@ -1,6 +1,8 @@
 """Loading a model by its Hugging Face name or from a local folder."""
 
 import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ import transformers
 from transformers.models.auto import modeling_auto
 from transformers.utils.hub import cached_file
 
-from contrasent.core.errors import ContrasentError, ModelError, one_line
+from contrasent.core.errors import ModelError, one_line
 from contrasent.core.protocols import Family, ModelSettings
 from contrasent.models.devices import find_device
 from contrasent.models.model import LanguageModel
@@ -24,21 +26,46 @@ _LOADERS: dict[Family, Any] = {
     "masked": transformers.AutoModelForMaskedLM,
     "span": transformers.AutoModelForSeq2SeqLM,
 }
-_MODEL_FILES = ("*.safetensors", "pytorch_model*.bin", "*.json", "*.model", "merges.txt", "vocab.txt")
+_MODEL_FILES = (
+    "*.safetensors",
+    "pytorch_model*.bin",
+    "*.json",
+    "*.model",
+    "merges.txt",
+    "vocab.txt",
+)
 
 
-def load_model(settings: ModelSettings) -> LanguageModel:
-    """Load in float32, whatever precision the weights are stored in. Runs no remote code."""
-    device = find_device(settings.device)
+def load_models(
+    wanted: Sequence[ModelSettings], *, progress_bars: bool = False
+) -> list[LanguageModel]:
+    """Load in float32, whatever precision the weights are stored in. Runs no remote code.
+
+    Every name and device is checked first, so that a mistake in the last costs no download.
+    """
     transformers.logging.set_verbosity_error()
+    if not progress_bars:
+        transformers.logging.disable_progress_bar()
+    devices = [find_device(settings.device) for settings in wanted]
+    sources = []
+    for settings in wanted:
+        with _loading(settings.name):
+            sources.append(_locate(settings))
+    models = []
+    for settings, device, (source, revision) in zip(wanted, devices, sources, strict=True):
+        with _loading(settings.name):
+            readout = _readout(settings, source, device)
+        cache_bytes = settings.cache_megabytes * 2**20
+        models.append(LanguageModel(settings.name, revision, readout, cache_bytes))
+    return models
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
     try:
-        source, revision = _locate(settings)
-        readout = _readout(settings, source, device)
-    except ContrasentError as error:
-        raise ModelError(f"cannot load {settings.name}: {error}") from error
-    except Exception as error:  # the hub, the file formats and torch each have their own
-        raise ModelError(f"cannot load {settings.name}: {one_line(error)}") from error
-    return LanguageModel(settings.name, revision, readout, settings.cache_megabytes * 2**20)
+        yield
+    except Exception as error:  # ours, or the hub's, a file format's or torch's
+        raise ModelError(f"cannot load {name}: {one_line(error)}") from error
 
 
 def detect_family(config: Any) -> Family:
@@ -70,7 +97,7 @@ def _locate(settings: ModelSettings) -> tuple[dict[str, Any], str]:
         config_file = cached_file(settings.name, "config.json", revision=settings.revision)
     except (OSError, ValueError) as error:
         raise ModelError(
-            "it is not a local folder, and the Hugging Face hub gave no such model; check the name, "
+            "it is no local folder, and the Hugging Face hub gave no such model; check the name, "
             f"the revision, the network and, for a gated model, HF_TOKEN ({one_line(error)[:200]})"
         ) from error
     commit = Path(str(config_file)).parent.name  # the cache keeps a folder per commit

@@ -44,7 +44,9 @@ class LanguageModel:
             method="tree" if readout.uses_tree else "plain",
         )
 
-    def check(self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None) -> list[list[str]]:
+    def check(
+        self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
+    ) -> list[list[str]]:
         depth = 0 if vocabulary is None else self._trie(vocabulary).depth
         warnings = []
         for sentence in sentences:

@@ -48,7 +48,7 @@ class ModelInfo:
 
     def identity(self) -> str:
         """What decides the probabilities, as one line. The device and the method do not."""
-        tail = "" if self.tail is None else f", tail {ascii(list(self.tail))}"
+        tail = "" if self.tail is None else f", tail {list(self.tail)!a}"
         return f"revision {self.revision}, {self.family}{tail}, {self.dtype}"
 
 
@@ -57,7 +57,9 @@ class Scorer(Protocol):
 
     def info(self) -> ModelInfo: ...
 
-    def check(self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None) -> list[list[str]]:
+    def check(
+        self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
+    ) -> list[list[str]]:
         """Warnings for each sentence, without running the model.
 
         Raises InputError if a sentence is too long or a vocabulary word cannot be spelled.

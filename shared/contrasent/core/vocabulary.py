@@ -22,22 +22,20 @@ class Vocabulary:
     hash: str
 
     @classmethod
-    def of(cls, words: Sequence[str]) -> Self:
-        """A user's list, in its own order and spelling."""
+    def of(cls, words: Sequence[str], names: Sequence[str] | None = None) -> Self:
+        """A user's list, in its own order and spelling. `names` says where each word came from."""
         if not 2 <= len(words) <= MAX_VOCABULARY_SIZE:
             raise InputError(
                 f"a vocabulary needs 2 to {MAX_VOCABULARY_SIZE} words; this one has {len(words)}"
             )
-        numbers: dict[str, int] = {}
-        for number, word in enumerate(words, 1):
-            name = f"vocabulary entry {number}"
+        names = names or [f"vocabulary entry {number + 1}" for number in range(len(words))]
+        seen: dict[str, str] = {}
+        for name, word in zip(names, words, strict=True):
             if split_words(word, name) != [word]:
                 raise InputError(f"{name}, {word!r}, holds white space; give one word per entry")
-            first = numbers.setdefault(word.casefold(), number)
-            if first != number:
+            if (first := seen.setdefault(word.casefold(), name)) != name:
                 raise InputError(
-                    f"{name}, {word!r}, repeats entry {first}, {words[first - 1]!r}; "
-                    "keep one of them (case does not tell words apart)"
+                    f"{name}, {word!r}, repeats {first}; keep one (case does not tell words apart)"
                 )
         return cls(tuple(words), hashlib.sha256("\n".join(words).encode()).hexdigest())
 

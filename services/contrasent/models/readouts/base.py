@@ -99,7 +99,9 @@ class Readout(ABC):
         The output layer costs up to half as much as all the others, so a hook hands it just those
         positions. Going through the network's own `forward` keeps any scaling that follows it.
         """
-        places = [(number, index) for number, row in enumerate(rows) for index in row.reads.values()]
+        places = [
+            (number, index) for number, row in enumerate(rows) for index in row.reads.values()
+        ]
         row_numbers, indices = self.tensor(np.array(places)).T
         narrowed = False
 

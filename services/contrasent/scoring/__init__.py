@@ -1,0 +1,1 @@
+"""The FastAPI service around one model on one device."""

@@ -1,0 +1,117 @@
+"""The scoring service's routes. They are plain functions, so inference runs off the event loop."""
+
+from typing import Annotated, Any
+
+from fastapi import Body, Depends, FastAPI, Header, Response
+
+from contrasent.core.protocols import ModelInfo
+from contrasent.models.model import LanguageModel
+from contrasent.schemas.scoring import (
+    FLOAT32,
+    FLOAT32_MEDIA_TYPE,
+    MODEL_HEADER,
+    VOCABULARY_HEADER,
+    Checked,
+    CheckRequest,
+    Distributions,
+    NextWordRequest,
+    Proposed,
+    ProposeRequest,
+    SentenceLogProbs,
+    Sentences,
+    WordLogProbs,
+)
+from contrasent.scoring.vocabularies import Vocabularies
+from contrasent.web.api import create_api
+
+_SENTENCES = {"sentences": ["The children walked home."]}
+
+
+def _example(body: dict[str, Any]) -> Any:
+    return Body(openapi_examples={"example": {"value": body}})
+
+
+def create_app(model: LanguageModel) -> FastAPI:
+    info = model.info()
+    vocabularies = Vocabularies()
+
+    async def sign(response: Response) -> None:
+        response.headers[MODEL_HEADER] = info.identity()
+
+    app = create_api(
+        "contrasent scoring service",
+        f"Reads `{info.name}` on `{info.device}`.",
+        dependencies=[Depends(sign)],
+    )
+
+    @app.get("/v1/info")
+    async def describe() -> ModelInfo:
+        """Which weights are served, and how they are read."""
+        return info
+
+    @app.post(
+        "/v1/next-word",
+        response_model=Distributions,
+        responses={200: {"content": {FLOAT32_MEDIA_TYPE: {}}}},
+    )
+    def next_word(
+        request: Annotated[
+            NextWordRequest, _example({"prefixes": ["She is also"], "vocabulary_size": 10})
+        ],
+        response: Response,
+        accept: Annotated[str, Header(include_in_schema=False)] = "",
+    ) -> Distributions | Response:
+        """Log-probabilities of the next word, over the shared vocabulary.
+
+        The body is a (prefixes, words) matrix of little-endian float32, row by row. For JSON, send
+        `Accept: application/json`.
+        """
+        vocabulary = vocabularies.resolve(request)
+        request.require_room(vocabulary)
+        response.headers[VOCABULARY_HEADER] = vocabulary.hash
+        if "application/json" in accept:
+            return Distributions.read(model, request.prefixes, vocabulary)
+        matrix = model.next_word(request.prefixes, vocabulary).astype(FLOAT32)
+        return Response(matrix.tobytes(), headers=response.headers, media_type=FLOAT32_MEDIA_TYPE)
+
+    @app.post("/v1/word-log-probs")
+    def word_log_probs(request: Annotated[Sentences, _example(_SENTENCES)]) -> WordLogProbs:
+        """Each word's log-probability after the words before it.
+
+        For a causal model it includes the probability that the word ends there.
+        """
+        sentences = request.parsed()
+        found = zip(
+            sentences, model.word_log_probs(sentences), model.check(sentences, None), strict=True
+        )
+        return WordLogProbs(
+            results=[
+                SentenceLogProbs(
+                    words=list(sentence.words),
+                    log_probs=values[:-1],
+                    closing=sentence.closing,
+                    closing_log_prob=values[-1],
+                    log_prob=sum(values),
+                    warnings=warnings,
+                )
+                for sentence, values, warnings in found
+            ]
+        )
+
+    @app.post("/v1/check")
+    def check(
+        request: Annotated[CheckRequest, _example({**_SENTENCES, "vocabulary_size": 10})],
+    ) -> Checked:
+        """Refuse what the model could not score, and warn of words that it cannot spell."""
+        return Checked(warnings=model.check(request.parsed(), vocabularies.resolve(request)))
+
+    @app.post("/v1/propose", include_in_schema=info.family == "masked")
+    def propose(
+        request: Annotated[
+            ProposeRequest, _example({"gaps": [{"left": "The", "right": "walked home."}]})
+        ],
+    ) -> Proposed:
+        """The likeliest whole words for each gap. Only masked models propose."""
+        return Proposed(words=model.propose(request.gaps, request.count))
+
+    return app

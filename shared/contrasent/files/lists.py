@@ -1,0 +1,53 @@
+"""Reading sentences and vocabularies: plain text, one entry a line."""
+
+import sys
+import unicodedata
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from contrasent.core.errors import InputError
+from contrasent.core.sentence import Sentence
+from contrasent.core.vocabulary import Vocabulary
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_TABLES = (".csv", ".tsv", ".xls", ".xlsx", ".ods", ".json", ".jsonl")
+_REMEDY = "save it as plain UTF-8 text, one entry a line"
+
+
+def read_sentences(path: Path) -> list[str]:
+    lines = _read_lines(path)
+    for number, line in lines.items():
+        Sentence.parse(line, f"line {number} of {path}")
+    return list(lines.values())
+
+
+def read_vocabulary(path: Path) -> list[str]:
+    lines = _read_lines(path)
+    words = list(lines.values())
+    try:
+        Vocabulary.of(words, [f"line {number}" for number in lines])
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return words
+
+
+def _read_lines(path: Path) -> dict[int, str]:
+    """The lines that are not blank, by number. The path `-` is standard input."""
+    if path.suffix.lower() in _TABLES:
+        raise InputError(f"{path} is a {path.suffix} file, whose columns are not read; {_REMEDY}")
+    try:
+        data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
+    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
+    if decoded is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; {_REMEDY}")
+    text = unicodedata.normalize("NFC", str(decoded)).replace("\N{BYTE ORDER MARK}", "")
+    lines = {n: line.strip() for n, line in enumerate(text.splitlines(), 1) if line.strip()}
+    if not lines:
+        raise InputError(f"{path} is empty; write one entry a line")
+    for number, line in lines.items():
+        if "\t" in line:
+            raise InputError(f"line {number} of {path} has a tab, as a table would; {_REMEDY}")
+    return lines

@@ -1,0 +1,1 @@
+"""Job specs, results and wire formats."""

@@ -1,0 +1,56 @@
+"""The two kinds of schema, and their errors in plain words."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Input(BaseModel):
+    """What a caller sends. A misspelt field is refused, not ignored."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+class Output(BaseModel):
+    """What contrasent answers. Readers ignore the fields that later versions add."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class Problem(Output):
+    """An error, in the form of RFC 9457."""
+
+    type: str
+    """`urn:contrasent:problem:` and then the kind of error, such as `invalid-input`."""
+    title: str
+    status: int
+    detail: str
+    """The cause and the remedy."""
+
+
+PROBLEM_TYPE_PREFIX = "urn:contrasent:problem:"
+PROBLEM_MEDIA_TYPE = "application/problem+json"
+
+
+def explain(errors: Iterable[Mapping[str, Any]], label: Callable[[str], str] = str) -> str:
+    """pydantic's errors as one line. `label` turns a field's name into what the user typed."""
+    lines = []
+    for error in errors:
+        names = [part for part in error["loc"] if isinstance(part, str)]
+        last = error["loc"][-1] if error["loc"] else None
+        item = (
+            f", item {last + 1}"
+            if isinstance(last, int) and error["type"] != "json_invalid"
+            else ""
+        )
+        message = {
+            "extra_forbidden": "there is no such field; check its spelling",
+            "union_tag_not_found": 'give the job\'s "kind", such as "synthesize"',
+            "model_attributes_type": "send a JSON object, as Content-Type application/json",
+        }.get(error["type"], error["msg"][:1].lower() + error["msg"][1:200])
+        lines.append(f"{label(names[-1]) if names else 'body'}{item}: {message}")
+    more = f"; and {len(lines) - 5} more" if len(lines) > 5 else ""
+    return "; ".join(lines[:5]) + more

@@ -1,0 +1,63 @@
+"""Where a job stands."""
+
+from datetime import datetime
+from typing import Literal
+
+from contrasent.core.protocols import ModelInfo
+from contrasent.schemas.base import Output
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+ACTIVE: tuple[Status, ...] = ("queued", "running")
+
+
+class Progress(Output):
+    runs: int
+    """One for each sentence."""
+    succeeded: int
+    failed: int
+    evaluations: int
+    """Candidates scored so far, over all runs."""
+    fraction: float
+    """From 0 to 1."""
+    seconds_left: float | None
+    """An estimate, once there is something to base it on."""
+
+
+def seconds_left(fraction: float, seconds_worked: float, workers: int = 1) -> float | None:
+    return seconds_worked * (1 - fraction) / fraction / max(1, workers) if fraction else None
+
+
+class Job(Output):
+    id: str
+    kind: str
+    status: Status
+    """`failed` means that at least one run failed. The others' results are kept."""
+    progress: Progress
+    waiting: str | None
+    """Why the job cannot go on just now. It resumes by itself."""
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class JobList(Output):
+    jobs: list[Job]
+    """Newest first."""
+    total: int
+
+
+class ServedModel(Output):
+    name: str
+    ready: bool
+    info: ModelInfo | None
+    """Null while the model's service does not answer."""
+
+
+class ModelList(Output):
+    models: list[ServedModel]
+    default_models: list[str]
+    """What the command line compares when it is given no --models."""
+    default_proposer: str | None
+
+
+class Health(Output):
+    status: Literal["ok"] = "ok"

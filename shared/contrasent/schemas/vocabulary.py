@@ -1,0 +1,31 @@
+"""How a request chooses its vocabulary."""
+
+from functools import cached_property
+from typing import Self
+
+from pydantic import model_validator
+
+from contrasent.core.errors import InputError
+from contrasent.core.vocabulary import DEFAULT_VOCABULARY_SIZE, Vocabulary, most_frequent
+from contrasent.schemas.base import Input
+
+
+class VocabularyChoice(Input):
+    vocabulary_size: int | None = None
+    """Use this many of the most frequent words of SUBTLEX-US. The default is 3,000."""
+    vocabulary: list[str] | None = None
+    """Use these words instead, in their own order and spelling."""
+
+    @cached_property
+    def shared_vocabulary(self) -> Vocabulary:
+        if self.vocabulary is not None:
+            return Vocabulary.of(self.vocabulary)
+        size = self.vocabulary_size
+        return most_frequent(DEFAULT_VOCABULARY_SIZE if size is None else size)
+
+    @model_validator(mode="after")
+    def _check_vocabulary(self) -> Self:
+        if self.vocabulary is not None and self.vocabulary_size is not None:
+            raise InputError("give a vocabulary size or a vocabulary's words, not both")
+        _ = self.shared_vocabulary
+        return self

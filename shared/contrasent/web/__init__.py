@@ -1,0 +1,1 @@
+"""HTTP and broker plumbing that several deployables share."""

@@ -1,0 +1,56 @@
+"""Taking a port, before any slow start-up work is spent."""
+
+import errno
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from contrasent.core.errors import InputError, StartupError
+from contrasent.web.peer import is_loopback
+
+LOOPBACK = "127.0.0.1"
+
+
+def bind(host: str, port: int, *, trusted_network: bool = False) -> socket.socket:
+    """A socket that refuses connections until it is made to listen. Port 0 takes a free one."""
+    if not (trusted_network or is_loopback(host)):
+        raise InputError(
+            f"contrasent has no authentication, so on {host} anyone who can reach this machine "
+            "could use it; add --trusted-network to accept that"
+        )
+    bound = socket.socket(
+        socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP
+    )
+    bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        with _explained(host, port):
+            bound.bind((host, port))
+    except StartupError:
+        bound.close()
+        raise
+    return bound
+
+
+def listen(bound: socket.socket) -> None:
+    """Two servers that are still starting can bind one port. The later to listen fails here."""
+    with _explained(*bound.getsockname()[:2]):
+        bound.listen()
+
+
+def free_port() -> int:
+    with bind(LOOPBACK, 0) as bound:
+        return int(bound.getsockname()[1])
+
+
+@contextmanager
+def _explained(host: str, port: int) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise StartupError(
+                f"port {port} on {host} is in use; stop what holds it, or choose another port"
+            ) from error
+        raise StartupError(
+            f"cannot listen on {host}, port {port}: {error.strerror}; choose another host or port"
+        ) from error
