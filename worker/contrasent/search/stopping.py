@@ -1,0 +1,31 @@
+"""When a search stops."""
+
+from dataclasses import dataclass
+
+from contrasent.search.state import SearchState
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """The first limit to be reached ends the run, and its name is the reason."""
+
+    patience: int
+    max_evaluations: int | None = None
+    time_limit: float | None = None
+
+    def reason(self, state: SearchState) -> str | None:
+        return next((name for name, used in self._used(state).items() if used >= 1), None)
+
+    def fraction(self, state: SearchState) -> float:
+        """How near the end is. Under patience alone, it falls back with every new best score."""
+        return min(1.0, max(self._used(state).values()))
+
+    def _used(self, state: SearchState) -> dict[str, float]:
+        used = {}
+        if self.max_evaluations is not None:
+            # Scoring the seed is no evaluation, but takes as long as one.
+            used["max_evaluations"] = (state.evaluations + 1) / (self.max_evaluations + 1)
+        used["patience"] = (state.iterations - state.best_iteration) / self.patience
+        if self.time_limit is not None:
+            used["time_limit"] = state.seconds / self.time_limit
+        return used

@@ -1,0 +1,1 @@
+"""Running jobs in slices: on Celery against scoring services, or in this process."""

@@ -1,0 +1,82 @@
+"""A scoring service, as a scorer of words."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import httpx
+import numpy as np
+
+from contrasent.core.errors import ModelError, UnavailableError, UnknownVocabularyError
+from contrasent.core.protocols import LogProbs, ModelInfo
+from contrasent.core.sentence import Gap, Sentence
+from contrasent.core.vocabulary import Vocabulary
+from contrasent.schemas.scoring import (
+    FLOAT32,
+    MODEL_HEADER,
+    VOCABULARY_HEADER,
+    Checked,
+    Proposed,
+)
+from contrasent.web.peer import Peer
+
+_VALUES_PER_REQUEST = 1_000_000
+
+
+class RemoteScorer:
+    """Implements `Scorer`. It holds the service to the model that it first found there."""
+
+    def __init__(self, name: str, service: Peer) -> None:
+        self._name = name
+        self._service = service
+
+    def info(self) -> ModelInfo:
+        return self._info
+
+    def check(
+        self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
+    ) -> list[list[str]]:
+        response = self._post("/v1/check", {"sentences": [s.text for s in sentences]}, vocabulary)
+        return self._service.parse(response, Checked).warnings
+
+    def next_word(self, prefixes: Sequence[str], vocabulary: Vocabulary) -> LogProbs:
+        log_probs = np.empty((len(prefixes), len(vocabulary)), dtype=np.float32)
+        size = min(1000, _VALUES_PER_REQUEST // len(vocabulary))
+        for start in range(0, len(prefixes), size):
+            part = slice(start, start + size)
+            response = self._post("/v1/next-word", {"prefixes": prefixes[part]}, vocabulary)
+            if (used := response.headers.get(VOCABULARY_HEADER)) != vocabulary.hash:
+                raise ModelError(
+                    f"the service for {self._name} used the vocabulary {used}, not "
+                    f"{vocabulary.hash}; run one version of contrasent everywhere"
+                )
+            log_probs[part] = np.frombuffer(response.content, FLOAT32).reshape(-1, len(vocabulary))
+        return log_probs
+
+    def propose(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
+        body = {"gaps": [{"left": gap.left, "right": gap.right} for gap in gaps], "count": count}
+        return self._service.parse(self._post("/v1/propose", body, None), Proposed).words
+
+    @cached_property
+    def _info(self) -> ModelInfo:
+        info = self._service.get("/v1/info", ModelInfo, timeout=10)
+        if info.name != self._name:
+            raise UnavailableError(
+                f"the service given for {self._name} serves {info.name}; correct --service"
+            )
+        return info
+
+    def _post(
+        self, path: str, body: dict[str, Any], vocabulary: Vocabulary | None
+    ) -> httpx.Response:
+        identity = self._info.identity()
+        if vocabulary is not None:
+            body = {**body, "vocabulary_hash": vocabulary.hash}
+        try:
+            response = self._service.send("POST", path, json=body)
+        except UnknownVocabularyError:
+            body = {**body, "vocabulary": vocabulary and vocabulary.words}
+            response = self._service.send("POST", path, json=body)
+        if response.headers.get(MODEL_HEADER) != identity:
+            raise UnavailableError(f"the service for {self._name} restarted with another model")
+        return response

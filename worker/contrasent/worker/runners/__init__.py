@@ -1,0 +1,23 @@
+"""A runner does one run of a job. Each is joined to its spec here, by the job kind's name."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from contrasent.schemas.slices import AssignedRun, RunReport
+from contrasent.search.driver import Run
+from contrasent.worker.runners.score import ScoreRunner
+from contrasent.worker.runners.synthesize import SynthesizeRunner
+
+
+class Runner(Run, Protocol):
+    def fraction(self) -> float:
+        """How much of the run is done; 1 when it is over."""
+
+    def report(self) -> RunReport:
+        """The checkpoint and the result so far. Valid between steps."""
+
+
+RUNNERS: dict[str, Callable[[Any, AssignedRun], Runner]] = {
+    "score": ScoreRunner,
+    "synthesize": SynthesizeRunner,
+}
