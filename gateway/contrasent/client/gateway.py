@@ -1,0 +1,47 @@
+"""The calls that the command line makes with --server."""
+
+import time
+from collections.abc import Iterator
+
+from contrasent.core.errors import UnavailableError
+from contrasent.schemas.jobs import ACTIVE, Job, ModelList
+from contrasent.schemas.results import Results
+from contrasent.schemas.scoring import Distributions, ModelPrefixes
+from contrasent.schemas.specs import JobSpec
+from contrasent.web.peer import SCORING_SECONDS, Peer
+
+_POLL_SECONDS = 0.5
+
+
+class GatewayClient:
+    def __init__(self, url: str) -> None:
+        self._gateway = Peer("the gateway", url, timeout=60)
+
+    def close(self) -> None:
+        self._gateway.close()
+
+    def models(self) -> ModelList:
+        return self._gateway.get("/v1/models", ModelList)
+
+    def next_word(self, request: ModelPrefixes) -> Distributions:
+        return self._gateway.post("/v1/next-word", request, Distributions, timeout=SCORING_SECONDS)
+
+    def submit(self, spec: JobSpec) -> Job:
+        return self._gateway.post("/v1/jobs", spec, Job)
+
+    def address_of(self, job: Job) -> str:
+        return f"{self._gateway.url}/v1/jobs/{job.id}"
+
+    def follow(self, job: Job) -> Iterator[Job]:
+        """The job's state, again and again until it is over. It waits out an outage."""
+        yield job
+        while job.status in ACTIVE:
+            time.sleep(_POLL_SECONDS)
+            try:
+                job = self._gateway.get(f"/v1/jobs/{job.id}", Job)
+            except UnavailableError as error:
+                job = job.model_copy(update={"waiting": str(error)})
+            yield job
+
+    def results(self, job_id: str) -> Results:
+        return self._gateway.get(f"/v1/jobs/{job_id}/results", Results)

@@ -1,0 +1,29 @@
+"""The examples in the OpenAPI docs. They name the deployment's own models, so they run as shown."""
+
+from typing import Any
+
+from fastapi import Body
+
+from contrasent.gateway.deployment import Deployment
+
+
+def job_examples(deployment: Deployment) -> Any:
+    job = {
+        "sentences": ["The children walked home before the rain started."],
+        "models": deployment.default_models[:2],
+        "vocabulary_size": 500,
+    }
+    sampler = "masked" if deployment.default_proposer else "random"
+    search = {"sampler": sampler, "seed": 1, "max_evaluations": 10}
+    return Body(
+        discriminator="kind",
+        openapi_examples={
+            "synthesize": {"value": {"kind": "synthesize", **job, **search}},
+            "score": {"value": {"kind": "score", **job}},
+        },
+    )
+
+
+def next_word_examples(deployment: Deployment) -> Any:
+    body = {"model": deployment.names[0], "prefixes": ["She is also"], "vocabulary_size": 10}
+    return Body(openapi_examples={"next-word": {"value": body}})

@@ -1,0 +1,1 @@
+"""The SQL record of all jobs. Only the gateway opens it."""

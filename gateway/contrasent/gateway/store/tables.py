@@ -1,0 +1,46 @@
+"""The tables as they are now. Every change needs a migration. Times are Unix seconds."""
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("kind", sa.String(32), nullable=False),
+    sa.Column("status", sa.String(16), nullable=False),
+    sa.Column("waiting", sa.Text),
+    sa.Column("seconds_worked", sa.Double, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("finished_at", sa.Double),
+    # Runs are claimed from the job that has been due longest, and from none before it is due.
+    sa.Column("due_at", sa.Double, nullable=False),
+    sa.Column("vocabulary_hash", sa.String(64), nullable=False),
+    sa.Column("provenance", sa.JSON(none_as_null=True)),
+    sa.Column("spec", sa.JSON, nullable=False),
+    sa.Index("jobs_by_status", "status", "due_at"),
+    sa.Index("jobs_by_age", "created_at"),
+)
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    sa.Column("job_id", sa.String(32), sa.ForeignKey("jobs.id"), primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    # queued, running (under a lease), succeeded, failed or cancelled
+    sa.Column("status", sa.String(16), nullable=False),
+    sa.Column("fraction", sa.Double, nullable=False),
+    sa.Column("evaluations", sa.BigInteger, nullable=False),
+    sa.Column("lease", sa.String(32)),
+    sa.Column("lease_expires_at", sa.Double),
+    # How many leases in a row have expired on it.
+    sa.Column("deaths", sa.Integer, nullable=False),
+    sa.Column("error", sa.Text),
+    sa.Column("input", sa.JSON, nullable=False),
+    sa.Column("checkpoint", sa.JSON(none_as_null=True)),
+    sa.Column("result", sa.JSON(none_as_null=True)),
+    sa.Index("runs_by_status", "job_id", "status", "number"),
+    sa.Index("runs_by_lease", "lease"),
+    sa.Index("runs_by_expiry", "lease_expires_at"),
+)
