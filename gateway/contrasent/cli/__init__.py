@@ -1,0 +1,1 @@
+"""The `contrasent` command, and the launcher of a local stack."""

@@ -1,0 +1,25 @@
+"""A host installs only the parts that it runs. A command that lacks one names it."""
+
+from importlib.util import find_spec
+
+from contrasent.core.errors import StartupError
+
+_MODELS = ("torch", "transformers")
+_WEB = ("fastapi", "uvicorn")
+_BROKER = ("celery", "redis", "sqlalchemy")
+_MODULES = {
+    "models": _MODELS,
+    "scoring": (*_MODELS, *_WEB),
+    "worker": (*_BROKER, "tenacity"),
+    "gateway": (*_BROKER, *_WEB, "alembic"),
+}
+_MODULES["all"] = sum(_MODULES.values(), ())
+
+
+def require_extra(extra: str) -> None:
+    for module in _MODULES[extra]:
+        if find_spec(module) is None:
+            raise StartupError(
+                f"this command needs {module}, which is not installed; "
+                f"in contrasent's folder, run: pip install '.[{extra}]'"
+            )

@@ -1,0 +1,54 @@
+"""The entry point. It turns every foreseen failure into one line and an exit status."""
+
+import io
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+from pydantic import ValidationError
+
+from contrasent.cli import commands, servers, up
+from contrasent.cli.console import ERROR_PREFIX, say
+from contrasent.core.errors import ContrasentError, InputError, one_line
+from contrasent.core.version import VERSION
+from contrasent.schemas.base import explain
+
+FAILURE, BAD_INPUT = 1, 2
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(commands.synthesize)
+app.command()(commands.score)
+app.command()(commands.next_word)
+app.command()(up.up)
+app.command()(servers.serve)
+app.command()(servers.gateway)
+app.command()(servers.worker)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Write sentences on which language models disagree."""
+    if version or context.invoked_subcommand is None:
+        print(VERSION if version else context.get_help())
+        raise typer.Exit
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        sys.exit(app(prog_name="contrasent", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(f"{error.format_message().rstrip('.')}; --help lists the choices", BAD_INPUT)
+    except ValidationError as error:
+        _fail(explain(error.errors(), lambda field: "--" + field.replace("_", "-")), BAD_INPUT)
+    except ContrasentError as error:
+        _fail(one_line(error), BAD_INPUT if isinstance(error, InputError) else FAILURE)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    say(ERROR_PREFIX + " ".join(message.split()))
+    sys.exit(status)

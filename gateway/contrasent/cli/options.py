@@ -1,0 +1,84 @@
+"""The flags that several commands share, so that each means the same everywhere."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from contrasent.core.errors import InputError
+from contrasent.schemas.specs import SynthesizeSpec
+
+
+def spec_option(field: str, metavar: str | None = None) -> Any:
+    """The flag for a field of the job spec, which has its help and its default."""
+    info = SynthesizeSpec.model_fields[field]
+    default = "" if info.default is None else f" [default: {info.default}]"
+    return typer.Option(help=f"{info.description}{default}", metavar=metavar, show_default=False)
+
+
+def split_list(text: str, flag: str) -> list[str]:
+    items = [item.strip() for item in text.split(",")]
+    if not all(items):
+        raise InputError(f"{flag} has an empty item in {text!r}; write it as A,B")
+    return items
+
+
+Sentences = Annotated[list[str] | None, typer.Argument(help="Each in quotes.")]
+InputFile = Annotated[
+    Path | None,
+    typer.Option("--input", metavar="FILE", help="Plain text, one a line; - is standard input."),
+]
+Model = Annotated[str, typer.Option(metavar="NAME", help="A Hugging Face name or a local folder.")]
+Models = Annotated[
+    str | None,
+    typer.Option(
+        metavar="A,B",
+        help="The models to compare: Hugging Face names or local folders. "
+        "With --server, the deployment's own by default.",
+    ),
+]
+Weights = Annotated[str | None, spec_option("weights", "X,Y")]
+VocabularySize = Annotated[int | None, spec_option("vocabulary_size", "V")]
+VocabularyFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Use these words, one a line, in their order and spelling."),
+]
+Server = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        envvar="CONTRASENT_SERVER",
+        help="Submit to this gateway, instead of loading the models here.",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, not a table.")]
+OutputFile = Annotated[
+    Path | None, typer.Option(metavar="FILE.json", help="Also write the JSON document here.")
+]
+
+
+def _per_model(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=f"[MODEL=]{metavar}", help=text)
+
+
+Device = Annotated[list[str] | None, _per_model("DEVICE", "cpu (the default), cuda:N or mps.")]
+Family = Annotated[
+    list[str] | None, _per_model("FAMILY", "causal, masked or span. Detected by default.")
+]
+Tail = Annotated[
+    list[str] | None, _per_model("TEXT", "What follows a masked model's mask, as in '[MASK] .'")
+]
+Revision = Annotated[list[str] | None, _per_model("REV", "A branch, tag or commit on the hub.")]
+
+Host = Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=1, max=65535, metavar="PORT", help="The port to listen on.")]
+TrustedNetwork = Annotated[
+    bool,
+    typer.Option(
+        "--trusted-network",
+        help="Allow a --host beyond loopback. There is no authentication.",
+    ),
+]
+Slots = Annotated[
+    int, typer.Option(min=1, max=256, metavar="N", help="How many slices a worker runs at once.")
+]

@@ -1,0 +1,64 @@
+"""A job's progress on standard error: a bar on a terminal, and a line now and then in a log."""
+
+import sys
+import time
+from collections.abc import Iterable
+
+import rich.progress
+
+from contrasent.cli.console import console, say
+from contrasent.schemas.jobs import Progress
+
+Update = tuple[Progress, str | None]  # and what the job is waiting for
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def show_progress(updates: Iterable[Update]) -> None:
+    (_show_bar if sys.stderr.isatty() else _show_lines)(updates)
+
+
+def _show_bar(updates: Iterable[Update]) -> None:
+    with rich.progress.Progress(
+        rich.progress.SpinnerColumn(),
+        rich.progress.BarColumn(bar_width=16),
+        rich.progress.TextColumn("{task.description}", markup=False),
+        console=console(stderr=True),
+        refresh_per_second=4,
+    ) as bar:
+        task = bar.add_task("", total=1)
+        last_waiting = None
+        for progress, waiting in updates:
+            if waiting and waiting != last_waiting:
+                bar.console.print(f"Waiting: {waiting}")
+            last_waiting = waiting
+            bar.update(task, completed=progress.fraction, description=describe(progress))
+
+
+def _show_lines(updates: Iterable[Update]) -> None:
+    last_line, last_waiting, due = "", None, 0.0
+    for progress, waiting in updates:
+        if waiting and waiting != last_waiting:
+            say(f"Waiting: {waiting}")
+        last_waiting = waiting
+        line = describe(progress)
+        if line != last_line and (time.monotonic() >= due or progress.fraction >= 1):
+            say(line)
+            last_line, due = line, time.monotonic() + _SECONDS_BETWEEN_LINES
+
+
+def describe(progress: Progress) -> str:
+    parts = [f"{progress.succeeded}/{progress.runs} sentences"]
+    if progress.failed:
+        parts.append(f"{progress.failed} failed")
+    if progress.evaluations:
+        parts.append(f"{progress.evaluations} evaluations")
+    if progress.seconds_left:
+        parts.append(f"about {_duration(progress.seconds_left)} left")
+    return f"{int(100 * progress.fraction):3d}%  {', '.join(parts)}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(1, seconds):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,137 @@
+"""Child processes that restart when they die, and never outlive their parent."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn, Self
+
+from contrasent.cli.console import ERROR_PREFIX, say
+from contrasent.core.errors import StartupError
+
+_GRACE_SECONDS = 8
+_RESTARTS, _RESTART_WINDOW_SECONDS = 5, 600
+
+# Leads the children's process group. Its input closes when the parent ends, even by SIGKILL.
+_REAPER = "import os, sys; sys.stdin.read(); os.killpg(0, 9)"
+
+
+@dataclass(frozen=True)
+class Process:
+    """It counts as ready once `address` takes connections."""
+
+    name: str
+    log_name: str
+    command: Sequence[str]
+    address: tuple[str, int]
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+class _Child:
+    def __init__(self, process: Process, logs: Path, group: int, stop_turn: int) -> None:
+        self.process = process
+        self.log = logs / f"{process.log_name}.log"
+        self.stop_turn = stop_turn
+        self.deaths: list[float] = []
+        self._group = group
+        self.spawn()
+
+    def spawn(self) -> None:
+        try:
+            with self.log.open("ab") as log:
+                self._log_start = log.tell()
+                self.running = subprocess.Popen(
+                    self.process.command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    env={**os.environ, **self.process.environment},
+                    process_group=self._group,
+                )
+        except OSError as error:
+            raise StartupError(f"cannot start {self.process.name}: {error}") from error
+
+    def is_ready(self) -> bool:
+        with suppress(OSError), socket.create_connection(self.process.address, timeout=1):
+            return True
+        return False
+
+    def cause_of_death(self) -> str:
+        status = self.running.returncode
+        if status < 0:
+            hint = ", as happens when memory runs out" if status == -9 else ""
+            return f"signal {-status} ended it{hint}; see {self.log}"
+        with self.log.open("rb") as log:
+            log.seek(self._log_start)
+            lines = log.read().decode(errors="replace").strip().splitlines()
+        if ours := [line for line in lines if line.startswith(ERROR_PREFIX)]:
+            return ours[-1].removeprefix(ERROR_PREFIX)
+        return f"{lines[-1] if lines else f'it ended with status {status}'}; see {self.log}"
+
+
+class Supervisor:
+    """Children run in a process group of their own, so Ctrl-C reaches only the parent."""
+
+    def __init__(self, logs: Path) -> None:
+        self._logs = logs
+        self._children: list[_Child] = []
+
+    def __enter__(self) -> Self:
+        self._reaper = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _REAPER], stdin=subprocess.PIPE, process_group=0
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            for turn in sorted({child.stop_turn for child in self._children}):
+                _terminate([c.running for c in self._children if c.stop_turn == turn])
+        finally:  # a second Ctrl-C comes straight here
+            self._reaper.communicate()
+            for child in self._children:
+                child.running.kill()
+                child.running.wait()
+
+    def start(self, processes: Sequence[Process], stop_turn: int) -> None:
+        """Start these together, and wait until all are ready. Lower turns are stopped first."""
+        first = len(self._children)
+        for process in processes:
+            self._children.append(_Child(process, self._logs, self._reaper.pid, stop_turn))
+        waiting = self._children[first:]
+        while waiting:
+            time.sleep(0.1)
+            waiting = [child for child in waiting if not child.is_ready()]
+            for child in self._dead():
+                raise StartupError(f"{child.process.name} did not start: {child.cause_of_death()}")
+
+    def watch(self) -> NoReturn:
+        while True:
+            time.sleep(0.5)
+            for child in self._dead():
+                now, cause = time.monotonic(), child.cause_of_death()
+                child.deaths = [t for t in child.deaths if now - t < _RESTART_WINDOW_SECONDS] + [
+                    now
+                ]
+                if len(child.deaths) > _RESTARTS:
+                    raise StartupError(f"{child.process.name} keeps stopping: {cause}")
+                say(f"Restarting {child.process.name}: {cause}")
+                child.spawn()
+
+    def _dead(self) -> list[_Child]:
+        return [child for child in self._children if child.running.poll() is not None]
+
+
+def _terminate(processes: Sequence[subprocess.Popen[bytes]]) -> None:
+    for process in processes:
+        process.terminate()
+    deadline = time.monotonic() + _GRACE_SECONDS
+    for process in processes:
+        try:
+            process.wait(deadline - time.monotonic())
+        except subprocess.TimeoutExpired:
+            process.kill()

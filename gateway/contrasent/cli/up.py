@@ -1,0 +1,67 @@
+"""The command `up`."""
+
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contrasent.cli import options
+from contrasent.cli.extras import require_extra
+from contrasent.cli.model_flags import ModelFlags
+from contrasent.core.errors import InputError, StartupError
+from contrasent.schemas.specs import DEFAULT_PROPOSER
+from contrasent.web.ports import LOOPBACK, bind
+
+
+def up(
+    models: Annotated[
+        str, typer.Option(metavar="A,B", help="Hugging Face names or local folders to serve.")
+    ],
+    proposer: Annotated[
+        str, typer.Option(metavar="NAME", help="The masked model that proposes words, or none.")
+    ] = DEFAULT_PROPOSER,
+    data_dir: Annotated[
+        Path, typer.Option(metavar="FOLDER", help="Where the jobs and the logs are kept.")
+    ] = Path("contrasent-data"),
+    broker_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar="CONTRASENT_BROKER_URL",
+            help="Your own Redis. By default a redis-server on PATH is started, or SQLite is used.",
+        ),
+    ] = None,
+    slots: options.Slots = 1,
+    device: options.Device = None,
+    family: options.Family = None,
+    tail: options.Tail = None,
+    revision: options.Revision = None,
+    host: options.Host = LOOPBACK,
+    port: options.Port = 8000,
+    trusted_network: options.TrustedNetwork = False,
+) -> None:
+    """Run the whole stack on this machine, until Ctrl-C."""
+    if os.name != "posix":
+        raise StartupError("`up` needs Linux or macOS; on Windows, use WSL or Docker Compose")
+    require_extra("all")
+    cohort = options.split_list(models, "--models")
+    default_proposer = None if proposer == "none" else proposer
+    settings = ModelFlags(device, family, tail, revision).settings(cohort, default_proposer)
+    if len(set(cohort)) < max(2, len(cohort)):
+        raise InputError(f"--models needs at least two models, each named once; it has {models}")
+    bind(host, port, trusted_network=trusted_network).close()
+
+    from contrasent.cli.stack.launch import run_stack
+    from contrasent.cli.stack.layout import Layout
+
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        run_stack(
+            Layout(settings, cohort, default_proposer, data_dir, slots, host, port), broker_url
+        )
