@@ -45,7 +45,12 @@ Queue = Annotated[
 
 def serve(
     model: options.Model,
-    device: options.Device = None,
+    device: Annotated[
+        str,
+        typer.Option(
+            "--device", metavar="DEVICE", envvar="CONTRASENT_DEVICE", help="cpu, cuda:N or mps."
+        ),
+    ] = "cpu",
     family: options.Family = None,
     tail: options.Tail = None,
     revision: options.Revision = None,
@@ -57,7 +62,7 @@ def serve(
     trusted_network: options.TrustedNetwork = False,
 ) -> None:
     """Run one model's scoring service, on one device."""
-    (settings,) = ModelFlags(device, family, tail, revision).settings([model])
+    (settings,) = ModelFlags([device], family, tail, revision).settings([model])
     require_extra("scoring")
     with bind(host, port, trusted_network=trusted_network) as bound:
         from contrasent.models.loading import load_models

@@ -1,0 +1,21 @@
+FROM python:3.11-slim
+
+# "scoring" brings torch, whose Linux build runs on CPUs and on NVIDIA GPUs.
+# "gateway,worker" does without it.
+ARG EXTRAS=all
+
+WORKDIR /src
+COPY pyproject.toml pins.txt README.md LICENSE ./
+COPY shared shared
+COPY services services
+COPY worker worker
+COPY gateway gateway
+RUN pip install --no-cache-dir --constraint pins.txt ".[${EXTRAS}]"
+
+# A new volume takes this folder's owner.
+RUN useradd --create-home --uid 1000 contrasent && install -d -o contrasent /models
+ENV HF_HOME=/models
+USER contrasent
+WORKDIR /home/contrasent
+
+ENTRYPOINT ["contrasent"]

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install demo test lint benchmark pins
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml pins.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("contrasent needs Python 3.11 or later; name one, as in: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint pins.txt --editable '.[all,dev,benchmarks]'
+	touch $@
+
+demo: install
+	@$(BIN)/python tools/demo.py
+
+test: lint
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+benchmark: install
+	$(BIN)/python benchmarks/next_word.py
+
+# Records what .venv holds. torch's builds for CUDA bring their own matching libraries.
+pins:
+	{ grep '^#' pins.txt; $(BIN)/pip freeze --exclude-editable | sed 's/+.*//' | grep -Ev '^(nvidia|cuda|triton)'; } > pins.new
+	mv pins.new pins.txt

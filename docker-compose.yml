@@ -1,0 +1,108 @@
+# The whole stack on CPUs:  docker compose up
+# On GPUs:                  docker compose -f docker-compose.yml -f docker-compose.gpu.yml up
+# Only the gateway is published, and only on loopback, because nothing here has authentication.
+
+x-health: &health
+  test:
+    - CMD
+    - python
+    - -c
+    - import httpx; httpx.get("http://127.0.0.1:8000/health", trust_env=False).raise_for_status()
+  interval: 10s
+  timeout: 10s
+  retries: 5
+  start_period: 30m # a model's first start downloads it
+
+x-scoring: &scoring
+  build: { context: ., args: { EXTRAS: scoring } }
+  init: true
+  restart: unless-stopped
+  healthcheck: *health
+  environment:
+    HF_TOKEN:
+    OMP_WAIT_POLICY: PASSIVE # idle threads would spin, and starve the other services
+  volumes:
+    - models:/models
+
+x-light: &light
+  build: { context: ., args: { EXTRAS: "gateway,worker" } }
+  init: true
+  restart: unless-stopped
+  healthcheck: *health
+
+x-wiring: &wiring
+  CONTRASENT_BROKER_URL: redis://redis:6379/0
+  CONTRASENT_SERVICES: >-
+    openai-community/gpt2=http://gpt2:8000
+    FacebookAI/roberta-base=http://roberta:8000
+    google-t5/t5-small=http://t5:8000
+    google-bert/bert-base-uncased=http://bert:8000
+
+services:
+  gateway:
+    <<: *light
+    command: gateway --host 0.0.0.0 --port 8000 --trusted-network
+    environment:
+      <<: *wiring
+      CONTRASENT_DATABASE_URL: postgresql://contrasent:${POSTGRES_PASSWORD:-contrasent}@postgres:5432/contrasent
+      CONTRASENT_MODELS: openai-community/gpt2,FacebookAI/roberta-base,google-t5/t5-small
+      CONTRASENT_PROPOSER: google-bert/bert-base-uncased
+    ports:
+      - 127.0.0.1:${GATEWAY_PORT:-8000}:8000
+    depends_on:
+      postgres: { condition: service_healthy }
+      redis: { condition: service_healthy }
+
+  worker:
+    <<: *light
+    command: worker --health-port 8000
+    environment:
+      <<: *wiring
+      CONTRASENT_GATEWAY_URL: http://gateway:8000
+    depends_on:
+      gateway: { condition: service_healthy }
+      redis: { condition: service_healthy }
+
+  gpt2:
+    <<: *scoring
+    command: serve --model openai-community/gpt2 --host 0.0.0.0 --port 8000 --trusted-network
+
+  roberta:
+    <<: *scoring
+    command: serve --model FacebookAI/roberta-base --host 0.0.0.0 --port 8000 --trusted-network
+
+  t5:
+    <<: *scoring
+    command: serve --model google-t5/t5-small --host 0.0.0.0 --port 8000 --trusted-network
+
+  bert:
+    <<: *scoring
+    command: serve --model google-bert/bert-base-uncased --host 0.0.0.0 --port 8000 --trusted-network
+
+  redis:
+    image: redis:8-alpine
+    # Its messages only wake the workers, so it keeps nothing on disk.
+    command: [redis-server, --port, "6379", --save, "", --appendonly, "no"]
+    restart: unless-stopped
+    healthcheck:
+      test: [CMD, redis-cli, -h, 127.0.0.1, -p, "6379", ping]
+      interval: 5s
+
+  postgres:
+    image: postgres:15-alpine
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: contrasent
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-contrasent}
+      POSTGRES_DB: contrasent
+    healthcheck:
+      # Over TCP, which the image opens only once it has made the database.
+      test: [CMD, pg_isready, -h, 127.0.0.1, -p, "5432", -U, contrasent]
+      interval: 5s
+      start_period: 1m
+    volumes:
+      - jobs:/var/lib/postgresql/data
+
+volumes:
+  jobs:
+  models:

@@ -1,0 +1,57 @@
+"""`make demo`: start the stack, submit sentences to it over REST, and stop it again."""
+
+import shlex
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from contrasent.web.ports import LOOPBACK, free_port
+
+# A causal, a masked and a span model. BERT also proposes the words.
+MODELS = "openai-community/gpt2,google-bert/bert-base-uncased,google-t5/t5-small"
+SENTENCES = [
+    "He forgot to close the window last night.",
+    "We should leave early if the roads are bad.",
+    "She never expected the book to sell so quickly.",
+    "Our team lost the game in the final minute.",
+]
+# Sized for two cores. The time limit matters only on a slower machine.
+SEARCH = "--vocabulary-size 1000 --proposals 5 --max-evaluations 12 --time-limit 35"
+
+
+def command(*arguments: str) -> list[str]:
+    print(f"\n$ contrasent {shlex.join(arguments)}", flush=True)
+    return [str(Path(sys.executable).with_name("contrasent")), *arguments]
+
+
+def answers(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+def main(data_dir: str) -> int:
+    port = free_port()
+    up = command("up", "--models", MODELS, "--port", str(port), "--data-dir", data_dir)
+    with subprocess.Popen(up) as stack:
+        try:
+            while not answers(port):
+                if stack.poll() is not None:
+                    return stack.returncode
+                time.sleep(0.5)
+            time.sleep(0.5)  # for `up` to have its say first
+            server = f"http://{LOOPBACK}:{port}"
+            return subprocess.call(
+                command("synthesize", "--server", server, *SEARCH.split(), *SENTENCES)
+            )
+        except KeyboardInterrupt:
+            return 130
+        finally:
+            stack.terminate()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(prefix="contrasent-demo-") as folder:
+        sys.exit(main(folder))
