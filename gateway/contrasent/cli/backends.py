@@ -1,16 +1,16 @@
 """The two places where a command's work is done: in this process, or on a server."""
 
-import signal
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Protocol
 
 from contrasent.cli.console import say
 from contrasent.cli.extras import require_extra
 from contrasent.cli.model_flags import ModelFlags
 from contrasent.cli.progress import show_progress
+from contrasent.cli.signals import until_interrupted
 from contrasent.client.gateway import GatewayClient
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import ModelSettings, Scorer
@@ -51,10 +51,8 @@ class InProcess:
         parallel = len({model.device for model in settings}) > 1
         with ThreadPoolExecutor(len(spec.models)) as pool:
             job = LocalJob(spec, _load(settings), pool.map if parallel else map)
-            earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            with suppress(KeyboardInterrupt):
+            with until_interrupted():
                 show_progress((progress, None) for progress in job.advance())
-            signal.signal(signal.SIGTERM, earlier)
         return job.results()
 
 

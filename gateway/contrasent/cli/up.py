@@ -1,8 +1,6 @@
 """The command `up`."""
 
 import os
-import signal
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +9,7 @@ import typer
 from contrasent.cli import options
 from contrasent.cli.extras import require_extra
 from contrasent.cli.model_flags import ModelFlags
+from contrasent.cli.signals import until_interrupted
 from contrasent.core.errors import InputError, StartupError
 from contrasent.schemas.specs import DEFAULT_PROPOSER
 from contrasent.web.ports import LOOPBACK, bind
@@ -57,11 +56,7 @@ def up(
     from contrasent.cli.stack.launch import run_stack
     from contrasent.cli.stack.layout import Layout
 
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
+    with until_interrupted():
         run_stack(
             Layout(settings, cohort, default_proposer, data_dir, slots, host, port), broker_url
         )

@@ -1,16 +1,16 @@
 """Reading sentences and vocabularies: plain text, one entry a line."""
 
+import json
+import re
 import sys
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _TABLES = (".csv", ".tsv", ".xls", ".xlsx", ".ods", ".json", ".jsonl")
 _REMEDY = "save it as plain UTF-8 text, one entry a line"
 
@@ -40,10 +40,7 @@ def _read_lines(path: Path) -> dict[int, str]:
         data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
-    if decoded is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; {_REMEDY}")
-    text = unicodedata.normalize("NFC", str(decoded)).replace("\N{BYTE ORDER MARK}", "")
+    text = unicodedata.normalize("NFC", _decode(data, path)).replace("\N{BYTE ORDER MARK}", "")
     lines = {n: line.strip() for n, line in enumerate(text.splitlines(), 1) if line.strip()}
     if not lines:
         raise InputError(f"{path} is empty; write one entry a line")
@@ -51,3 +48,15 @@ def _read_lines(path: Path) -> dict[int, str]:
         if "\t" in line:
             raise InputError(f"line {number} of {path} has a tab, as a table would; {_REMEDY}")
     return lines
+
+
+def _decode(data: bytes, path: Path) -> str:
+    """By rule, not by guess: a short file gives a statistical detector too little to go on."""
+    encoding = json.detect_encoding(data)  # UTF-8, 16 or 32, by a byte order mark or zero bytes
+    with suppress(UnicodeDecodeError):
+        return data.decode(encoding)
+    # Read as Windows-1252, a damaged UTF-8 file would have all its accents garbled.
+    if encoding == "utf-8" and not re.search(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]", data):
+        with suppress(UnicodeDecodeError):
+            return data.decode("cp1252")
+    raise InputError(f"{path} is not text in one of UTF-8, UTF-16 and Windows-1252; {_REMEDY}")

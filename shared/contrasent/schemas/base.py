@@ -48,6 +48,7 @@ def explain(errors: Iterable[Mapping[str, Any]], label: Callable[[str], str] = s
         )
         message = {
             "extra_forbidden": "there is no such field; check its spelling",
+            "json_invalid": f"it is not valid JSON, at character {last}",
             "union_tag_not_found": 'give the job\'s "kind", such as "synthesize"',
             "model_attributes_type": "send a JSON object, as Content-Type application/json",
         }.get(error["type"], error["msg"][:1].lower() + error["msg"][1:200])

@@ -1,7 +1,7 @@
 """What all readouts share: batching rows, and reading the output layer only where it is needed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from contrasent.core.protocols import Family, LogProbs
 from contrasent.core.sentence import Sentence
-from contrasent.models.rows import Row, batches
+from contrasent.models.rows import Row
 from contrasent.models.speller import Pieces, Speller
 from contrasent.models.trie import WordTrie
 
@@ -28,7 +28,6 @@ class Readout(ABC):
     """Not thread-safe: a pass puts hooks on the network."""
 
     family: ClassVar[Family]
-    pads: ClassVar[bool] = True
     tail: Pieces | None = None
     uses_tree = False
     overhead: int  # positions that go to special pieces
@@ -44,6 +43,10 @@ class Readout(ABC):
         """Rows that between them read each node of the query's trie once."""
 
     @abstractmethod
+    def batches(self, rows: Sequence[Row]) -> Iterator[list[Row]]:
+        """The rows, in groups that can share a pass without changing each other's results."""
+
+    @abstractmethod
     def logits(self, rows: Sequence[Row], queries: Sequence[Query]) -> torch.Tensor:
         """(reads, pieces), in the order of the rows and their reads."""
 
@@ -52,7 +55,7 @@ class Readout(ABC):
         """For each query, each word's sum of log P(piece | context, earlier pieces)."""
         found = [np.empty(len(query.trie.edge_pieces), dtype=np.float32) for query in queries]
         rows = [row for number, query in enumerate(queries) for row in self.rows(number, query)]
-        for batch in batches(rows, self.batch_pieces, pad=self.pads):
+        for batch in self.batches(rows):
             reads = [
                 (row.context, queries[row.context].trie.edges[node])
                 for row in batch

@@ -12,7 +12,7 @@ from contrasent.core.errors import ModelError
 from contrasent.core.sentence import CLOSING_MARKS, Sentence
 from contrasent.models.readouts.base import Query
 from contrasent.models.readouts.decoder import DecoderReadout
-from contrasent.models.rows import Row, batches, padded
+from contrasent.models.rows import Row, padded
 from contrasent.models.speller import Pieces, Speller
 
 
@@ -48,7 +48,7 @@ class CausalReadout(DecoderReadout):
             reads = {pieces[:index]: index for index in range(len(pieces) + 1)}
             rows.append(Row.chain(number, (self._start, *pieces), reads))
         found: dict[int, list[float]] = {}
-        for batch in batches(rows, self.batch_pieces, pad=True):
+        for batch in self.batches(rows):
             log_probs = self.logits(batch, []).float().log_softmax(-1)
             parts = log_probs.split([len(row.reads) for row in batch])
             for row, part in zip(batch, parts, strict=True):

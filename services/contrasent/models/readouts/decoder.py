@@ -1,7 +1,7 @@
 """Left-to-right readouts, which can read many nodes of the trie in one row."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import torch
 
 from contrasent.core.errors import one_line
 from contrasent.models.readouts.base import Query, Readout
-from contrasent.models.rows import Row, visibility
+from contrasent.models.rows import Row, batches, visibility
 from contrasent.models.speller import Pieces
 from contrasent.models.trie import WordTrie
 
@@ -26,6 +26,12 @@ class DecoderReadout(Readout):
         size = min(_NODES_PER_ROW, self._longest_tree_row - len(left) - trie.depth)
         groups = trie.subtrees(size) if self.uses_tree and size > 1 else trie.branches()
         return [Row.tree(number, left, nodes) for nodes in groups]
+
+    def batches(self, rows: Sequence[Row]) -> Iterator[list[Row]]:
+        """A row longer than the attention window needs the network's own mask, so meets no tree."""
+        for fits in (True, False):
+            alike = [row for row in rows if (len(row.pieces) <= self._longest_tree_row) == fits]
+            yield from batches(alike, self.batch_pieces, pad=True)
 
     def tree_inputs(self, rows: Sequence[Row]) -> tuple[torch.Tensor, torch.Tensor] | None:
         """The additive mask, (rows, 1, length, length), and the positions, (rows, length).

@@ -1,6 +1,6 @@
 """Masked models (BERT, RoBERTa, ALBERT): CLS, left, MASK, tail, SEP, read at that MASK."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -8,7 +8,7 @@ import torch
 from contrasent.core.errors import ModelError
 from contrasent.core.protocols import LogProbs
 from contrasent.models.readouts.base import Query, Readout
-from contrasent.models.rows import Row, padded
+from contrasent.models.rows import Row, batches, padded
 from contrasent.models.speller import Pieces, Speller
 
 MASK = "[MASK]"  # stands for any model's mask in a tail
@@ -26,7 +26,6 @@ class MaskedReadout(Readout):
     """Every piece sees every other, so nodes share nothing and each needs a row of its own."""
 
     family = "masked"
-    pads = False  # padding wastes work, and leaks through convolutions and Fourier layers
     tail: Pieces
 
     def __init__(self, network: Any, speller: Speller, batch_pieces: int, tail: str | None) -> None:
@@ -46,6 +45,10 @@ class MaskedReadout(Readout):
         return [
             self._row(number, query.context + node, self.tail, node) for node in query.trie.nodes
         ]
+
+    def batches(self, rows: Sequence[Row]) -> Iterator[list[Row]]:
+        """Unpadded: padding wastes work, and leaks through convolutions and Fourier layers."""
+        return batches(rows, self.batch_pieces, pad=False)
 
     def logits(self, rows: Sequence[Row], queries: Sequence[Query]) -> torch.Tensor:
         return self.run(rows, input_ids=self.tensor(padded([row.pieces for row in rows])))

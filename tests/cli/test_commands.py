@@ -1,0 +1,135 @@
+import json
+import os
+import signal
+
+import numpy as np
+import pytest
+
+from contrasent.cli.model_flags import ModelFlags
+from contrasent.cli.progress import describe
+from contrasent.core.protocols import ModelSettings
+from contrasent.core.vocabulary import Vocabulary
+from contrasent.schemas.jobs import Progress
+from contrasent.web.ports import free_port
+from contrasent.worker import local
+
+SENTENCE = "The [bold]dog[/bold] :smile: ran home."
+
+
+@pytest.fixture
+def two(cohort):
+    return ["--models", ",".join(cohort[:2]), "--vocabulary-size", 30]
+
+
+def test_next_word_uses_a_vocabulary_file_in_its_own_order(cli, cohort, tiny_model, tmp_path):
+    words = ["Zoe", "don't", "a"]
+    (tmp_path / "words.txt").write_text("\n".join(words))
+    command = ["next-word", "--model", cohort[0], "--vocabulary-file", tmp_path / "words.txt"]
+    found = json.loads(cli(*command, "It", "It is", "--json").out)
+    expected = tiny_model("gpt2").next_word(["It", "It is"], Vocabulary.of(words))
+    assert found["words"] == words
+    np.testing.assert_allclose(found["log_probs"], expected, atol=1e-5)
+    assert cli(*command, "It").out.splitlines()[1].split()[:2] == [
+        "It",
+        words[expected[0].argmax()],
+    ]
+
+
+def test_score_prints_a_table_and_writes_the_document(cli, two, tmp_path):
+    (tmp_path / "in.txt").write_text(f"{SENTENCE}\n\nNo \N{SNOWMAN} here.\n", encoding="utf-8")
+    done = cli("score", *two, "--input", tmp_path / "in.txt", "--output", tmp_path / "out.json")
+    first, second = json.loads((tmp_path / "out.json").read_bytes())["results"]
+    assert done.status == 0
+    assert done.out.splitlines()[1] == f"1  {first['score']:.4f}  {SENTENCE}"
+    assert len(second["positions"]) == 3
+    assert second["score"] == pytest.approx(np.mean(second["positions"]))
+    assert "warning: sentence 2:" in done.err
+    weighted = json.loads(cli("score", *two, SENTENCE, "--weights", "99,1", "--json").out)
+    assert weighted["results"][0]["score"] < first["score"] / 2
+
+
+def test_synthesize_shows_before_and_after(cli, two, cohort):
+    command = ["synthesize", *two, SENTENCE, "--proposer", cohort[1], "--max-evaluations", 15]
+    as_json = cli(*command, "--json")
+    (result,) = json.loads(as_json.out)["results"]
+    assert result["score"] > result["initial_score"]
+    assert "100%  1/1 sentences, 15 evaluations" in as_json.err
+    assert cli(*command).out.splitlines()[1:3] == [
+        f"1  before  {result['initial_score']:.4f}  {SENTENCE}",
+        f"   after   {result['score']:.4f}  {result['sentence']}",
+    ]
+
+
+def test_a_time_limit_ends_a_search(cli, two):
+    done = cli("synthesize", *two, SENTENCE, "--sampler", "random", "--time-limit", 0.2, "--json")
+    assert json.loads(done.out)["results"][0]["stop_reason"] == "time_limit"
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop):
+    run_slice = local.run_slice
+
+    def interrupted(assignment, *arguments):
+        if assignment.runs[0].checkpoint:
+            os.kill(os.getpid(), stop)
+        return run_slice(assignment, *arguments)
+
+    monkeypatch.setattr(local, "run_slice", interrupted)
+    done = cli("synthesize", *two, SENTENCE, "--sampler", "random", "--preset", "thesis", "--json")
+    assert done.status == 130
+    assert json.loads(done.out)["results"][0]["stop_reason"] == "cancelled"
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("score Hello --models a", "at least two models"),
+        ("score Hello", "name the models"),
+        ("score Hello --models a,,b", "empty item"),
+        ("score --models a,b", "there are no sentences"),
+        ("score ... --models a,b", "sentence 1 has no words"),
+        ("score --models a,b --input nowhere.txt", "cannot read nowhere.txt"),
+        ("score Hello --models a,b --input x.txt", "not both"),
+        ("score Hello --models a,b --output nowhere/x.json", "cannot write"),
+        ("score Hello --models a,b --weights 1,x", "--weights, item 2"),
+        ("score Hello --models a,b --family big", "choose causal, masked, span"),
+        ("score Hello --models a,b --device c=cpu", "names none of the models"),
+        ("score Hello --models a,b --device cuda:99", "cuda:99 is missing"),
+        ("score Hello --models ./no/such/folder,b", "cannot load ./no/such/folder"),
+        ("score Hello --models a,b --server 127.0.0.1", "should be like http://"),
+        ("score Hello --models a,b --server http://127.0.0.1:{port}", "does not answer"),
+        ("score Hello --server http://127.0.0.1:{port} --device cpu", "no effect with --server"),
+        ("synthesize Hello --models a,b --max-evaluations 0", "--max-evaluations: input should"),
+        ("synthesize Hello --models a,b --time-limit nan", "--time-limit"),
+        ("synthesize Hello --models a,b --sampler best", "'best' is not one of"),
+        ("synthesize Hello --models a,b --sead 1", "--seed"),
+        ("next-word Hello", "--model"),
+        ("up --models a", "at least two models"),
+        ("serve --model a --host 0.0.0.0", "no authentication"),
+        ("worker --service a", "should be like MODEL="),
+        ("worker --service a=http://127.0.0.1:{port} --broker-url x", "should be like redis://"),
+    ],
+)
+def test_bad_input_gets_one_line(cli, command, cause):
+    done = cli(*command.format(port=free_port()).split())
+    (line,) = done.err.splitlines()
+    assert done.status in (1, 2)
+    assert done.out == ""
+    assert line.startswith("error: ")
+    assert cause in line
+
+
+def test_model_flags_apply_to_one_model_or_to_all_the_others():
+    flags = ModelFlags(["cuda:0", "b=cuda:1"], ["masked"], ["a=[MASK] ="], None)
+    assert flags.settings(["a", "b"], "proposer") == [
+        ModelSettings("a", "cuda:0", "masked", "[MASK] ="),
+        ModelSettings("b", "cuda:1", "masked"),
+        ModelSettings("proposer", "cuda:0"),
+    ]
+
+
+def test_progress_has_a_time_estimate():
+    progress = Progress(
+        runs=8, succeeded=2, failed=1, evaluations=9, fraction=0.4, seconds_left=300
+    )
+    assert describe(progress) == " 40%  2/8 sentences, 1 failed, 9 evaluations, about 5 min left"

@@ -1,0 +1,63 @@
+"""Fixtures for the whole suite: models, servers and the command line."""
+
+import functools
+import os
+import sys
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from contrasent.cli.main import main
+from tests.support import servers, tiny
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+for variable in [name for name in os.environ if name.startswith("CONTRASENT_")]:
+    del os.environ[variable]  # a developer's own deployment must not be reached
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    """From an architecture's name to the folder of a tiny model with random weights."""
+    root = tmp_path_factory.mktemp("models")
+    return functools.cache(lambda architecture: str(tiny.save(architecture, root / architecture)))
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tiny_folder):
+    return functools.cache(lambda name, **options: tiny.load(tiny_folder(name), **options))
+
+
+@pytest.fixture(scope="session")
+def cohort(tiny_folder):
+    """The folders of a causal, a masked and a span model."""
+    return [tiny_folder(name) for name in ("gpt2", "bert", "t5")]
+
+
+@pytest.fixture(scope="session")
+def redis_url():
+    with servers.redis() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    with servers.postgres() as url:
+        yield url
+
+
+@pytest.fixture
+def cli(monkeypatch, capfd):
+    """Runs `contrasent` in this process, which has paid for importing torch already."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        monkeypatch.setattr(sys, "argv", ["contrasent", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capfd.readouterr()
+        return SimpleNamespace(status=ended.value.code or 0, out=out, err=err)
+
+    return run

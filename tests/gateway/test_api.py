@@ -1,0 +1,165 @@
+"""The REST API over real HTTP, with real scoring services. The test itself wakes the worker."""
+
+from contextlib import ExitStack, closing, contextmanager
+
+import pytest
+
+from contrasent.core.version import VERSION
+from contrasent.core.vocabulary import most_frequent
+from contrasent.gateway.app import create_app
+from contrasent.gateway.deployment import Deployment
+from contrasent.gateway.store.database import Database
+from contrasent.scoring.app import create_app as create_service
+from contrasent.web.broker import create_celery
+from contrasent.web.ports import free_port
+from contrasent.worker.worker import Worker
+from tests.support.api import client_for, examples, problem, submit
+from tests.support.servers import serving, wait_for
+
+
+@contextmanager
+def gateway_for(services, folder, broker_url, proposer=None):
+    database = Database(f"sqlite:///{folder}/jobs.sqlite")
+    celery = create_celery(broker_url, folder.name)
+    app = create_app(database, Deployment(services, None, proposer), celery, lease_seconds=30)
+    with (
+        serving(app) as url,
+        client_for(url) as client,
+        closing(Worker(url, services, 1)) as worker,
+    ):
+        client.work = worker.wake_up
+        yield client
+
+
+@pytest.fixture(scope="module")
+def services(tiny_model):
+    with ExitStack() as stack:
+        models = [tiny_model(name) for name in ("gpt2", "bert", "t5")]
+        yield {m.info().name: stack.enter_context(serving(create_service(m))) for m in models}
+
+
+@pytest.fixture(scope="module")
+def gateway(services, cohort, redis_url, tmp_path_factory):
+    with gateway_for(services, tmp_path_factory.mktemp("gateway"), redis_url, cohort[1]) as client:
+        yield client
+
+
+@pytest.fixture
+def job(cohort):
+    settings = {"vocabulary_size": 20, "max_evaluations": 3, "seed": 7}
+    return {"kind": "synthesize", "sentences": ["It is late."], "models": cohort, **settings}
+
+
+def test_a_result_records_how_it_was_made(gateway, job, cohort, tiny_model):
+    response = gateway.post("/v1/jobs", json=job)
+    assert (response.status_code, response.json()["status"]) == (202, "queued")
+    results = response.headers["location"] + "/results"
+    assert gateway.get(results).json()["results"] == []
+    gateway.work()
+    found = gateway.get(results).json()
+    assert found["status"] == "succeeded"
+    assert found["spec"].items() >= {**job, "proposer": cohort[1]}.items()
+    made = found["provenance"]
+    assert (made["version"], made["vocabulary_hash"]) == (VERSION, most_frequent(20).hash)
+    assert [model["family"] for model in made["models"]] == ["causal", "masked", "span"]
+    assert made["models"][0]["revision"] == tiny_model("gpt2").info().revision
+    assert made["proposer"]["tail"] == ["[MASK]", "[MASK]", "."]
+
+    again = submit(gateway, **found["spec"])
+    gateway.work()
+    assert gateway.get(f"/v1/jobs/{again}/results").json() == found
+
+
+def test_the_documented_examples_work(gateway):
+    found = examples(gateway)
+    assert [path for path, _ in found] == ["/v1/jobs", "/v1/jobs", "/v1/next-word"]
+    for path, body in found:
+        response = gateway.post(path, json=body)
+        assert response.is_success
+        if path == "/v1/jobs":
+            gateway.work()
+            assert gateway.get(response.headers["location"]).json()["status"] == "succeeded"
+
+
+def test_jobs_are_listed_and_cancelled(gateway, job):
+    older, newer = submit(gateway, **job), submit(gateway, **job)
+    assert gateway.post(f"/v1/jobs/{older}/cancel").json()["status"] == "cancelled"
+    gateway.work()
+    assert gateway.post(f"/v1/jobs/{newer}/cancel").json()["status"] == "succeeded"
+    listed = gateway.get("/v1/jobs", params={"limit": 2}).json()["jobs"]
+    assert [(j["id"], j["status"]) for j in listed] == [(newer, "succeeded"), (older, "cancelled")]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"sentences": []}, "this one has 0"),
+        ({"sentences": ["Fine.", " "]}, "sentence 2 is empty"),
+        ({"sentences": ["word " * 212]}, "212 words; the limit is 128"),
+        ({"sentences": ["a-b-c-d " * 100]}, "positions"),
+        ({"sentences": "It is late."}, "sentences: input should be a valid list"),
+        ({"models": ["one"]}, "at least two models"),
+        ({"models": ["one", "one"]}, "named 2 times"),
+        ({"models": ["/etc", "http://127.0.0.1:1"]}, "'/etc' is not served here"),
+        ({"proposer": "other"}, "'other' is not served here"),
+        ({"weights": [1, 2]}, "give one each"),
+        ({"weights": [1, 0, 2]}, "weights, item 2"),
+        ({"max_evaluations": 0}, "max_evaluations: input should be greater than or equal to 1"),
+        ({"max_evals": 3}, "max_evals: there is no such field"),
+        ({"time_limit": -1}, "time_limit"),
+        ({"min_words": 5, "max_words": 4}, "is above max_words"),
+        ({"max_words": 2}, "outside the bounds"),
+        ({"sampler": "best"}, "'masked' or 'random'"),
+        ({"vocabulary_size": 10**7}, "choose one from 2 to"),
+        ({"vocabulary": ["a", "b"]}, "not both"),
+        ({"vocabulary_size": None, "vocabulary": ["nice", "naïve"]}, "cannot spell 'naïve'"),
+        ({"kind": "dance"}, "'score', 'synthesize'"),
+    ],
+)
+def test_a_bad_job_is_refused_and_not_stored(gateway, job, change, cause):
+    before = gateway.get("/v1/jobs").json()["total"]
+    assert cause in problem(gateway.post("/v1/jobs", json=job | change))
+    assert gateway.get("/v1/jobs").json()["total"] == before
+
+
+def test_a_proposer_must_be_masked(gateway, job, cohort):
+    assert "cannot propose" in problem(gateway.post("/v1/jobs", json=job | {"proposer": cohort[0]}))
+
+
+def test_every_other_error_is_a_problem_too(gateway):
+    def post(content):
+        return gateway.post(
+            "/v1/jobs", content=content, headers={"Content-Type": "application/json"}
+        )
+
+    assert "no job 'abc'" in problem(gateway.get("/v1/jobs/abc/results"), 404)
+    assert "/docs" in problem(gateway.get("/v2"), 404)
+    assert "JSON" in problem(post("{oops"))
+    assert "kind" in problem(post("{}"))
+    assert "U+D800" in problem(post(r'{"kind": "score", "sentences": ["\ud800"], "models": []}'))
+    assert "MiB" in problem(post(" " * 33 * 2**20), 413)
+
+
+def test_a_job_waits_for_a_service_that_is_down(services, job, tiny_model, redis_url, tmp_path):
+    port, late = free_port(), tiny_model("t5")
+    services = services | {late.info().name: f"http://127.0.0.1:{port}"}
+    with gateway_for(services, tmp_path, redis_url) as gateway:
+        assert [m["ready"] for m in gateway.get("/v1/models").json()["models"]] == [
+            True,
+            True,
+            False,
+        ]
+        assert "no default proposer" in problem(gateway.post("/v1/jobs", json=job))
+        path = "/v1/jobs/" + submit(gateway, **job, sampler="random")
+        gateway.work()
+        assert (
+            f"{late.info().name} at http://127.0.0.1:{port}" in gateway.get(path).json()["waiting"]
+        )
+        with serving(create_service(late), port):
+            wait_for(lambda: gateway.work() or gateway.get(path).json()["status"] == "succeeded")
+
+
+def test_a_job_is_kept_while_the_broker_is_down(services, job, tmp_path):
+    with gateway_for(services, tmp_path, f"redis://127.0.0.1:{free_port()}/0") as gateway:
+        path = "/v1/jobs/" + submit(gateway, **job, sampler="random")
+        assert "cannot wake the workers" in wait_for(lambda: gateway.get(path).json()["waiting"])

@@ -1,0 +1,46 @@
+"""Nine real models against distributions that were computed independently, from the definitions."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from contrasent.core.vocabulary import Vocabulary
+from contrasent.schemas.specs import ScoreSpec
+from contrasent.worker.local import LocalJob
+from tests.support.tiny import load
+
+GOLDEN = json.loads((Path(__file__).parents[1] / "data/golden/next-word.json").read_bytes())
+WORDS = Vocabulary.of(GOLDEN["words"])
+OTHERS = ["No", "When the long winter was over at last, they all went down to the river and"]
+
+
+@pytest.mark.parametrize("name", GOLDEN["models"])
+def test_distributions_agree_alone_and_in_any_batch(name):
+    golden, prefixes = GOLDEN["models"][name], GOLDEN["prefixes"]
+    model = load(name, cache_megabytes=0)
+    assert model.info().family == golden["family"]
+    assert list(model.info().tail or ()) == golden.get("tail_tokens", [])
+    assert model.info().method == ("plain" if golden["family"] == "masked" else "tree")
+
+    alone = np.concatenate([model.next_word([prefix], WORDS) for prefix in prefixes])
+    mixed = model.next_word([*OTHERS, *prefixes[::-1]], WORDS)[:1:-1]
+    for found in (alone, mixed):
+        np.testing.assert_allclose(found, golden["log_probs"], rtol=0, atol=5e-3)
+
+
+def test_scores_agree_alone_and_in_any_batch():
+    models = {name: load(name, cache_megabytes=0) for name in GOLDEN["cohort"]}
+    golden = {entry["sentence"]: entry for entry in GOLDEN["scores"]}
+    first, second = golden
+    for sentences in ([first], [second], [second, "No.", first + "."]):
+        job = LocalJob(
+            ScoreSpec(sentences=sentences, models=list(models), vocabulary=GOLDEN["words"]), models
+        )
+        list(job.advance())
+        for text, result in zip(sentences, job.results().results, strict=True):
+            if text != "No.":
+                expected = golden[text.rstrip(".")]
+                assert result.score == pytest.approx(expected["score"], abs=1e-4)
+                assert result.positions == pytest.approx(expected["positions"], abs=1e-4)

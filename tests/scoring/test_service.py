@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+
+from contrasent.core.errors import UnavailableError
+from contrasent.core.sentence import Gap, Sentence
+from contrasent.core.vocabulary import Vocabulary, most_frequent
+from contrasent.scoring.app import create_app
+from contrasent.web.peer import Peer
+from contrasent.web.ports import free_port
+from contrasent.worker.remote import RemoteScorer
+from tests.support import tiny
+from tests.support.api import client_for, examples, problem
+from tests.support.servers import serving
+
+
+@pytest.fixture(scope="module")
+def model(tiny_model):
+    return tiny_model("bert")
+
+
+@pytest.fixture(scope="module")
+def service(model):
+    with serving(create_app(model)) as url, client_for(url) as client:
+        yield client
+
+
+@pytest.fixture
+def remote(model):
+    peers = []
+
+    def connect(url, name=None):
+        peers.append(Peer("the service", str(url), timeout=60))
+        return RemoteScorer(name or model.info().name, peers[-1])
+
+    yield connect
+    for peer in peers:
+        peer.close()
+
+
+def test_distributions_travel_as_float32_or_as_json(model, service):
+    body = {"prefixes": ["She", "She is"], "vocabulary_size": 20}
+    expected = model.next_word(body["prefixes"], most_frequent(20))
+    raw = service.post("/v1/next-word", json=body)
+    assert raw.content == expected.astype("<f4").tobytes()
+    assert raw.headers["contrasent-vocabulary"] == most_frequent(20).hash
+    plain = service.post("/v1/next-word", json=body, headers={"Accept": "application/json"}).json()
+    assert plain["words"] == list(most_frequent(20).words)
+    np.testing.assert_array_equal(plain["log_probs"], expected)
+
+
+def test_a_vocabulary_is_sent_once_and_then_named_by_its_hash(service):
+    words = ["left", "right"]
+    by_hash = {"prefixes": ["Turn"], "vocabulary_hash": Vocabulary.of(words).hash}
+    assert "does not hold" in problem(service.post("/v1/next-word", json=by_hash), 409)
+    sent = service.post("/v1/next-word", json={**by_hash, "vocabulary": words})
+    assert service.post("/v1/next-word", json=by_hash).content == sent.content
+    mismatch = service.post("/v1/next-word", json={**by_hash, "vocabulary": words[::-1]})
+    assert "check its words and their order" in problem(mismatch)
+
+
+def test_word_log_probs_sum_to_the_sentences(model, service):
+    (found,) = service.post("/v1/word-log-probs", json={"sentences": ["It is."]}).json()["results"]
+    (expected,) = model.word_log_probs([Sentence.parse("It is.")])
+    assert found["words"] == ["It", "is"]
+    assert [*found["log_probs"], found["closing_log_prob"]] == pytest.approx(expected)
+    assert found["log_prob"] == pytest.approx(sum(expected))
+
+
+def test_the_documented_examples_work(service):
+    found = examples(service)
+    assert len(found) == 4
+    for path, body in found:
+        assert service.post(path, json=body).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ({"prefixes": []}, "prefixes"),
+        ({"prefixes": ["It", " "]}, "prefix 2 is empty"),
+        ({"prefixes": ["a-b-c-d " * 100]}, "positions"),
+        ({"prefixes": ["It"] * 1000, "vocabulary_size": 70_000}, "too many"),
+        ({"prefixes": ["It"], "vocabulary": ["a", "\N{SNOWMAN}"]}, "cannot spell"),
+    ],
+)
+def test_bad_requests_are_refused(service, body, cause):
+    assert cause in problem(service.post("/v1/next-word", json=body))
+
+
+def test_a_remote_model_equals_the_local_one(model, service, remote):
+    scorer, words = remote(service.base_url), Vocabulary.of(["sweetie", "café", "a"])
+    prefixes = [f"Number {n}" for n in range(1003)]  # more than one request takes
+    sentences, gaps = [Sentence.parse("A \N{SNOWMAN} melts.")], [Gap("A", "melts.")]
+    assert scorer.info() == model.info()
+    assert scorer.check(sentences, words) == model.check(sentences, words) != [[]]
+    assert scorer.propose(gaps, 5) == model.propose(gaps, 5)
+    np.testing.assert_array_equal(
+        scorer.next_word(prefixes, words), model.next_word(prefixes, words)
+    )
+
+
+def test_a_service_with_another_model_is_never_used(model, service, remote, tmp_path):
+    with pytest.raises(UnavailableError, match="correct --service"):
+        remote(service.base_url, "another").info()
+    port = free_port()
+    with serving(create_app(model), port) as url:
+        scorer = remote(url)
+        scorer.info()
+    retrained = create_app(tiny.load(tiny.save("bert", tmp_path, seed=1)))
+    with serving(retrained, port), pytest.raises(UnavailableError, match="another model"):
+        scorer.next_word(["It"], most_frequent(5))

@@ -1,0 +1,173 @@
+"""The search, through the slices that workers and in-process jobs both run."""
+
+from collections import Counter
+from itertools import count, pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from contrasent.core.errors import InputError, ModelError, TooLongError, UnavailableError
+from contrasent.core.sentence import Sentence, bare
+from contrasent.core.wordlist import words_by_frequency
+from contrasent.schemas.slices import AssignedRun, Assignment, Report
+from contrasent.schemas.specs import ScoreSpec
+from contrasent.search.driver import step_all
+from contrasent.search.questions import Models
+from contrasent.worker.local import LocalJob
+from contrasent.worker.runners.synthesize import SynthesizeRunner
+from contrasent.worker.slices import run_slice
+from tests.support.fakes import hash_models, spec_for
+
+SEED, OTHER = "The dog saw the cat today.", "We should leave early!"
+
+
+def run(spec, models=None):
+    job = LocalJob(spec, models or hash_models())
+    list(job.advance())
+    return job.results()
+
+
+def assignment(spec, checkpoint=None, **fields):
+    runs = [AssignedRun(index=0, input=spec.split()[0], checkpoint=checkpoint)]
+    defaults = {"vocabulary_hash": spec.shared_vocabulary.hash, "provenance": None}
+    return Assignment(spec=spec, runs=runs, **{**defaults, **fields})
+
+
+def failing_on(fragment, error):
+    def fault(text):
+        if fragment(text):
+            raise error
+
+    return hash_models(fault=fault)
+
+
+@settings(max_examples=25)
+@given(
+    st.integers(0, 999),
+    st.sampled_from(["masked", "random"]),
+    st.sampled_from(["default", "thesis"]),
+)
+def test_every_step_keeps_the_rules(seed, sampler, preset):
+    spec = spec_for(
+        SEED, seed=seed, sampler=sampler, preset=preset, proposals=2, max_evaluations=60
+    )
+    (result,) = run(spec).results
+    assert (result.evaluations, result.stop_reason) == (60, "max_evaluations")
+    trail = [Sentence.parse(text) for text in (SEED, *(move.sentence for move in result.history))]
+    for (before, after), move in zip(pairwise(trail), result.history, strict=True):
+        added = Counter(map(bare, after.words)) - Counter(map(bare, before.words))
+        assert added.total() == (move.edit != "delete")
+        assert not set(added) & set(map(bare, before.words))
+        assert len(after) - len(before) == {"insert": 1, "replace": 0, "delete": -1}[move.edit]
+        assert 3 <= len(after) <= 9
+        assert after.closing == "."
+        assert after.text[0].isupper()
+        assert set(added) <= {word.casefold() for word in words_by_frequency()[:10_000]}
+
+    scores = [result.initial_score, *(move.score for move in result.history)]
+    assert result.score >= max(scores) - 1e-5 > result.initial_score
+    assert preset == "thesis" or scores == sorted(scores)
+    afresh = ScoreSpec(sentences=[result.sentence], models=["a", "b"], vocabulary_size=12)
+    assert run(afresh).results[0].positions == pytest.approx(result.positions)
+
+
+def test_the_thesis_preset_has_no_budget_and_may_step_down():
+    spec = spec_for(SEED, preset="thesis", max_evaluations=None)
+    assert (spec.proposals, spec.patience, spec.discount, spec.time_limit) == (25, 1000, 0.9, None)
+    (result,) = run(spec).results
+    assert result.stop_reason == "patience"
+    assert any(later.score < earlier.score for earlier, later in pairwise(result.history))
+
+
+def test_the_default_time_limit_gives_way_to_a_limit_on_evaluations():
+    assert spec_for(SEED, max_evaluations=None).time_limit == 60
+    assert spec_for(SEED, max_evaluations=5).time_limit is None
+
+
+def test_patience_counts_from_the_last_best_score():
+    (result,) = run(spec_for(SEED, patience=15, max_evaluations=10_000)).results
+    assert result.stop_reason == "patience"
+    assert result.evaluations == result.history[-1].evaluation + 15
+
+
+def test_length_bounds_can_be_set():
+    (result,) = run(spec_for(SEED, min_words=6, max_words=6, max_evaluations=100)).results
+    assert {move.edit for move in result.history} == {"replace"}
+
+
+@pytest.mark.parametrize("text", ["Go.", "Stop - now", "« Oui »"])
+def test_odd_seeds_stay_sentences(text):
+    (result,) = run(spec_for(text, min_words=1, proposals=1, max_evaluations=80)).results
+    assert result.evaluations == 80
+    assert Sentence.parse(result.sentence).text == result.sentence
+
+
+def test_a_result_depends_on_the_seed_and_not_on_the_rest_of_the_job():
+    (alone,) = run(spec_for(SEED)).results
+    _, first, copy = run(spec_for(OTHER, SEED, SEED)).results
+    assert first.history == alone.history
+    assert copy.history != alone.history
+    assert run(spec_for(SEED, seed=1)).results[0].history != alone.history
+
+
+@pytest.mark.parametrize("sampler", ["masked", "random"])
+def test_a_run_resumed_after_every_step_and_outage_equals_an_unbroken_one(sampler):
+    spec, calls = spec_for(SEED, sampler=sampler, preset="thesis"), count()
+    flaky = failing_on(lambda _: next(calls) % 50 == 49, UnavailableError("down"))
+    checkpoint, fraction, outages = None, 0, 0
+    while fraction < 1:
+        report = run_slice(assignment(spec, checkpoint), flaky, map, duration=0)
+        (stored,) = Report.model_validate_json(report.model_dump_json()).runs
+        checkpoint, fraction = stored.checkpoint, stored.fraction
+        outages += report.waiting == "down"
+    assert outages > 1
+    assert stored.result == run(spec).results[0]
+
+
+def test_a_time_limit_counts_the_runs_share_of_each_batch():
+    spec = spec_for(SEED, SEED, sampler="random", max_evaluations=None, time_limit=10)
+    models = Models(list(hash_models().values()), spec.shared_vocabulary)
+    runners = [SynthesizeRunner(spec, assignment(spec).runs[0]) for _ in range(2)]
+    clock = count().__next__  # a second a batch, so half a second for each of the two
+    while runners[0].fraction() < 1:
+        step_all(runners, models, clock)
+    result = runners[0].report().result
+    assert result.stop_reason == "time_limit"
+    assert 18 <= result.evaluations <= 20
+
+
+def test_runs_share_batches_and_unchanged_prefixes_are_not_asked_again():
+    models = hash_models()
+    run(spec_for(SEED, OTHER, max_evaluations=10), models)
+    first, *later = models["b"].batches
+    assert first == Sentence.parse(SEED).prefixes() + Sentence.parse(OTHER).prefixes()
+    assert len(later) <= 10
+    assert sum(batch.count("The") for batch in later) < 2
+
+
+def test_one_bad_sentence_fails_alone():
+    found = run(spec_for(SEED, OTHER), failing_on(lambda t: t == "We should", ModelError("NaN")))
+    assert found.status == "failed"
+    assert [(f.index, f.sentence, f.error) for f in found.failures] == [(1, OTHER, "NaN")]
+    assert found.results == run(spec_for(SEED)).results
+
+
+def test_a_candidate_too_long_for_a_model_is_passed_over():
+    short = failing_on(lambda text: "_" not in text and len(text.split()) > 6, TooLongError("long"))
+    (result,) = run(spec_for(SEED), short).results
+    assert result.stop_reason == "max_evaluations"
+    assert all(len(move.sentence.split()) <= 6 for move in result.history)
+
+
+def test_a_job_waits_rather_than_go_on_with_other_weights():
+    spec = spec_for(SEED)
+    provenance = run_slice(assignment(spec), hash_models(), map, 0).provenance
+    report = run_slice(assignment(spec, provenance=provenance), hash_models(revision="2"), map, 0)
+    assert report.runs == []
+    assert "now served as revision 2" in report.waiting
+
+
+def test_a_vocabulary_with_another_hash_is_an_error():
+    with pytest.raises(InputError, match="has the hash 0000"):
+        run_slice(assignment(spec_for(SEED), vocabulary_hash="0000"), hash_models(), map, 0)

@@ -1,0 +1,110 @@
+"""The Compose files, as far as they can be tested without building their images."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import ExitStack
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import yaml
+
+from contrasent.web.ports import LOOPBACK, free_port
+from tests.support.api import client_for, finished, submit
+from tests.support.servers import ROOT, postgres, program, running, wait_for
+
+SCORING = ("gpt2", "roberta", "t5", "bert")
+
+
+def config(*overrides, **variables):
+    files = [part for name in ("docker-compose.yml", *overrides) for part in ("-f", name)]
+    output = subprocess.check_output(
+        [program("docker-compose"), *files, "config"],
+        cwd=ROOT,
+        env={"PATH": os.environ["PATH"], **variables},
+    )
+    return yaml.safe_load(output)["services"]
+
+
+def test_only_the_gateway_is_published_and_all_have_health_checks():
+    services = config()
+    assert set(services) == {"redis", "postgres", "gateway", "worker", *SCORING}
+    assert [name for name, service in services.items() if "ports" in service] == ["gateway"]
+    assert LOOPBACK in json.dumps(services["gateway"]["ports"])
+    assert all(service["healthcheck"]["test"][0] == "CMD" for service in services.values())
+    assert all("/models" in json.dumps(services[name]["volumes"]) for name in SCORING)
+    assert not any("deploy" in service for service in services.values())
+
+
+def test_the_override_pins_each_service_to_its_gpu():
+    wanted = {f"{name.upper()}_GPU": str(number) for number, name in enumerate(SCORING)}
+    services = config("docker-compose.gpu.yml", **wanted)
+    for number, name in enumerate(SCORING):
+        (device,) = services[name]["deploy"]["resources"]["reservations"]["devices"]
+        assert device["device_ids"] == [str(number)]
+        assert services[name]["environment"]["CONTRASENT_DEVICE"] == "cuda:0"
+
+
+def test_the_overrides_setting_reaches_the_service(cli, cohort, monkeypatch):
+    monkeypatch.setenv("CONTRASENT_DEVICE", "cuda:99")
+    assert "cuda:99 is missing" in cli("serve", "--model", cohort[0], "--port", free_port()).err
+
+
+def test_the_same_commands_and_settings_run_a_job_natively(tmp_path):
+    """Each container's address becomes a port on loopback. All else is as Compose has it."""
+    services = config()
+    ports = {name: free_port() for name in services}
+    inner = dict.fromkeys(services, 8000) | {"redis": 6379, "postgres": 5432}
+    folders = [
+        Path(sys.executable).parent,
+        *(program(p).resolve().parent for p in ("redis-server", "postgres")),
+    ]
+    path = os.pathsep.join(map(str, [*folders, os.environ["PATH"]]))
+
+    def native(name, text):
+        text = text.replace("0.0.0.0", LOOPBACK)
+        own = rf"^{inner[name]}$|(?<=127\.0\.0\.1:){inner[name]}\b"
+        text = re.sub(own, str(ports[name]), text)
+        for other, port in ports.items():
+            text = re.sub(rf"(?<=[/@]){other}:{inner[other]}\b", f"{LOOPBACK}:{port}", text)
+        return text
+
+    def start(name):
+        service = services[name]
+        settings = {k: native(name, v) for k, v in service.get("environment", {}).items() if v}
+        if name == "postgres":
+            account = [settings[f"POSTGRES_{key}"] for key in ("USER", "PASSWORD", "DB")]
+            return postgres(ports[name], *account)
+        command = service["command"]
+        command = [
+            native(name, p) for p in (command.split() if isinstance(command, str) else command)
+        ]
+        command = [*command, "--bind", LOOPBACK] if name == "redis" else ["contrasent", *command]
+        return running(command, cwd=tmp_path, env={**os.environ, **settings, "PATH": path})
+
+    def is_healthy(name):
+        assert name == "postgres" or started[name].poll() is None, f"{name} has stopped"
+        check = [native(name, part) for part in services[name]["healthcheck"]["test"][1:]]
+        return subprocess.run(check, env={"PATH": path}, capture_output=True).returncode == 0
+
+    needs = {name: list(service.get("depends_on", ())) for name, service in services.items()}
+    with ExitStack() as stack, client_for(f"http://{LOOPBACK}:{ports['gateway']}") as client:
+        started = {}
+        for name in TopologicalSorter(needs).static_order():
+            wait_for(lambda name=name: all(map(is_healthy, needs[name])))
+            started[name] = stack.enter_context(start(name))
+        wait_for(lambda: all(map(is_healthy, services)), 600)
+
+        served = client.get("/v1/models").json()
+        assert [model["ready"] for model in served["models"]] == [True] * 4
+        job = {"sentences": ["She is nice."], "vocabulary_size": 50, "max_evaluations": 8}
+        found = finished(
+            client, submit(client, kind="synthesize", models=served["default_models"], **job)
+        )
+
+    (result,) = found["results"]
+    assert result["score"] > result["initial_score"]
+    assert [m["family"] for m in found["provenance"]["models"]] == ["causal", "masked", "span"]
+    assert list(tmp_path.iterdir()) == []  # the jobs went to PostgreSQL

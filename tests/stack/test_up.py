@@ -1,0 +1,157 @@
+"""The whole stack, as separate processes: scoring services, Celery worker, broker and gateway."""
+
+import json
+import signal
+import socket
+import subprocess
+
+import pytest
+import redis
+
+from contrasent.web.ports import free_port
+from tests.support.api import assert_same_sentences, finished, submit
+from tests.support.servers import program, running, wait_for
+from tests.support.stack import CONTRASENT, up
+
+SENTENCES = [
+    "The children walked home before the rain started.",
+    "Renée didn't buy the souvenirs",
+    "We should leave early!",
+    "We should leave early!",
+    "Why is the train always late?",
+]
+
+
+@pytest.fixture(scope="module")
+def flags(cohort):
+    return ["--models", ",".join(cohort), "--proposer", cohort[1]]
+
+
+@pytest.fixture(scope="module")
+def stack(flags, tmp_path_factory):
+    data_dir = tmp_path_factory.mktemp("stack") / "a folder, 100% odd?"
+    with up(data_dir, *flags, "--slots", 2, path=program("redis-server").parent) as stack:
+        stack.data_dir = data_dir
+        stack.wait_until_ready()
+        assert len(stack.processes()) == 7  # three services, worker, gateway, Redis, reaper
+        yield stack
+        stack.process.send_signal(signal.SIGINT)
+        assert stack.process.wait(60) == 0
+        assert stack.processes() == []
+
+
+@pytest.fixture
+def search(cli, cohort):
+    """A job as JSON, and the document that the same job gives in process."""
+
+    def both(sentences, **settings):
+        settings = {"seed": 3, "vocabulary_size": 100, "proposer": cohort[1], **settings}
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+        done = cli("synthesize", *sentences, "--models", ",".join(cohort), *flags, "--json")
+        job = {"kind": "synthesize", "sentences": sentences, "models": cohort, **settings}
+        return job, json.loads(done.out)
+
+    return both
+
+
+@pytest.mark.parametrize("settings", [{}, {"preset": "thesis", "sampler": "random"}])
+def test_a_job_over_http_gives_the_sentences_of_the_job_in_process(stack, search, settings):
+    job, expected = search(SENTENCES, max_evaluations=12, **settings)
+    found = finished(stack.client, submit(stack.client, **job))
+    assert_same_sentences(found, expected)
+    assert (found["spec"], found["provenance"]) == (expected["spec"], expected["provenance"])
+    assert "on its own Redis" in stack.log.read_text()
+    assert (stack.data_dir / "jobs.sqlite").exists()
+
+
+def test_commands_give_the_same_on_a_server(stack, cli, cohort):
+    small = ["--vocabulary-size", 8, "It is late."]
+    for command, local in (
+        (["next-word", "--model", cohort[2]], []),
+        (["score"], ["--models", ",".join(cohort)]),
+    ):
+        there = cli(*command, *small, "--server", stack.url)
+        assert (there.status, there.out) == (0, cli(*command, *small, *local).out)
+    refused = cli("score", *small, "--server", stack.url, "--models", "a,b")
+    assert (refused.status, refused.out) == (2, "")
+    assert "'a' is not served here" in refused.err
+
+
+def test_a_job_goes_on_when_its_command_is_interrupted(stack):
+    command = [*CONTRASENT, "synthesize", "It is late.", "--server", stack.url, "--preset=thesis"]
+    with running(command, stderr=subprocess.PIPE, text=True) as process:
+        address = process.stderr.readline().split()[-1]
+        process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert f"{address}/cancel" in process.stderr.read()
+        assert process.wait() == 130
+    assert stack.client.get(address).json()["status"] in ("queued", "running")
+    assert stack.client.post(f"{address}/cancel").json()["status"] == "cancelled"
+
+
+def test_children_that_die_are_restarted_and_the_job_is_none_the_worse(stack, search):
+    job, expected = search(SENTENCES[:1], max_evaluations=40, seed=4)
+    stack.child("serve").kill()
+    stack.child("redis-server").kill()
+    job_id = submit(stack.client, **job)
+    assert_same_sentences(finished(stack.client, job_id), expected)
+    assert stack.log.read_text().count("Restarting") == 2
+
+
+def test_a_second_stack_cannot_use_the_same_folder(stack, flags, cli):
+    done = cli("up", *flags, "--data-dir", stack.data_dir, "--port", free_port())
+    assert done.status == 1
+    assert "another stack is using it" in done.err
+
+
+def test_a_job_survives_a_restart_from_sqlite_to_a_configured_redis(
+    flags, search, redis_url, tmp_path
+):
+    job, expected = search(SENTENCES * 2, max_evaluations=40)
+    with up(tmp_path / "data", *flags) as first:
+        first.wait_until_ready()
+        assert "on SQLite" in first.log.read_text()
+        job_id = submit(first.client, **job)
+        wait_for(lambda: first.client.get(f"/v1/jobs/{job_id}").json()["progress"]["evaluations"])
+        first.processes()
+    assert (first.process.returncode, first.processes()) == (0, [])
+
+    with redis.Redis.from_url(redis_url) as broker:
+        broker.config_resetstat()
+        with up(tmp_path / "data", *flags, "--broker-url", redis_url) as second:
+            second.wait_until_ready()
+            assert_same_sentences(finished(second.client, job_id), expected)
+            assert broker.info("commandstats")["cmdstat_lpush"]["calls"] > 0
+
+
+def test_no_child_outlives_a_killed_launcher(flags, tmp_path):
+    with up(tmp_path / "data", *flags, path=program("redis-server").parent) as stack:
+        wait_for(lambda: len(stack.processes()) == 6)
+        stack.process.kill()
+        wait_for(lambda: stack.processes() == [], 20)
+
+
+def test_a_model_that_fails_to_load_is_named_and_no_child_is_left(cohort, tmp_path):
+    flags = ["--models", f"{cohort[0]},{tmp_path}", "--proposer", "none"]
+    with up(tmp_path / "data", *flags, path=program("redis-server").parent) as stack:
+        wait_for(lambda: len(stack.processes()) == 5)
+        assert stack.process.wait(180) == 1
+        assert stack.processes() == []
+    assert f"cannot load {tmp_path}: the folder has no config.json" in stack.log.read_text()
+
+
+def test_a_port_in_use_is_named_at_once(flags, cli, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = cli("up", *flags, "--port", port, "--data-dir", tmp_path / "data")
+    assert done.status == 1
+    assert f"port {port} on 127.0.0.1 is in use" in done.err
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_configured_redis_that_is_down_is_named_without_its_password(flags, cli, tmp_path):
+    url = f"redis://:hunter2@127.0.0.1:{free_port()}/0"
+    done = cli("up", *flags, "--port", free_port(), "--data-dir", tmp_path, "--broker-url", url)
+    assert done.status == 1
+    assert "does not answer" in done.err
+    assert "hunter2" not in done.err

@@ -1,0 +1,39 @@
+"""A job store with a clock that tests can move, and a worker that needs no broker."""
+
+import time
+
+from contrasent.gateway.store.database import Database
+from contrasent.gateway.store.jobs import JobStore
+from contrasent.gateway.store.leases import LeaseStore
+from contrasent.worker.slices import run_slice
+from tests.support.fakes import hash_models
+
+LEASE_SECONDS = 1000
+
+
+class Store:
+    def __init__(self, url):
+        self._skipped = 0
+        self.database = Database(url)
+        self.jobs = JobStore(self.database)
+        self.leases = LeaseStore(self.database, LEASE_SECONDS, lambda: time.time() + self._skipped)
+
+    def close(self):
+        self.database.close()
+
+    def pass_time(self, seconds):
+        self._skipped += seconds
+        self.leases.free_expired()
+
+    def finish(self, lease, models=None):
+        """Take one step of the lease's runs, and commit."""
+        self.leases.commit(lease.id, run_slice(lease.assignment, models or hash_models(), map, 0))
+
+    def work(self, models=None):
+        if lease := self.leases.claim():
+            self.finish(lease, models)
+        return lease
+
+    def work_off(self, models=None):
+        while self.work(models):
+            pass

@@ -1,0 +1,72 @@
+"""Real architectures and real tokenizers, with a few random weights."""
+
+import functools
+
+import torch
+import transformers
+
+from contrasent.core.protocols import ModelSettings
+from contrasent.models.loading import load_models
+
+GPT2, SMOL, BERT = (
+    "openai-community/gpt2",
+    "HuggingFaceTB/SmolLM2-135M",
+    "google-bert/bert-base-uncased",
+)
+ROBERTA, ALBERT, T5 = "FacebookAI/roberta-base", "albert/albert-base-v2", "google-t5/t5-small"
+
+_SIZE = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+_WIDE = {**_SIZE, "intermediate_size": 32}
+_LLAMA = {**_WIDE, "num_key_value_heads": 1, "head_dim": 8}
+_T5 = {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 2, "num_heads": 2}
+
+# name: (family, tokenizer, the configuration's settings)
+ARCHITECTURES = {
+    "gpt2": ("causal", GPT2, _SIZE),
+    "llama": ("causal", SMOL, _LLAMA),
+    "gpt_neox": ("causal", GPT2, _WIDE),
+    "opt": ("causal", GPT2, {**_SIZE, "ffn_dim": 32, "word_embed_proj_dim": 8}),
+    "mistral": ("causal", SMOL, {**_LLAMA, "sliding_window": 4}),
+    "gemma2": ("causal", SMOL, {**_LLAMA, "sliding_window": 16, "final_logit_softcapping": 2.0}),
+    "gpt_neo": (
+        "causal",
+        GPT2,
+        {**_SIZE, "attention_types": [[["global", "local"], 1]], "window_size": 12},
+    ),
+    "bloom": ("causal", GPT2, _SIZE),
+    "mamba": ("causal", GPT2, {"hidden_size": 16, "num_hidden_layers": 2, "state_size": 4}),
+    "bert": ("masked", BERT, _WIDE),
+    "roberta": ("masked", ROBERTA, _WIDE),
+    "albert": ("masked", ALBERT, {**_WIDE, "embedding_size": 8}),
+    "electra": ("masked", BERT, {**_WIDE, "embedding_size": 8}),
+    "convbert": ("masked", BERT, {**_WIDE, "embedding_size": 16}),
+    "t5": ("span", T5, {**_T5, "decoder_start_token_id": 0}),
+    "umt5": ("span", T5, {**_T5, "decoder_start_token_id": 0}),
+}
+HEADS = {
+    "causal": transformers.AutoModelForCausalLM,
+    "masked": transformers.AutoModelForMaskedLM,
+    "span": transformers.AutoModelForSeq2SeqLM,
+}
+tokenizer_of = functools.cache(transformers.AutoTokenizer.from_pretrained)
+
+
+def save(architecture, folder, seed=0, head=None, **changes):
+    family, tokenizer_name, options = ARCHITECTURES[architecture]
+    tokenizer = tokenizer_of(tokenizer_name)
+    config = transformers.AutoConfig.for_model(
+        architecture, vocab_size=len(tokenizer), **{**options, **changes}
+    )
+    torch.manual_seed(seed)
+    network = (head or HEADS[family]).from_config(config)
+    # As initialised, a network barely heeds its context, and a wrong mask would go unnoticed.
+    for weights in network.parameters():
+        if weights.dim() > 1:
+            torch.nn.init.normal_(weights, std=0.4)
+    network.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def load(name, **options):
+    return load_models([ModelSettings(str(name), **options)])[0]
