@@ -17,6 +17,11 @@ def test_sentences_read_the_same_however_they_were_saved(tmp_path, encoding, end
     assert read_sentences(path) == SENTENCES
 
 
+def test_a_short_file_in_utf_8_is_not_taken_for_another_encoding(tmp_path):
+    (tmp_path / "in.txt").write_text("the £5\n", encoding="utf-8")
+    assert read_sentences(tmp_path / "in.txt") == ["the £5"]
+
+
 def test_accents_are_composed(tmp_path):
     path = tmp_path / "in.txt"
     path.write_text(unicodedata.normalize("NFD", "\n".join(SENTENCES)), encoding="utf-8")

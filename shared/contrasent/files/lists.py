@@ -51,7 +51,7 @@ def _read_lines(path: Path) -> dict[int, str]:
 
 
 def _decode(data: bytes, path: Path) -> str:
-    """By rule, not by guess: a short file gives a statistical detector too little to go on."""
+    """By rule: statistical detectors garble short files, such as "the £5" in valid UTF-8."""
     encoding = json.detect_encoding(data)  # UTF-8, 16 or 32, by a byte order mark or zero bytes
     with suppress(UnicodeDecodeError):
         return data.decode(encoding)
