@@ -32,6 +32,7 @@ for conda in micromamba mamba conda; do
 done
 
 if command -v apt-get > /dev/null; then
+    echo "Installing $package with apt-get." >&2
     sudo=$([ "$(id -u)" = 0 ] || echo "sudo --non-interactive")
     $sudo apt-get update --quiet >&2 || true
     $sudo env DEBIAN_FRONTEND=noninteractive \

@@ -163,3 +163,10 @@ def test_a_job_is_kept_while_the_broker_is_down(services, job, tmp_path):
     with gateway_for(services, tmp_path, f"redis://127.0.0.1:{free_port()}/0") as gateway:
         path = "/v1/jobs/" + submit(gateway, **job, sampler="random")
         assert "cannot wake the workers" in wait_for(lambda: gateway.get(path).json()["waiting"])
+
+
+def test_a_job_says_that_no_worker_answers(services, job, redis_url, tmp_path, monkeypatch):
+    monkeypatch.setattr("contrasent.gateway.dispatcher.PATIENT_ROUNDS", 1)
+    with gateway_for(services, tmp_path, redis_url) as gateway:
+        path = "/v1/jobs/" + submit(gateway, **job, sampler="random")
+        assert "no worker answers" in wait_for(lambda: gateway.get(path).json()["waiting"])

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from contrasent.core.errors import LeaseLostError, NotFoundError, StartupError
+from contrasent.core.errors import LeaseLostError, NotFoundError, StartupError, UnavailableError
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.tables import metadata
 from contrasent.schemas.slices import Report
@@ -105,13 +105,30 @@ def test_a_run_that_kills_its_worker_five_times_fails_alone(store):
     assert [f.index for f in found.failures] == [1]
 
 
+def test_a_sentence_that_brings_a_service_down_five_times_fails_alone(store):
+    deaths = []
+
+    def fault(text):
+        if text == "My sister":
+            deaths.append(text)
+            raise UnavailableError("a has gone")
+
+    job = store.jobs.submit(spec_for(*SEEDS[:6], max_evaluations=2))
+    while store.work(hash_models(fault=fault)):
+        store.pass_time(3)
+    found = store.jobs.results(job.id)
+    assert (len(deaths), found.status) == (5, "failed")
+    assert [r.index for r in found.results] == [0, 2, 3, 4, 5]
+    assert "5 times in a row: a has gone" in found.failures[0].error
+
+
 def test_a_job_says_what_it_waits_for_and_rests(store):
     job = store.jobs.submit(spec_for(SEEDS[0]))
     store.leases.commit(store.leases.claim().id, Report(runs=[], waiting="b is down"))
     assert store.jobs.get(job.id).waiting == "b is down"
-    assert store.leases.wake_ups_wanted() == 0
+    assert not store.leases.has_work_due()
     store.pass_time(3)
-    assert store.leases.wake_ups_wanted() == 2
+    assert store.leases.has_work_due()
     store.work()
     assert store.jobs.get(job.id).waiting is None
 

@@ -75,3 +75,15 @@ def test_weights_that_give_no_numbers_are_an_error(tiny_folder, tmp_path):
     network.save_pretrained(tmp_path)
     with pytest.raises(ModelError, match="not numbers"):
         tiny.load(tmp_path).next_word(["It"], most_frequent(10))
+
+
+def test_a_model_that_looks_ahead_is_not_read_as_causal(tmp_path):
+    tokenizer = tiny.tokenizer_of(tiny.GPT2)
+    config = transformers.XLNetConfig(
+        vocab_size=len(tokenizer), d_model=16, n_layer=1, n_head=2, initializer_range=0.4
+    )
+    torch.manual_seed(0)
+    transformers.XLNetLMHeadModel(config).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    with pytest.raises(ModelError, match="see those that follow"):
+        tiny.load(tmp_path)

@@ -49,8 +49,9 @@ def test_a_large_trie_cut_into_small_batches_is_still_exact(tiny_folder, tiny_mo
     np.testing.assert_allclose(torch.tensor(found[sample]).log_softmax(0), expected, atol=1e-3)
 
 
-def test_a_tail_can_be_chosen(tiny_folder, tiny_model):
-    model = tiny_model("roberta", tail="[MASK] !")
+@pytest.mark.parametrize("tail", ["[MASK] !", "<mask> !"])
+def test_a_tail_can_be_chosen(tiny_folder, tiny_model, tail):
+    model = tiny_model("roberta", tail=tail)
     assert model.info().tail == ("<mask>", "!")
     expected = Twin(tiny_folder("roberta"), "masked", ["<mask>", "!"]).next_word("She", WORDS.words)
     np.testing.assert_allclose(model.next_word(["She"], WORDS)[0], expected, atol=1e-3)

@@ -1,16 +1,22 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
+import torch
 
 from contrasent.core.errors import UnavailableError
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary, most_frequent
+from contrasent.models.readouts.base import Readout
 from contrasent.scoring.app import create_app
 from contrasent.web.peer import Peer
 from contrasent.web.ports import free_port
-from contrasent.worker.remote import RemoteScorer
+from contrasent.worker.remote import RemoteScorer, ServiceClock
 from tests.support import tiny
 from tests.support.api import client_for, examples, problem
-from tests.support.servers import serving
+from tests.support.servers import listens, serving, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -109,3 +115,47 @@ def test_a_service_with_another_model_is_never_used(model, service, remote, tmp_
     retrained = create_app(tiny.load(tiny.save("bert", tmp_path, seed=1)))
     with serving(retrained, port), pytest.raises(UnavailableError, match="another model"):
         scorer.next_word(["It"], most_frequent(5))
+
+
+def test_a_wait_behind_other_callers_is_not_charged(model, service, remote):
+    scorer = remote(service.base_url)
+    scorer.next_word(["It"], most_frequent(5))
+    clock = ServiceClock([scorer])
+    with ThreadPoolExecutor() as pool, model.turns.take():
+        answer = pool.submit(scorer.next_word, ["It"], most_frequent(5))
+        time.sleep(2)
+        assert not answer.done()
+    assert 0 < clock() < 1
+
+
+def test_calls_inside_a_stack_ignore_the_environments_proxy(model, service, remote, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setattr("contrasent.web.peer.is_loopback", lambda host: False)
+    assert remote(service.base_url).info() == model.info()
+
+
+def test_a_service_outlasts_a_full_device_and_exits_on_a_broken_one(cli, cohort, monkeypatch):
+    """The errors are those of a GPU, raised by hand."""
+    errors = [torch.OutOfMemoryError("full"), torch.AcceleratorError("illegal access")]
+    port, answers = free_port(), []
+
+    def fail(*_):
+        raise errors.pop(0)
+
+    def call():
+        wait_for(lambda: listens(port))
+        with client_for(f"http://127.0.0.1:{port}") as client:
+            answers.extend(
+                client.post("/v1/next-word", json={"prefixes": ["It"]}) for _ in range(2)
+            )
+
+    monkeypatch.setattr(Readout, "read", fail)
+    caller = threading.Thread(target=call)
+    caller.start()
+    done = cli("serve", "--model", cohort[1], "--port", port)
+    caller.join()
+    assert "out of memory" in problem(answers[0], 503)
+    assert "illegal access" in problem(answers[1], 503)
+    assert done.status == 1
+    assert "must start afresh" in done.err

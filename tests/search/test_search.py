@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from contrasent.core.errors import InputError, ModelError, TooLongError, UnavailableError
+from contrasent.core.errors import ModelError, TooLongError, UnavailableError
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordlist import words_by_frequency
 from contrasent.schemas.slices import AssignedRun, Assignment, Report
@@ -103,6 +103,18 @@ def test_odd_seeds_stay_sentences(text):
     assert Sentence.parse(result.sentence).text == result.sentence
 
 
+@pytest.mark.parametrize("text", ["We left early, John.", 'He paid (in cash), and said "bye."'])
+@given(st.integers(0, 999))
+@settings(max_examples=15)
+def test_edits_keep_punctuation_sound_and_scores_true(text, seed):
+    (result,) = run(spec_for(text, seed=seed, proposals=1, preset="thesis")).results
+    steps = [result, *result.history]
+    afresh = ScoreSpec(sentences=[s.sentence for s in steps], models=["a", "b"], vocabulary_size=12)
+    for step, again in zip(steps, run(afresh).results, strict=True):
+        assert again.score == pytest.approx(step.score)
+        assert [step.sentence.count(mark) for mark in '()"'] == [text.count(m) for m in '()"']
+
+
 def test_a_result_depends_on_the_seed_and_not_on_the_rest_of_the_job():
     (alone,) = run(spec_for(SEED)).results
     _, first, copy = run(spec_for(OTHER, SEED, SEED)).results
@@ -169,5 +181,13 @@ def test_a_job_waits_rather_than_go_on_with_other_weights():
 
 
 def test_a_vocabulary_with_another_hash_is_an_error():
-    with pytest.raises(InputError, match="has the hash 0000"):
-        run_slice(assignment(spec_for(SEED), vocabulary_hash="0000"), hash_models(), map, 0)
+    report = run_slice(assignment(spec_for(SEED), vocabulary_hash="0000"), hash_models(), map, 0)
+    assert "has the hash 0000" in report.runs[0].error
+
+
+@pytest.mark.parametrize("error", [RuntimeError("a bug"), UnavailableError("out of memory")])
+def test_an_unforeseen_error_in_process_loses_no_results(error):
+    spec = spec_for(*[SEED] * 4, OTHER)
+    found = run(spec, failing_on(lambda text: "leave _" in text, error))
+    assert [r.stop_reason for r in found.results] == ["max_evaluations"] * 4 + ["failed"]
+    assert str(error) in found.failures[0].error

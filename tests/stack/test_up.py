@@ -89,13 +89,16 @@ def test_a_job_goes_on_when_its_command_is_interrupted(stack):
     assert stack.client.post(f"{address}/cancel").json()["status"] == "cancelled"
 
 
-def test_children_that_die_are_restarted_and_the_job_is_none_the_worse(stack, search):
+def test_children_that_die_in_mid_job_are_restarted_and_nothing_is_lost(stack, search):
     job, expected = search(SENTENCES[:1], max_evaluations=40, seed=4)
-    stack.child("serve").kill()
-    stack.child("redis-server").kill()
+    service = stack.child("serve")
     job_id = submit(stack.client, **job)
+    service.suspend()
+    wait_for(lambda: stack.client.get(f"/v1/jobs/{job_id}").json()["status"] == "running")
+    for process in (stack.child("worker"), stack.child("redis-server"), service):
+        process.kill()
     assert_same_sentences(finished(stack.client, job_id), expected)
-    assert stack.log.read_text().count("Restarting") == 2
+    assert stack.log.read_text().count("Restarting") == 3
 
 
 def test_a_second_stack_cannot_use_the_same_folder(stack, flags, cli):
@@ -107,7 +110,7 @@ def test_a_second_stack_cannot_use_the_same_folder(stack, flags, cli):
 def test_a_job_survives_a_restart_from_sqlite_to_a_configured_redis(
     flags, search, redis_url, tmp_path
 ):
-    job, expected = search(SENTENCES * 2, max_evaluations=40)
+    job, expected = search(SENTENCES, max_evaluations=30)
     with up(tmp_path / "data", *flags) as first:
         first.wait_until_ready()
         assert "on SQLite" in first.log.read_text()

@@ -37,7 +37,7 @@ class Report:
                 say(f"warning: sentence {result.index + 1}: {warning}")
         for failure in found.failures:
             say(f"failed: sentence {failure.index + 1}: {failure.error}")
-        total = len(found.spec.sentences)
+        total = len(found.spec["sentences"])
         if found.status == "cancelled":
             say(f"Stopped early, with the best so far for {len(found.results)} of {total}.")
             raise typer.Exit(INTERRUPTED)

@@ -11,7 +11,7 @@ import typer
 from contrasent.cli import options
 from contrasent.cli.extras import require_extra
 from contrasent.cli.model_flags import ModelFlags
-from contrasent.core.errors import InputError
+from contrasent.core.errors import InputError, ModelError
 from contrasent.web.ports import LOOPBACK, bind
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,9 @@ def serve(
         _start_log()
         (loaded,) = load_models([replace(settings, cache_megabytes=cache_megabytes)])
         logger.info("serving %s", loaded.info())
-        server.serve(create_app(loaded), bound)
+        server.serve(create_app(loaded), bound, until=loaded.turns.broken)
+    if loaded.turns.broken.is_set():
+        raise ModelError(f"device {device} failed, so the service for {model} must start afresh")
 
 
 def gateway(

@@ -13,7 +13,7 @@ _TOP_WORDS = 10
 
 
 def results_table(found: Results) -> Table:
-    return _synthesis_table(found) if found.spec.kind == "synthesize" else _score_table(found)
+    return _synthesis_table(found) if found.spec["kind"] == "synthesize" else _score_table(found)
 
 
 def distributions_table(found: Distributions) -> Table:

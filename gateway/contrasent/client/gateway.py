@@ -15,7 +15,7 @@ _POLL_SECONDS = 0.5
 
 class GatewayClient:
     def __init__(self, url: str) -> None:
-        self._gateway = Peer("the gateway", url, timeout=60)
+        self._gateway = Peer("the gateway", url, timeout=60, use_proxy=True)
 
     def close(self) -> None:
         self._gateway.close()
@@ -27,7 +27,9 @@ class GatewayClient:
         return self._gateway.post("/v1/next-word", request, Distributions, timeout=SCORING_SECONDS)
 
     def submit(self, spec: JobSpec) -> Job:
-        return self._gateway.post("/v1/jobs", spec, Job)
+        """Sends only the fields that were given, so that an older gateway takes the job too."""
+        body = {"kind": spec.kind, **spec.model_dump(mode="json", exclude_unset=True)}
+        return self._gateway.parse(self._gateway.send("POST", "/v1/jobs", json=body), Job)
 
     def address_of(self, job: Job) -> str:
         return f"{self._gateway.url}/v1/jobs/{job.id}"

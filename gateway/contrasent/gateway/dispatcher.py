@@ -13,7 +13,9 @@ from contrasent.web.broker import WAKE_UP_TASK, count_messages
 
 logger = logging.getLogger(__name__)
 
+PATIENT_ROUNDS = 30
 _INTERVAL_SECONDS = 0.5
+_NO_WORKER = "no worker answers; start one with this gateway's address, broker and queue"
 
 
 class Dispatcher:
@@ -36,14 +38,17 @@ class Dispatcher:
             thread.join()
 
     def _run(self, stop: threading.Event) -> None:
+        unanswered = 0  # rounds in a row with work to do and no worker at it
         while not stop.wait(_INTERVAL_SECONDS):
             try:
                 self._leases.free_expired()
-                if wanted := self._leases.wake_ups_wanted():
-                    self._top_up(wanted)
-                self.trouble = None
+                due, busy = self._leases.has_work_due(), self._leases.busy_slots()
+                if due:
+                    self._top_up(2 * (busy + 1))  # two for each busy slot, and two to find more
+                unanswered = unanswered + 1 if due and not busy else 0
+                self.trouble = _NO_WORKER if unanswered > PATIENT_ROUNDS else None
             except Exception as error:  # whatever is down, the next round tries again
-                if self.trouble is None:
+                if self.trouble in (None, _NO_WORKER):
                     logger.exception("cannot wake the workers")
                 self.trouble = f"the gateway cannot wake the workers ({one_line(error)})"
 

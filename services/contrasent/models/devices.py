@@ -1,10 +1,14 @@
-"""Pinning a model to one device."""
+"""Pinning a model to one device, and taking turns on it."""
 
 import re
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
-from contrasent.core.errors import ModelError
+from contrasent.core.errors import ModelError, UnavailableError, one_line
 
 
 def find_device(name: str) -> torch.device:
@@ -26,3 +30,29 @@ def find_device(name: str) -> torch.device:
             f"{'choose a lower number' if count else remedy}, or choose --device cpu"
         )
     return torch.device("cuda", index)
+
+
+class Turns:
+    """Lets one thread at a time use a model. `broken` is set once its device is beyond use."""
+
+    def __init__(self, model_name: str) -> None:
+        self._name = model_name
+        self._lock = threading.RLock()
+        self.broken = threading.Event()
+
+    @contextmanager
+    def take(self) -> Iterator[float]:
+        """Gives the seconds spent waiting. A device's failure is not the request's fault."""
+        asked = time.monotonic()
+        with self._lock:
+            try:
+                yield time.monotonic() - asked
+            except torch.OutOfMemoryError as error:
+                raise UnavailableError(
+                    f"the device of {self._name} is out of memory; free some, or choose another"
+                ) from error
+            except torch.AcceleratorError as error:
+                self.broken.set()  # CUDA refuses all further work from this process
+                raise UnavailableError(
+                    f"the device of {self._name} failed ({one_line(error)[:200]}); check it"
+                ) from error

@@ -1,6 +1,5 @@
 """A loaded model, as a scorer of words."""
 
-import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
@@ -11,6 +10,7 @@ from contrasent.core.protocols import LogProbs, ModelInfo
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.cache import PrefixCache
+from contrasent.models.devices import Turns
 from contrasent.models.proposer import ProposalTable
 from contrasent.models.readouts.base import Query, Readout
 from contrasent.models.readouts.masked import MaskedReadout
@@ -30,7 +30,7 @@ class LanguageModel:
         self._speller = readout.speller
         self._cache = PrefixCache(cache_bytes)
         self._trie = lru_cache(maxsize=8)(self._build_trie)
-        self._turn = threading.Lock()
+        self.turns = Turns(name)
 
     def info(self) -> ModelInfo:
         readout = self._readout
@@ -71,7 +71,7 @@ class LanguageModel:
 
         found: dict[str, LogProbs] = {}
         group_size = max(1, _NODES_PER_GROUP // len(trie.nodes))
-        with self._turn:
+        with self.turns.take():
             for text in distinct:
                 if (cached := self._cache.get((vocabulary.hash, text))) is not None:
                     found[text] = cached
@@ -88,7 +88,7 @@ class LanguageModel:
     def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
         """Over the model's whole piece vocabulary: each word's, then the closing punctuation's."""
         self.check(sentences, None)
-        with self._turn:
+        with self.turns.take():
             return self._readout.word_log_probs(sentences)
 
     def propose(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
@@ -104,7 +104,7 @@ class LanguageModel:
         for gap in gaps:
             left, right = self._proposal_table.sides(gap)
             self._require_room(f"{gap.left} _ {gap.right}", len(left + right) - len(readout.tail))
-            with self._turn:
+            with self.turns.take():
                 log_probs = readout.fill(left, right)
             proposals.append(self._proposal_table.best(gap, log_probs, count))
         return proposals

@@ -1,5 +1,7 @@
 """The scoring service's routes. They are plain functions, so inference runs off the event loop."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any
 
 from fastapi import Body, Depends, FastAPI, Header, Response
@@ -10,6 +12,7 @@ from contrasent.schemas.scoring import (
     FLOAT32,
     FLOAT32_MEDIA_TYPE,
     MODEL_HEADER,
+    QUEUED_HEADER,
     VOCABULARY_HEADER,
     Checked,
     CheckRequest,
@@ -37,6 +40,12 @@ def create_app(model: LanguageModel) -> FastAPI:
 
     async def sign(response: Response) -> None:
         response.headers[MODEL_HEADER] = info.identity()
+
+    @contextmanager
+    def turn(response: Response) -> Iterator[None]:
+        with model.turns.take() as waited:
+            response.headers[QUEUED_HEADER] = f"{waited:.6f}"
+            yield
 
     app = create_api(
         "contrasent scoring service",
@@ -71,7 +80,8 @@ def create_app(model: LanguageModel) -> FastAPI:
         response.headers[VOCABULARY_HEADER] = vocabulary.hash
         if "application/json" in accept:
             return Distributions.read(model, request.prefixes, vocabulary)
-        matrix = model.next_word(request.prefixes, vocabulary).astype(FLOAT32)
+        with turn(response):
+            matrix = model.next_word(request.prefixes, vocabulary).astype(FLOAT32)
         return Response(matrix.tobytes(), headers=response.headers, media_type=FLOAT32_MEDIA_TYPE)
 
     @app.post("/v1/word-log-probs")
@@ -110,8 +120,11 @@ def create_app(model: LanguageModel) -> FastAPI:
         request: Annotated[
             ProposeRequest, _example({"gaps": [{"left": "The", "right": "walked home."}]})
         ],
+        response: Response,
     ) -> Proposed:
         """The likeliest whole words for each gap. Only masked models propose."""
-        return Proposed(words=model.propose(request.gaps, request.count))
+        # The gateway sends no gaps to learn whether the model proposes, and must not be held up.
+        with turn(response) if request.gaps else nullcontext():
+            return Proposed(words=model.propose(request.gaps, request.count))
 
     return app

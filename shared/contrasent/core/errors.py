@@ -49,7 +49,7 @@ class ModelError(ContrasentError):
 
 
 class UnavailableError(ContrasentError):
-    """A server does not answer. The same request may succeed later."""
+    """A server or a device does not answer. The same request may succeed later."""
 
     code = "unavailable"
     status = 503

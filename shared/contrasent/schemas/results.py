@@ -1,13 +1,12 @@
 """What a job gives: the document that `--json` prints and `/v1/jobs/{id}/results` returns."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.sentence import EditKind
 from contrasent.schemas.base import Output
 from contrasent.schemas.jobs import Status
-from contrasent.schemas.specs import JobSpec
 
 
 class ScoreResult(Output):
@@ -43,6 +42,8 @@ class SynthesisResult(ScoreResult):
 
 
 RunResult = SynthesisResult | ScoreResult
+# Stored results are read by their job's kind, so a field that is added needs a default.
+RESULTS: dict[str, type[RunResult]] = {"score": ScoreResult, "synthesize": SynthesisResult}
 
 
 class Failure(Output):
@@ -70,13 +71,14 @@ class Results(Output):
     results: list[RunResult]
     """In the order of the sentences. A sentence appears once it has been scored."""
     failures: list[Failure]
-    spec: JobSpec
+    spec: dict[str, Any]
+    """The job as it was accepted, whichever version accepted it. Submit it to repeat the job."""
     provenance: Provenance | None
     """Null until the job has started."""
 
 
 def merge_runs(
-    spec: JobSpec,
+    spec: dict[str, Any],
     status: Status,
     provenance: Provenance | None,
     runs: Iterable[tuple[int, RunResult | None, str | None]],
@@ -85,7 +87,7 @@ def merge_runs(
     results, failures = [], []
     for index, result, error in runs:
         if error is not None:
-            failures.append(Failure(index=index, sentence=spec.sentences[index], error=error))
+            failures.append(Failure(index=index, sentence=spec["sentences"][index], error=error))
         cut_short = "failed" if error else "cancelled" if status == "cancelled" else None
         if isinstance(result, SynthesisResult) and result.stop_reason is None:
             result = result.model_copy(update={"stop_reason": cut_short})

@@ -22,6 +22,7 @@ from contrasent.schemas.vocabulary import VocabularyChoice
 FLOAT32_MEDIA_TYPE = "application/octet-stream"
 FLOAT32 = "<f4"
 VOCABULARY_HEADER = "Contrasent-Vocabulary"  # the hash of the vocabulary that was used
+QUEUED_HEADER = "Contrasent-Queued-Seconds"  # how long the request waited for its turn
 MODEL_HEADER = "Contrasent-Model"  # the identity of the model that answered
 
 

@@ -43,6 +43,9 @@ class Report(Output):
     provenance: Provenance | None = None
     seconds: float = 0
     waiting: str | None = None
+    """Why the runs cannot go on just now."""
+    suspect: bool = False
+    """A service answered, and then failed on the first step: perhaps these runs brought it down."""
 
 
 class Lease(Output):

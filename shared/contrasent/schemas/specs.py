@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_PROPOSALS, MAX_SENTENCE_WORDS, MAX_SENTENCES
 from contrasent.core.sentence import Sentence
+from contrasent.core.vocabulary import DEFAULT_VOCABULARY_SIZE
 from contrasent.schemas.base import Output
 from contrasent.schemas.vocabulary import VocabularyChoice
 
@@ -64,6 +65,14 @@ class CohortSpec(VocabularyChoice):
             inputs.append(RunInput(sentence=text, repeat=seen[sentence]))
             seen[sentence] += 1
         return inputs
+
+    @model_validator(mode="before")
+    @classmethod
+    def _write_out_size(cls, given: Any) -> Any:
+        chosen = ("vocabulary", "vocabulary_size")
+        if isinstance(given, dict) and all(given.get(field) is None for field in chosen):
+            return {**given, "vocabulary_size": DEFAULT_VOCABULARY_SIZE}
+        return given
 
     @model_validator(mode="after")
     def _check_cohort(self) -> Self:

@@ -18,7 +18,7 @@ from contrasent.schemas.base import PROBLEM_TYPE_PREFIX, Problem
 T = TypeVar("T")
 
 IDLE_CONNECTION_SECONDS = 30  # servers keep connections longer, so none closes under a request
-SCORING_SECONDS = 600  # a large vocabulary on a CPU takes minutes
+SCORING_SECONDS = 1800  # a large vocabulary on a CPU takes minutes
 
 
 def is_loopback(host: str) -> bool:
@@ -31,7 +31,8 @@ def is_loopback(host: str) -> bool:
 class Peer:
     """One server. The errors that it reports are raised here as the same classes."""
 
-    def __init__(self, name: str, url: str, timeout: float) -> None:
+    def __init__(self, name: str, url: str, timeout: float, *, use_proxy: bool = False) -> None:
+        """The environment's proxy is for users' calls. It would capture those inside a stack."""
         try:
             address = httpx.URL(url)
         except httpx.InvalidURL:
@@ -46,7 +47,7 @@ class Peer:
         self._client = httpx.Client(
             base_url=address,
             limits=httpx.Limits(keepalive_expiry=IDLE_CONNECTION_SECONDS),
-            trust_env=not is_loopback(address.host),  # a proxy variable would capture loopback
+            trust_env=use_proxy and not is_loopback(address.host),
         )
 
     def close(self) -> None:

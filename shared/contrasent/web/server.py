@@ -1,6 +1,7 @@
 """Running an API."""
 
 import socket
+import threading
 
 import uvicorn
 from fastapi import FastAPI
@@ -21,7 +22,15 @@ def create_server(app: FastAPI) -> uvicorn.Server:
     )
 
 
-def serve(app: FastAPI, bound: socket.socket) -> None:
-    """Serve until SIGINT or SIGTERM."""
+def serve(app: FastAPI, bound: socket.socket, until: threading.Event | None = None) -> None:
+    """Serve until SIGINT or SIGTERM, or until the event is set."""
+    server = create_server(app)
+
+    def stop_on(event: threading.Event) -> None:
+        event.wait()
+        server.should_exit = True
+
+    if until is not None:
+        threading.Thread(target=stop_on, args=(until,), daemon=True).start()
     listen(bound)
-    create_server(app).run([bound])
+    server.run([bound])

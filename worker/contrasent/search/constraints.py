@@ -1,9 +1,12 @@
 """Which edits a search may make."""
 
+import re
 from dataclasses import dataclass
 from typing import Protocol
 
-from contrasent.core.sentence import Edit, Sentence, bare
+from contrasent.core.sentence import CLOSING_MARKS, Edit, Sentence, bare
+
+_PAIRED_MARK = re.compile(r"""["“”„‘«»()\[\]{}]|^'|['’]\W*$""")
 
 
 class Constraint(Protocol):
@@ -28,11 +31,16 @@ class NoRepeats:
         return edit.kind == "delete" or bare(edit.word) not in map(bare, sentence.words)
 
 
-class KeepsWords:
-    """No deletion leaves a sentence that begins or ends with a mark standing alone, as "-" may."""
+class SoundPunctuation:
+    """No edit takes away half of a pair of quotes or brackets, or leaves a mark at an edge.
+
+    A comma left at the end would be scored as part of its word, and read back as closing.
+    """
 
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
-        if edit.kind != "delete" or 0 < edit.position < len(sentence) - 1:
+        if edit.kind != "insert" and _PAIRED_MARK.search(sentence.words[edit.position]):
+            return False
+        if edit.kind != "delete":
             return True
-        rest = sentence.words[1:] if edit.position == 0 else sentence.words[-2::-1]
-        return bool(rest) and bool(bare(rest[0]))
+        rest = sentence.words[: edit.position] + sentence.words[edit.position + 1 :]
+        return bool(rest and bare(rest[0]) and bare(rest[-1])) and rest[-1][-1] not in CLOSING_MARKS

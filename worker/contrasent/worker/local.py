@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-from contrasent.core.errors import UnavailableError
 from contrasent.core.protocols import Scorer
 from contrasent.schemas.jobs import Progress, Status, seconds_left
 from contrasent.schemas.results import Provenance, Results, merge_runs
@@ -45,11 +44,11 @@ class LocalJob:
             )
             report = run_slice(assignment, self._scorers, self._fan_out, _SLICE_SECONDS)
             for run in report.runs:
-                self._runs[run.index] = run
+                # No model in this process comes back by being waited for.
+                error = run.error or report.waiting
+                self._runs[run.index] = run.model_copy(update={"error": error})
             self._provenance = self._provenance or report.provenance
             self._seconds += report.seconds
-            if report.waiting:
-                raise UnavailableError(report.waiting)
             yield self._progress()
 
     def results(self) -> Results:
@@ -57,7 +56,7 @@ class LocalJob:
         failed = any(run.error for run in self._runs)
         status: Status = "cancelled" if self._pending() else "failed" if failed else "succeeded"
         runs = [(run.index, run.result, run.error) for run in self._runs]
-        return merge_runs(self._spec, status, self._provenance, runs)
+        return merge_runs(self._spec.model_dump(mode="json"), status, self._provenance, runs)
 
     def _pending(self) -> list[RunReport]:
         return [run for run in self._runs if run.fraction < 1 and run.error is None]

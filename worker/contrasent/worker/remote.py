@@ -1,6 +1,6 @@
 """A scoring service, as a scorer of words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,13 +14,15 @@ from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.scoring import (
     FLOAT32,
     MODEL_HEADER,
+    QUEUED_HEADER,
     VOCABULARY_HEADER,
     Checked,
     Proposed,
 )
 from contrasent.web.peer import Peer
 
-_VALUES_PER_REQUEST = 1_000_000
+# Prefixes times words: a good batch for a GPU, and well within the timeout on a CPU.
+_VALUES_PER_REQUEST = 100_000
 
 
 class RemoteScorer:
@@ -29,6 +31,7 @@ class RemoteScorer:
     def __init__(self, name: str, service: Peer) -> None:
         self._name = name
         self._service = service
+        self.seconds_served = 0.0  # without the time spent queueing behind other callers
 
     def info(self) -> ModelInfo:
         return self._info
@@ -79,4 +82,19 @@ class RemoteScorer:
             response = self._service.send("POST", path, json=body)
         if response.headers.get(MODEL_HEADER) != identity:
             raise UnavailableError(f"the service for {self._name} restarted with another model")
+        queued = float(response.headers.get(QUEUED_HEADER, 0))
+        self.seconds_served += response.elapsed.total_seconds() - queued
         return response
+
+
+class ServiceClock:
+    """Runs only while services work for these scorers. Those asked at once count once."""
+
+    def __init__(self, scorers: Iterable[RemoteScorer]) -> None:
+        self._last = {scorer: scorer.seconds_served for scorer in scorers}
+        self._now = 0.0
+
+    def __call__(self) -> float:
+        self._now += max(scorer.seconds_served - last for scorer, last in self._last.items())
+        self._last = {scorer: scorer.seconds_served for scorer in self._last}
+        return self._now

@@ -1,16 +1,19 @@
 """One slice: advance a few runs of a job for some seconds, and report where they stand."""
 
+import logging
 import time
 from collections.abc import Callable, Mapping
 
-from contrasent.core.errors import InputError, UnavailableError
+from contrasent.core.errors import ContrasentError, InputError, UnavailableError, one_line
 from contrasent.core.protocols import Scorer
 from contrasent.core.version import VERSION
 from contrasent.schemas.results import Provenance
-from contrasent.schemas.slices import Assignment, Report
+from contrasent.schemas.slices import Assignment, Report, RunReport
 from contrasent.search.driver import step_all
 from contrasent.search.questions import FanOut, Models
 from contrasent.worker.runners import RUNNERS, Runner
+
+logger = logging.getLogger(__name__)
 
 
 def run_slice(
@@ -19,30 +22,53 @@ def run_slice(
     fan_out: FanOut,
     duration: float,
     should_stop: Callable[[], bool] = lambda: False,
+    clock: Callable[[], float] = time.monotonic,
 ) -> Report:
-    """Take one step of every run, and more until `duration` has passed or `should_stop` says so."""
+    """Take one step of every run, and more until `duration` has passed or `should_stop` says so.
+
+    `clock` measures what counts towards the runs' time limits.
+    """
     spec = assignment.spec
     try:
         models, provenance = _gather_models(assignment, scorers, fan_out)
+        runners = [RUNNERS[spec.kind](spec, run) for run in assignment.runs]
     except UnavailableError as error:
         return Report(runs=[], waiting=str(error))
+    except Exception as error:
+        cause = _cause(error)
+        return Report(runs=[RunReport(index=run.index, error=cause) for run in assignment.runs])
 
-    runners = [RUNNERS[spec.kind](spec, run) for run in assignment.runs]
     errors: dict[Runner, str] = {}
-    waiting, seconds = None, 0.0
+    waiting, steps, seconds = None, 0, 0.0
     started = time.monotonic()
     while active := [r for r in runners if r.fraction() < 1 and r not in errors]:
         try:
-            failures = step_all(active, models)
+            failures = step_all(active, models, clock)
         except UnavailableError as error:
             waiting = str(error)
             break
+        except Exception as error:
+            errors |= dict.fromkeys(active, _cause(error))
+            break
         errors |= {active[place]: str(error) for place, error in failures.items()}
-        seconds = time.monotonic() - started
+        steps, seconds = steps + 1, time.monotonic() - started
         if seconds >= duration or should_stop():
             break
-    runs = [runner.report().model_copy(update={"error": errors.get(runner)}) for runner in runners]
-    return Report(runs=runs, provenance=provenance, seconds=seconds, waiting=waiting)
+    return Report(
+        runs=[r.report().model_copy(update={"error": errors.get(r)}) for r in runners],
+        provenance=provenance,
+        seconds=seconds,
+        waiting=waiting,
+        suspect=waiting is not None and steps == 0 and not should_stop(),
+    )
+
+
+def _cause(error: Exception) -> str:
+    """Such an error would come back with every retry, so its runs fail, and keep what they have."""
+    if isinstance(error, ContrasentError):
+        return str(error)
+    logger.error("a slice failed", exc_info=error)
+    return f"the search failed with {type(error).__name__}: {one_line(error)}; see the log"
 
 
 def _gather_models(

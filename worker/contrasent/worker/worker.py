@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import tenacity
 
-from contrasent.core.errors import ContrasentError, LeaseLostError, UnavailableError, one_line
+from contrasent.core.errors import ContrasentError, LeaseLostError, UnavailableError
 from contrasent.schemas.jobs import Health
-from contrasent.schemas.slices import Claim, Lease, Report, RunReport
+from contrasent.schemas.slices import Claim, Lease, Report
 from contrasent.web.peer import SCORING_SECONDS, Peer
-from contrasent.worker.remote import RemoteScorer
+from contrasent.worker.remote import RemoteScorer, ServiceClock
 from contrasent.worker.slices import run_slice
 
 logger = logging.getLogger(__name__)
@@ -60,22 +60,16 @@ class Worker:
 
     def _advance(self, lease: Lease, over: threading.Event) -> Report:
         scorers = {name: RemoteScorer(name, peer) for name, peer in self._services.items()}
+        with ThreadPoolExecutor(len(lease.assignment.spec.models)) as pool:
+            report = run_slice(
+                lease.assignment,
+                scorers,
+                pool.map,
+                self._slice_seconds,
+                lambda: over.is_set() or self.stopping.is_set(),
+                ServiceClock(scorers.values()),
+            )
         indices = [run.index for run in lease.assignment.runs]
-        try:
-            with ThreadPoolExecutor(len(lease.assignment.spec.models)) as pool:
-                report = run_slice(
-                    lease.assignment,
-                    scorers,
-                    pool.map,
-                    self._slice_seconds,
-                    lambda: over.is_set() or self.stopping.is_set(),
-                )
-        except Exception as error:  # it would come back with every retry, so the runs fail now
-            logger.exception("job %s, runs %s failed", lease.job_id, indices)
-            cause = one_line(error)
-            if not isinstance(error, ContrasentError):
-                cause = f"the worker failed with {type(error).__name__}: {cause}; see its log"
-            return Report(runs=[RunReport(index=index, error=cause) for index in indices])
         outcome = report.waiting or f"advanced for {report.seconds:.1f} s"
         logger.info("job %s, runs %s: %s", lease.job_id, indices, outcome)
         return report

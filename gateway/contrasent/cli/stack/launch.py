@@ -15,6 +15,7 @@ from contrasent.core.protocols import ModelInfo
 from contrasent.gateway.store.database import Database
 from contrasent.web.broker import prepare_broker
 from contrasent.web.peer import Peer
+from contrasent.web.ports import bind
 
 
 def run_stack(layout: Layout, broker_url: str | None) -> NoReturn:
@@ -32,6 +33,7 @@ def run_stack(layout: Layout, broker_url: str | None) -> NoReturn:
         supervisor.start([*services.values(), layout.worker(services, broker_url)], stop_turn=1)
         if layout.proposer is not None:
             _require_masked(services[layout.proposer])
+        bind(layout.host, layout.port, trusted_network=True).close()  # it may have been taken since
         supervisor.start([layout.gateway(services, broker_url)], stop_turn=2)
 
         say(f"Ready at {layout.gateway_url} (API docs at /docs), on {broker}.")

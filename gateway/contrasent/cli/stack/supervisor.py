@@ -15,7 +15,7 @@ from contrasent.cli.console import ERROR_PREFIX, say
 from contrasent.core.errors import StartupError
 
 _GRACE_SECONDS = 8
-_RESTARTS, _RESTART_WINDOW_SECONDS = 5, 600
+_RESTARTS = 5
 
 # Leads the children's process group. Its input closes when the parent ends, even by SIGKILL.
 _REAPER = "import os, sys; sys.stdin.read(); os.killpg(0, 9)"
@@ -37,7 +37,7 @@ class _Child:
         self.process = process
         self.log = logs / f"{process.log_name}.log"
         self.stop_turn = stop_turn
-        self.deaths: list[float] = []
+        self.restarts = 0  # since it was last ready
         self._group = group
         self.spawn()
 
@@ -110,16 +110,18 @@ class Supervisor:
                 raise StartupError(f"{child.process.name} did not start: {child.cause_of_death()}")
 
     def watch(self) -> NoReturn:
+        """Restart whatever dies, until one child fails to start several times in a row."""
         while True:
             time.sleep(0.5)
+            for child in self._children:
+                if child.restarts and child.is_ready():
+                    child.restarts = 0
             for child in self._dead():
-                now, cause = time.monotonic(), child.cause_of_death()
-                child.deaths = [t for t in child.deaths if now - t < _RESTART_WINDOW_SECONDS] + [
-                    now
-                ]
-                if len(child.deaths) > _RESTARTS:
-                    raise StartupError(f"{child.process.name} keeps stopping: {cause}")
+                cause = child.cause_of_death()
+                if child.restarts == _RESTARTS:
+                    raise StartupError(f"{child.process.name} does not restart: {cause}")
                 say(f"Restarting {child.process.name}: {cause}")
+                child.restarts += 1
                 child.spawn()
 
     def _dead(self) -> list[_Child]:

@@ -6,18 +6,15 @@ from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter
 
 from contrasent.core.errors import NotFoundError
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.tables import jobs, runs
 from contrasent.schemas.jobs import ACTIVE, Job, JobList, Progress, seconds_left
-from contrasent.schemas.results import Provenance, Results, RunResult, merge_runs
+from contrasent.schemas.results import RESULTS, Provenance, Results, merge_runs
 from contrasent.schemas.specs import JobSpec
 
 _SUMMARY = [column for column in jobs.c if column.name not in ("spec", "provenance")]
-_SPEC: TypeAdapter[JobSpec] = TypeAdapter(JobSpec)
-_RESULT: TypeAdapter[RunResult | None] = TypeAdapter(RunResult | None)
 
 
 class JobStore:
@@ -87,11 +84,12 @@ class JobStore:
         with self._database.reading() as connection:
             job = _find(connection, job_id, list(jobs.c))
             rows = connection.execute(of_job.order_by(runs.c.number)).all()
+        read = RESULTS[job.kind].model_validate
         return merge_runs(
-            _SPEC.validate_python(job.spec),
+            job.spec,
             job.status,
             job.provenance and Provenance.model_validate(job.provenance),
-            [(row.number, _RESULT.validate_python(row.result), row.error) for row in rows],
+            [(row.number, row.result and read(row.result), row.error) for row in rows],
         )
 
 

@@ -39,7 +39,7 @@ class LeaseStore:
             of_job = runs.c.job_id == job.id
             free = sa.select(runs).where(of_job, runs.c.status == "queued").order_by(runs.c.number)
             chosen = connection.execute(free.limit(RUNS_PER_SLICE)).all()
-            # A run that may have killed a worker goes alone, so that it alone takes the blame.
+            # A run that may have killed a process goes alone, so that it alone takes the blame.
             chosen = chosen[:1] if chosen[0].deaths else [run for run in chosen if not run.deaths]
             connection.execute(
                 runs.update()
@@ -84,11 +84,10 @@ class LeaseStore:
             first = (
                 Provenance.model_validate(job.provenance) if job.provenance else report.provenance
             )
-            # Two first slices may have met different models; the work of the later is redone.
-            if (
-                not (first and report.provenance)
-                or first.identities() == report.provenance.identities()
-            ):
+            if report.suspect:
+                cause = f"a service failed under it {MAX_DEATHS} times in a row: {report.waiting}"
+                _count_death(connection, leased, cause)
+            elif _same_models(first, report.provenance):
                 for run in report.runs:
                     of_run = runs.update().where(leased, runs.c.number == run.index)
                     connection.execute(of_run.values(_after(run)))
@@ -114,26 +113,18 @@ class LeaseStore:
                 f"its worker died or froze {MAX_DEATHS} times in a row; "
                 "see the workers' logs and memory, and submit the sentence again"
             )
-            connection.execute(
-                runs.update()
-                .where(expired, runs.c.deaths >= MAX_DEATHS - 1)
-                .values({**_RELEASED, "status": "failed", "error": error, "deaths": MAX_DEATHS})
-            )
-            connection.execute(
-                runs.update().where(expired).values({**_RELEASED, "deaths": runs.c.deaths + 1})
-            )
+            _count_death(connection, expired, error)
             for job_id in job_ids:
                 self._settle(connection, job_id)
 
-    def wake_ups_wanted(self) -> int:
-        """How many messages the queue should hold: two for each busy slot, and two to find more."""
+    def has_work_due(self) -> bool:
         with self._database.reading() as connection:
-            if connection.execute(_due(jobs.c.id, self._clock()).limit(1)).first() is None:
-                return 0
-            busy = sa.select(sa.func.count(runs.c.lease.distinct())).where(
-                runs.c.lease.is_not(None)
-            )
-            return 2 * (connection.execute(busy).scalar_one() + 1)
+            return connection.execute(_due(jobs.c.id, self._clock()).limit(1)).first() is not None
+
+    def busy_slots(self) -> int:
+        leases = sa.select(sa.func.count(runs.c.lease.distinct())).where(runs.c.lease.is_not(None))
+        with self._database.reading() as connection:
+            return connection.execute(leases).scalar_one()
 
     def _settle(self, connection: sa.Connection, job_id: str) -> None:
         """End the job if all of its runs are over."""
@@ -155,6 +146,19 @@ def _job_under(connection: sa.Connection, lease_id: str) -> Any:
     if job is None:
         raise LeaseLostError("the lease has ended: its job was cancelled, or its runs were freed")
     return job
+
+
+def _same_models(first: Provenance | None, later: Provenance | None) -> bool:
+    """A job's first two slices may meet different models. The later one's work is then redone."""
+    return first is None or later is None or first.identities() == later.identities()
+
+
+def _count_death(connection: sa.Connection, which: sa.ColumnElement[bool], error: str) -> None:
+    """Release these runs, but fail those that have had their last chance."""
+    counted = {**_RELEASED, "deaths": runs.c.deaths + 1}
+    last = runs.update().where(which, runs.c.deaths >= MAX_DEATHS - 1)
+    connection.execute(last.values({**counted, "status": "failed", "error": error}))
+    connection.execute(runs.update().where(which).values(counted))
 
 
 def _update_job(connection: sa.Connection, job_id: str, **values: Any) -> None:

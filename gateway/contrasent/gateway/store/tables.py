@@ -34,7 +34,7 @@ runs = sa.Table(
     sa.Column("evaluations", sa.BigInteger, nullable=False),
     sa.Column("lease", sa.String(32)),
     sa.Column("lease_expires_at", sa.Double),
-    # How many leases in a row have expired on it.
+    # How many slices in a row have ended with the death of its worker or of a service.
     sa.Column("deaths", sa.Integer, nullable=False),
     sa.Column("error", sa.Text),
     sa.Column("input", sa.JSON, nullable=False),

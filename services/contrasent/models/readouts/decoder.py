@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from contrasent.core.errors import one_line
+from contrasent.core.errors import ModelError, one_line
 from contrasent.models.readouts.base import Query, Readout
 from contrasent.models.rows import Row, batches, visibility
 from contrasent.models.speller import Pieces
@@ -55,6 +55,7 @@ class DecoderReadout(Readout):
         probe = [Query(tuple(pieces[:length]), WordTrie(words)) for length in (1, 4)]
         self.uses_tree = False
         plain = np.array(self.read(probe))
+        self._require_one_way(pieces)
         self.uses_tree = True
         try:
             error = np.abs(np.array(self.read(probe)) - plain).max()
@@ -62,6 +63,17 @@ class DecoderReadout(Readout):
             logger.info("the network takes no tree mask: %s", one_line(refusal))
             error = np.inf
         self.uses_tree = bool(error <= 1e-3 * plain.std())
+
+    def _require_one_way(self, pieces: list[int]) -> None:
+        word, longer = tuple(pieces[:1]), tuple(pieces[1:])
+        alone, followed = (
+            self.read([Query(word, WordTrie(words))])[0][0] for words in ([word], [word, longer])
+        )
+        if abs(alone - followed) > 0.02:
+            raise ModelError(
+                f"its pieces see those that follow them, so it cannot be read as {self.family}; "
+                "if it has a mask, choose --family masked"
+            )
 
     @cached_property
     def _longest_tree_row(self) -> int:

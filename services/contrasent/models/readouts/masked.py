@@ -37,7 +37,8 @@ class MaskedReadout(Readout):
         self._cls, self._mask, self._sep = specials
         if tail is None:
             tail = _TAILS.get(network.config.model_type, _DEFAULT_TAIL)
-        first, *rest = speller.starts([text.strip() for text in tail.split(MASK)])
+        texts = tail.replace(tokenizer.mask_token, MASK).split(MASK)
+        first, *rest = speller.starts([text.strip() for text in texts])
         self.tail = sum(((self._mask, *pieces) for pieces in rest), first)
         self.overhead = 3 + len(self.tail)
 

@@ -11,7 +11,7 @@ from contrasent.schemas.slices import AssignedRun, RunReport
 from contrasent.schemas.specs import SynthesizeSpec
 from contrasent.search.acceptance import Discounted, Greedy
 from contrasent.search.climb import HillClimb, random_stream
-from contrasent.search.constraints import KeepsWords, Length, NoRepeats
+from contrasent.search.constraints import Length, NoRepeats, SoundPunctuation
 from contrasent.search.objective import Controversy
 from contrasent.search.questions import Asking
 from contrasent.search.samplers import SAMPLERS
@@ -31,7 +31,7 @@ class SynthesizeRunner:
         self._search = HillClimb(
             objective=Controversy(spec.weights),
             sampler=SAMPLERS[spec.sampler](),
-            constraints=[Length(*spec.length_bounds(self._seed)), NoRepeats(), KeepsWords()],
+            constraints=[Length(*spec.length_bounds(self._seed)), NoRepeats(), SoundPunctuation()],
             acceptance=Greedy() if spec.acceptance == "greedy" else Discounted(spec.discount),
             proposals=spec.proposals,
             stream=random_stream(spec.seed, self._seed, run.input.repeat),
