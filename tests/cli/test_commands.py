@@ -12,6 +12,7 @@ from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.jobs import Progress
 from contrasent.web.ports import free_port
 from contrasent.worker import local
+from tests.support.servers import ROOT
 
 SENTENCE = "The [bold]dog[/bold] :smile: ran home."
 
@@ -46,6 +47,19 @@ def test_score_prints_a_table_and_writes_the_document(cli, two, tmp_path):
     assert "warning: sentence 2:" in done.err
     weighted = json.loads(cli("score", *two, SENTENCE, "--weights", "99,1", "--json").out)
     assert weighted["results"][0]["score"] < first["score"] / 2
+
+
+def test_repeated_flags_add_up(cli, cohort, tmp_path):
+    flags = ["--models", cohort[0], "--models", cohort[2], "--vocabulary-size", 5, "--json"]
+    for name in ("One", "Two"):
+        (tmp_path / name).write_text(f"{name} left.")
+        flags += ["--input", tmp_path / name]
+    found = json.loads(cli("score", *flags).out)
+    assert [result["sentence"] for result in found["results"]] == ["One left.", "Two left."]
+
+
+def test_forgotten_quotes_earn_a_warning(cli, two):
+    assert "3 sentences of one word" in cli("score", *two, "She", "is", "here").err
 
 
 def test_synthesize_shows_before_and_after(cli, two, cohort):
@@ -103,6 +117,9 @@ def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop
         ("synthesize Hello --models a,b --time-limit nan", "--time-limit"),
         ("synthesize Hello --models a,b --sampler best", "'best' is not one of"),
         ("synthesize Hello --models a,b --sead 1", "--seed"),
+        ("synthesize Hello --models a,b --discount 0.5", "needs discounted acceptance"),
+        ("synthesize Hello --models a,b --sampler random --proposer c", "asks no proposer"),
+        ("synthesize tests/data/seeds.txt --models a,b", "write --input tests/data/seeds.txt"),
         ("next-word Hello", "--model"),
         ("up --models a", "at least two models"),
         ("serve --model a --host 0.0.0.0", "no authentication"),
@@ -110,7 +127,8 @@ def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop
         ("worker --service a=http://127.0.0.1:{port} --broker-url x", "should be like redis://"),
     ],
 )
-def test_bad_input_gets_one_line(cli, command, cause):
+def test_bad_input_gets_one_line(cli, monkeypatch, command, cause):
+    monkeypatch.chdir(ROOT)
     done = cli(*command.format(port=free_port()).split())
     (line,) = done.err.splitlines()
     assert done.status in (1, 2)

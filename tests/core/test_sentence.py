@@ -13,6 +13,7 @@ from contrasent.core.sentence import Edit, Gap, Sentence
         ("  She \t left\N{NO-BREAK SPACE}early ", ("She", "left", "early"), ""),
         ("Well, don't re-enter!?", ("Well,", "don't", "re-enter"), "!?"),
         ('He said "stop."', ("He", "said", '"stop'), '."'),
+        ("Cafe\N{COMBINING ACUTE ACCENT}!", ("Café",), "!"),
         ("It ended .", ("It", "ended"), "."),
         ("It rose 5%.", ("It", "rose", "5%"), "."),
     ],

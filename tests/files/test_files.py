@@ -37,6 +37,7 @@ def test_accents_are_composed(tmp_path):
         ("in.txt", b"1\tA sentence.\n", "line 1 of .* has a tab"),
         ("in.txt", b"PK\x03\x04\x81\x00\x8d", "not text"),
         ("in.txt", "café\n".encode() + "café\n".encode("cp1252"), "not text"),
+        ("in.txt", "One\N{LINE SEPARATOR}two".encode(), "line 1 of .* soft line break"),
         ("in.csv", b"id,sentence\n1,Fine.\n", "columns are not read"),
     ],
 )

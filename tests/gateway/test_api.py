@@ -137,6 +137,8 @@ def test_every_other_error_is_a_problem_too(gateway):
     assert "JSON" in problem(post("{oops"))
     assert "kind" in problem(post("{}"))
     assert "U+D800" in problem(post(r'{"kind": "score", "sentences": ["\ud800"], "models": []}'))
+    assert "UTF-8" in problem(post('{"sentences": ["café"]}'.encode("cp1252")))
+    assert "colour: there is no such field" in problem(gateway.get("/v1/jobs?colour=red"))
     assert "MiB" in problem(post(" " * 33 * 2**20), 413)
 
 

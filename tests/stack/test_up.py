@@ -45,7 +45,9 @@ def search(cli, cohort):
     """A job as JSON, and the document that the same job gives in process."""
 
     def both(sentences, **settings):
-        settings = {"seed": 3, "vocabulary_size": 100, "proposer": cohort[1], **settings}
+        settings = {"seed": 3, "vocabulary_size": 100, **settings}
+        if "sampler" not in settings:
+            settings["proposer"] = cohort[1]
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
         done = cli("synthesize", *sentences, "--models", ",".join(cohort), *flags, "--json")
         job = {"kind": "synthesize", "sentences": sentences, "models": cohort, **settings}

@@ -43,5 +43,6 @@ def hash_models(**options):
 
 
 def spec_for(*sentences, **fields):
-    defaults = {"models": ["a", "b"], "proposer": "a", "vocabulary_size": 12, "max_evaluations": 30}
-    return SynthesizeSpec(sentences=list(sentences), **{**defaults, **fields})
+    defaults = {"models": ["a", "b"], "vocabulary_size": 12, "max_evaluations": 30}
+    spec = SynthesizeSpec(sentences=list(sentences), **{**defaults, **fields})
+    return spec.with_default_proposer("a")

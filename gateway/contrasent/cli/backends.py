@@ -74,13 +74,12 @@ class OnServer:
             job = client.submit(spec)
             address = client.address_of(job)
             say(f"Submitted {address}")
-            try:
+            with until_interrupted():
                 show_progress((state.progress, state.waiting) for state in client.follow(job))
-            except KeyboardInterrupt:
-                say(f"The job goes on.\n  Results: curl {address}/results")
-                say(f"  Stop it: curl -X POST {address}/cancel")
-                raise
-            return client.results(job.id)
+                return client.results(job.id)
+        say(f"The job goes on.\n  Results: curl {address}/results")
+        say(f"  Stop it: curl -X POST {address}/cancel")
+        raise KeyboardInterrupt
 
 
 def _load(settings: Sequence[ModelSettings]) -> dict[str, Scorer]:

@@ -1,10 +1,13 @@
 """The commands that give results: `synthesize`, `score` and `next-word`."""
 
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from contrasent.cli import options
 from contrasent.cli.backends import Backend, InProcess, OnServer
+from contrasent.cli.console import say
 from contrasent.cli.model_flags import ModelFlags
 from contrasent.cli.options import spec_option, split_list
 from contrasent.cli.report import Report
@@ -22,7 +25,7 @@ from contrasent.schemas.specs import (
 
 def synthesize(
     sentences: options.Sentences = None,
-    input_file: options.InputFile = None,
+    input_files: options.InputFiles = None,
     models: options.Models = None,
     weights: options.Weights = None,
     preset: Annotated[Preset | None, spec_option("preset")] = None,
@@ -51,7 +54,7 @@ def synthesize(
     report = Report(as_json, output)
     backend = _backend(server, ModelFlags(device, family, tail, revision))
     given = {
-        "sentences": _texts(sentences, input_file, "sentences"),
+        "sentences": _texts(sentences, input_files, "sentences"),
         **_vocabulary(vocabulary_size, vocabulary_file),
         **_cohort(models, weights, backend),
         "preset": preset,
@@ -73,7 +76,7 @@ def synthesize(
 
 def score(
     sentences: options.Sentences = None,
-    input_file: options.InputFile = None,
+    input_files: options.InputFiles = None,
     models: options.Models = None,
     weights: options.Weights = None,
     vocabulary_size: options.VocabularySize = None,
@@ -90,7 +93,7 @@ def score(
     report = Report(as_json, output)
     backend = _backend(server, ModelFlags(device, family, tail, revision))
     spec = ScoreSpec(
-        sentences=_texts(sentences, input_file, "sentences"),
+        sentences=_texts(sentences, input_files, "sentences"),
         **_vocabulary(vocabulary_size, vocabulary_file),
         **_cohort(models, weights, backend),
     )
@@ -100,7 +103,7 @@ def score(
 def next_word(
     model: options.Model,
     prefixes: options.Sentences = None,
-    input_file: options.InputFile = None,
+    input_files: options.InputFiles = None,
     vocabulary_size: options.VocabularySize = None,
     vocabulary_file: options.VocabularyFile = None,
     server: options.Server = None,
@@ -116,7 +119,7 @@ def next_word(
     backend = _backend(server, ModelFlags(device, family, tail, revision))
     request = ModelPrefixes(
         model=model,
-        prefixes=_texts(prefixes, input_file, "prefixes"),
+        prefixes=_texts(prefixes, input_files, "prefixes"),
         **_vocabulary(vocabulary_size, vocabulary_file),
     )
     request.require_room(request.shared_vocabulary)
@@ -130,13 +133,18 @@ def _backend(server: str | None, flags: ModelFlags) -> Backend:
     return OnServer(server)
 
 
-def _texts(arguments: list[str] | None, file: Path | None, noun: str) -> list[str]:
-    if arguments and file is not None:
+def _texts(arguments: list[str] | None, files: list[Path] | None, noun: str) -> list[str]:
+    if arguments and files:
         raise InputError(f"give {noun} as arguments or with --input, not both")
-    if file is not None:
-        return read_sentences(file)
+    if files:
+        return [text for file in files for text in read_sentences(file)]
     if not arguments:
         raise InputError(f"there are no {noun}; give each in quotes, or a file with --input")
+    for text in arguments:
+        if re.search(r"\.\w+$|/", text) and os.path.isfile(text):  # noqa: PTH113 (it never raises)
+            raise InputError(f"{text} is a file; to read its {noun}, write --input {text}")
+    if noun == "sentences" and len(arguments) > 1 and all(" " not in text for text in arguments):
+        say(f"warning: these are {len(arguments)} sentences of one word; put a sentence in quotes")
     return arguments
 
 
@@ -144,7 +152,9 @@ def _vocabulary(size: int | None, file: Path | None) -> dict[str, Any]:
     return {"vocabulary_size": size, "vocabulary": None if file is None else read_vocabulary(file)}
 
 
-def _cohort(models: str | None, weights: str | None, backend: Backend) -> dict[str, Any]:
+def _cohort(
+    models: list[str] | None, weights: list[str] | None, backend: Backend
+) -> dict[str, Any]:
     return {
         "models": backend.default_models() if models is None else split_list(models, "--models"),
         "weights": None if weights is None else split_list(weights, "--weights"),

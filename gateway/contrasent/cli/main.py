@@ -1,6 +1,5 @@
 """The entry point. It turns every foreseen failure into one line and an exit status."""
 
-import io
 import sys
 from typing import Annotated, NoReturn
 
@@ -37,12 +36,11 @@ def _root(
 
 
 def main() -> NoReturn:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app(prog_name="contrasent", standalone_mode=False))
     except typer.TyperException as error:
-        _fail(f"{error.format_message().rstrip('.')}; --help lists the choices", BAD_INPUT)
+        message = error.format_message().replace("Value error, ", "").rstrip(".")
+        _fail(f"{message}; --help lists the choices", BAD_INPUT)
     except ValidationError as error:
         _fail(explain(error.errors(), lambda field: "--" + field.replace("_", "-")), BAD_INPUT)
     except ContrasentError as error:

@@ -16,7 +16,9 @@ def spec_option(field: str, metavar: str | None = None) -> Any:
     return typer.Option(help=f"{info.description}{default}", metavar=metavar, show_default=False)
 
 
-def split_list(text: str, flag: str) -> list[str]:
+def split_list(values: list[str], flag: str) -> list[str]:
+    """The items of a flag that is written as A,B, or repeated."""
+    text = ",".join(values)
     items = [item.strip() for item in text.split(",")]
     if not all(items):
         raise InputError(f"{flag} has an empty item in {text!r}; write it as A,B")
@@ -24,20 +26,20 @@ def split_list(text: str, flag: str) -> list[str]:
 
 
 Sentences = Annotated[list[str] | None, typer.Argument(help="Each in quotes.")]
-InputFile = Annotated[
-    Path | None,
+InputFiles = Annotated[
+    list[Path] | None,
     typer.Option("--input", metavar="FILE", help="Plain text, one a line; - is standard input."),
 ]
 Model = Annotated[str, typer.Option(metavar="NAME", help="A Hugging Face name or a local folder.")]
 Models = Annotated[
-    str | None,
+    list[str] | None,
     typer.Option(
         metavar="A,B",
         help="The models to compare: Hugging Face names or local folders. "
         "With --server, the deployment's own by default.",
     ),
 ]
-Weights = Annotated[str | None, spec_option("weights", "X,Y")]
+Weights = Annotated[list[str] | None, spec_option("weights", "X,Y")]
 VocabularySize = Annotated[int | None, spec_option("vocabulary_size", "V")]
 VocabularyFile = Annotated[
     Path | None,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 from pydantic import BaseModel
-from rich.table import Table
+from rich.console import RenderableType
 
 from contrasent.cli.console import console, say
 from contrasent.cli.tables import distributions_table, results_table
@@ -44,7 +44,7 @@ class Report:
         if found.failures:
             raise ContrasentError(f"{len(found.failures)} of {total} sentences failed")
 
-    def _deliver(self, document: BaseModel, table: Callable[[], Table]) -> None:
+    def _deliver(self, document: BaseModel, table: Callable[[], RenderableType]) -> None:
         try:
             if self._output is not None:
                 write_output(self._output, document.model_dump_json(indent=2))
@@ -58,12 +58,24 @@ class Report:
 
 
 def _print_json(document: BaseModel) -> None:
-    sys.stdout.buffer.write(document.model_dump_json().encode() + b"\n")
-    sys.stdout.buffer.flush()
+    _print(document.model_dump_json().encode())
 
 
-def _print_table(table: Table) -> None:
+def _print_table(table: RenderableType) -> None:
     terminal = console()
     with terminal.capture() as captured:
         terminal.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()), flush=True)
+    text = "\n".join(line.rstrip() for line in captured.get().splitlines())
+    _print(text.encode(sys.stdout.encoding, "backslashreplace"))
+
+
+def _print(data: bytes) -> None:
+    try:
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            stream.write(data + b"\n")
+    except BrokenPipeError:
+        pass  # the reader, such as `head`, has all that it wants
+    except OSError as error:
+        raise ContrasentError(
+            f"cannot print the results: {error.strerror}; use --output"
+        ) from error

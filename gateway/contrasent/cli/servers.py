@@ -124,7 +124,7 @@ def gateway(
 
         _start_log()
         celery = create_celery(broker_url, queue)
-        cohort = None if models is None else options.split_list(models, "--models")
+        cohort = None if models is None else options.split_list([models], "--models")
         deployment = Deployment(_addresses(services), cohort, proposer)
         server.serve(create_app(Database(database_url), deployment, celery, lease_seconds), bound)
 

@@ -3,6 +3,7 @@
 from difflib import SequenceMatcher
 
 import numpy as np
+from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -12,7 +13,7 @@ from contrasent.schemas.scoring import Distributions
 _TOP_WORDS = 10
 
 
-def results_table(found: Results) -> Table:
+def results_table(found: Results) -> RenderableType:
     return _synthesis_table(found) if found.spec["kind"] == "synthesize" else _score_table(found)
 
 
@@ -38,7 +39,7 @@ def _score_table(found: Results) -> Table:
     return table
 
 
-def _synthesis_table(found: Results) -> Table:
+def _synthesis_table(found: Results) -> RenderableType:
     table = _table(_number("#"), Column(no_wrap=True), _number("score"), _text("sentence"))
     results = [result for result in found.results if isinstance(result, SynthesisResult)]
     for result in results:
@@ -46,17 +47,17 @@ def _synthesis_table(found: Results) -> Table:
         first = (str(result.index + 1), "before", f"{result.initial_score:.4f}")
         table.add_row(*first, _marked(before, after, "underline"))
         table.add_row("", "after", f"{result.score:.4f}", _marked(after, before, "bold"))
-    if results:
-        rose = sum(result.score > result.initial_score for result in results)
-        before_mean = np.mean([result.initial_score for result in results])
-        after_mean = np.mean([result.score for result in results])
-        evaluations = sum(result.evaluations for result in results)
-        table.caption = (
-            f"\n{rose} of {len(results)} rose, in {evaluations} evaluations; "
-            f"mean {before_mean:.4f} to {after_mean:.4f}"
-        )
-        table.min_width = len(table.caption)
-    return table
+    if not results:
+        return table
+    rose = sum(result.score > result.initial_score for result in results)
+    before_mean = np.mean([result.initial_score for result in results])
+    after_mean = np.mean([result.score for result in results])
+    evaluations = sum(result.evaluations for result in results)
+    return Group(
+        table,
+        f"\n{rose} of {len(results)} rose, in {evaluations} evaluations; "
+        f"mean {before_mean:.4f} to {after_mean:.4f}",
+    )
 
 
 def _marked(sentence: str, other: str, style: str) -> Text:
@@ -68,7 +69,7 @@ def _marked(sentence: str, other: str, style: str) -> Text:
 
 
 def _table(*columns: Column) -> Table:
-    return Table(*columns, box=None, pad_edge=False, caption_justify="left", caption_style="")
+    return Table(*columns, box=None, pad_edge=False)
 
 
 def _number(header: str) -> Column:

@@ -17,7 +17,7 @@ from contrasent.web.ports import LOOPBACK, bind
 
 def up(
     models: Annotated[
-        str, typer.Option(metavar="A,B", help="Hugging Face names or local folders to serve.")
+        list[str], typer.Option(metavar="A,B", help="Hugging Face names or local folders to serve.")
     ],
     proposer: Annotated[
         str, typer.Option(metavar="NAME", help="The masked model that proposes words, or none.")
@@ -50,7 +50,7 @@ def up(
     default_proposer = None if proposer == "none" else proposer
     settings = ModelFlags(device, family, tail, revision).settings(cohort, default_proposer)
     if len(set(cohort)) < max(2, len(cohort)):
-        raise InputError(f"--models needs at least two models, each named once; it has {models}")
+        raise InputError("--models needs at least two models, each named once, as in A,B")
     bind(host, port, trusted_network=trusted_network).close()
 
     from contrasent.cli.stack.launch import run_stack

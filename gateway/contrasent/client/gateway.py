@@ -1,5 +1,6 @@
 """The calls that the command line makes with --server."""
 
+import re
 import time
 from collections.abc import Iterator
 
@@ -15,7 +16,10 @@ _POLL_SECONDS = 0.5
 
 class GatewayClient:
     def __init__(self, url: str) -> None:
-        self._gateway = Peer("the gateway", url, timeout=60, use_proxy=True)
+        """The address of the API or of its docs will do for the gateway's."""
+        self._gateway = Peer(
+            "the gateway", re.sub(r"/(v1|docs)/?$", "", url), timeout=60, use_proxy=True
+        )
 
     def close(self) -> None:
         self._gateway.close()

@@ -13,7 +13,7 @@ from contrasent.gateway.examples import job_examples, next_word_examples
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.jobs import JobStore
 from contrasent.gateway.store.leases import LeaseStore
-from contrasent.schemas.jobs import ACTIVE, Health, Job, JobList, ModelList
+from contrasent.schemas.jobs import ACTIVE, Health, Job, JobList, ModelList, Page
 from contrasent.schemas.results import Results
 from contrasent.schemas.scoring import Distributions, ModelPrefixes
 from contrasent.schemas.slices import Claim, Report
@@ -56,11 +56,8 @@ def _public_routes(store: JobStore, deployment: Deployment, dispatcher: Dispatch
         return job
 
     @router.get("/jobs")
-    def list_jobs(
-        limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-        offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
-    ) -> JobList:
-        return store.newest(limit, offset)
+    def list_jobs(page: Annotated[Page, Query()]) -> JobList:
+        return store.newest(page.limit, page.offset)
 
     @router.get("/jobs/{id}")
     def get_job(id: str) -> Job:

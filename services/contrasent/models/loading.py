@@ -64,8 +64,13 @@ def load_models(
 def _loading(name: str) -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # ours, or the hub's, a file format's or torch's
-        raise ModelError(f"cannot load {name}: {one_line(error)}") from error
+    except ModelError as error:
+        raise ModelError(f"cannot load {name}: {error}") from error
+    except Exception as error:  # the hub, the file formats and torch each have their own
+        raise ModelError(
+            f"cannot load {name}: {one_line(error)}; check that its files are whole, "
+            "and that transformers supports it"
+        ) from error
 
 
 def detect_family(config: Any) -> Family:
@@ -120,7 +125,10 @@ def _readout(settings: ModelSettings, source: dict[str, Any], device: torch.devi
             f"a {config.model_type} model cannot be read as {family}; drop or change --family"
         )
     if settings.tail is not None and family != "masked":
-        raise ModelError(f"it is a {family} model, and only masked ones have a tail; drop --tail")
+        raise ModelError(
+            f"it is a {family} model, and only masked ones have a tail; "
+            "drop --tail, or give it to one model as MODEL=TEXT"
+        )
     if hasattr(config, "is_decoder") and not config.is_encoder_decoder:
         config.is_decoder = family == "causal"
 

@@ -43,7 +43,7 @@ class Sentence:
     @classmethod
     def parse(cls, text: str, name: str = "the sentence") -> Self:
         """Read a user's sentence. `name` says which one it is, should it be refused."""
-        whole = " ".join(split_words(text, name))
+        whole = unicodedata.normalize("NFC", " ".join(split_words(text, name)))
         body = whole.rstrip(CLOSING_MARKS + " ")
         if not any(character.isalnum() for character in body):
             raise InputError(f"{name} has no words, only {whole[:40]!r}; write some or remove it")

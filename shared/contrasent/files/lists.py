@@ -41,12 +41,18 @@ def _read_lines(path: Path) -> dict[int, str]:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
     text = unicodedata.normalize("NFC", _decode(data, path)).replace("\N{BYTE ORDER MARK}", "")
-    lines = {n: line.strip() for n, line in enumerate(text.splitlines(), 1) if line.strip()}
+    numbered = enumerate(re.split(r"\r\n?|\n", text), 1)
+    lines = {number: line.strip() for number, line in numbered if line.strip()}
     if not lines:
         raise InputError(f"{path} is empty; write one entry a line")
     for number, line in lines.items():
         if "\t" in line:
             raise InputError(f"line {number} of {path} has a tab, as a table would; {_REMEDY}")
+        if len(line.splitlines()) > 1:
+            raise InputError(
+                f"line {number} of {path} has a soft line break or a page break after "
+                f"{line.splitlines()[0][-20:]!r}; put a space or a new line there"
+            )
     return lines
 
 

@@ -47,7 +47,7 @@ def explain(errors: Iterable[Mapping[str, Any]], label: Callable[[str], str] = s
             else ""
         )
         message = {
-            "extra_forbidden": "there is no such field; check its spelling",
+            "extra_forbidden": "there is no such field in this kind of request; see /docs",
             "json_invalid": f"it is not valid JSON, at character {last}",
             "union_tag_not_found": 'give the job\'s "kind", such as "synthesize"',
             "model_attributes_type": "send a JSON object, as Content-Type application/json",

@@ -3,8 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from contrasent.core.protocols import ModelInfo
-from contrasent.schemas.base import Output
+from contrasent.schemas.base import Input, Output
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE: tuple[Status, ...] = ("queued", "running")
@@ -20,7 +22,7 @@ class Progress(Output):
     fraction: float
     """From 0 to 1."""
     seconds_left: float | None
-    """An estimate, once there is something to base it on."""
+    """An estimate, once there is a basis for one. Each gain prolongs a run that has no budget."""
 
 
 def seconds_left(fraction: float, seconds_worked: float, workers: int = 1) -> float | None:
@@ -37,6 +39,11 @@ class Job(Output):
     """Why the job cannot go on just now. It resumes by itself."""
     created_at: datetime
     finished_at: datetime | None
+
+
+class Page(Input):
+    limit: int = Field(100, ge=1, le=1000)
+    offset: int = Field(0, ge=0, lt=2**31)
 
 
 class JobList(Output):

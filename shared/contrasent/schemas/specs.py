@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_PROPOSALS, MAX_SENTENCE_WORDS, MAX_SENTENCES
@@ -23,6 +23,7 @@ AcceptanceName = Literal["greedy", "discounted"]
 _LARGEST = 2**53 - 1  # the integers that every JSON reader keeps exactly
 _LENGTH_SLACK = 3
 _SHORTEST = 3
+_DISCOUNT = 0.9
 
 
 class RunInput(Output):
@@ -35,6 +36,9 @@ class RunInput(Output):
 
 class CohortSpec(VocabularyChoice):
     """A job that compares models on sentences, in one run a sentence."""
+
+    # `kind` has a default for Python's sake, but a request must give it.
+    model_config = ConfigDict(json_schema_extra={"required": ["kind", "sentences", "models"]})
 
     sentences: list[str]
     """The sentences, of up to 128 words each."""
@@ -115,7 +119,7 @@ class SynthesizeSpec(CohortSpec):
     """How many replacements, and how many insertions, go in each pool."""
     acceptance: AcceptanceName = "greedy"
     """Compare whole scores (greedy, the default), or the positions from the edit on."""
-    discount: float = Field(0.9, gt=0, le=1)
+    discount: float = Field(_DISCOUNT, gt=0, le=1)
     """Discounted acceptance weighs each position this much less than the one before."""
     min_words: int | None = Field(None, ge=1, le=MAX_SENTENCE_WORDS)
     """The fewest words. By default the seed's length less 3, and at least 3."""
@@ -131,7 +135,7 @@ class SynthesizeSpec(CohortSpec):
     """Stop after this many seconds a sentence: 60 if no limit and no preset is given."""
 
     def proposer_in_use(self) -> str | None:
-        return self.proposer if self.sampler == "masked" else None
+        return self.proposer
 
     def with_default_proposer(self, name: str | None) -> Self:
         if self.sampler != "masked" or self.proposer is not None:
@@ -160,6 +164,14 @@ class SynthesizeSpec(CohortSpec):
         if given.get("max_evaluations") is None and given.get("time_limit") is None:
             return {**given, "time_limit": DEFAULT_TIME_LIMIT}
         return given
+
+    @model_validator(mode="after")
+    def _check_unused(self) -> Self:
+        if self.proposer is not None and self.sampler != "masked":
+            raise InputError(f"the {self.sampler} sampler asks no proposer; drop one of the two")
+        if self.discount != _DISCOUNT and self.acceptance != "discounted":
+            raise InputError("a discount needs discounted acceptance; choose that, or drop it")
+        return self
 
     @model_validator(mode="after")
     def _check_lengths(self) -> Self:

@@ -41,6 +41,10 @@ def create_api(title: str, description: str, **options: Any) -> FastAPI:
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> JSONResponse:
+        if isinstance(error.__cause__, UnicodeDecodeError):
+            return _problem(
+                InputError.status, InputError.code, "the body is not UTF-8; encode it so"
+            )
         detail = f"{request.method} {request.url.path}: {error.detail}; /docs describes the API"
         return _problem(error.status_code, "bad-request", detail, error.headers)
 

@@ -17,7 +17,7 @@ class Stopping:
         return next((name for name, used in self._used(state).items() if used >= 1), None)
 
     def fraction(self, state: SearchState) -> float:
-        """How near the end is. Under patience alone, it falls back with every new best score."""
+        """How near the end is. For patience, it supposes that no better score will come."""
         return min(1.0, max(self._used(state).values()))
 
     def _used(self, state: SearchState) -> dict[str, float]:
@@ -25,7 +25,7 @@ class Stopping:
         if self.max_evaluations is not None:
             # Scoring the seed is no evaluation, but takes as long as one.
             used["max_evaluations"] = (state.evaluations + 1) / (self.max_evaluations + 1)
-        used["patience"] = (state.iterations - state.best_iteration) / self.patience
+        used["patience"] = state.iterations / (state.best_iteration + self.patience)
         if self.time_limit is not None:
             used["time_limit"] = state.seconds / self.time_limit
         return used

@@ -83,7 +83,9 @@ def _gather_models(
             f"has {vocabulary.hash}; run one version of contrasent everywhere, and submit it again"
         )
     if missing := [name for name in spec.model_names() if name not in scorers]:
-        raise UnavailableError(f"the worker has no service for {missing[0]}; give it a --service")
+        raise UnavailableError(
+            f"the worker knows no service for {missing[0]}; serve it again, or cancel the job"
+        )
     proposer_name = spec.proposer_in_use()
     proposer = None if proposer_name is None else scorers[proposer_name]
     cohort = [scorers[name] for name in spec.models]

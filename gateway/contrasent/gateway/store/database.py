@@ -41,6 +41,8 @@ class Database:
         except (ContrasentError, sa.exc.DBAPIError) as error:
             self.close()
             cause = one_line(getattr(error, "orig", error))
+            if isinstance(error, sa.exc.DBAPIError):
+                cause += "; restore it from a backup, or name another"
             raise StartupError(f"cannot open the job store at {address}: {cause}") from error
 
     def close(self) -> None:
