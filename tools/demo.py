@@ -13,13 +13,13 @@ from contrasent.web.ports import LOOPBACK, free_port
 # A causal, a masked and a span model. BERT also proposes the words.
 MODELS = "openai-community/gpt2,google-bert/bert-base-uncased,google-t5/t5-small"
 SENTENCES = [
-    "He forgot to close the window last night.",
-    "We should leave early if the roads are bad.",
-    "She never expected the book to sell so quickly.",
+    "The doctor asked whether I had been sleeping well.",
     "Our team lost the game in the final minute.",
+    "You can find fresh bread at the corner shop.",
+    "We should leave early if the roads are bad.",
 ]
-# Sized for two cores. The time limit matters only on a slower machine.
-SEARCH = "--vocabulary-size 1000 --proposals 5 --max-evaluations 12 --time-limit 35"
+# Few proposals and few edits keep the sentences readable. The time limit is for slow machines.
+SEARCH = "--vocabulary-size 1000 --proposals 2 --max-evaluations 8 --time-limit 35"
 
 
 def command(*arguments: str) -> list[str]:
