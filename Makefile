@@ -26,6 +26,7 @@ lint: install
 
 benchmark: install
 	$(BIN)/python benchmarks/next_word.py
+	$(BIN)/python benchmarks/cohort.py
 
 # Records what .venv holds. torch's builds for CUDA bring their own matching libraries.
 pins:

@@ -32,8 +32,8 @@ def test_next_word_equals_a_pass_for_every_piece(tiny_folder, tiny_model, archit
 
 
 def test_the_tree_is_used_where_the_architecture_allows(tiny_model):
-    names = ("gpt2", "llama", "gpt_neox", "t5", "bloom", "mamba")
-    assert [tiny_model(name).info().method for name in names] == ["tree"] * 4 + ["plain"] * 2
+    names = ("gpt2", "llama", "gpt_neox", "t5", "bloom", "mpt", "mamba")
+    assert [tiny_model(name).info().method for name in names] == ["tree"] * 4 + ["plain"] * 3
 
 
 @pytest.mark.parametrize("architecture", ["gpt2", "bert", "t5"])

@@ -33,6 +33,7 @@ ARCHITECTURES = {
         GPT2,
         {**_SIZE, "attention_types": [[["global", "local"], 1]], "window_size": 12},
     ),
+    "mpt": ("causal", GPT2, _SIZE),
     "bloom": ("causal", GPT2, _SIZE),
     "mamba": ("causal", GPT2, {"hidden_size": 16, "num_hidden_layers": 2, "state_size": 4}),
     "bert": ("masked", BERT, _WIDE),

@@ -62,7 +62,8 @@ class DecoderReadout(Readout):
         except Exception as refusal:  # each architecture refuses in its own way
             logger.info("the network takes no tree mask: %s", one_line(refusal))
             error = np.inf
-        self.uses_tree = bool(error <= 1e-3 * plain.std())
+        # Rounding reaches a thousandth of the spread (Pythia); a misread tree, over a tenth (MPT).
+        self.uses_tree = bool(error <= 0.01 * plain.std())
 
     def _require_one_way(self, pieces: list[int]) -> None:
         word, longer = tuple(pieces[:1]), tuple(pieces[1:])
