@@ -136,7 +136,7 @@ def test_calls_inside_a_stack_ignore_the_environments_proxy(model, service, remo
 
 
 def test_a_service_outlasts_a_full_device_and_exits_on_a_broken_one(cli, cohort, monkeypatch):
-    """The errors are those of a GPU, raised by hand."""
+    """The test raises the errors that a GPU would."""
     errors = [torch.OutOfMemoryError("full"), torch.AcceleratorError("illegal access")]
     port, answers = free_port(), []
 
