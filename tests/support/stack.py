@@ -4,6 +4,7 @@ import os
 import sys
 import uuid
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 
@@ -39,8 +40,14 @@ class Stack:
         self._seen = list(set(found))
         return [process for process in self._seen if _is_alive(process)]
 
-    def child(self, word):
-        return next(p for p in self.processes() if any(word in part for part in p.cmdline()[:5]))
+    def child(self, role):
+        """The oldest process that is this program, or runs this contrasent command."""
+
+        def roles(process):
+            program, *arguments = process.cmdline()
+            return [Path(program.split()[0]).name, *arguments[:4]]
+
+        return min((p for p in self.processes() if role in roles(p)), key=lambda p: p.pid)
 
 
 def _is_alive(process):
