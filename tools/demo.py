@@ -1,14 +1,13 @@
 """`make demo`: start the stack, submit sentences to it over REST, and stop it again."""
 
 import shlex
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from contrasent.web.ports import LOOPBACK, free_port
+from contrasent.web.ports import LOOPBACK, free_port, listens
 
 # A causal, a masked and a span model. BERT also proposes the words.
 MODELS = "openai-community/gpt2,google-bert/bert-base-uncased,google-t5/t5-small"
@@ -27,17 +26,12 @@ def command(*arguments: str) -> list[str]:
     return [str(Path(sys.executable).with_name("contrasent")), *arguments]
 
 
-def answers(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((LOOPBACK, port)) == 0
-
-
 def main(data_dir: str) -> int:
     port = free_port()
     up = command("up", "--models", MODELS, "--port", str(port), "--data-dir", data_dir)
     with subprocess.Popen(up) as stack:
         try:
-            while not answers(port):
+            while not listens(port):
                 if stack.poll() is not None:
                     return stack.returncode
                 time.sleep(0.5)

@@ -15,8 +15,7 @@ from contrasent.core.errors import LeaseLostError, NotFoundError, StartupError, 
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.tables import metadata
 from contrasent.schemas.slices import Report
-from contrasent.worker.local import LocalJob
-from tests.support.fakes import hash_models, spec_for
+from tests.support.fakes import hash_models, in_process, spec_for
 from tests.support.store import LEASE_SECONDS, Store
 
 DATA = Path(__file__).parents[1] / "data"
@@ -39,12 +38,6 @@ def url(request, tmp_path):
 def store(url):
     with closing(Store(url)) as store:
         yield store
-
-
-def in_process(spec):
-    job = LocalJob(spec, hash_models())
-    list(job.advance())
-    return job.results()
 
 
 def test_a_job_in_slices_equals_the_job_in_process(store):

@@ -8,7 +8,7 @@ import pytest
 
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.specs import ScoreSpec
-from contrasent.worker.local import LocalJob
+from tests.support.fakes import in_process
 from tests.support.tiny import load
 
 GOLDEN = json.loads((Path(__file__).parents[1] / "data/golden/next-word.json").read_bytes())
@@ -35,11 +35,8 @@ def test_scores_agree_alone_and_in_any_batch():
     golden = {entry["sentence"]: entry for entry in GOLDEN["scores"]}
     first, second = golden
     for sentences in ([first], [second], [second, "No.", first + "."]):
-        job = LocalJob(
-            ScoreSpec(sentences=sentences, models=list(models), vocabulary=GOLDEN["words"]), models
-        )
-        list(job.advance())
-        for text, result in zip(sentences, job.results().results, strict=True):
+        spec = ScoreSpec(sentences=sentences, models=list(models), vocabulary=GOLDEN["words"])
+        for text, result in zip(sentences, in_process(spec, models).results, strict=True):
             if text != "No.":
                 expected = golden[text.rstrip(".")]
                 assert result.score == pytest.approx(expected["score"], abs=1e-4)

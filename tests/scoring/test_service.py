@@ -12,11 +12,11 @@ from contrasent.core.vocabulary import Vocabulary, most_frequent
 from contrasent.models.readouts.base import Readout
 from contrasent.scoring.app import create_app
 from contrasent.web.peer import Peer
-from contrasent.web.ports import free_port
+from contrasent.web.ports import free_port, listens
 from contrasent.worker.remote import RemoteScorer, ServiceClock
 from tests.support import tiny
 from tests.support.api import client_for, examples, problem
-from tests.support.servers import listens, serving, wait_for
+from tests.support.servers import serving, wait_for
 
 
 @pytest.fixture(scope="module")

@@ -14,18 +14,11 @@ from contrasent.schemas.slices import AssignedRun, Assignment, Report
 from contrasent.schemas.specs import ScoreSpec
 from contrasent.search.driver import step_all
 from contrasent.search.questions import Models
-from contrasent.worker.local import LocalJob
 from contrasent.worker.runners.synthesize import SynthesizeRunner
 from contrasent.worker.slices import run_slice
-from tests.support.fakes import hash_models, spec_for
+from tests.support.fakes import hash_models, in_process, spec_for
 
 SEED, OTHER = "The dog saw the cat today.", "We should leave early!"
-
-
-def run(spec, models=None):
-    job = LocalJob(spec, models or hash_models())
-    list(job.advance())
-    return job.results()
 
 
 def assignment(spec, checkpoint=None, **fields):
@@ -52,7 +45,7 @@ def test_every_step_keeps_the_rules(seed, sampler, preset):
     spec = spec_for(
         SEED, seed=seed, sampler=sampler, preset=preset, proposals=2, max_evaluations=60
     )
-    (result,) = run(spec).results
+    (result,) = in_process(spec).results
     assert (result.evaluations, result.stop_reason) == (60, "max_evaluations")
     trail = [Sentence.parse(text) for text in (SEED, *(move.sentence for move in result.history))]
     for (before, after), move in zip(pairwise(trail), result.history, strict=True):
@@ -69,13 +62,13 @@ def test_every_step_keeps_the_rules(seed, sampler, preset):
     assert result.score >= max(scores) - 1e-5 > result.initial_score
     assert preset == "thesis" or scores == sorted(scores)
     afresh = ScoreSpec(sentences=[result.sentence], models=["a", "b"], vocabulary_size=12)
-    assert run(afresh).results[0].positions == pytest.approx(result.positions)
+    assert in_process(afresh).results[0].positions == pytest.approx(result.positions)
 
 
 def test_the_thesis_preset_has_no_budget_and_may_step_down():
     spec = spec_for(SEED, preset="thesis", max_evaluations=None)
     assert (spec.proposals, spec.patience, spec.discount, spec.time_limit) == (25, 1000, 0.9, None)
-    (result,) = run(spec).results
+    (result,) = in_process(spec).results
     assert result.stop_reason == "patience"
     assert any(later.score < earlier.score for earlier, later in pairwise(result.history))
 
@@ -86,19 +79,19 @@ def test_the_default_time_limit_gives_way_to_a_limit_on_evaluations():
 
 
 def test_patience_counts_from_the_last_best_score():
-    (result,) = run(spec_for(SEED, patience=15, max_evaluations=10_000)).results
+    (result,) = in_process(spec_for(SEED, patience=15, max_evaluations=10_000)).results
     assert result.stop_reason == "patience"
     assert result.evaluations == result.history[-1].evaluation + 15
 
 
 def test_length_bounds_can_be_set():
-    (result,) = run(spec_for(SEED, min_words=6, max_words=6, max_evaluations=100)).results
+    (result,) = in_process(spec_for(SEED, min_words=6, max_words=6, max_evaluations=100)).results
     assert {move.edit for move in result.history} == {"replace"}
 
 
 @pytest.mark.parametrize("text", ["Go.", "Stop - now", "« Oui »"])
 def test_odd_seeds_stay_sentences(text):
-    (result,) = run(spec_for(text, min_words=1, proposals=1, max_evaluations=80)).results
+    (result,) = in_process(spec_for(text, min_words=1, proposals=1, max_evaluations=80)).results
     assert result.evaluations == 80
     assert Sentence.parse(result.sentence).text == result.sentence
 
@@ -107,20 +100,20 @@ def test_odd_seeds_stay_sentences(text):
 @given(st.integers(0, 999))
 @settings(max_examples=15)
 def test_edits_keep_punctuation_sound_and_scores_true(text, seed):
-    (result,) = run(spec_for(text, seed=seed, proposals=1, preset="thesis")).results
+    (result,) = in_process(spec_for(text, seed=seed, proposals=1, preset="thesis")).results
     steps = [result, *result.history]
     afresh = ScoreSpec(sentences=[s.sentence for s in steps], models=["a", "b"], vocabulary_size=12)
-    for step, again in zip(steps, run(afresh).results, strict=True):
+    for step, again in zip(steps, in_process(afresh).results, strict=True):
         assert again.score == pytest.approx(step.score)
         assert [step.sentence.count(mark) for mark in '()"'] == [text.count(m) for m in '()"']
 
 
 def test_a_result_depends_on_the_seed_and_not_on_the_rest_of_the_job():
-    (alone,) = run(spec_for(SEED)).results
-    _, first, copy = run(spec_for(OTHER, SEED, SEED)).results
+    (alone,) = in_process(spec_for(SEED)).results
+    _, first, copy = in_process(spec_for(OTHER, SEED, SEED)).results
     assert first.history == alone.history
     assert copy.history != alone.history
-    assert run(spec_for(SEED, seed=1)).results[0].history != alone.history
+    assert in_process(spec_for(SEED, seed=1)).results[0].history != alone.history
 
 
 @pytest.mark.parametrize("sampler", ["masked", "random"])
@@ -134,7 +127,7 @@ def test_a_run_resumed_after_every_step_and_outage_equals_an_unbroken_one(sample
         checkpoint, fraction = stored.checkpoint, stored.fraction
         outages += report.waiting == "down"
     assert outages > 1
-    assert stored.result == run(spec).results[0]
+    assert stored.result == in_process(spec).results[0]
 
 
 def test_a_time_limit_counts_the_runs_share_of_each_batch():
@@ -151,7 +144,7 @@ def test_a_time_limit_counts_the_runs_share_of_each_batch():
 
 def test_runs_share_batches_and_unchanged_prefixes_are_not_asked_again():
     models = hash_models()
-    run(spec_for(SEED, OTHER, max_evaluations=10), models)
+    in_process(spec_for(SEED, OTHER, max_evaluations=10), models)
     first, *later = models["b"].batches
     assert first == Sentence.parse(SEED).prefixes() + Sentence.parse(OTHER).prefixes()
     assert len(later) <= 10
@@ -159,15 +152,17 @@ def test_runs_share_batches_and_unchanged_prefixes_are_not_asked_again():
 
 
 def test_one_bad_sentence_fails_alone():
-    found = run(spec_for(SEED, OTHER), failing_on(lambda t: t == "We should", ModelError("NaN")))
+    found = in_process(
+        spec_for(SEED, OTHER), failing_on(lambda t: t == "We should", ModelError("NaN"))
+    )
     assert found.status == "failed"
     assert [(f.index, f.sentence, f.error) for f in found.failures] == [(1, OTHER, "NaN")]
-    assert found.results == run(spec_for(SEED)).results
+    assert found.results == in_process(spec_for(SEED)).results
 
 
 def test_a_candidate_too_long_for_a_model_is_passed_over():
     short = failing_on(lambda text: "_" not in text and len(text.split()) > 6, TooLongError("long"))
-    (result,) = run(spec_for(SEED), short).results
+    (result,) = in_process(spec_for(SEED), short).results
     assert result.stop_reason == "max_evaluations"
     assert all(len(move.sentence.split()) <= 6 for move in result.history)
 
@@ -188,6 +183,6 @@ def test_a_vocabulary_with_another_hash_is_an_error():
 @pytest.mark.parametrize("error", [RuntimeError("a bug"), UnavailableError("out of memory")])
 def test_an_unforeseen_error_in_process_loses_no_results(error):
     spec = spec_for(*[SEED] * 4, OTHER)
-    found = run(spec, failing_on(lambda text: "leave _" in text, error))
+    found = in_process(spec, failing_on(lambda text: "leave _" in text, error))
     assert [r.stop_reason for r in found.results] == ["max_evaluations"] * 4 + ["failed"]
     assert str(error) in found.failures[0].error

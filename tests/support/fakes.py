@@ -8,6 +8,7 @@ from scipy.special import log_softmax
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.wordlist import words_by_frequency
 from contrasent.schemas.specs import SynthesizeSpec
+from contrasent.worker.local import LocalJob
 
 
 class HashModel:
@@ -46,3 +47,10 @@ def spec_for(*sentences, **fields):
     defaults = {"models": ["a", "b"], "vocabulary_size": 12, "max_evaluations": 30}
     spec = SynthesizeSpec(sentences=list(sentences), **{**defaults, **fields})
     return spec.with_default_proposer("a")
+
+
+def in_process(spec, models=None):
+    """The job's results, from these models or else from hash models."""
+    job = LocalJob(spec, models or hash_models())
+    list(job.advance())
+    return job.results()

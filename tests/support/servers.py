@@ -4,7 +4,6 @@ import functools
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import threading
@@ -12,7 +11,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from contrasent.web.ports import LOOPBACK, bind, free_port
+from contrasent.web.ports import LOOPBACK, bind, free_port, listens
 from contrasent.web.server import create_server
 
 ROOT = Path(__file__).parents[2]
@@ -33,11 +32,6 @@ def wait_for(condition, seconds=180):
         assert time.monotonic() < deadline, f"gave up waiting for {condition}"
         time.sleep(0.1)
     return value
-
-
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex((LOOPBACK, port)) == 0
 
 
 @contextmanager

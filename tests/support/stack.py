@@ -8,9 +8,9 @@ from pathlib import Path
 
 import psutil
 
-from contrasent.web.ports import free_port
+from contrasent.web.ports import free_port, listens
 from tests.support.api import client_for
-from tests.support.servers import listens, running, wait_for
+from tests.support.servers import running, wait_for
 
 CONTRASENT = [sys.executable, "-m", "contrasent.cli"]
 _MARK = "STACK_UNDER_TEST"  # inherited, so it finds descendants even once they are orphans

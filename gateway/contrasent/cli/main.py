@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from contrasent.cli import commands, servers, up
 from contrasent.cli.console import ERROR_PREFIX, say
-from contrasent.core.errors import ContrasentError, InputError, one_line
+from contrasent.core.errors import ContrasentError, InputError
 from contrasent.core.version import VERSION
 from contrasent.schemas.base import explain
 
@@ -44,7 +44,7 @@ def main() -> NoReturn:
     except ValidationError as error:
         _fail(explain(error.errors(), lambda field: "--" + field.replace("_", "-")), BAD_INPUT)
     except ContrasentError as error:
-        _fail(one_line(error), BAD_INPUT if isinstance(error, InputError) else FAILURE)
+        _fail(str(error), BAD_INPUT if isinstance(error, InputError) else FAILURE)
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import rich.progress
 
@@ -27,24 +27,26 @@ def _show_bar(updates: Iterable[Update]) -> None:
         refresh_per_second=4,
     ) as bar:
         task = bar.add_task("", total=1)
-        last_waiting = None
-        for progress, waiting in updates:
-            if waiting and waiting != last_waiting:
-                bar.console.print(f"Waiting: {waiting}")
-            last_waiting = waiting
+        for progress in _announcing_waits(updates, bar.console.print):
             bar.update(task, completed=progress.fraction, description=describe(progress))
 
 
 def _show_lines(updates: Iterable[Update]) -> None:
-    last_line, last_waiting, due = "", None, 0.0
-    for progress, waiting in updates:
-        if waiting and waiting != last_waiting:
-            say(f"Waiting: {waiting}")
-        last_waiting = waiting
+    last_line, due = "", 0.0
+    for progress in _announcing_waits(updates, say):
         line = describe(progress)
         if line != last_line and (time.monotonic() >= due or progress.fraction >= 1):
             say(line)
             last_line, due = line, time.monotonic() + _SECONDS_BETWEEN_LINES
+
+
+def _announcing_waits(updates: Iterable[Update], show: Callable[[str], None]) -> Iterator[Progress]:
+    last_waiting = None
+    for progress, waiting in updates:
+        if waiting and waiting != last_waiting:
+            show(f"Waiting: {waiting}")
+        last_waiting = waiting
+        yield progress
 
 
 def describe(progress: Progress) -> str:

@@ -74,7 +74,7 @@ def _loading(name: str) -> Iterator[None]:
 
 
 def detect_family(config: Any) -> Family:
-    """By the head that the weights were saved with, else by the heads that the architecture has."""
+    """By the heads that the architecture has and, if it has both, by whether it decodes."""
     if config.is_encoder_decoder:
         return "span"
     masked = modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES.get(config.model_type)

@@ -43,7 +43,7 @@ class LeaseLostError(ContrasentError):
 
 
 class ModelError(ContrasentError):
-    """A model cannot be loaded or read, or is not the one that a job began with."""
+    """A model cannot be loaded or read."""
 
     code = "model-failure"
 

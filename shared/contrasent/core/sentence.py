@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -80,6 +81,11 @@ class Sentence:
         if position == 0:
             return left, (usual_case(self.words[0]), *self.words[1:])
         return left, self.words[position:]
+
+
+def parse_all(texts: Iterable[str]) -> list[Sentence]:
+    """A request's sentences. One that is refused is named by its place, from 1."""
+    return [Sentence.parse(text, f"sentence {n}") for n, text in enumerate(texts, 1)]
 
 
 def split_words(text: str, name: str) -> list[str]:

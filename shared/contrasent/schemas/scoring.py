@@ -13,7 +13,7 @@ from contrasent.core.limits import (
     MAX_SENTENCES,
 )
 from contrasent.core.protocols import ModelInfo, Scorer
-from contrasent.core.sentence import Gap, Sentence, split_words
+from contrasent.core.sentence import Gap, Sentence, parse_all, split_words
 from contrasent.core.version import VERSION
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.base import Input, Output
@@ -88,7 +88,7 @@ class Sentences(Input):
     sentences: list[str] = Field(max_length=MAX_SENTENCES)
 
     def parsed(self) -> list[Sentence]:
-        return [Sentence.parse(text, f"sentence {n}") for n, text in enumerate(self.sentences, 1)]
+        return parse_all(self.sentences)
 
 
 class CheckRequest(Sentences, VocabularyReference):

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_PROPOSALS, MAX_SENTENCE_WORDS, MAX_SENTENCES
-from contrasent.core.sentence import Sentence
+from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import DEFAULT_VOCABULARY_SIZE
 from contrasent.schemas.base import Output
 from contrasent.schemas.vocabulary import VocabularyChoice
@@ -49,7 +49,7 @@ class CohortSpec(VocabularyChoice):
 
     @cached_property
     def parsed_sentences(self) -> list[Sentence]:
-        return [Sentence.parse(text, f"sentence {n}") for n, text in enumerate(self.sentences, 1)]
+        return parse_all(self.sentences)
 
     def proposer_in_use(self) -> str | None:
         return None

@@ -3,7 +3,7 @@
 import errno
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from contrasent.core.errors import InputError, StartupError
 from contrasent.web.peer import is_loopback
@@ -35,6 +35,13 @@ def listen(bound: socket.socket) -> None:
     """Two servers that are still starting can bind one port. The later to listen fails here."""
     with _explained(*bound.getsockname()[:2]):
         bound.listen()
+
+
+def listens(port: int, host: str = LOOPBACK) -> bool:
+    """Whether a server takes connections there."""
+    with suppress(OSError), socket.create_connection((host, port), timeout=1):
+        return True
+    return False
 
 
 def free_port() -> int:

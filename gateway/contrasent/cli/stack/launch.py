@@ -23,7 +23,7 @@ def run_stack(layout: Layout, broker_url: str | None) -> NoReturn:
     logs = layout.data_dir / "logs"
     with _sole_use(layout.data_dir), Supervisor(logs) as supervisor:
         # What can fail at once does so before the models take their time.
-        Database(sqlite_url(layout.data_dir / "jobs.sqlite")).close()
+        Database(layout.database_url).close()
         broker, broker_url = _start_broker(layout, broker_url, supervisor)
         prepare_broker(broker_url, layout.queue)
 

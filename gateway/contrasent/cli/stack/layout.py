@@ -36,6 +36,10 @@ class Layout:
         return f"http://{_bracketed(self._gateway_address[0])}:{self.port}"
 
     @property
+    def database_url(self) -> str:
+        return sqlite_url(self.data_dir / "jobs.sqlite")
+
+    @property
     def queue(self) -> str:
         """Its own, so that stacks can share a Redis."""
         place = os.fsencode(f"{socket.gethostname()}:{self.data_dir.resolve()}")
@@ -77,7 +81,7 @@ class Layout:
     def gateway(self, services: dict[str, Process], broker_url: str) -> Process:
         flags = [f"--host={self.host}", f"--port={self.port}", "--trusted-network"]
         flags += [f"--models={','.join(self.cohort)}"]
-        flags += [f"--database-url={sqlite_url(self.data_dir / 'jobs.sqlite')}"]
+        flags += [f"--database-url={self.database_url}"]
         command = [*_CONTRASENT, "gateway", *self._wiring(services), *flags]
         environment = {**_broker(broker_url), "CONTRASENT_PROPOSER": self.proposer or ""}
         return Process("the gateway", "gateway", command, self._gateway_address, environment)

@@ -1,18 +1,17 @@
 """Child processes that restart when they die, and never outlive their parent."""
 
 import os
-import socket
 import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn, Self
 
 from contrasent.cli.console import ERROR_PREFIX, say
 from contrasent.core.errors import StartupError
+from contrasent.web.ports import listens
 
 _GRACE_SECONDS = 8
 _RESTARTS = 5
@@ -57,9 +56,8 @@ class _Child:
             raise StartupError(f"cannot start {self.process.name}: {error}") from error
 
     def is_ready(self) -> bool:
-        with suppress(OSError), socket.create_connection(self.process.address, timeout=1):
-            return True
-        return False
+        host, port = self.process.address
+        return listens(port, host)
 
     def cause_of_death(self) -> str:
         status = self.running.returncode
