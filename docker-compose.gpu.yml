@@ -1,6 +1,6 @@
 # Pins each scoring service to one NVIDIA GPU. A container sees only its own, as cuda:0.
 # All share GPU 0 unless told otherwise:
-#   GPT2_GPU=0 ROBERTA_GPU=1 T5_GPU=2 BERT_GPU=3 \
+#   GPT2_GPU=0 ROBERTA_GPU=1 T5_GPU=2 BERT_GPU=3 JUDGE_GPU=3 \
 #     docker compose -f docker-compose.yml -f docker-compose.gpu.yml up
 
 services:
@@ -39,3 +39,12 @@ services:
         reservations:
           devices:
             - { driver: nvidia, device_ids: ["${BERT_GPU:-0}"], capabilities: [gpu] }
+
+  judge:
+    environment:
+      CONTRASENT_DEVICE: cuda:0
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - { driver: nvidia, device_ids: ["${JUDGE_GPU:-0}"], capabilities: [gpu] }

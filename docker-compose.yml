@@ -37,6 +37,7 @@ x-wiring: &wiring
     FacebookAI/roberta-base=http://roberta:8000
     google-t5/t5-small=http://t5:8000
     google-bert/bert-base-uncased=http://bert:8000
+    HuggingFaceTB/SmolLM2-135M=http://judge:8000
 
 services:
   gateway:
@@ -47,6 +48,7 @@ services:
       CONTRASENT_DATABASE_URL: postgresql://contrasent:${POSTGRES_PASSWORD:-contrasent}@postgres:5432/contrasent
       CONTRASENT_MODELS: openai-community/gpt2,FacebookAI/roberta-base,google-t5/t5-small
       CONTRASENT_PROPOSER: google-bert/bert-base-uncased
+      CONTRASENT_JUDGE: HuggingFaceTB/SmolLM2-135M
     ports:
       - 127.0.0.1:${GATEWAY_PORT:-8000}:8000
     depends_on:
@@ -78,6 +80,10 @@ services:
   bert:
     <<: *scoring
     command: serve --model google-bert/bert-base-uncased --host 0.0.0.0 --port 8000 --trusted-network
+
+  judge:
+    <<: *scoring
+    command: serve --model HuggingFaceTB/SmolLM2-135M --host 0.0.0.0 --port 8000 --trusted-network
 
   redis:
     image: redis:8-alpine

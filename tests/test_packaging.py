@@ -27,6 +27,8 @@ def test_the_files_that_the_dockerfile_copies_build_a_whole_wheel(tmp_path):
     assert "contrasent/__init__.py" not in names
     assert names >= {
         "contrasent/core/data/subtlex-us.tsv",
+        "contrasent/core/data/fragments.txt",
+        "contrasent/models/sample.txt",
         "contrasent/gateway/store/migrations/versions/0001_jobs_and_runs.py",
         *(
             f"contrasent/{path.parent.name}/py.typed"
@@ -38,10 +40,13 @@ def test_the_files_that_the_dockerfile_copies_build_a_whole_wheel(tmp_path):
 @pytest.mark.parametrize(
     ("module", "unused"),
     [
-        ("contrasent.cli.main", "torch transformers fastapi celery sqlalchemy"),
+        (
+            "contrasent.cli.main",
+            "torch transformers fastapi celery sqlalchemy scipy matplotlib openpyxl",
+        ),
         ("contrasent.worker.local", "torch fastapi celery tenacity"),
         ("contrasent.worker.tasks", "torch fastapi uvicorn alembic"),
-        ("contrasent.gateway.app", "torch tenacity"),
+        ("contrasent.gateway.app", "torch tenacity matplotlib sklearn contrasent.search"),
     ],
 )
 def test_a_part_imports_nothing_from_other_extras(module, unused):

@@ -28,7 +28,8 @@ def command(*arguments: str) -> list[str]:
 
 def main(data_dir: str) -> int:
     port = free_port()
-    up = command("up", "--models", MODELS, "--port", str(port), "--data-dir", data_dir)
+    models = ("--models", MODELS, "--judge", "none")
+    up = command("up", *models, "--port", str(port), "--data-dir", data_dir)
     with subprocess.Popen(up) as stack:
         try:
             while not listens(port):

@@ -10,6 +10,7 @@ from contrasent.cli.progress import describe
 from contrasent.core.protocols import ModelSettings
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.jobs import Progress
+from contrasent.schemas.settings import SearchSettings
 from contrasent.web.ports import free_port
 from contrasent.worker import local
 from tests.support.servers import ROOT
@@ -45,6 +46,7 @@ def test_score_prints_a_table_and_writes_the_document(cli, two, tmp_path):
     assert len(second["positions"]) == 3
     assert second["score"] == pytest.approx(np.mean(second["positions"]))
     assert "warning: sentence 2:" in done.err
+    assert done.err.count("worse than word frequency") == 2  # their weights are random
     weighted = json.loads(cli("score", *two, SENTENCE, "--weights", "99,1", "--json").out)
     assert weighted["results"][0]["score"] < first["score"] / 2
 
@@ -72,6 +74,46 @@ def test_synthesize_shows_before_and_after(cli, two, cohort):
         f"1  before  {result['initial_score']:.4f}  {SENTENCE}",
         f"   after   {result['score']:.4f}  {result['sentence']}",
     ]
+
+
+def test_every_setting_of_the_search_is_a_flag(cli, two, cohort, tmp_path):
+    (tmp_path / "blocked.txt").write_text("Dog\n")
+    flags = (
+        "--sampler masked-pos --two-masks 0.3 --acceptance annealing --temperature 0.1 "
+        "--cooling 0.5 --edits replace,insert --frozen -1,0 --allow-repeats the,a --rerank 2 "
+        "--blocked-words cat --objective cosine --target-score 2 --max-evaluations 6"
+    )
+    helpers = ["--proposer", cohort[1], "--judge", cohort[2]]
+    command = ["synthesize", *two, *helpers, "The dog ran home.", *flags.split()]
+    done = cli(*command, "--blocked-words-file", tmp_path / "blocked.txt", "--json")
+    spec = json.loads(done.out)["spec"]
+    assert (spec["two_masks"], spec["cooling"], spec["objective"]) == (0.3, 0.5, "cosine")
+    assert (spec["frozen"], spec["blocked_words"]) == ([-1, 0], ["cat", "Dog"])
+    assert cli(*command).out.split()[:4] == ["#", "score", "loss", "sentence"]
+    shown = cli("synthesize", "--help").out
+    for field in SearchSettings.model_fields.keys() - {"options"}:
+        assert f"--{field.replace('_', '-')} " in shown
+
+
+def test_compare_tabulates_a_grid(cli, two, cohort):
+    grid = ["--vary", "sampler=random,average", "--vary", "edits=replace,insert+delete"]
+    rest = ["--judge", cohort[2], "--max-evaluations", 3, "It is late.", "We should leave early."]
+    done = cli("compare", *two, *grid, *rest)
+    header, *rows = done.out.splitlines()[:5]
+    assert header.split()[:3] == ["setting", "runs", "gain"]
+    assert [row.split()[:3] for row in rows] == [
+        [f"sampler={sampler}", f"edits={edits}", "2"]
+        for sampler in ("random", "average")
+        for edits in ("replace", "insert+delete")
+    ]
+    assert [row.count("±") for row in rows] == [5, 6, 6, 6]
+
+
+def test_word_ends_go_to_the_causal_models(cli, cohort):
+    command = ["score", "It is.", "--vocabulary-size", 5, "--word-end", "--json", "--models"]
+    models = json.loads(cli(*command, ",".join(cohort)).out)["provenance"]["models"]
+    assert [model["word_end"] for model in models] == [True, False, False]
+    assert "is for causal models" in cli(*command, ",".join(cohort[1:])).err
 
 
 def test_a_time_limit_ends_a_search(cli, two):
@@ -115,11 +157,38 @@ def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop
         ("score Hello --server http://127.0.0.1:{port} --device cpu", "no effect with --server"),
         ("synthesize Hello --models a,b --max-evaluations 0", "--max-evaluations: input should"),
         ("synthesize Hello --models a,b --time-limit nan", "--time-limit"),
-        ("synthesize Hello --models a,b --sampler best", "'best' is not one of"),
+        ("synthesize Hello --models a,b --sampler best", "no sampler 'best'; choose from masked"),
         ("synthesize Hello --models a,b --sead 1", "--seed"),
         ("synthesize Hello --models a,b --discount 0.5", "needs discounted acceptance"),
         ("synthesize Hello --models a,b --sampler random --proposer c", "asks no proposer"),
         ("synthesize tests/data/seeds.txt --models a,b", "write --input tests/data/seeds.txt"),
+        ("synthesize Hello --models a,b --temperature 1", "needs annealing acceptance"),
+        ("synthesize Hello --models a,b --sampler phrase --two-masks 1", "masked or masked-pos"),
+        ("synthesize Hello --models a,b --edits swap", "--edits, item 1"),
+        ("synthesize Hello --models a,b --frozen 1", "none to freeze at 1"),
+        ("synthesize Hello --models a,b --frozen -1", "every word of sentence 1 is frozen"),
+        ("synthesize Hello --models a,b --blocked-words ok,?", "item 2 of blocked_words"),
+        ("synthesize Hello --models a,b --blocked-words-file README.md", "one word a line"),
+        ("synthesize Hello --models a,b --judge a", "is in the cohort"),
+        ("synthesize Hello --models a,b --constraints rhyme", "no constraint 'rhyme'"),
+        ("synthesize Hello --models a,b --option masked.k=1", "no plug-in that the job uses"),
+        ("synthesize Hello --models a,b --option k", "PLUGIN.KEY=VALUE"),
+        ("synthesize Hello --models a,b --lexicon README.md", "no column 'Word'"),
+        ("score Hello --models a,b --objective brain", "needs a map for each model"),
+        ("score Hello --models a,b --response x", "drive or suppress"),
+        ("score Hello --models a --objective drive --map README.md", "not a response map"),
+        ("score Hello --models own:x,b", "no model 'own'"),
+        ("compare Hello --models a,b", "--vary"),
+        ("compare Hello --models a,b --vary sampler", "should be like sampler="),
+        ("compare Hello --models a,b --vary sampler=random,best", "no sampler 'best'"),
+        ("compare Hello --models a,b --vary colour=red", "not a setting of the search"),
+        ("compare Hello --models a,b --vary proposals=1,x", "the setting proposals=x"),
+        ("compare Hello --models a,b --vary seed=1,2 --seed 3", "both set and varied"),
+        ("compare Hello --models a,b --vary temperature=1,2", "no setting of the grid reads"),
+        ("encode README.md --model a", "no column 'sentence'"),
+        ("encode README.md --model a --save map.pkl", "end the name"),
+        ("plot trail README.md --save a.png", "does not hold a job's results"),
+        ("plot trail README.md --save a.jpg", "PNG or SVG"),
         ("next-word Hello", "--model"),
         ("up --models a", "at least two models"),
         ("serve --model a --host 0.0.0.0", "no authentication"),
@@ -139,7 +208,7 @@ def test_bad_input_gets_one_line(cli, monkeypatch, command, cause):
 
 def test_model_flags_apply_to_one_model_or_to_all_the_others():
     flags = ModelFlags(["cuda:0", "b=cuda:1"], ["masked"], ["a=[MASK] ="], None)
-    assert flags.settings(["a", "b"], "proposer") == [
+    assert flags.settings(["a", "b"], ["proposer"]) == [
         ModelSettings("a", "cuda:0", "masked", "[MASK] ="),
         ModelSettings("b", "cuda:1", "masked"),
         ModelSettings("proposer", "cuda:0"),

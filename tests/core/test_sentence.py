@@ -63,7 +63,7 @@ def test_prefixes_leave_out_the_closing():
 
 
 def test_a_gap_always_has_an_end():
-    assert Sentence.parse("The dog ran").gap("replace", 2) == Gap("The dog", ".")
+    assert Sentence.parse("The dog ran").gap("replace", 2) == Gap("The dog", ".", replaces="ran")
     assert Sentence.parse("The dog ran?").gap("insert", 0) == Gap("", "the dog ran?")
 
 

@@ -1,47 +1,14 @@
 """The REST API over real HTTP, with real scoring services. The test itself wakes the worker."""
 
-from contextlib import ExitStack, closing, contextmanager
-
 import pytest
 
 from contrasent.core.version import VERSION
 from contrasent.core.vocabulary import most_frequent
-from contrasent.gateway.app import create_app
-from contrasent.gateway.deployment import Deployment
-from contrasent.gateway.store.database import Database
 from contrasent.scoring.app import create_app as create_service
-from contrasent.web.broker import create_celery
 from contrasent.web.ports import free_port
-from contrasent.worker.worker import Worker
-from tests.support.api import client_for, examples, problem, submit
+from tests.support.api import examples, problem, submit
+from tests.support.gateway import gateway_for
 from tests.support.servers import serving, wait_for
-
-
-@contextmanager
-def gateway_for(services, folder, broker_url, proposer=None):
-    database = Database(f"sqlite:///{folder}/jobs.sqlite")
-    celery = create_celery(broker_url, folder.name)
-    app = create_app(database, Deployment(services, None, proposer), celery, lease_seconds=30)
-    with (
-        serving(app) as url,
-        client_for(url) as client,
-        closing(Worker(url, services, 1)) as worker,
-    ):
-        client.work = worker.wake_up
-        yield client
-
-
-@pytest.fixture(scope="module")
-def services(tiny_model):
-    with ExitStack() as stack:
-        models = [tiny_model(name) for name in ("gpt2", "bert", "t5")]
-        yield {m.info().name: stack.enter_context(serving(create_service(m))) for m in models}
-
-
-@pytest.fixture(scope="module")
-def gateway(services, cohort, redis_url, tmp_path_factory):
-    with gateway_for(services, tmp_path_factory.mktemp("gateway"), redis_url, cohort[1]) as client:
-        yield client
 
 
 @pytest.fixture
@@ -72,7 +39,10 @@ def test_a_result_records_how_it_was_made(gateway, job, cohort, tiny_model):
 
 def test_the_documented_examples_work(gateway):
     found = examples(gateway)
-    assert [path for path, _ in found] == ["/v1/jobs", "/v1/jobs", "/v1/next-word"]
+    assert [path for path, _ in found] == [
+        *["/v1/jobs"] * 3,
+        *("/v1/next-word", "/v1/hidden-states", "/v1/readout-check"),
+    ]
     for path, body in found:
         response = gateway.post(path, json=body)
         assert response.is_success
@@ -109,7 +79,12 @@ def test_jobs_are_listed_and_cancelled(gateway, job):
         ({"time_limit": -1}, "time_limit"),
         ({"min_words": 5, "max_words": 4}, "is above max_words"),
         ({"max_words": 2}, "outside the bounds"),
-        ({"sampler": "best"}, "'masked' or 'random'"),
+        ({"sampler": "best"}, "no sampler 'best'; choose from masked, masked-pos"),
+        ({"constraints": ["os:system"]}, "no constraint 'os:system'"),
+        ({"rerank": 3}, "needs a judge"),
+        ({"judge": "other"}, "'other' is not served here"),
+        ({"sampler": "masked-pos", "lexicon": "/etc/passwd"}, "no file has the hash"),
+        ({"objective": "brain", "maps": ["0" * 64] * 3}, "map 1: no file has the hash"),
         ({"vocabulary_size": 10**7}, "choose one from 2 to"),
         ({"vocabulary": ["a", "b"]}, "not both"),
         ({"vocabulary_size": None, "vocabulary": ["nice", "naïve"]}, "cannot spell 'naïve'"),

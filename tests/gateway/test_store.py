@@ -1,5 +1,6 @@
 """The job store. SQLite and PostgreSQL pass the same tests."""
 
+import hashlib
 import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ from alembic.runtime.migration import MigrationContext
 
 from contrasent.core.errors import LeaseLostError, NotFoundError, StartupError, UnavailableError
 from contrasent.gateway.store.database import Database
+from contrasent.gateway.store.files import FileStore
 from contrasent.gateway.store.tables import metadata
 from contrasent.schemas.slices import Report
 from tests.support.fakes import hash_models, in_process, spec_for
@@ -166,6 +168,28 @@ def test_a_store_of_format_1_opens_whole_and_its_job_resumes(tmp_path):
         assert store.jobs.newest(10, 0).total == len(expected) == 4
         for job_id, document in expected.items():
             assert_holds(store.jobs.results(job_id).model_dump(mode="json"), document)
+
+
+def test_files_are_kept_by_their_hash(store):
+    files, content = FileStore(store.database), bytes(range(256))
+    assert files.put(content) == files.put(content) == hashlib.sha256(content).hexdigest()
+    assert files.get(files.put(content)) == content
+    for unknown in ("0" * 64, "a\0b"):
+        with pytest.raises(NotFoundError):
+            files.get(unknown)
+
+
+def test_a_job_from_before_two_masks_is_repeated_with_one(url, store):
+    job = store.jobs.submit(spec_for(SEEDS[0], two_masks=0))
+    store.work_off()
+    before = store.jobs.results(job.id)
+    earlier = {field: value for field, value in before.spec.items() if field != "two_masks"}
+    with store.database.writing() as connection:
+        connection.execute(metadata.tables["jobs"].update().values(spec=earlier))
+        connection.exec_driver_sql("DROP TABLE files")
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0001'")
+    Database(url).close()
+    assert store.jobs.results(job.id) == before
 
 
 def assert_holds(found, expected):

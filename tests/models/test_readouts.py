@@ -1,5 +1,7 @@
 """The fast paths against their slow twin, on many architectures."""
 
+import re
+
 import numpy as np
 import pytest
 import torch
@@ -32,8 +34,8 @@ def test_next_word_equals_a_pass_for_every_piece(tiny_folder, tiny_model, archit
 
 
 def test_the_tree_is_used_where_the_architecture_allows(tiny_model):
-    names = ("gpt2", "llama", "gpt_neox", "t5", "bloom", "mpt", "mamba")
-    assert [tiny_model(name).info().method for name in names] == ["tree"] * 4 + ["plain"] * 3
+    names = ("gpt2", "llama", "gpt_neox", "t5", "bloom", "mpt", "mamba", "rwkv")
+    assert [tiny_model(name).info().method for name in names] == ["tree"] * 4 + ["plain"] * 4
 
 
 @pytest.mark.parametrize("architecture", ["gpt2", "bert", "t5"])
@@ -47,6 +49,44 @@ def test_a_large_trie_cut_into_small_batches_is_still_exact(tiny_folder, tiny_mo
     sample = [0, 1, *several[:: len(several) // 12]]
     expected = twin.next_word("She is also nicer", [vocabulary.words[i] for i in sample])
     np.testing.assert_allclose(torch.tensor(found[sample]).log_softmax(0), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("architecture", ["gpt2", "roberta", "t5"])
+def test_a_first_word_has_a_capital_and_no_space(tiny_folder, tiny_model, architecture):
+    model = tiny_model(architecture)
+    twin = Twin(tiny_folder(architecture), model.info().family, model.info().tail)
+    expected = twin.next_word("", [word[0].upper() + word[1:] for word in WORDS.words])
+    np.testing.assert_allclose(model.next_word(["", "It"], WORDS)[0], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("architecture", ["gpt2", "llama", "mamba"])
+def test_word_ends_add_the_probability_that_the_word_stops(tiny_folder, tiny_model, architecture):
+    model, twin = tiny_model(architecture, word_end=True), Twin(tiny_folder(architecture), "causal")
+    tokenizer = twin.tokenizer
+    texts = tokenizer.decode([[piece] for piece in range(len(tokenizer))])
+    ending = re.compile(r"""\s|[.!?…,;:–—"”»)\]}。\uff01\uff1f]|['’-]\W""")
+    ends = [p for p, text in enumerate(texts) if ending.match(text) or p == tokenizer.eos_token_id]
+    expected = torch.tensor(
+        [
+            twin.log_prob("She", word)
+            + twin.next_piece(twin.pieces("She"), twin.pieces(" " + word))[ends].logsumexp(0)
+            for word in WORDS.words
+        ]
+    ).log_softmax(0)
+    np.testing.assert_allclose(model.next_word(["She"], WORDS)[0], expected, atol=1e-3)
+    plain = tiny_model(architecture)
+    assert np.abs(plain.next_word(["She"], WORDS)[0] - expected.numpy()).max() > 0.01
+    assert model.info().identity() != plain.info().identity()
+
+
+def test_word_ends_take_from_a_word_what_belongs_to_a_longer_one():
+    words = Vocabulary.of(["don", "know"])
+    plain, ended = (
+        tiny.load("distilbert/distilgpt2", word_end=on).next_word(["I really"], words)[0]
+        for on in (False, True)
+    )
+    assert plain[0] > plain[1]  # as the start of "don't"
+    assert ended[0] < ended[1]
 
 
 @pytest.mark.parametrize("tail", ["[MASK] !", "<mask> !"])

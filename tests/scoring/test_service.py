@@ -74,7 +74,7 @@ def test_word_log_probs_sum_to_the_sentences(model, service):
 
 def test_the_documented_examples_work(service):
     found = examples(service)
-    assert len(found) == 4
+    assert len(found) == 6
     for path, body in found:
         assert service.post(path, json=body).status_code == 200
 
@@ -143,6 +143,9 @@ def test_a_service_outlasts_a_full_device_and_exits_on_a_broken_one(cli, cohort,
     def fail(*_):
         raise errors.pop(0)
 
+    def warm_up(model):
+        monkeypatch.setattr(Readout, "read", fail)
+
     def call():
         wait_for(lambda: listens(port))
         with client_for(f"http://127.0.0.1:{port}") as client:
@@ -150,7 +153,7 @@ def test_a_service_outlasts_a_full_device_and_exits_on_a_broken_one(cli, cohort,
                 client.post("/v1/next-word", json={"prefixes": ["It"]}) for _ in range(2)
             )
 
-    monkeypatch.setattr(Readout, "read", fail)
+    monkeypatch.setattr("contrasent.models.checking.warn_if_broken", warm_up)
     caller = threading.Thread(target=call)
     caller.start()
     done = cli("serve", "--model", cohort[1], "--port", port)

@@ -1,6 +1,5 @@
 """The search, through the slices that workers and in-process jobs both run."""
 
-from collections import Counter
 from itertools import count, pairwise
 
 import pytest
@@ -8,61 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from contrasent.core.errors import ModelError, TooLongError, UnavailableError
-from contrasent.core.sentence import Sentence, bare
-from contrasent.core.wordlist import words_by_frequency
-from contrasent.schemas.slices import AssignedRun, Assignment, Report
+from contrasent.core.materials import Materials
+from contrasent.core.sentence import Sentence
 from contrasent.schemas.specs import ScoreSpec
 from contrasent.search.driver import step_all
 from contrasent.search.questions import Models
+from contrasent.worker.resources import Resources
 from contrasent.worker.runners.synthesize import SynthesizeRunner
 from contrasent.worker.slices import run_slice
-from tests.support.fakes import hash_models, in_process, spec_for
+from tests.support.fakes import assignment, failing_on, hash_models, in_process, spec_for
 
 SEED, OTHER = "The dog saw the cat today.", "We should leave early!"
-
-
-def assignment(spec, checkpoint=None, **fields):
-    runs = [AssignedRun(index=0, input=spec.split()[0], checkpoint=checkpoint)]
-    defaults = {"vocabulary_hash": spec.shared_vocabulary.hash, "provenance": None}
-    return Assignment(spec=spec, runs=runs, **{**defaults, **fields})
-
-
-def failing_on(fragment, error):
-    def fault(text):
-        if fragment(text):
-            raise error
-
-    return hash_models(fault=fault)
-
-
-@settings(max_examples=25)
-@given(
-    st.integers(0, 999),
-    st.sampled_from(["masked", "random"]),
-    st.sampled_from(["default", "thesis"]),
-)
-def test_every_step_keeps_the_rules(seed, sampler, preset):
-    spec = spec_for(
-        SEED, seed=seed, sampler=sampler, preset=preset, proposals=2, max_evaluations=60
-    )
-    (result,) = in_process(spec).results
-    assert (result.evaluations, result.stop_reason) == (60, "max_evaluations")
-    trail = [Sentence.parse(text) for text in (SEED, *(move.sentence for move in result.history))]
-    for (before, after), move in zip(pairwise(trail), result.history, strict=True):
-        added = Counter(map(bare, after.words)) - Counter(map(bare, before.words))
-        assert added.total() == (move.edit != "delete")
-        assert not set(added) & set(map(bare, before.words))
-        assert len(after) - len(before) == {"insert": 1, "replace": 0, "delete": -1}[move.edit]
-        assert 3 <= len(after) <= 9
-        assert after.closing == "."
-        assert after.text[0].isupper()
-        assert set(added) <= {word.casefold() for word in words_by_frequency()[:10_000]}
-
-    scores = [result.initial_score, *(move.score for move in result.history)]
-    assert result.score >= max(scores) - 1e-5 > result.initial_score
-    assert preset == "thesis" or scores == sorted(scores)
-    afresh = ScoreSpec(sentences=[result.sentence], models=["a", "b"], vocabulary_size=12)
-    assert in_process(afresh).results[0].positions == pytest.approx(result.positions)
 
 
 def test_the_thesis_preset_has_no_budget_and_may_step_down():
@@ -82,6 +37,22 @@ def test_patience_counts_from_the_last_best_score():
     (result,) = in_process(spec_for(SEED, patience=15, max_evaluations=10_000)).results
     assert result.stop_reason == "patience"
     assert result.evaluations == result.history[-1].evaluation + 15
+
+
+def test_a_target_score_stops_the_run_that_reaches_it():
+    (free,) = in_process(spec_for(SEED)).results
+    target = free.best_scores[1]
+    (result,) = in_process(spec_for(SEED, target_score=target.score)).results
+    assert (result.stop_reason, result.evaluations) == ("target_score", target.evaluation)
+    assert result.score == target.score < free.score
+    (at_once,) = in_process(spec_for(SEED, target_score=0)).results
+    assert (at_once.sentence, at_once.evaluations) == (SEED, 0)
+
+
+def test_a_run_that_can_make_no_edit_says_so():
+    (result,) = in_process(spec_for(SEED, edits=["delete"], frozen=[5])).results
+    assert (result.sentence, result.stop_reason) == (SEED, "patience")
+    assert "no edit was possible" in result.warnings[0]
 
 
 def test_length_bounds_can_be_set():
@@ -116,24 +87,10 @@ def test_a_result_depends_on_the_seed_and_not_on_the_rest_of_the_job():
     assert in_process(spec_for(SEED, seed=1)).results[0].history != alone.history
 
 
-@pytest.mark.parametrize("sampler", ["masked", "random"])
-def test_a_run_resumed_after_every_step_and_outage_equals_an_unbroken_one(sampler):
-    spec, calls = spec_for(SEED, sampler=sampler, preset="thesis"), count()
-    flaky = failing_on(lambda _: next(calls) % 50 == 49, UnavailableError("down"))
-    checkpoint, fraction, outages = None, 0, 0
-    while fraction < 1:
-        report = run_slice(assignment(spec, checkpoint), flaky, map, duration=0)
-        (stored,) = Report.model_validate_json(report.model_dump_json()).runs
-        checkpoint, fraction = stored.checkpoint, stored.fraction
-        outages += report.waiting == "down"
-    assert outages > 1
-    assert stored.result == in_process(spec).results[0]
-
-
 def test_a_time_limit_counts_the_runs_share_of_each_batch():
     spec = spec_for(SEED, SEED, sampler="random", max_evaluations=None, time_limit=10)
-    models = Models(list(hash_models().values()), spec.shared_vocabulary)
-    runners = [SynthesizeRunner(spec, assignment(spec).runs[0]) for _ in range(2)]
+    models = Models(list(hash_models().values())[:2], spec.shared_vocabulary)
+    runners = [SynthesizeRunner(spec, assignment(spec).runs[0], Materials()) for _ in range(2)]
     clock = count().__next__  # a second a batch, so half a second for each of the two
     while runners[0].fraction() < 1:
         step_all(runners, models, clock)
@@ -145,7 +102,7 @@ def test_a_time_limit_counts_the_runs_share_of_each_batch():
 def test_runs_share_batches_and_unchanged_prefixes_are_not_asked_again():
     models = hash_models()
     in_process(spec_for(SEED, OTHER, max_evaluations=10), models)
-    first, *later = models["b"].batches
+    first, *later, _ = models["b"].batches  # the last is for the top words
     assert first == Sentence.parse(SEED).prefixes() + Sentence.parse(OTHER).prefixes()
     assert len(later) <= 10
     assert sum(batch.count("The") for batch in later) < 2
@@ -169,14 +126,18 @@ def test_a_candidate_too_long_for_a_model_is_passed_over():
 
 def test_a_job_waits_rather_than_go_on_with_other_weights():
     spec = spec_for(SEED)
-    provenance = run_slice(assignment(spec), hash_models(), map, 0).provenance
-    report = run_slice(assignment(spec, provenance=provenance), hash_models(revision="2"), map, 0)
+    provenance = run_slice(assignment(spec), Resources(hash_models()), 0).provenance
+    report = run_slice(
+        assignment(spec, provenance=provenance), Resources(hash_models(revision="2")), 0
+    )
     assert report.runs == []
     assert "now served as revision 2" in report.waiting
 
 
 def test_a_vocabulary_with_another_hash_is_an_error():
-    report = run_slice(assignment(spec_for(SEED), vocabulary_hash="0000"), hash_models(), map, 0)
+    report = run_slice(
+        assignment(spec_for(SEED), vocabulary_hash="0000"), Resources(hash_models()), 0
+    )
     assert "has the hash 0000" in report.runs[0].error
 
 

@@ -15,7 +15,7 @@ from contrasent.web.ports import LOOPBACK, free_port
 from tests.support.api import client_for, finished, submit
 from tests.support.servers import ROOT, postgres, program, running, wait_for
 
-SCORING = ("gpt2", "roberta", "t5", "bert")
+SCORING = ("gpt2", "roberta", "t5", "bert", "judge")
 
 
 def config(*overrides, **variables):
@@ -98,13 +98,17 @@ def test_the_same_commands_and_settings_run_a_job_natively(tmp_path):
         wait_for(lambda: all(map(is_healthy, services)), 600)
 
         served = client.get("/v1/models").json()
-        assert [model["ready"] for model in served["models"]] == [True] * 4
+        assert [model["ready"] for model in served["models"]] == [True] * 5
+        assert [model["info"]["warnings"] for model in served["models"]] == [[]] * 5
         job = {"sentences": ["She is nice."], "vocabulary_size": 50, "max_evaluations": 8}
+        job["rerank"] = 3
         found = finished(
             client, submit(client, kind="synthesize", models=served["default_models"], **job)
         )
 
     (result,) = found["results"]
     assert result["score"] > result["initial_score"]
+    assert found["provenance"]["judge"]["name"] == served["default_judge"]
+    assert 2 < result["initial_loss"] < 8
     assert [m["family"] for m in found["provenance"]["models"]] == ["causal", "masked", "span"]
     assert list(tmp_path.iterdir()) == []  # the jobs went to PostgreSQL

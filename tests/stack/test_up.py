@@ -24,7 +24,7 @@ SENTENCES = [
 
 @pytest.fixture(scope="module")
 def flags(cohort):
-    return ["--models", ",".join(cohort), "--proposer", cohort[1]]
+    return ["--models", ",".join(cohort), "--proposer", cohort[1], "--judge", "none"]
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +63,7 @@ def test_a_job_over_http_gives_the_sentences_of_the_job_in_process(stack, search
     assert_same_sentences(found, expected)
     assert (found["spec"], found["provenance"]) == (expected["spec"], expected["provenance"])
     assert "on its own Redis" in stack.log.read_text()
+    assert stack.log.read_text().count("worse than word frequency") == 3
     assert (stack.data_dir / "jobs.sqlite").exists()
 
 
@@ -113,8 +114,10 @@ def test_a_job_survives_a_restart_from_sqlite_to_a_configured_redis(
     flags, search, redis_url, tmp_path
 ):
     job, expected = search(SENTENCES, max_evaluations=30)
-    with up(tmp_path / "data", *flags) as first:
+    no_hub = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
+    with up(tmp_path / "data", *flags[:-2], **no_hub) as first:
         first.wait_until_ready()
+        assert "Going on without a default judge" in first.log.read_text()
         assert "on SQLite" in first.log.read_text()
         job_id = submit(first.client, **job)
         wait_for(lambda: first.client.get(f"/v1/jobs/{job_id}").json()["progress"]["evaluations"])
@@ -137,7 +140,7 @@ def test_no_child_outlives_a_killed_launcher(flags, tmp_path):
 
 
 def test_a_model_that_fails_to_load_is_named_and_no_child_is_left(cohort, tmp_path):
-    flags = ["--models", f"{cohort[0]},{tmp_path}", "--proposer", "none"]
+    flags = ["--models", f"{cohort[0]},{tmp_path}", "--proposer", "none", "--judge", "none"]
     with up(tmp_path / "data", *flags, path=program("redis-server").parent) as stack:
         wait_for(lambda: len(stack.processes()) == 5)
         assert stack.process.wait(180) == 1

@@ -37,7 +37,7 @@ def examples(client):
     return [
         (path, example["value"])
         for path, methods in client.get("/openapi.json").json()["paths"].items()
-        if "requestBody" in methods.get("post", {})
+        if "application/json" in methods.get("post", {}).get("requestBody", {}).get("content", {})
         for example in methods["post"]["requestBody"]["content"]["application/json"][
             "examples"
         ].values()

@@ -5,10 +5,17 @@ import zlib
 import numpy as np
 from scipy.special import log_softmax
 
+from contrasent.core.maps import ResponseMap
+from contrasent.core.materials import file_hash
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.wordlist import words_by_frequency
+from contrasent.files.maps import dump_map
+from contrasent.schemas.slices import AssignedRun, Assignment
 from contrasent.schemas.specs import SynthesizeSpec
 from contrasent.worker.local import LocalJob
+from contrasent.worker.resources import Resources
+
+UNITS = 5
 
 
 class HashModel:
@@ -19,7 +26,9 @@ class HashModel:
         self.batches = []
 
     def info(self):
-        return ModelInfo(self.name, self.revision, "masked", (), "float32", "cpu", "plain")
+        return ModelInfo(
+            self.name, self.revision, "masked", (), "float32", "cpu", "plain", layers=2
+        )
 
     def check(self, sentences, vocabulary):
         return [[] for _ in sentences]
@@ -29,10 +38,24 @@ class HashModel:
         logits = [2 * self._rng(prefix).normal(size=len(vocabulary)) for prefix in prefixes]
         return log_softmax(logits, axis=-1).astype(np.float32)
 
-    def propose(self, gaps, count):
-        words = words_by_frequency()[:200]
-        orders = [self._rng(f"{gap.left} _ {gap.right}").permutation(len(words)) for gap in gaps]
-        return [[words[i] for i in order[:count]] for order in orders]
+    def propose(self, gaps, count, masks=1):
+        """One mask gives words among the first 200, and two among the next 200."""
+        words = words_by_frequency()[200 * (masks - 1) : 200 * masks]
+        proposals = []
+        for gap in gaps:
+            rng = self._rng(f"{gap.left} _ {gap.right}")
+            orders = np.array([rng.permutation(len(words)) for _ in range(gap.width)]).T
+            proposals.append([" ".join(words[i] for i in phrase) for phrase in orders[:count]])
+        return proposals
+
+    def word_log_probs(self, sentences):
+        return [list(-self._rng(s.text).uniform(1, 9, len(s) + 1)) for s in sentences]
+
+    def hidden_states(self, sentences, layers, pooling):
+        states = [
+            [self._rng(f"{s.text} {n}").normal(size=UNITS) for n in layers] for s in sentences
+        ]
+        return np.array(states, dtype=np.float32)
 
     def _rng(self, text):
         self.fault(text)
@@ -40,17 +63,46 @@ class HashModel:
 
 
 def hash_models(**options):
-    return {name: HashModel(name, **options) for name in "ab"}
+    return {name: HashModel(name, **options) for name in "abcj"}
 
 
 def spec_for(*sentences, **fields):
     defaults = {"models": ["a", "b"], "vocabulary_size": 12, "max_evaluations": 30}
     spec = SynthesizeSpec(sentences=list(sentences), **{**defaults, **fields})
-    return spec.with_default_proposer("a")
+    return spec.with_defaults("a", "j")
 
 
-def in_process(spec, models=None):
+def in_process(spec, models=None, files=()):
     """The job's results, from these models or else from hash models."""
-    job = LocalJob(spec, models or hash_models())
+    by_hash = {file_hash(content): content for content in files}
+    job = LocalJob(spec, Resources(models or hash_models(), map, by_hash.__getitem__))
     list(job.advance())
     return job.results()
+
+
+def assignment(spec, checkpoint=None, **fields):
+    runs = [AssignedRun(index=0, input=spec.split()[0], checkpoint=checkpoint)]
+    defaults = {"vocabulary_hash": spec.shared_vocabulary.hash, "provenance": None}
+    return Assignment(spec=spec, runs=runs, **{**defaults, **fields})
+
+
+def failing_on(fragment, error):
+    def fault(text):
+        if fragment(text):
+            raise error
+
+    return hash_models(fault=fault)
+
+
+def map_for(name, responses=("left", "right", "both"), layer=1):
+    """A random map that fits the hash model with this name."""
+    rng = np.random.default_rng(zlib.crc32(name.encode()))
+    shapes = [(UNITS,), (UNITS, len(responses)), (len(responses),)]
+    tensors = [rng.normal(size=shape).astype(np.float32) for shape in shapes]
+    return ResponseMap(name, "1", "masked", layer, "mean", tuple(responses), *tensors)
+
+
+def with_maps(*maps):
+    """The field of a job that names these maps, and their files."""
+    files = [dump_map(one) for one in maps]
+    return {"maps": list(map(file_hash, files))}, files

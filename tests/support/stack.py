@@ -57,11 +57,11 @@ def _is_alive(process):
 
 
 @contextmanager
-def up(data_dir, *flags, path=""):
+def up(data_dir, *flags, path="", **variables):
     port, mark = free_port(), uuid.uuid4().hex
     log = data_dir.with_name(f"{mark}.log")
     command = [*CONTRASENT, "up", "--port", port, "--data-dir", data_dir, *flags]
-    environment = {**os.environ, "PATH": str(path), _MARK: mark}
+    environment = {**os.environ, "PATH": str(path), _MARK: mark, **variables}
     with log.open("w") as file, running(command, stderr=file, env=environment) as process:
         stack = Stack(process, port, log, mark)
         with stack.client:

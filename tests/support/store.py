@@ -5,6 +5,7 @@ import time
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.jobs import JobStore
 from contrasent.gateway.store.leases import LeaseStore
+from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 from tests.support.fakes import hash_models
 
@@ -27,7 +28,9 @@ class Store:
 
     def finish(self, lease, models=None):
         """Take one step of the lease's runs, and commit."""
-        self.leases.commit(lease.id, run_slice(lease.assignment, models or hash_models(), map, 0))
+        self.leases.commit(
+            lease.id, run_slice(lease.assignment, Resources(models or hash_models()), 0)
+        )
 
     def work(self, models=None):
         if lease := self.leases.claim():

@@ -1,11 +1,16 @@
 """Real architectures and real tokenizers, with a few random weights."""
 
 import functools
+import json
+import string
+import tempfile
+from pathlib import Path
 
 import torch
 import transformers
 
 from contrasent.core.protocols import ModelSettings
+from contrasent.core.wordlist import words_by_frequency
 from contrasent.models.loading import load_models
 
 GPT2, SMOL, BERT = (
@@ -14,10 +19,12 @@ GPT2, SMOL, BERT = (
     "google-bert/bert-base-uncased",
 )
 ROBERTA, ALBERT, T5 = "FacebookAI/roberta-base", "albert/albert-base-v2", "google-t5/t5-small"
+XLM = "letters"  # its real tokenizer cannot be had, so one is made here
 
 _SIZE = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
 _WIDE = {**_SIZE, "intermediate_size": 32}
 _LLAMA = {**_WIDE, "num_key_value_heads": 1, "head_dim": 8}
+_LANGUAGES = {"n_langs": 2, "lang2id": {"de": 0, "en": 1}}
 _T5 = {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 2, "num_heads": 2}
 
 # name: (family, tokenizer, the configuration's settings)
@@ -36,6 +43,8 @@ ARCHITECTURES = {
     "mpt": ("causal", GPT2, _SIZE),
     "bloom": ("causal", GPT2, _SIZE),
     "mamba": ("causal", GPT2, {"hidden_size": 16, "num_hidden_layers": 2, "state_size": 4}),
+    "rwkv": ("causal", GPT2, {"hidden_size": 16, "num_hidden_layers": 2}),
+    "xlm": ("masked", XLM, {"emb_dim": 16, "n_layers": 2, "n_heads": 2, **_LANGUAGES}),
     "bert": ("masked", BERT, _WIDE),
     "roberta": ("masked", ROBERTA, _WIDE),
     "albert": ("masked", ALBERT, {**_WIDE, "embedding_size": 8}),
@@ -49,7 +58,28 @@ HEADS = {
     "masked": transformers.AutoModelForMaskedLM,
     "span": transformers.AutoModelForSeq2SeqLM,
 }
-tokenizer_of = functools.cache(transformers.AutoTokenizer.from_pretrained)
+
+
+@functools.cache
+def tokenizer_of(name):
+    return _xlm_tokenizer() if name == XLM else transformers.AutoTokenizer.from_pretrained(name)
+
+
+def _xlm_tokenizer():
+    """With the special pieces where XLM has them, and merges that make the frequent words."""
+    letters = string.ascii_lowercase + string.punctuation
+    pieces = ["<s>", "</s>", "<pad>", "<unk>", *(f"<special{n}>" for n in range(10))]
+    pieces += [*letters, *(f"{letter}</w>" for letter in letters)]
+    merges = []
+    for word in words_by_frequency()[:200]:
+        parts = [*word.lower()[:-1], f"{word.lower()[-1]}</w>"]
+        merges += [(parts[i - 1], "".join(parts[i:])) for i in range(len(parts) - 1, 0, -1)]
+    pieces = dict.fromkeys([*pieces, *map("".join, merges)])
+    with tempfile.TemporaryDirectory() as folder:
+        files = Path(folder, "vocab.json"), Path(folder, "merges.txt")
+        files[0].write_text(json.dumps({piece: number for number, piece in enumerate(pieces)}))
+        files[1].write_text("".join(f"{a} {b}\n" for a, b in dict.fromkeys(merges)))
+        return transformers.XLMTokenizer(*map(str, files))
 
 
 def save(architecture, folder, seed=0, head=None, **changes):

@@ -25,7 +25,10 @@ class Twin:
         if self.family == "masked":
             left = [tokens.cls_token_id, *prefix, *earlier]
             row = [*left, tokens.mask_token_id, *self.tail, tokens.sep_token_id]
-            return self.network(torch.tensor([row])).logits[0, len(left)].log_softmax(-1)
+            inputs = {"input_ids": torch.tensor([row])}
+            if self.network.config.model_type == "xlm":
+                inputs["langs"] = torch.tensor([[self.network.config.lang2id["en"]] * len(row)])
+            return self.network(**inputs).logits[0, len(left)].log_softmax(-1)
         sentinel = tokens.convert_tokens_to_ids("<extra_id_0>")
         start = self.network.config.decoder_start_token_id
         logits = self.network(

@@ -1,28 +1,52 @@
 """The two places where a command's work is done: in this process, or on a server."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from typing import Protocol
+from contextlib import AbstractContextManager, closing
+from typing import TYPE_CHECKING, Annotated, Protocol
 
-from contrasent.cli.console import say
+from contrasent.cli import options
+from contrasent.cli.console import say, warn_of
 from contrasent.cli.extras import require_extra
-from contrasent.cli.model_flags import ModelFlags
+from contrasent.cli.flags import Flags
+from contrasent.cli.model_flags import ModelFlags, require_word_ends
 from contrasent.cli.progress import show_progress
 from contrasent.cli.signals import until_interrupted
 from contrasent.client.gateway import GatewayClient
-from contrasent.core.errors import InputError
-from contrasent.core.protocols import ModelSettings, Scorer
+from contrasent.core.errors import InputError, UnavailableError
+from contrasent.core.materials import FileKind, file_hash
+from contrasent.core.parts import require_parts
+from contrasent.core.protocols import ModelInfo
+from contrasent.core.readout_check import ReadoutCheck
+from contrasent.files.materials import read_materials
 from contrasent.schemas.results import Results
-from contrasent.schemas.scoring import Distributions, ModelPrefixes
-from contrasent.schemas.specs import DEFAULT_PROPOSER, JobSpec
+from contrasent.schemas.scoring import (
+    Distributions,
+    HiddenStates,
+    ModelPrefixes,
+    ModelReadoutCheckRequest,
+    ModelStatesRequest,
+)
+from contrasent.schemas.specs import DEFAULT_JUDGE, DEFAULT_PROPOSER, JobSpec
+
+if TYPE_CHECKING:
+    from contrasent.models.model import LanguageModel
 
 
 class Backend(Protocol):
     def default_models(self) -> list[str]: ...
 
+    def info(self, model: str) -> ModelInfo: ...
+
     def next_word(self, request: ModelPrefixes) -> Distributions: ...
+
+    def hidden_states(self, request: ModelStatesRequest) -> HiddenStates: ...
+
+    def check_readout(self, request: ModelReadoutCheckRequest) -> ReadoutCheck: ...
+
+    def upload(self, kind: FileKind, content: bytes) -> str:
+        """The hash by which a job can name the file."""
 
     def run(self, spec: JobSpec) -> Results: ...
 
@@ -30,6 +54,8 @@ class Backend(Protocol):
 class InProcess:
     def __init__(self, flags: ModelFlags) -> None:
         self._flags = flags
+        self._files: dict[str, bytes] = {}
+        self._models: dict[str, LanguageModel] = {}
 
     def default_models(self) -> list[str]:
         raise InputError(
@@ -37,54 +63,133 @@ class InProcess:
             "--models openai-community/gpt2,FacebookAI/roberta-base"
         )
 
+    def info(self, model: str) -> ModelInfo:
+        return self._one(model).info()
+
     def next_word(self, request: ModelPrefixes) -> Distributions:
-        model = _load(self._flags.settings([request.model]))[request.model]
+        model = self._one(request.model)
         return Distributions.read(model, request.prefixes, request.shared_vocabulary)
+
+    def hidden_states(self, request: ModelStatesRequest) -> HiddenStates:
+        return HiddenStates.read(self._one(request.model), request)
+
+    def check_readout(self, request: ModelReadoutCheckRequest) -> ReadoutCheck:
+        model = self._one(request.model)
+        from contrasent.models.checking import check_readout
+
+        return check_readout(model, request.sentences)
+
+    def upload(self, kind: FileKind, content: bytes) -> str:
+        self._files[file_hash(content)] = content
+        return file_hash(content)
 
     def run(self, spec: JobSpec) -> Results:
         """Ctrl-C or SIGTERM ends the job early, with the best that it has found."""
         from contrasent.worker.local import LocalJob
+        from contrasent.worker.resources import Resources
 
-        spec = spec.with_default_proposer(DEFAULT_PROPOSER)
-        settings = self._flags.settings(spec.models, spec.proposer_in_use())
+        require_parts(spec.all_parts())
+        read_materials(spec, self._files.__getitem__)  # a fault in them shows before models load
+        spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
+        models = self._load(spec.models, spec.helpers().values())
+        from contrasent.models.checking import warn_if_broken
+
         # Models that share a device gain nothing from being asked at once.
-        parallel = len({model.device for model in settings}) > 1
+        parallel = len({model.info().device for model in models.values()}) > 1
         with ThreadPoolExecutor(len(spec.models)) as pool:
-            job = LocalJob(spec, _load(settings), pool.map if parallel else map)
+            job = LocalJob(
+                spec, Resources(models, pool.map if parallel else map, self._files.__getitem__)
+            )
+            for model in models.values():
+                warn_if_broken(model)
+            warn_of(model.info() for model in models.values())
             with until_interrupted():
-                show_progress((progress, None) for progress in job.advance())
+                show_progress(((progress, None) for progress in job.advance()), _runs(spec))
         return job.results()
+
+    def _one(self, name: str) -> "LanguageModel":
+        if name not in self._models:
+            self._models |= self._load([name])
+        return self._models[name]
+
+    def _load(
+        self, cohort: Sequence[str], helpers: Iterable[str] = ()
+    ) -> dict[str, "LanguageModel"]:
+        settings = self._flags.settings(cohort, helpers)
+        require_extra("models")
+        from contrasent.models.loading import load_models
+
+        models = load_models(settings, progress_bars=sys.stderr.isatty())
+        require_word_ends(settings, [model.info() for model in models])
+        return {model.info().name: model for model in models}
 
 
 class OnServer:
     def __init__(self, url: str) -> None:
         self._url = url
 
+    def _connect(self) -> AbstractContextManager[GatewayClient]:
+        return closing(GatewayClient(self._url))
+
     def default_models(self) -> list[str]:
-        with closing(GatewayClient(self._url)) as client:
+        with self._connect() as client:
             return client.models().default_models
 
+    def info(self, model: str) -> ModelInfo:
+        with self._connect() as client:
+            served = {one.name: one.info for one in client.models().models}
+        if model not in served:
+            raise InputError(
+                f"the model {model!r} is not served there; choose from {', '.join(served)}"
+            )
+        if (info := served[model]) is None:
+            raise UnavailableError(f"the service for {model} does not answer; check that it runs")
+        return info
+
     def next_word(self, request: ModelPrefixes) -> Distributions:
-        with closing(GatewayClient(self._url)) as client:
+        with self._connect() as client:
             return client.next_word(request)
+
+    def hidden_states(self, request: ModelStatesRequest) -> HiddenStates:
+        with self._connect() as client:
+            return client.hidden_states(request)
+
+    def check_readout(self, request: ModelReadoutCheckRequest) -> ReadoutCheck:
+        with self._connect() as client:
+            return client.check_readout(request)
+
+    def upload(self, kind: FileKind, content: bytes) -> str:
+        with self._connect() as client:
+            return client.upload(kind, content)
 
     def run(self, spec: JobSpec) -> Results:
         """Whatever happens to this process, the job goes on."""
-        with closing(GatewayClient(self._url)) as client:
+        with self._connect() as client:
             job = client.submit(spec)
             address = client.address_of(job)
             say(f"Submitted {address}")
             with until_interrupted():
-                show_progress((state.progress, state.waiting) for state in client.follow(job))
-                return client.results(job.id)
+                states = client.follow(job)
+                show_progress(((state.progress, state.waiting) for state in states), _runs(spec))
+                found = client.results(job.id)
+                warn_of(found.provenance.all_models() if found.provenance else ())
+                return found
         say(f"The job goes on.\n  Results: curl {address}/results")
         say(f"  Stop it: curl -X POST {address}/cancel")
         raise KeyboardInterrupt
 
 
-def _load(settings: Sequence[ModelSettings]) -> dict[str, Scorer]:
-    require_extra("models")
-    from contrasent.models.loading import load_models
+def _runs(spec: JobSpec) -> str:
+    return "runs" if spec.kind == "compare" else "sentences"
 
-    models = load_models(settings, progress_bars=sys.stderr.isatty())
-    return {model.info().name: model for model in models}
+
+def _backend(
+    *, server: options.Server = None, flags: Annotated[ModelFlags, Flags(ModelFlags)]
+) -> Backend:
+    if server is None:
+        return InProcess(flags)
+    flags.refuse_for_server()
+    return OnServer(server)
+
+
+Where = Annotated[Backend, Flags(_backend)]

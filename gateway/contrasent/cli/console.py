@@ -1,14 +1,22 @@
 """The terminal. Results go to standard output, and all else to standard error."""
 
 import sys
+from collections.abc import Iterable
 
 from rich.console import Console
+
+from contrasent.core.protocols import ModelInfo
 
 ERROR_PREFIX = "error: "
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def warn_of(models: Iterable[ModelInfo]) -> None:
+    for warning in dict.fromkeys(warning for info in models for warning in info.warnings):
+        say(f"warning: {warning}")
 
 
 def console(*, stderr: bool = False) -> Console:

@@ -12,8 +12,10 @@ _MODULES = {
     "scoring": (*_MODELS, *_WEB),
     "worker": (*_BROKER, "tenacity"),
     "gateway": (*_BROKER, *_WEB, "alembic"),
+    "study": ("matplotlib", "sklearn"),
 }
-_MODULES["all"] = sum(_MODULES.values(), ())
+# What `up` needs of the extra that has everything.
+_MODULES["all"] = (*_MODULES["scoring"], *_MODULES["worker"], *_MODULES["gateway"])
 
 
 def require_extra(extra: str) -> None:

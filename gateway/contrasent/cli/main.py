@@ -6,8 +6,9 @@ from typing import Annotated, NoReturn
 import typer
 from pydantic import ValidationError
 
-from contrasent.cli import commands, servers, up
+from contrasent.cli import encode, jobs, plot, probes, servers, up
 from contrasent.cli.console import ERROR_PREFIX, say
+from contrasent.cli.flags import with_flags
 from contrasent.core.errors import ContrasentError, InputError
 from contrasent.core.version import VERSION
 from contrasent.schemas.base import explain
@@ -15,13 +16,20 @@ from contrasent.schemas.base import explain
 FAILURE, BAD_INPUT = 1, 2
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(commands.synthesize)
-app.command()(commands.score)
-app.command()(commands.next_word)
-app.command()(up.up)
-app.command()(servers.serve)
-app.command()(servers.gateway)
-app.command()(servers.worker)
+for _command in (
+    jobs.synthesize,
+    jobs.score,
+    jobs.compare,
+    probes.next_word,
+    probes.check,
+    encode.encode,
+    plot.plot,
+    up.up,
+    servers.serve,
+    servers.gateway,
+    servers.worker,
+):
+    app.command()(with_flags(_command))
 
 
 @app.callback(invoke_without_command=True)

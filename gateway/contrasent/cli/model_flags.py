@@ -1,28 +1,34 @@
 """From the flags that say how models are loaded to each model's settings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from contrasent.cli import options
 from contrasent.core.errors import InputError
-from contrasent.core.protocols import FAMILIES, ModelSettings
+from contrasent.core.protocols import FAMILIES, ModelInfo, ModelSettings
+
+PER_MODEL_FLAGS = ("device", "family", "tail", "revision")
 
 
 @dataclass(frozen=True)
 class ModelFlags:
-    """Each value is `MODEL=VALUE` for one model, or `VALUE` for all the others."""
+    """Each value in a list is `MODEL=VALUE` for one model, or `VALUE` for all the others."""
 
-    device: list[str] | None
-    family: list[str] | None
-    tail: list[str] | None
-    revision: list[str] | None
+    device: options.Device = None
+    family: options.Family = None
+    tail: options.Tail = None
+    revision: options.Revision = None
+    word_end: options.WordEnd = False
 
-    def settings(self, cohort: Sequence[str], proposer: str | None = None) -> list[ModelSettings]:
-        """Of the bare values, only the device reaches a proposer outside the cohort."""
-        names = list(dict.fromkeys([*cohort, *([] if proposer is None else [proposer])]))
-        chosen: dict[str, dict[str, Any]] = {name: {} for name in names}
-        for flag, values in asdict(self).items():
-            by_model = _by_model(flag, values or [], names)
+    def settings(self, cohort: Sequence[str], helpers: Iterable[str] = ()) -> list[ModelSettings]:
+        """Of the bare values, only the device reaches a proposer or judge outside the cohort."""
+        names = list(dict.fromkeys([*cohort, *helpers]))
+        chosen: dict[str, dict[str, Any]] = {
+            name: {"word_end": self.word_end and name in cohort} for name in names
+        }
+        for flag in PER_MODEL_FLAGS:
+            by_model = _by_model(flag, getattr(self, flag) or [], names)
             for name in names:
                 shared = by_model.get(None) if name in cohort or flag == "device" else None
                 if (value := by_model.get(name, shared)) is not None:
@@ -33,9 +39,14 @@ class ModelFlags:
         for flag, values in asdict(self).items():
             if values:
                 raise InputError(
-                    f"--{flag} has no effect with --server, whose models are already loaded; "
-                    "give it to `contrasent up` or `contrasent serve` instead"
+                    f"--{flag.replace('_', '-')} has no effect with --server, whose models are "
+                    "already loaded; give it to `contrasent up` or `contrasent serve` instead"
                 )
+
+
+def require_word_ends(wanted: Iterable[ModelSettings], loaded: Iterable[ModelInfo]) -> None:
+    if any(model.word_end for model in wanted) and not any(info.word_end for info in loaded):
+        raise InputError("--word-end is for causal models that read pieces, and none is; drop it")
 
 
 def _by_model(flag: str, values: Sequence[str], names: Sequence[str]) -> dict[str | None, str]:

@@ -12,7 +12,8 @@ from contrasent.schemas.specs import SynthesizeSpec
 def spec_option(field: str, metavar: str | None = None) -> Any:
     """The flag for a field of the job spec, which has its help and its default."""
     info = SynthesizeSpec.model_fields[field]
-    default = "" if info.default is None else f" [default: {info.default}]"
+    shown = ",".join(info.default) if isinstance(info.default, list) else info.default
+    default = "" if shown in (None, "") else f" [default: {shown}]"
     return typer.Option(help=f"{info.description}{default}", metavar=metavar, show_default=False)
 
 
@@ -30,16 +31,25 @@ InputFiles = Annotated[
     list[Path] | None,
     typer.Option("--input", metavar="FILE", help="Plain text, one a line; - is standard input."),
 ]
-Model = Annotated[str, typer.Option(metavar="NAME", help="A Hugging Face name or a local folder.")]
+Model = Annotated[
+    str,
+    typer.Option(metavar="NAME", help="A Hugging Face name, a local folder or PLUGIN:ARGUMENT."),
+]
 Models = Annotated[
     list[str] | None,
     typer.Option(
         metavar="A,B",
-        help="The models to compare: Hugging Face names or local folders. "
+        help="The models to compare: Hugging Face names, local folders or PLUGIN:ARGUMENT. "
         "With --server, the deployment's own by default.",
     ),
 ]
 Weights = Annotated[list[str] | None, spec_option("weights", "X,Y")]
+Maps = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--map", metavar="FILE", help="A map that `encode` saved. Give one for each model."
+    ),
+]
 VocabularySize = Annotated[int | None, spec_option("vocabulary_size", "V")]
 VocabularyFile = Annotated[
     Path | None,
@@ -71,6 +81,12 @@ Tail = Annotated[
     list[str] | None, _per_model("TEXT", "What follows a masked model's mask, as in '[MASK] .'")
 ]
 Revision = Annotated[list[str] | None, _per_model("REV", "A branch, tag or commit on the hub.")]
+WordEnd = Annotated[
+    bool,
+    typer.Option(
+        "--word-end", help="Count the probability that the word ends, in causal models. Slow."
+    ),
+]
 
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=1, max=65535, metavar="PORT", help="The port to listen on.")]

@@ -14,11 +14,11 @@ Update = tuple[Progress, str | None]  # and what the job is waiting for
 _SECONDS_BETWEEN_LINES = 10
 
 
-def show_progress(updates: Iterable[Update]) -> None:
-    (_show_bar if sys.stderr.isatty() else _show_lines)(updates)
+def show_progress(updates: Iterable[Update], noun: str = "sentences") -> None:
+    (_show_bar if sys.stderr.isatty() else _show_lines)(updates, noun)
 
 
-def _show_bar(updates: Iterable[Update]) -> None:
+def _show_bar(updates: Iterable[Update], noun: str) -> None:
     with rich.progress.Progress(
         rich.progress.SpinnerColumn(),
         rich.progress.BarColumn(bar_width=16),
@@ -28,13 +28,13 @@ def _show_bar(updates: Iterable[Update]) -> None:
     ) as bar:
         task = bar.add_task("", total=1)
         for progress in _announcing_waits(updates, bar.console.print):
-            bar.update(task, completed=progress.fraction, description=describe(progress))
+            bar.update(task, completed=progress.fraction, description=describe(progress, noun))
 
 
-def _show_lines(updates: Iterable[Update]) -> None:
+def _show_lines(updates: Iterable[Update], noun: str) -> None:
     last_line, due = "", 0.0
     for progress in _announcing_waits(updates, say):
-        line = describe(progress)
+        line = describe(progress, noun)
         if line != last_line and (time.monotonic() >= due or progress.fraction >= 1):
             say(line)
             last_line, due = line, time.monotonic() + _SECONDS_BETWEEN_LINES
@@ -49,8 +49,8 @@ def _announcing_waits(updates: Iterable[Update], show: Callable[[str], None]) ->
         yield progress
 
 
-def describe(progress: Progress) -> str:
-    parts = [f"{progress.succeeded}/{progress.runs} sentences"]
+def describe(progress: Progress, noun: str = "sentences") -> str:
+    parts = [f"{progress.succeeded}/{progress.runs} {noun}"]
     if progress.failed:
         parts.append(f"{progress.failed} failed")
     if progress.evaluations:

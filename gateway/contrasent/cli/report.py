@@ -1,64 +1,61 @@
 """Handing over a command's result: the file, then the table or the JSON, then the exit status."""
 
 import sys
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Iterable
+from typing import Annotated
 
 import typer
-from pydantic import BaseModel
+from pydantic_core import to_json
 from rich.console import RenderableType
 
+from contrasent.cli import options
 from contrasent.cli.console import console, say
-from contrasent.cli.tables import distributions_table, results_table
+from contrasent.cli.flags import Flags
+from contrasent.cli.tables import results_table
 from contrasent.core.errors import ContrasentError
 from contrasent.files.output import check_output, write_output
 from contrasent.schemas.results import Results
-from contrasent.schemas.scoring import Distributions
 
 INTERRUPTED = 130
 
 
 class Report:
-    def __init__(self, as_json: bool, output: Path | None) -> None:
+    def __init__(self, as_json: options.Json = False, output: options.OutputFile = None) -> None:
         if output is not None:
-            check_output(output)
+            check_output(output, "results", ".json")
         self._as_json = as_json
         self._output = output
 
-    def distributions(self, found: Distributions) -> None:
-        self._deliver(found, lambda: distributions_table(found))
-        for warning in found.warnings:
+    def deliver(
+        self, document: object, table: RenderableType, warnings: Iterable[str] = ()
+    ) -> None:
+        try:
+            if self._output is not None:
+                write_output(self._output, to_json(document, indent=2) + b"\n")
+        except ContrasentError:
+            _print(to_json(document))  # hours of work must not be lost to a full disk
+            raise
+        if self._as_json:
+            _print(to_json(document))
+        else:
+            _print_table(table)
+        for warning in dict.fromkeys(warnings):
             say(f"warning: {warning}")
 
     def results(self, found: Results) -> None:
-        self._deliver(found, lambda: results_table(found))
-        for result in found.results:
-            for warning in result.warnings:
-                say(f"warning: sentence {result.index + 1}: {warning}")
+        warnings = (f"sentence {r.index + 1}: {text}" for r in found.results for text in r.warnings)
+        self.deliver(found, results_table(found), warnings)
         for failure in found.failures:
-            say(f"failed: sentence {failure.index + 1}: {failure.error}")
-        total = len(found.spec["sentences"])
+            setting = "" if failure.setting is None else f", {failure.setting}"
+            say(f"failed: sentence {failure.index + 1}{setting}: {failure.error}")
+        settings = found.spec.get("settings")
+        total = len(found.spec["sentences"]) * len(settings or [None])
         if found.status == "cancelled":
             say(f"Stopped early, with the best so far for {len(found.results)} of {total}.")
             raise typer.Exit(INTERRUPTED)
         if found.failures:
-            raise ContrasentError(f"{len(found.failures)} of {total} sentences failed")
-
-    def _deliver(self, document: BaseModel, table: Callable[[], RenderableType]) -> None:
-        try:
-            if self._output is not None:
-                write_output(self._output, document.model_dump_json(indent=2))
-        except ContrasentError:
-            _print_json(document)  # hours of work must not be lost to a full disk
-            raise
-        if self._as_json:
-            _print_json(document)
-        else:
-            _print_table(table())
-
-
-def _print_json(document: BaseModel) -> None:
-    _print(document.model_dump_json().encode())
+            noun = "runs" if settings else "sentences"
+            raise ContrasentError(f"{len(found.failures)} of {total} {noun} failed")
 
 
 def _print_table(table: RenderableType) -> None:
@@ -79,3 +76,6 @@ def _print(data: bytes) -> None:
         raise ContrasentError(
             f"cannot print the results: {error.strerror}; use --output"
         ) from error
+
+
+Reporting = Annotated[Report, Flags(Report)]

@@ -54,6 +54,7 @@ def serve(
     family: options.Family = None,
     tail: options.Tail = None,
     revision: options.Revision = None,
+    word_end: options.WordEnd = False,
     cache_megabytes: Annotated[
         int, typer.Option(min=0, metavar="N", help="Memory for the cache of prefixes.")
     ] = 256,
@@ -62,16 +63,20 @@ def serve(
     trusted_network: options.TrustedNetwork = False,
 ) -> None:
     """Run one model's scoring service, on one device."""
-    (settings,) = ModelFlags([device], family, tail, revision).settings([model])
+    (settings,) = ModelFlags([device], family, tail, revision, word_end).settings([model])
     require_extra("scoring")
     with bind(host, port, trusted_network=trusted_network) as bound:
+        from contrasent.models.checking import warn_if_broken
         from contrasent.models.loading import load_models
         from contrasent.scoring.app import create_app
         from contrasent.web import server
 
         _start_log()
         (loaded,) = load_models([replace(settings, cache_megabytes=cache_megabytes)])
+        warn_if_broken(loaded)
         logger.info("serving %s", loaded.info())
+        for warning in loaded.info().warnings:
+            logger.warning("%s", warning)
         server.serve(create_app(loaded), bound, until=loaded.turns.broken)
     if loaded.turns.broken.is_set():
         raise ModelError(f"device {device} failed, so the service for {model} must start afresh")
@@ -93,6 +98,14 @@ def gateway(
             metavar="NAME",
             envvar="CONTRASENT_PROPOSER",
             help="The served masked model that proposes words for jobs that name none.",
+        ),
+    ] = None,
+    judge: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            envvar="CONTRASENT_JUDGE",
+            help="The served model that rates coherence for jobs that name none.",
         ),
     ] = None,
     database_url: Annotated[
@@ -125,7 +138,7 @@ def gateway(
         _start_log()
         celery = create_celery(broker_url, queue)
         cohort = None if models is None else options.split_list([models], "--models")
-        deployment = Deployment(_addresses(services), cohort, proposer)
+        deployment = Deployment(_addresses(services), cohort, proposer, judge)
         server.serve(create_app(Database(database_url), deployment, celery, lease_seconds), bound)
 
 

@@ -7,14 +7,17 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from contrasent.schemas.results import Results, SynthesisResult
+from contrasent.core.readout_check import ReadoutCheck
+from contrasent.schemas.encoding import Encoding
+from contrasent.schemas.results import Estimate, Results, SynthesisResult
 from contrasent.schemas.scoring import Distributions
 
 _TOP_WORDS = 10
 
 
 def results_table(found: Results) -> RenderableType:
-    return _synthesis_table(found) if found.spec["kind"] == "synthesize" else _score_table(found)
+    tables = {"score": _score_table, "synthesize": _synthesis_table, "compare": _comparison_table}
+    return tables[found.spec["kind"]](found)
 
 
 def distributions_table(found: Distributions) -> Table:
@@ -32,6 +35,34 @@ def distributions_table(found: Distributions) -> Table:
     return table
 
 
+def readout_table(found: ReadoutCheck) -> RenderableType:
+    table = _table(_number("loss"), _text("predictor"))
+    table.add_row(f"{found.frequency_loss:.2f}", "word frequency alone")
+    table.add_row(f"{found.loss:.2f}", found.model.name)
+    for candidate in found.tails:
+        in_use = " (in use)" if candidate.loss == found.loss else ""
+        table.add_row(f"{candidate.loss:.2f}", f"  with --tail {candidate.tail!r}{in_use}")
+    verdict = (
+        "The model does better than word frequency."
+        if found.beats_frequency
+        else "The model does worse than word frequency, so its readout would pass for controversy."
+    )
+    best = "" if found.best_tail is None else f" The best tail is {found.best_tail!r}."
+    basis = f"Mean nats at {found.positions} positions, among {found.words} words."
+    return Group(table, f"\n{basis}\n{verdict}{best}")
+
+
+def encoding_table(found: Encoding) -> RenderableType:
+    table = _table(_number("held-out r"), _text("response"))
+    for response in found.responses:
+        table.add_row(f"{response.r:.3f}", response.name)
+    return Group(
+        table,
+        f"\nLayer {found.layer} of {found.model.name}, with {found.pooling} pooling; "
+        f"{found.sentences} sentences in {found.folds} folds.",
+    )
+
+
 def _score_table(found: Results) -> Table:
     table = _table(_number("#"), _number("score"), _text("sentence"))
     for result in found.results:
@@ -40,13 +71,24 @@ def _score_table(found: Results) -> Table:
 
 
 def _synthesis_table(found: Results) -> RenderableType:
-    table = _table(_number("#"), Column(no_wrap=True), _number("score"), _text("sentence"))
     results = [result for result in found.results if isinstance(result, SynthesisResult)]
+    losses = [_number("loss")] if any(result.loss is not None for result in results) else []
+    table = _table(_number("#"), Column(no_wrap=True), _number("score"), *losses, _text("sentence"))
+
+    def numbers(score: float, loss: float | None) -> list[str]:
+        return [f"{score:.4f}", *("" if loss is None else f"{loss:.2f}" for _ in losses)]
+
     for result in results:
         before, after = result.seed_sentence, result.sentence
-        first = (str(result.index + 1), "before", f"{result.initial_score:.4f}")
+        first = (
+            str(result.index + 1),
+            "before",
+            *numbers(result.initial_score, result.initial_loss),
+        )
         table.add_row(*first, _marked(before, after, "underline"))
-        table.add_row("", "after", f"{result.score:.4f}", _marked(after, before, "bold"))
+        table.add_row(
+            "", "after", *numbers(result.score, result.loss), _marked(after, before, "bold")
+        )
     if not results:
         return table
     rose = sum(result.score > result.initial_score for result in results)
@@ -58,6 +100,30 @@ def _synthesis_table(found: Results) -> RenderableType:
         f"\n{rose} of {len(results)} rose, in {evaluations} evaluations; "
         f"mean {before_mean:.4f} to {after_mean:.4f}",
     )
+
+
+def _comparison_table(found: Results) -> RenderableType:
+    headers = ("runs", "gain", "over the first", "loss", "evaluations", "readings", "seconds")
+    table = _table(_text("setting"), *(Column(header, justify="right") for header in headers))
+    for row in found.summary or ():
+        table.add_row(
+            row.setting,
+            str(row.runs),
+            _interval(row.gain, 3),
+            _interval(row.gain_over_first, 3),
+            _interval(row.loss, 1),
+            *(_interval(cost, 0) for cost in (row.evaluations, row.readings, row.seconds)),
+        )
+    judge = found.spec["judge"]
+    fluency = f"Loss is nats a word under {judge}." if judge else "For the loss, name a --judge."
+    return Group(table, f"\nMeans a run, ± their 95% intervals over seed sentences. {fluency}")
+
+
+def _interval(estimate: Estimate | None, digits: int) -> str:
+    if estimate is None:
+        return ""
+    margin = "" if estimate.high is None else f" ±{estimate.high - estimate.mean:.{digits}f}"
+    return f"{estimate.mean:.{digits}f}{margin}"
 
 
 def _marked(sentence: str, other: str, style: str) -> Text:

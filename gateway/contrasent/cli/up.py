@@ -8,20 +8,30 @@ import typer
 
 from contrasent.cli import options
 from contrasent.cli.extras import require_extra
+from contrasent.cli.flags import Flags
 from contrasent.cli.model_flags import ModelFlags
 from contrasent.cli.signals import until_interrupted
 from contrasent.core.errors import InputError, StartupError
-from contrasent.schemas.specs import DEFAULT_PROPOSER
+from contrasent.schemas.specs import DEFAULT_JUDGE, DEFAULT_PROPOSER
 from contrasent.web.ports import LOOPBACK, bind
 
 
 def up(
+    flags: Annotated[ModelFlags, Flags(ModelFlags)],
     models: Annotated[
         list[str], typer.Option(metavar="A,B", help="Hugging Face names or local folders to serve.")
     ],
     proposer: Annotated[
         str, typer.Option(metavar="NAME", help="The masked model that proposes words, or none.")
     ] = DEFAULT_PROPOSER,
+    judge: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The model that rates coherence, or none. "
+            f"By default {DEFAULT_JUDGE}, if it loads.",
+        ),
+    ] = None,
     data_dir: Annotated[
         Path, typer.Option(metavar="FOLDER", help="Where the jobs and the logs are kept.")
     ] = Path("contrasent-data"),
@@ -34,10 +44,6 @@ def up(
         ),
     ] = None,
     slots: options.Slots = 1,
-    device: options.Device = None,
-    family: options.Family = None,
-    tail: options.Tail = None,
-    revision: options.Revision = None,
     host: options.Host = LOOPBACK,
     port: options.Port = 8000,
     trusted_network: options.TrustedNetwork = False,
@@ -48,7 +54,8 @@ def up(
     require_extra("all")
     cohort = options.split_list(models, "--models")
     default_proposer = None if proposer == "none" else proposer
-    settings = ModelFlags(device, family, tail, revision).settings(cohort, default_proposer)
+    default_judge = None if judge == "none" else judge or DEFAULT_JUDGE
+    settings = flags.settings(cohort, filter(None, [default_proposer, default_judge]))
     if len(set(cohort)) < max(2, len(cohort)):
         raise InputError("--models needs at least two models, each named once, as in A,B")
     bind(host, port, trusted_network=trusted_network).close()
@@ -57,6 +64,6 @@ def up(
     from contrasent.cli.stack.layout import Layout
 
     with until_interrupted():
-        run_stack(
-            Layout(settings, cohort, default_proposer, data_dir, slots, host, port), broker_url
-        )
+        roles = (cohort, default_proposer, default_judge)
+        layout = Layout(settings, *roles, data_dir, slots, host, port)
+        run_stack(layout, broker_url, judge_is_optional=not judge)

@@ -3,13 +3,26 @@
 import re
 import time
 from collections.abc import Iterator
+from typing import TypeVar
+
+from pydantic import BaseModel
 
 from contrasent.core.errors import UnavailableError
-from contrasent.schemas.jobs import ACTIVE, Job, ModelList
+from contrasent.core.materials import FileKind
+from contrasent.core.readout_check import ReadoutCheck
+from contrasent.schemas.jobs import ACTIVE, Job, ModelList, Upload
 from contrasent.schemas.results import Results
-from contrasent.schemas.scoring import Distributions, ModelPrefixes
+from contrasent.schemas.scoring import (
+    Distributions,
+    HiddenStates,
+    ModelPrefixes,
+    ModelReadoutCheckRequest,
+    ModelStatesRequest,
+)
 from contrasent.schemas.specs import JobSpec
 from contrasent.web.peer import SCORING_SECONDS, Peer
+
+T = TypeVar("T")
 
 _POLL_SECONDS = 0.5
 
@@ -28,7 +41,17 @@ class GatewayClient:
         return self._gateway.get("/v1/models", ModelList)
 
     def next_word(self, request: ModelPrefixes) -> Distributions:
-        return self._gateway.post("/v1/next-word", request, Distributions, timeout=SCORING_SECONDS)
+        return self._ask("/v1/next-word", request, Distributions)
+
+    def hidden_states(self, request: ModelStatesRequest) -> HiddenStates:
+        return self._ask("/v1/hidden-states", request, HiddenStates)
+
+    def check_readout(self, request: ModelReadoutCheckRequest) -> ReadoutCheck:
+        return self._ask("/v1/readout-check", request, ReadoutCheck)
+
+    def upload(self, kind: FileKind, content: bytes) -> str:
+        response = self._gateway.send("POST", f"/v1/{kind}", content=content)
+        return self._gateway.parse(response, Upload).hash
 
     def submit(self, spec: JobSpec) -> Job:
         """Sends only the fields that were given, so that an older gateway takes the job too."""
@@ -51,3 +74,8 @@ class GatewayClient:
 
     def results(self, job_id: str) -> Results:
         return self._gateway.get(f"/v1/jobs/{job_id}/results", Results)
+
+    def _ask(self, path: str, request: BaseModel, schema: type[T]) -> T:
+        body = request.model_dump(mode="json", exclude_unset=True)
+        response = self._gateway.send("POST", path, json=body, timeout=SCORING_SECONDS)
+        return self._gateway.parse(response, schema)

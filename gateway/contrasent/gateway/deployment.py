@@ -3,13 +3,19 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import TypeVar
+
+from pydantic import BaseModel
 
 from contrasent.core.errors import ContrasentError, InputError, UnavailableError
+from contrasent.core.maps import match_maps
+from contrasent.core.materials import Materials
 from contrasent.core.protocols import ModelInfo
 from contrasent.schemas.jobs import ModelList, ServedModel
-from contrasent.schemas.scoring import Distributions, ModelPrefixes
 from contrasent.schemas.specs import JobSpec
 from contrasent.web.peer import SCORING_SECONDS, Peer
+
+T = TypeVar("T")
 
 
 class Deployment:
@@ -20,14 +26,16 @@ class Deployment:
         services: Mapping[str, str],
         default_models: Sequence[str] | None,
         default_proposer: str | None,
+        default_judge: str | None = None,
     ) -> None:
         self._services = {
             name: Peer(f"the service for {name}", url, timeout=20) for name, url in services.items()
         }
         self.default_proposer = default_proposer
+        self.default_judge = default_judge
         self.names = list(services)
         self.default_models = list(default_models or services)
-        for name in (*self.default_models, *([default_proposer] if default_proposer else [])):
+        for name in (*self.default_models, *filter(None, [default_proposer, default_judge])):
             self._service(name)
 
     def close(self) -> None:
@@ -35,34 +43,29 @@ class Deployment:
             service.close()
 
     def models(self) -> ModelList:
-        def describe(name: str) -> ServedModel:
-            with suppress(ContrasentError):
-                info = self._services[name].get("/v1/info", ModelInfo, timeout=3)
-                return ServedModel(name=name, ready=info.name == name, info=info)
-            return ServedModel(name=name, ready=False, info=None)
-
-        with ThreadPoolExecutor(len(self.names)) as pool:
-            models = list(pool.map(describe, self.names))
         return ModelList(
-            models=models,
+            models=self._describe(self.names),
             default_models=self.default_models,
             default_proposer=self.default_proposer,
+            default_judge=self.default_judge,
         )
 
-    def admit(self, spec: JobSpec) -> JobSpec:
-        """The spec with its proposer filled in, unless one of its models refuses it.
+    def admit(self, spec: JobSpec, materials: Materials) -> JobSpec:
+        """The spec with its proposer and judge filled in, unless one of its models refuses it.
 
         A service that is down refuses nothing: the job waits for it, and each run is checked then.
         """
         for name in spec.models:
             self._service(name)
-        spec = spec.with_default_proposer(self.default_proposer)
+        spec = spec.with_defaults(self.default_proposer, self.default_judge)
         sentences = {"sentences": spec.sentences}
         words = spec.model_dump(include={"vocabulary", "vocabulary_size"})
-        checks = [(self._service(name), "/v1/check", sentences | words) for name in spec.models]
-        if (proposer := spec.proposer_in_use()) is not None:
+        checks = [
+            (self._service(name), "/v1/check", sentences | (words if name in spec.models else {}))
+            for name in spec.model_names()
+        ]
+        if (proposer := spec.helpers().get("proposer")) is not None:
             checks.append((self._service(proposer), "/v1/propose", {"gaps": []}))
-            checks.append((self._service(proposer), "/v1/check", sentences))
         with ThreadPoolExecutor(len(checks)) as pool:
             answers = [
                 pool.submit(peer.send, "POST", path, json=body) for peer, path, body in checks
@@ -70,18 +73,32 @@ class Deployment:
         for answer in answers:
             with suppress(UnavailableError):
                 answer.result()
+        if materials.maps:
+            served = self._describe(spec.models)
+            match_maps(materials.maps, [model.info for model in served if model.info])
         return spec
 
-    def next_word(self, request: ModelPrefixes) -> Distributions:
-        service = self._service(request.model)
+    def forward(self, model: str, path: str, request: BaseModel, schema: type[T]) -> T:
+        """Put a request to one model's service, at once."""
+        service = self._service(model)
         response = service.send(
             "POST",
-            "/v1/next-word",
+            path,
             json=request.model_dump(exclude={"model"}),
             headers={"Accept": "application/json"},
             timeout=SCORING_SECONDS,
         )
-        return service.parse(response, Distributions)
+        return service.parse(response, schema)
+
+    def _describe(self, names: Sequence[str]) -> list[ServedModel]:
+        def describe(name: str) -> ServedModel:
+            with suppress(ContrasentError):
+                info = self._services[name].get("/v1/info", ModelInfo, timeout=3)
+                return ServedModel(name=name, ready=info.name == name, info=info)
+            return ServedModel(name=name, ready=False, info=None)
+
+        with ThreadPoolExecutor(len(names)) as pool:
+            return list(pool.map(describe, names))
 
     def _service(self, name: str) -> Peer:
         if name not in self._services:

@@ -15,15 +15,16 @@ def job_examples(deployment: Deployment) -> Any:
     }
     sampler = "masked" if deployment.default_proposer else "random"
     search = {"sampler": sampler, "seed": 1, "max_evaluations": 10}
+    grid = {"acceptance": ["greedy", "annealing"]}
     return Body(
         discriminator="kind",
         openapi_examples={
             "synthesize": {"value": {"kind": "synthesize", **job, **search}},
             "score": {"value": {"kind": "score", **job}},
+            "compare": {"value": {"kind": "compare", **job, "search": search, "grid": grid}},
         },
     )
 
 
-def next_word_examples(deployment: Deployment) -> Any:
-    body = {"model": deployment.names[0], "prefixes": ["She is also"], "vocabulary_size": 10}
-    return Body(openapi_examples={"next-word": {"value": body}})
+def model_example(deployment: Deployment, **fields: Any) -> Any:
+    return Body(openapi_examples={"example": {"value": {"model": deployment.names[0], **fields}}})

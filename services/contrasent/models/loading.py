@@ -1,7 +1,7 @@
-"""Loading a model by its Hugging Face name or from a local folder."""
+"""Loading a model by its Hugging Face name, from a local folder, or through a plug-in."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,13 @@ import transformers
 from transformers.models.auto import modeling_auto
 from transformers.utils.hub import cached_file
 
-from contrasent.core.errors import ModelError, one_line
-from contrasent.core.protocols import Family, ModelSettings
+from contrasent.core import parts
+from contrasent.core.errors import ContrasentError, ModelError, one_line
+from contrasent.core.protocols import Family, ModelSettings, WordModel
 from contrasent.models.devices import find_device
 from contrasent.models.model import LanguageModel
+from contrasent.models.network import NetworkModel
+from contrasent.models.plugged import PluggedModel
 from contrasent.models.readouts.base import Readout
 from contrasent.models.readouts.causal import CausalReadout
 from contrasent.models.readouts.masked import MaskedReadout
@@ -47,29 +50,48 @@ def load_models(
     if not progress_bars:
         transformers.logging.disable_progress_bar()
     devices = [find_device(settings.device) for settings in wanted]
-    sources = []
+    sources = {}
     for settings in wanted:
         with _loading(settings.name):
-            sources.append(_locate(settings))
-    models = []
-    for settings, device, (source, revision) in zip(wanted, devices, sources, strict=True):
-        with _loading(settings.name):
-            readout = _readout(settings, source, device)
-        cache_bytes = settings.cache_megabytes * 2**20
-        models.append(LanguageModel(settings.name, revision, readout, cache_bytes))
+            if _plug_in(settings) is None:
+                sources[settings] = _locate(settings)
+    models: list[LanguageModel] = []
+    for settings, device in zip(wanted, devices, strict=True):
+        name, cache_bytes = settings.name, settings.cache_megabytes * 2**20
+        with _loading(name):
+            if (make := _plug_in(settings)) is not None:
+                model = make(name.partition(":")[2], str(device))
+                models.append(PluggedModel(name, str(device), model, cache_bytes))
+            else:
+                source, revision = sources[settings]
+                readout = _readout(settings, source, device)
+                word_end = settings.word_end and readout.family == "causal"
+                models.append(NetworkModel(name, revision, readout, word_end, cache_bytes))
     return models
+
+
+def _plug_in(settings: ModelSettings) -> Callable[[str, str], WordModel] | None:
+    """A plugged-in model is named PLUGIN:ARGUMENT. No name on the hub has a colon."""
+    plug_in, colon, _ = settings.name.partition(":")
+    if not colon or Path(settings.name).expanduser().is_dir():
+        return None
+    parts.require_parts([("model", plug_in)])
+    if (settings.family, settings.tail, settings.revision) != (None,) * 3:
+        raise ModelError("a plug-in reads itself; drop --family, --tail and --revision")
+    make: Callable[[str, str], WordModel] = parts.load("model", plug_in)
+    return make
 
 
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
     try:
         yield
-    except ModelError as error:
+    except ContrasentError as error:
         raise ModelError(f"cannot load {name}: {error}") from error
     except Exception as error:  # the hub, the file formats and torch each have their own
         raise ModelError(
             f"cannot load {name}: {one_line(error)}; check that its files are whole, "
-            "and that transformers supports it"
+            "and that transformers or its plug-in supports it"
         ) from error
 
 

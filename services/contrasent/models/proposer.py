@@ -1,25 +1,40 @@
-"""Words for a gap, from a masked model."""
+"""Words for a gap, from a masked model.
+
+It chooses among the shipped list's sound words alone. That rules out fragments, special pieces and
+punctuation, and gives an uncased model's words their usual case.
+"""
+
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from contrasent.core.sentence import CLOSING_MARKS, Gap, capitalised
-from contrasent.core.wordlist import words_by_frequency
-from contrasent.models.speller import Pieces, Speller
+from contrasent.core.sentence import CLOSING_MARKS, Gap, bare, capitalised
+from contrasent.core.wordlist import sound_words
+from contrasent.models.readouts.masked import MaskedReadout
+from contrasent.models.speller import Pieces
+
+# Masks are filled from left to right. This many beginnings of phrases, and of words, go on.
+_BEAM = 12
+_FIRST_PIECES = 6
 
 
-class ProposalTable:
-    """The words of the shipped list that a model spells with one piece.
+@dataclass(frozen=True, eq=False)
+class _Table:
+    """The words that the model spells in one given number of pieces."""
 
-    Choosing among these alone rules out fragments, special pieces and punctuation, and gives an
-    uncased model's words their usual case.
-    """
+    words: list[str]
+    pieces: NDArray[np.int64]  # (words, that number)
+    places: dict[str, int]  # by bare form
 
-    def __init__(self, speller: Speller) -> None:
-        self._speller = speller
-        words = words_by_frequency()
-        self._first = self._single_pieces(speller.starts([capitalised(word) for word in words]))
-        self._later = self._single_pieces(speller.words(words))
+
+class Proposer:
+    def __init__(self, readout: MaskedReadout) -> None:
+        self._readout = readout
+        self._speller = readout.speller
+        self._spellings = cache(self._spell_list)
+        self._table = cache(self._build_table)
 
     def sides(self, gap: Gap) -> tuple[Pieces, Pieces]:
         """The pieces on each side of the gap."""
@@ -28,14 +43,65 @@ class ProposalTable:
         (right,) = self._speller.continuations([space + gap.right])
         return left, right
 
-    def best(self, gap: Gap, log_probs: NDArray[np.float32], count: int) -> list[str]:
-        """The likeliest words, given the log-probability of every piece in the gap."""
-        words, pieces = self._later if gap.left else self._first
-        return [words[i] for i in np.argsort(-log_probs[pieces], kind="stable")[:count]]
+    def phrases(self, gap: Gap, count: int) -> list[str]:
+        """The likeliest `gap.width` distinct words of one piece each, by a beam search."""
+        left, right = self.sides(gap)
+        beam: list[tuple[tuple[str, ...], Pieces]] = [((), left)]
+        scores = np.zeros(1, dtype=np.float32)
+        for masks in range(gap.width, 0, -1):
+            table = self._table(not gap.left and masks == gap.width, 1)
+            log_probs = self._readout.fill([pieces for _, pieces in beam], masks, right)
+            totals = scores[:, None] + log_probs[:, 0, table.pieces[:, 0]]  # (beam, words)
+            for row, (words, _) in zip(totals, beam, strict=True):
+                unwanted = map(bare, (*gap.avoid, *words))
+                row[[table.places[word] for word in unwanted if word in table.places]] = -np.inf
+            rows, columns = np.unravel_index(
+                _best(totals.ravel(), count if masks == 1 else _BEAM), totals.shape
+            )
+            scores = totals[rows, columns]
+            beam = [
+                ((*beam[i][0], table.words[j]), (*beam[i][1], int(table.pieces[j, 0])))
+                for i, j in zip(rows, columns, strict=True)
+            ]
+            if not beam:
+                break
+        return [" ".join(words) for words, _ in beam]
 
-    def _single_pieces(self, spellings: list[Pieces]) -> tuple[list[str], NDArray[np.int64]]:
-        words: dict[int, str] = {}
-        for word, pieces in zip(words_by_frequency(), spellings, strict=True):
-            if len(pieces) == 1 and self._speller.spells(pieces):
-                words.setdefault(pieces[0], word)
-        return list(words.values()), np.array(list(words), dtype=np.int64)
+    def two_piece_words(self, gap: Gap, count: int) -> list[str]:
+        """Two masks alone make pieces that do not belong together, so the second is read again."""
+        left, right = self.sides(gap)
+        table = self._table(not gap.left, 2)
+        if not table.words:
+            return []
+        firsts, seconds = table.pieces.T
+        ((first, second),) = self._readout.fill([left], 2, right)
+        promising = firsts[np.argsort(-(first[firsts] + second[seconds]), kind="stable")]
+        beam = list(dict.fromkeys(promising.tolist()))[:_FIRST_PIECES]
+        after = self._readout.fill([(*left, piece) for piece in beam], 1, right)[:, 0]
+        totals = np.full(len(table.words), -np.inf, dtype=np.float32)
+        for piece, log_probs in zip(beam, after, strict=True):
+            totals[firsts == piece] = first[piece] + log_probs[seconds[firsts == piece]]
+        return [table.words[i] for i in _best(totals, count)]
+
+    def _spell_list(self, first: bool) -> list[Pieces]:
+        words = sound_words()
+        if first:
+            return self._speller.starts([capitalised(word) for word in words])
+        return self._speller.words(words)
+
+    def _build_table(self, first: bool, length: int) -> _Table:
+        """`first` spells the words as they begin a sentence."""
+        words: dict[Pieces, str] = {}
+        for word, pieces in zip(sound_words(), self._spellings(first), strict=True):
+            if len(pieces) == length and self._speller.spells(pieces):
+                words.setdefault(pieces, word)
+        return _Table(
+            list(words.values()),
+            np.array(list(words), dtype=np.int64).reshape(-1, length),
+            {word.casefold(): place for place, word in enumerate(words.values())},
+        )
+
+
+def _best(scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
+    order = np.argsort(-scores, kind="stable")[:count]
+    return order[scores[order] > -np.inf]

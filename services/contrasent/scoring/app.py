@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any
 
+import numpy as np
 from fastapi import Body, Depends, FastAPI, Header, Response
+from numpy.typing import NDArray
 
 from contrasent.core.protocols import ModelInfo
+from contrasent.core.readout_check import ReadoutCheck
+from contrasent.models.checking import check_readout
 from contrasent.models.model import LanguageModel
 from contrasent.schemas.scoring import (
     FLOAT32,
@@ -17,11 +21,14 @@ from contrasent.schemas.scoring import (
     Checked,
     CheckRequest,
     Distributions,
+    HiddenStates,
     NextWordRequest,
     Proposed,
     ProposeRequest,
+    ReadoutCheckRequest,
     SentenceLogProbs,
     Sentences,
+    StatesRequest,
     WordLogProbs,
 )
 from contrasent.scoring.vocabularies import Vocabularies
@@ -32,6 +39,11 @@ _SENTENCES = {"sentences": ["The children walked home."]}
 
 def _example(body: dict[str, Any]) -> Any:
     return Body(openapi_examples={"example": {"value": body}})
+
+
+def _as_float32(values: NDArray[np.float32], response: Response) -> Response:
+    content = values.astype(FLOAT32).tobytes()
+    return Response(content, headers=response.headers, media_type=FLOAT32_MEDIA_TYPE)
 
 
 def create_app(model: LanguageModel) -> FastAPI:
@@ -81,19 +93,47 @@ def create_app(model: LanguageModel) -> FastAPI:
         if "application/json" in accept:
             return Distributions.read(model, request.prefixes, vocabulary)
         with turn(response):
-            matrix = model.next_word(request.prefixes, vocabulary).astype(FLOAT32)
-        return Response(matrix.tobytes(), headers=response.headers, media_type=FLOAT32_MEDIA_TYPE)
+            matrix = model.next_word(request.prefixes, vocabulary)
+        return _as_float32(matrix, response)
+
+    @app.post(
+        "/v1/hidden-states",
+        response_model=HiddenStates,
+        responses={200: {"content": {FLOAT32_MEDIA_TYPE: {}}}},
+    )
+    def hidden_states(
+        request: Annotated[
+            StatesRequest, _example({**_SENTENCES, "layers": [1], "pooling": "last"})
+        ],
+        response: Response,
+        accept: Annotated[str, Header(include_in_schema=False)] = "",
+    ) -> HiddenStates | Response:
+        """A vector for each sentence and layer: (sentences, layers, units), as float32 or JSON."""
+        if "application/json" in accept:
+            return HiddenStates.read(model, request)
+        with turn(response):
+            states = model.hidden_states(request.parsed(), request.layers, request.pooling)
+        return _as_float32(states, response)
+
+    @app.post("/v1/readout-check")
+    def readout_check(
+        request: Annotated[ReadoutCheckRequest, _example(_SENTENCES)],
+    ) -> ReadoutCheck:
+        """The next-word loss beside that of word frequency, and under each candidate tail."""
+        return check_readout(model, request.sentences)
 
     @app.post("/v1/word-log-probs")
-    def word_log_probs(request: Annotated[Sentences, _example(_SENTENCES)]) -> WordLogProbs:
+    def word_log_probs(
+        request: Annotated[Sentences, _example(_SENTENCES)], response: Response
+    ) -> WordLogProbs:
         """Each word's log-probability after the words before it.
 
         For a causal model it includes the probability that the word ends there.
         """
         sentences = request.parsed()
-        found = zip(
-            sentences, model.word_log_probs(sentences), model.check(sentences, None), strict=True
-        )
+        with turn(response):
+            log_probs = model.word_log_probs(sentences)
+        found = zip(sentences, log_probs, model.check(sentences, None), strict=True)
         return WordLogProbs(
             results=[
                 SentenceLogProbs(
@@ -125,6 +165,6 @@ def create_app(model: LanguageModel) -> FastAPI:
         """The likeliest whole words for each gap. Only masked models propose."""
         # The gateway sends no gaps to learn whether the model proposes, and must not be held up.
         with turn(response) if request.gaps else nullcontext():
-            return Proposed(words=model.propose(request.gaps, request.count))
+            return Proposed(words=model.propose(request.gaps, request.count, request.masks))
 
     return app

@@ -22,7 +22,7 @@ class TooLongError(InputError):
 
 
 class NotFoundError(ContrasentError):
-    """No job has this id."""
+    """No job has this id, or no uploaded file this hash."""
 
     code = "not-found"
     status = 404

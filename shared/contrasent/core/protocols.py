@@ -1,11 +1,12 @@
 """What a search needs of a model. Models in this process and scoring services both provide it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, get_args
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
@@ -13,7 +14,10 @@ from contrasent.core.vocabulary import Vocabulary
 Family = Literal["causal", "masked", "span"]
 FAMILIES: tuple[Family, ...] = get_args(Family)
 
+Pooling = Literal["last", "mean"]
+
 LogProbs = NDArray[np.float32]
+States = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class ModelSettings:
     family: Family | None = None
     tail: str | None = None
     revision: str | None = None
+    word_end: bool = False
     batch_pieces: int | None = None
     cache_megabytes: int = 256
 
@@ -35,7 +40,9 @@ class ModelInfo:
 
     `revision` is the hub's commit, or the SHA-256 of a local folder's files. `tail` lists the
     pieces that follow the mask, for masked models. `method` is `tree` (one pass under a tree
-    attention mask) or `plain` (a sequence per branch of the word trie).
+    attention mask) or `plain` (a sequence per branch of the word trie). `word_end` says
+    that next-word distributions include the probability that the word ends. `layers` is how many
+    have hidden states. `warnings` holds any doubts about the readout.
     """
 
     name: str
@@ -45,11 +52,15 @@ class ModelInfo:
     dtype: str
     device: str
     method: Literal["tree", "plain"]
+    word_end: bool = False
+    layers: int | None = None
+    warnings: tuple[str, ...] = ()
 
     def identity(self) -> str:
         """What decides the probabilities, as one line. The device and the method do not."""
         tail = "" if self.tail is None else f", tail {list(self.tail)!a}"
-        return f"revision {self.revision}, {self.family}{tail}, {self.dtype}"
+        ends = ", word ends" if self.word_end else ""
+        return f"revision {self.revision}, {self.family}{tail}{ends}, {self.dtype}"
 
 
 class Scorer(Protocol):
@@ -66,7 +77,43 @@ class Scorer(Protocol):
         """
 
     def next_word(self, prefixes: Sequence[str], vocabulary: Vocabulary) -> LogProbs:
-        """Log-probabilities, (prefixes, words). The model adds the space before each word."""
+        """Log-probabilities, (prefixes, words). The model adds the space before each word.
 
-    def propose(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
-        """Up to `count` words for each gap, likeliest first, each in its mid-sentence case."""
+        The empty prefix asks for a sentence's first word.
+        """
+
+    def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
+        """Up to `count` fillings for each gap, likeliest first, in mid-sentence case.
+
+        With two masks, a filling is one word that the model spells in two pieces.
+        """
+
+    def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
+        """Over all that the model can write: each word's, then the closing punctuation's."""
+
+    def hidden_states(
+        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
+    ) -> States:
+        """(sentences, layers, units). Layer L is the output of block L, counted from 1."""
+
+
+class WordModel(ABC):
+    """A lab's own left-to-right model. It is made as `Model(argument, device)`."""
+
+    revision: str  # changes whenever the weights do, as a hash of their file would
+    layers: int | None = None  # how many `hidden_states` gives, if the model has it
+
+    @abstractmethod
+    def knows(self, word: str) -> bool:
+        """Whether the word, as it stands in a sentence, is read as itself and not as unknown."""
+
+    @abstractmethod
+    def log_probs(self, prefixes: Sequence[str], words: Sequence[str]) -> ArrayLike:
+        """log P(word | prefix), among all that the model can write: (prefixes, words).
+
+        A prefix is text as typed, and may be empty. Every value must be finite.
+        """
+
+    def hidden_states(self, text: str) -> ArrayLike:
+        """(layers, the text's words, units)."""
+        raise NotImplementedError

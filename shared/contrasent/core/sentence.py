@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCE_WORDS, MAX_WORD_CHARACTERS
 from contrasent.core.wordlist import usual_case
 
 EditKind = Literal["replace", "insert", "delete"]
+EDIT_KINDS: tuple[EditKind, ...] = get_args(EditKind)
 
 CLOSING_MARKS = ".!?…,;:-–—\"'”’»)]}。\N{FULLWIDTH EXCLAMATION MARK}\N{FULLWIDTH QUESTION MARK}"
 _OUTER_PUNCTUATION = re.compile(r"^\W+|\W+$")
@@ -19,19 +20,39 @@ _FIRST_LETTER = re.compile(r"\w")
 
 @dataclass(frozen=True)
 class Edit:
-    """One change at a position, counted from 0. An insertion goes before the word there."""
+    """One change at a position, counted from 0. An insertion goes before the word there.
+
+    It replaces, inserts or deletes `width` words. `word` holds the new ones, with spaces between.
+    """
 
     kind: EditKind
     position: int
     word: str = ""
+    width: int = 1
+
+    @property
+    def added(self) -> list[str]:
+        return self.word.split()
+
+    @property
+    def removed(self) -> slice:
+        """The places of the words that leave the sentence."""
+        return slice(self.position, self.position + (0 if self.kind == "insert" else self.width))
 
 
 @dataclass(frozen=True)
 class Gap:
-    """The text on each side of a missing word. `right` ends with the closing punctuation."""
+    """The text on each side of `width` missing words. `right` ends with the closing punctuation.
+
+    `replaces` is the text that stood there, if any did. Fillings with a word of `avoid` are of
+    no use, since it would be a repeat.
+    """
 
     left: str
     right: str
+    width: int = 1
+    replaces: str = ""
+    avoid: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -62,25 +83,25 @@ class Sentence:
         return [" ".join(self.words[: end + 1]) for end in range(len(self))]
 
     def edited(self, edit: Edit) -> "Sentence":
-        left, right = self._around(edit.kind, edit.position)
-        words = left + right if edit.kind == "delete" else (*left, edit.word, *right)
+        left, right = self._around(edit)
+        words = (*left, *edit.added, *right)
         if edit.position == 0:
             words = (capitalised(words[0]), *words[1:])
         return Sentence(words, self.closing)
 
-    def gap(self, kind: EditKind, position: int) -> Gap:
+    def gap(self, kind: EditKind, position: int, width: int = 1) -> Gap:
         """The gap that a replacement or an insertion at this position would fill."""
-        left, right = self._around(kind, position)
+        edit = Edit(kind, position, width=width)
+        left, right = self._around(edit)
+        replaces = (usual_case(self.words[0]), *self.words[1:])[edit.removed]
         # Without a full stop, a masked model spends its prediction for the last word on one.
-        return Gap(" ".join(left), " ".join(right) + (self.closing or "."))
+        closing = self.closing or "."
+        return Gap(" ".join(left), " ".join(right) + closing, width, " ".join(replaces))
 
-    def _around(self, kind: EditKind, position: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        left = self.words[:position]
-        if kind != "insert":
-            return left, self.words[position + 1 :]
-        if position == 0:
-            return left, (usual_case(self.words[0]), *self.words[1:])
-        return left, self.words[position:]
+    def _around(self, edit: Edit) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        if edit.kind == "insert" and edit.position == 0:
+            return (), (usual_case(self.words[0]), *self.words[1:])
+        return self.words[: edit.position], self.words[edit.removed.stop :]
 
 
 def parse_all(texts: Iterable[str]) -> list[Sentence]:
@@ -119,4 +140,9 @@ def capitalised(word: str) -> str:
 
 def bare(word: str) -> str:
     """The word without its case and outer punctuation: two with the same bare form are repeats."""
-    return _OUTER_PUNCTUATION.sub("", word).casefold()
+    return unpunctuated(word).casefold()
+
+
+def unpunctuated(word: str) -> str:
+    """The word without its outer punctuation, and with plain apostrophes."""
+    return _OUTER_PUNCTUATION.sub("", word).replace("’", "'")

@@ -1,6 +1,7 @@
 """The shipped list of English words, derived from SUBTLEX-US (see data/NOTICE)."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 
@@ -10,10 +11,29 @@ _NEGATION = re.compile(r"[^\W\d_]+n['’]t\b")
 
 
 @cache
+def word_counts() -> Mapping[str, int]:
+    """How often each word occurs in the corpus, most frequent first."""
+    table = files(__package__).joinpath("data/subtlex-us.tsv").read_text(encoding="utf-8")
+    return {word: int(count) for word, count in map(str.split, table.splitlines())}
+
+
+@cache
 def words_by_frequency() -> tuple[str, ...]:
     """All words, most frequent first, each in the case that it has in mid-sentence."""
-    table = files(__package__).joinpath("data/subtlex-us.tsv").read_text(encoding="utf-8")
-    return tuple(line.partition("\t")[0] for line in table.splitlines())
+    return tuple(word_counts())
+
+
+@cache
+def fragments() -> frozenset[str]:
+    """Entries that are no word by themselves. They stay in vocabularies, whose hashes are fixed."""
+    text = files(__package__).joinpath("data/fragments.txt").read_text(encoding="utf-8")
+    return frozenset(re.sub(r"#.*", "", text).split())
+
+
+@cache
+def sound_words() -> tuple[str, ...]:
+    """The words that a masked model may propose. Rarer entries are often cut off ("streng")."""
+    return tuple(word for word in words_by_frequency()[:20_000] if word not in fragments())
 
 
 @cache

@@ -7,10 +7,13 @@ from pathlib import Path
 from contrasent.core.errors import InputError
 
 
-def check_output(path: Path) -> None:
+def check_output(path: Path, noun: str, *suffixes: str) -> None:
     """Refuse a path that cannot take the result, before hours are spent on making it."""
-    if path.suffix.lower() != ".json":
-        raise InputError(f"results are written as JSON; end the name {path} with .json")
+    if path.suffix.lower() not in suffixes:
+        formats = " or ".join(suffix[1:].upper() for suffix in suffixes)
+        raise InputError(
+            f"{noun} are written as {formats}; end the name {path} with {' or '.join(suffixes)}"
+        )
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file")
     try:
@@ -19,11 +22,11 @@ def check_output(path: Path) -> None:
         raise _unwritable(path, error) from error
 
 
-def write_output(path: Path, text: str) -> None:
+def write_output(path: Path, content: bytes) -> None:
     """Replace the file whole, so that a failure leaves any earlier one as it was."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_text(text + "\n", encoding="utf-8")
+        draft.write_bytes(content)
         draft.replace(path)
     except OSError as error:
         draft.unlink(missing_ok=True)

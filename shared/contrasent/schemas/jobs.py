@@ -14,7 +14,7 @@ ACTIVE: tuple[Status, ...] = ("queued", "running")
 
 class Progress(Output):
     runs: int
-    """One for each sentence."""
+    """One for each sentence, and in a comparison for each setting."""
     succeeded: int
     failed: int
     evaluations: int
@@ -64,6 +64,20 @@ class ModelList(Output):
     default_models: list[str]
     """What the command line compares when it is given no --models."""
     default_proposer: str | None
+    default_judge: str | None = None
+
+
+class Parts(Output):
+    """The names that a job may give, plug-ins included."""
+
+    sampler: list[str]
+    objective: list[str]
+    constraint: list[str]
+
+
+class Upload(Output):
+    hash: str
+    """The SHA-256 of the file, by which jobs name it."""
 
 
 class Health(Output):

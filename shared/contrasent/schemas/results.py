@@ -1,7 +1,8 @@
 """What a job gives: the document that `--json` prints and `/v1/jobs/{id}/results` returns."""
 
-from collections.abc import Iterable
 from typing import Any, Literal
+
+from pydantic import Field
 
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.sentence import EditKind
@@ -9,15 +10,28 @@ from contrasent.schemas.base import Output
 from contrasent.schemas.jobs import Status
 
 
+class Peak(Output):
+    """What the models predict at a sentence's most controversial position."""
+
+    position: int
+    """The place of the prefix's last word, from 0."""
+    words: list[str]
+    """Each model's five likeliest words, together."""
+    probabilities: list[list[float]]
+    """A row for each model, a column for each of these words."""
+
+
 class ScoreResult(Output):
     index: int
     """The sentence's place in the job, from 0."""
     sentence: str
     score: float
-    """The mean of `positions`."""
+    """The mean of `positions`, if there are any."""
     positions: list[float]
-    """The Jensen-Shannon divergence, in nats, after word 1, ..., after word n."""
+    """The objective after word 1, ..., after word n. Empty if it takes the sentence whole."""
     warnings: list[str]
+    peak: Peak | None = None
+    """Null until the run is over, and without `positions`."""
 
 
 class HistoryEntry(Output):
@@ -25,31 +39,90 @@ class HistoryEntry(Output):
     edit: EditKind
     position: int
     """The edited word's place, from 0."""
+    width: int = 1
+    """How many words were replaced, inserted or deleted."""
     sentence: str
     score: float
 
 
+class BestScore(Output):
+    evaluation: int
+    score: float
+
+
+class Finalist(Output):
+    sentence: str
+    score: float
+    loss: float
+    """Nats a word under the judge. The lower, the more coherent."""
+
+
 class SynthesisResult(ScoreResult):
-    """`sentence` is the best that the run saw."""
+    """`sentence` is the best that the run saw or, with `rerank`, the most coherent of the best."""
 
     seed_sentence: str
     initial_score: float
     stop_reason: str | None
-    """`max_evaluations`, `time_limit`, `patience`, `cancelled` or `failed`; null while running."""
+    """The name of the limit that was reached, `cancelled` or `failed`; null while running."""
     evaluations: int
     history: list[HistoryEntry]
     """The accepted edits, in order."""
+    best_scores: list[BestScore] = Field([])
+    """Each new best score, in order."""
+    initial_loss: float | None = None
+    loss: float | None = None
+    """Nats a word under the judge, once a run that has one is over."""
+    shortlist: list[Finalist] = Field([])
+    """The sentences that were re-ranked, most coherent first."""
 
 
-RunResult = SynthesisResult | ScoreResult
+class ComparedResult(SynthesisResult):
+    setting: str
+    """The label of its setting."""
+    readings: int
+    """Texts that each model of the cohort was asked to read, cached or not."""
+    seconds: float
+    """The run's share of the time spent on models."""
+
+
+RunResult = ComparedResult | SynthesisResult | ScoreResult
 # Stored results are read by their job's kind, so a field that is added needs a default.
-RESULTS: dict[str, type[RunResult]] = {"score": ScoreResult, "synthesize": SynthesisResult}
+RESULTS: dict[str, type[RunResult]] = {
+    "score": ScoreResult,
+    "synthesize": SynthesisResult,
+    "compare": ComparedResult,
+}
+
+
+class Estimate(Output):
+    """A mean over seed sentences, and its 95% t interval, which takes two or more of them."""
+
+    mean: float
+    low: float | None
+    high: float | None
+
+
+class SettingSummary(Output):
+    """Over the runs that reached a limit."""
+
+    setting: str
+    runs: int
+    gain: Estimate
+    """The score less the seed's."""
+    gain_over_first: Estimate | None
+    """The gain less the first setting's on the same seed, if they have the same objective."""
+    loss: Estimate | None
+    """Null without a judge."""
+    evaluations: Estimate
+    readings: Estimate
+    seconds: Estimate
 
 
 class Failure(Output):
     index: int
     sentence: str
     error: str
+    setting: str | None = None
 
 
 class Provenance(Output):
@@ -59,10 +132,13 @@ class Provenance(Output):
     vocabulary_size: int
     models: list[ModelInfo]
     proposer: ModelInfo | None
+    judge: ModelInfo | None = None
+
+    def all_models(self) -> list[ModelInfo]:
+        return [info for info in (*self.models, self.proposer, self.judge) if info]
 
     def identities(self) -> dict[str, str]:
-        infos = [*self.models, *([self.proposer] if self.proposer else [])]
-        return {info.name: info.identity() for info in infos}
+        return {info.name: info.identity() for info in self.all_models()}
 
 
 class Results(Output):
@@ -75,24 +151,5 @@ class Results(Output):
     """The job as it was accepted, whichever version accepted it. Submit it to repeat the job."""
     provenance: Provenance | None
     """Null until the job has started."""
-
-
-def merge_runs(
-    spec: dict[str, Any],
-    status: Status,
-    provenance: Provenance | None,
-    runs: Iterable[tuple[int, RunResult | None, str | None]],
-) -> Results:
-    """Join the runs' (index, latest result, error) into the job's document."""
-    results, failures = [], []
-    for index, result, error in runs:
-        if error is not None:
-            failures.append(Failure(index=index, sentence=spec["sentences"][index], error=error))
-        cut_short = "failed" if error else "cancelled" if status == "cancelled" else None
-        if isinstance(result, SynthesisResult) and result.stop_reason is None:
-            result = result.model_copy(update={"stop_reason": cut_short})
-        if result is not None:
-            results.append(result)
-    return Results(
-        status=status, results=results, failures=failures, spec=spec, provenance=provenance
-    )
+    summary: list[SettingSummary] | None = None
+    """A comparison's table."""

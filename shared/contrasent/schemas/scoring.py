@@ -7,12 +7,14 @@ from pydantic import Field, model_validator
 
 from contrasent.core.errors import InputError
 from contrasent.core.limits import (
+    MAX_CHECKED_SENTENCES,
     MAX_DISTRIBUTION_VALUES,
-    MAX_PROPOSALS,
-    MAX_SENTENCE_WORDS,
+    MAX_OFFERS,
+    MAX_PHRASE_WORDS,
+    MAX_POOLED_STATES,
     MAX_SENTENCES,
 )
-from contrasent.core.protocols import ModelInfo, Scorer
+from contrasent.core.protocols import ModelInfo, Pooling, Scorer
 from contrasent.core.sentence import Gap, Sentence, parse_all, split_words
 from contrasent.core.version import VERSION
 from contrasent.core.vocabulary import Vocabulary
@@ -29,11 +31,14 @@ MODEL_HEADER = "Contrasent-Model"  # the identity of the model that answered
 class Prefixes(VocabularyChoice):
     prefixes: list[str] = Field(min_length=1, max_length=MAX_SENTENCES)
     """Beginnings of sentences. Punctuation at the end is read as typed."""
+    allow_empty: bool = False
+    """Take an empty prefix to ask for a sentence's first word, and not for a mistake."""
 
     @model_validator(mode="after")
     def _check_prefixes(self) -> Self:
         for number, prefix in enumerate(self.prefixes, 1):
-            split_words(prefix, f"prefix {number}")
+            if prefix or not self.allow_empty:
+                split_words(prefix, f"prefix {number}")
         return self
 
     def require_room(self, vocabulary: Vocabulary) -> None:
@@ -80,7 +85,7 @@ class Distributions(Output):
             vocabulary_hash=vocabulary.hash,
             model=model.info(),
             version=VERSION,
-            warnings=list(dict.fromkeys(warning for of_prefix in found for warning in of_prefix)),
+            warnings=_distinct(found),
         )
 
 
@@ -93,6 +98,51 @@ class Sentences(Input):
 
 class CheckRequest(Sentences, VocabularyReference):
     pass
+
+
+class StatesRequest(Sentences):
+    layers: list[int] = Field(min_length=1, max_length=1000)
+    """Layer L is the output of block L, counted from 1."""
+    pooling: Pooling
+    """Take the state at the sentence's last piece, or the mean over its pieces."""
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        most = MAX_POOLED_STATES // len(self.layers)
+        if not 1 <= len(self.sentences) <= most:
+            raise InputError(f"send 1 to {most} sentences at a time for {len(self.layers)} layers")
+        return self
+
+
+class ModelStatesRequest(StatesRequest):
+    model: str
+    """A model that the deployment serves."""
+
+
+class HiddenStates(Output):
+    states: list[list[list[float]]]
+    """(sentences, layers, units)."""
+    model: ModelInfo
+    warnings: list[str]
+
+    @classmethod
+    def read(cls, model: Scorer, request: StatesRequest) -> Self:
+        sentences = request.parsed()
+        return cls(
+            states=model.hidden_states(sentences, request.layers, request.pooling).tolist(),
+            model=model.info(),
+            warnings=_distinct(model.check(sentences, None)),
+        )
+
+
+class ReadoutCheckRequest(Input):
+    sentences: list[str] | None = Field(None, min_length=1, max_length=MAX_CHECKED_SENTENCES)
+    """English text to predict. By default, a sample of everyday sentences."""
+
+
+class ModelReadoutCheckRequest(ReadoutCheckRequest):
+    model: str
+    """A model that the deployment serves."""
 
 
 class Checked(Output):
@@ -118,11 +168,18 @@ class WordLogProbs(Output):
 
 class ProposeRequest(Input):
     gaps: list[Gap] = Field(max_length=MAX_SENTENCES)
-    count: int = Field(25, ge=1, le=MAX_PROPOSALS + MAX_SENTENCE_WORDS)
+    count: int = Field(25, ge=1, le=MAX_OFFERS)
+    masks: int = Field(1, ge=1, le=2)
+    """With two, the proposals are words that the model spells in two pieces."""
 
     @model_validator(mode="after")
     def _check_gaps(self) -> Self:
         for number, gap in enumerate(self.gaps, 1):
+            if not 1 <= gap.width <= (MAX_PHRASE_WORDS if self.masks == 1 else 1):
+                raise InputError(
+                    f"gap {number} has a width of {gap.width}; choose 1 to {MAX_PHRASE_WORDS} "
+                    "words, and 1 with two masks"
+                )
             for text in (gap.left, gap.right):
                 if text.strip():
                     split_words(text, f"gap {number}")
@@ -132,3 +189,7 @@ class ProposeRequest(Input):
 class Proposed(Output):
     words: list[list[str]]
     """For each gap, likeliest first, in mid-sentence case."""
+
+
+def _distinct(warnings: Sequence[Sequence[str]]) -> list[str]:
+    return list(dict.fromkeys(warning for of_text in warnings for warning in of_text))

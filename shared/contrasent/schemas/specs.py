@@ -1,29 +1,25 @@
 """What a job asks for. The REST API and the command line both take these."""
 
+from abc import abstractmethod
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, JsonValue, model_validator
 
 from contrasent.core.errors import InputError
-from contrasent.core.limits import MAX_PROPOSALS, MAX_SENTENCE_WORDS, MAX_SENTENCES
+from contrasent.core.limits import MAX_SENTENCES, MAX_SETTINGS
+from contrasent.core.parts import BUILT_IN, Role
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import DEFAULT_VOCABULARY_SIZE
 from contrasent.schemas.base import Output
+from contrasent.schemas.grid import Setting, expand_grid
+from contrasent.schemas.settings import Measure, SearchSettings
 from contrasent.schemas.vocabulary import VocabularyChoice
 
 DEFAULT_PROPOSER = "google-bert/bert-base-uncased"
-DEFAULT_TIME_LIMIT = 60.0
-
-Preset = Literal["default", "thesis"]
-SamplerName = Literal["masked", "random"]
-AcceptanceName = Literal["greedy", "discounted"]
-
-_LARGEST = 2**53 - 1  # the integers that every JSON reader keeps exactly
-_LENGTH_SLACK = 3
-_SHORTEST = 3
-_DISCOUNT = 0.9
+DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-135M"
 
 
 class RunInput(Output):
@@ -35,7 +31,7 @@ class RunInput(Output):
 
 
 class CohortSpec(VocabularyChoice):
-    """A job that compares models on sentences, in one run a sentence."""
+    """A job that puts sentences to models, as a rule in one run a sentence."""
 
     # `kind` has a default for Python's sake, but a request must give it.
     model_config = ConfigDict(json_schema_extra={"required": ["kind", "sentences", "models"]})
@@ -43,30 +39,44 @@ class CohortSpec(VocabularyChoice):
     sentences: list[str]
     """The sentences, of up to 128 words each."""
     models: list[str]
-    """The cohort: two or more models to compare."""
+    """The cohort: two or more models to compare. To drive or suppress a response, one will do."""
     weights: list[Annotated[float, Field(gt=0, le=1e9)]] | None = None
-    """Each model's weight in the divergence. Equal by default; only their ratios matter."""
+    """Each model's weight in the objective. Equal by default; only their ratios matter."""
+    maps: list[str] | None = None
+    """The hashes of uploaded response maps, one for each model, in any order."""
 
     @cached_property
     def parsed_sentences(self) -> list[Sentence]:
         return parse_all(self.sentences)
 
-    def proposer_in_use(self) -> str | None:
+    @abstractmethod
+    def measures(self) -> Sequence[Measure]:
+        """The one, or the several that are compared."""
+
+    def all_parts(self) -> list[tuple[Role, str]]:
+        return list(dict.fromkeys(part for measure in self.measures() for part in measure.parts()))
+
+    def helpers(self) -> dict[str, str]:
+        """The names of the models in roles beside the cohort's: `proposer` and `judge`."""
+        return {}
+
+    def lexicon_in_use(self) -> str | None:
         return None
 
-    def with_default_proposer(self, name: str | None) -> Self:
+    def with_defaults(self, proposer: str | None, judge: str | None) -> Self:
+        """The job with these in the roles that it needs and has left open."""
         return self
 
     def model_names(self) -> list[str]:
         """Every model that the job needs, in any role."""
-        proposer = self.proposer_in_use()
-        return list(dict.fromkeys([*self.models, *([] if proposer is None else [proposer])]))
+        return list(dict.fromkeys([*self.models, *self.helpers().values()]))
 
     def split(self) -> list[RunInput]:
+        """Run number n has measure n modulo their number."""
         seen: Counter[Sentence] = Counter()
         inputs = []
         for text, sentence in zip(self.sentences, self.parsed_sentences, strict=True):
-            inputs.append(RunInput(sentence=text, repeat=seen[sentence]))
+            inputs += [RunInput(sentence=text, repeat=seen[sentence])] * len(self.measures())
             seen[sentence] += 1
         return inputs
 
@@ -85,106 +95,161 @@ class CohortSpec(VocabularyChoice):
                 f"a job takes 1 to {MAX_SENTENCES} sentences; this one has {len(self.sentences)}"
             )
         _ = self.parsed_sentences
-        if len(self.models) < 2:
+        objectives = [BUILT_IN["objective"].get(measure.objective) for measure in self.measures()]
+        if not self.models or any(p and len(self.models) < p.fewest_models for p in objectives):
             raise InputError(
                 f"controversy needs at least two models, and the job names {len(self.models)}"
             )
         name, count = Counter(self.models).most_common(1)[0]
         if count > 1:
             raise InputError(f"the model {name!r} is named {count} times; name each model once")
-        if self.weights is not None and len(self.weights) != len(self.models):
+        for noun, items in (("weights", self.weights), ("maps", self.maps)):
+            if items is not None and len(items) != len(self.models):
+                raise InputError(
+                    f"{len(items)} {noun} do not suit {len(self.models)} models; give one each"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _check_maps(self) -> Self:
+        for measure in self.measures():
+            if self.maps is None and measure.needs("maps"):
+                raise InputError(
+                    f"the objective {measure.objective} needs a map for each model; "
+                    "fit them with `contrasent encode`, and give them to the job"
+                )
+        if self.maps is not None and not any(m.may_read("maps") for m in self.measures()):
             raise InputError(
-                f"{len(self.weights)} weights do not suit {len(self.models)} models; give one each"
+                "maps need the objective brain, brain-rms, drive or suppress; "
+                "choose one, or drop them"
             )
         return self
 
 
-class ScoreSpec(CohortSpec):
+class ScoreSpec(Measure, CohortSpec):
     """Measure the controversy of sentences."""
 
     kind: Literal["score"] = "score"
 
+    def measures(self) -> Sequence[Measure]:
+        return [self]
 
-class SynthesizeSpec(CohortSpec):
-    """Edit each sentence, a word at a time, to raise its controversy."""
+
+class SearchSpec(CohortSpec):
+    """A job that edits sentences."""
+
+    proposer: str | None = None
+    """The masked model that samplers ask. By default the deployment's, or bert-base-uncased."""
+    judge: str | None = None
+    """The model, outside the cohort, that rates coherence. By default SmolLM2-135M, if needed."""
+    lexicon: str | None = None
+    """The hash of an uploaded SUBTLEX-US file with parts of speech. By default, Brill's lexicon."""
+
+    @abstractmethod
+    def measures(self) -> Sequence[SearchSettings]: ...
+
+    def helpers(self) -> dict[str, str]:
+        roles = {"proposer": self.proposer, "judge": self.judge}
+        return {role: name for role, name in roles.items() if name is not None}
+
+    def lexicon_in_use(self) -> str | None:
+        return self.lexicon
+
+    def with_defaults(self, proposer: str | None, judge: str | None) -> Self:
+        filled = {}
+        if self.proposer is None and any(search.needs("proposer") for search in self.measures()):
+            if proposer is None:
+                raise InputError(
+                    "this deployment has no default proposer; name a served masked model as the "
+                    "proposer, or choose the random sampler"
+                )
+            filled["proposer"] = proposer
+        if self.judge is None and any(search.rerank for search in self.measures()):
+            if judge is None or judge in self.models:
+                raise InputError(
+                    "re-ranking needs a judge, and there is no default one outside the cohort; "
+                    "name a model as the judge"
+                )
+            filled["judge"] = judge
+        return self.model_copy(update=filled)
+
+    @model_validator(mode="after")
+    def _check_helpers(self) -> Self:
+        searches = self.measures()
+        for field in ("proposer", "lexicon"):
+            if getattr(self, field) is not None and not any(s.may_read(field) for s in searches):
+                raise InputError(
+                    f"the {searches[0].sampler} sampler asks no {field}; drop one of the two"
+                )
+        if self.judge in self.models:
+            raise InputError(
+                f"the judge, {self.judge}, is in the cohort, and would favour its own sentences; "
+                "name another"
+            )
+        for number, sentence in enumerate(self.parsed_sentences, 1):
+            for search in searches:
+                search.check_seed(sentence, f"sentence {number}")
+        return self
+
+
+class SynthesizeSpec(SearchSettings, SearchSpec):
+    """Edit each sentence to raise its controversy."""
 
     kind: Literal["synthesize"] = "synthesize"
-    preset: Preset = "default"
-    """`thesis` has discounted acceptance and no budget, and takes hours on a CPU."""
-    sampler: SamplerName = "masked"
-    """Where new words come from: a masked model, or the 10,000 most frequent at random."""
-    proposer: str | None = None
-    """The masked sampler's model. By default the deployment's, or bert-base-uncased."""
-    proposals: int = Field(25, ge=1, le=MAX_PROPOSALS)
-    """How many replacements, and how many insertions, go in each pool."""
-    acceptance: AcceptanceName = "greedy"
-    """Compare whole scores (greedy, the default), or the positions from the edit on."""
-    discount: float = Field(_DISCOUNT, gt=0, le=1)
-    """Discounted acceptance weighs each position this much less than the one before."""
-    min_words: int | None = Field(None, ge=1, le=MAX_SENTENCE_WORDS)
-    """The fewest words. By default the seed's length less 3, and at least 3."""
-    max_words: int | None = Field(None, ge=1, le=MAX_SENTENCE_WORDS)
-    """The most words. By default the seed's length plus 3."""
-    seed: int = Field(0, ge=0, le=_LARGEST)
-    """Seeds the random choices."""
-    patience: int = Field(1000, ge=1, le=_LARGEST)
-    """Stop after this many iterations without a new best score."""
-    max_evaluations: int | None = Field(None, ge=1, le=_LARGEST)
-    """Stop after scoring this many candidates for a sentence."""
-    time_limit: float | None = Field(None, gt=0)
-    """Stop after this many seconds a sentence: 60 if no limit and no preset is given."""
 
-    def proposer_in_use(self) -> str | None:
-        return self.proposer
+    def measures(self) -> Sequence[SearchSettings]:
+        return [self]
 
-    def with_default_proposer(self, name: str | None) -> Self:
-        if self.sampler != "masked" or self.proposer is not None:
-            return self
-        if name is None:
-            raise InputError(
-                "this deployment has no default proposer; name a served masked model as the "
-                "proposer, or choose the random sampler"
-            )
-        return self.model_copy(update={"proposer": name})
 
-    def length_bounds(self, seed: Sentence) -> tuple[int, int]:
-        return (
-            self.min_words or max(_SHORTEST, len(seed) - _LENGTH_SLACK),
-            self.max_words or min(MAX_SENTENCE_WORDS, len(seed) + _LENGTH_SLACK),
-        )
+class CompareSpec(SearchSpec):
+    """Search from the same sentences under several settings, and tabulate what each achieves."""
+
+    kind: Literal["compare"] = "compare"
+    search: dict[str, JsonValue] = Field({}, exclude=True)
+    """Settings of `synthesize` that all of the grid shares."""
+    grid: dict[str, list[JsonValue]] = Field({}, exclude=True)
+    """For each setting that varies, its values. Every combination is run."""
+    settings: list[Setting] = Field([], max_length=MAX_SETTINGS)
+    """In place of a grid, its combinations one by one. An accepted job has these alone."""
+
+    def measures(self) -> Sequence[Setting]:
+        return self.settings
+
+    def with_defaults(self, proposer: str | None, judge: str | None) -> Self:
+        """Fluency is tabulated whenever a judge can be had."""
+        spec = super().with_defaults(proposer, judge)
+        if spec.judge is None and judge not in (None, *self.models):
+            return spec.model_copy(update={"judge": judge})
+        return spec
 
     @model_validator(mode="before")
     @classmethod
-    def _apply_preset(cls, given: Any) -> Any:
-        """Write the preset's settings out, so that a stored spec never depends on defaults."""
+    def _write_out_grid(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        if given.get("preset") == "thesis":
-            return {"acceptance": "discounted", **given}
-        if given.get("max_evaluations") is None and given.get("time_limit") is None:
-            return {**given, "time_limit": DEFAULT_TIME_LIMIT}
-        return given
+        common, grid = given.get("search", {}), given.get("grid", {})
+        if misplaced := [field for field in given if field in SearchSettings.model_fields]:
+            raise InputError(f'in a comparison, {misplaced[0]} belongs in "search" or in "grid"')
+        if given.get("settings"):
+            if common or grid:
+                raise InputError('give "settings", or "grid" and "search", not both')
+            return given
+        tables = isinstance(common, dict) and isinstance(grid, dict)
+        if not (tables and grid and all(isinstance(values, list) for values in grid.values())):
+            raise InputError('a comparison needs a "grid", as in {"sampler": ["masked", "random"]}')
+        return {**given, "settings": expand_grid(common, grid)}
 
     @model_validator(mode="after")
-    def _check_unused(self) -> Self:
-        if self.proposer is not None and self.sampler != "masked":
-            raise InputError(f"the {self.sampler} sampler asks no proposer; drop one of the two")
-        if self.discount != _DISCOUNT and self.acceptance != "discounted":
-            raise InputError("a discount needs discounted acceptance; choose that, or drop it")
-        return self
-
-    @model_validator(mode="after")
-    def _check_lengths(self) -> Self:
-        low, high = self.min_words or 1, self.max_words or MAX_SENTENCE_WORDS
-        if low > high:
-            raise InputError(f"min_words, {low}, is above max_words, {high}; swap or widen them")
-        for number, sentence in enumerate(self.parsed_sentences, 1):
-            if not low <= len(sentence) <= high:
-                raise InputError(
-                    f"sentence {number} has {len(sentence)} words, outside the bounds of {low} to "
-                    f"{high}; widen min_words and max_words, or change the sentence"
-                )
+    def _check_settings(self) -> Self:
+        label, count = Counter(setting.label for setting in self.settings).most_common(1)[0]
+        if count > 1:
+            raise InputError(f"{count} settings have the label {label!r}; give each its own")
+        if (runs := len(self.sentences) * len(self.settings)) > MAX_SENTENCES:
+            raise InputError(
+                f"the comparison has {runs} runs; the limit is {MAX_SENTENCES}, "
+                "so use fewer sentences or settings"
+            )
         return self
 
 
-JobSpec = Annotated[ScoreSpec | SynthesizeSpec, Field(discriminator="kind")]
+JobSpec = Annotated[ScoreSpec | SynthesizeSpec | CompareSpec, Field(discriminator="kind")]

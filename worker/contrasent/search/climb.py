@@ -1,81 +1,55 @@
 """Hill climbing on a sentence: Algorithm 1 of Rakocevic (2021)."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 
 from contrasent.core.errors import TooLongError
-from contrasent.core.limits import MAX_SENTENCE_WORDS
-from contrasent.core.sentence import Edit, EditKind, Sentence
-from contrasent.search.acceptance import Acceptance, beats
-from contrasent.search.constraints import Constraint
-from contrasent.search.objective import Controversy
-from contrasent.search.questions import Asking, Request, Warnings
-from contrasent.search.samplers.base import Sampler
+from contrasent.core.sentence import Sentence
+from contrasent.search.acceptance import Acceptance, Trial
+from contrasent.search.objectives.base import Objective
+from contrasent.search.pool import Pool
+from contrasent.search.questions import Asking, ask_warnings
 from contrasent.search.state import Move, SearchState
-
-_WORD_EDITS: tuple[EditKind, ...] = ("replace", "insert")
 
 
 @dataclass(frozen=True)
 class HillClimb:
-    """Maps one state to the next, and holds none itself. `proposals` is the thesis's K."""
+    """Maps one state to the next, and holds none. A state lists the `shortlist` best seen."""
 
-    objective: Controversy
-    sampler: Sampler
-    constraints: Sequence[Constraint]
+    objective: Objective
+    pool: Pool
     acceptance: Acceptance
-    proposals: int
     stream: int
+    shortlist: int = 0
 
     def start(self, seed: Sentence) -> Asking[SearchState]:
-        (warnings,) = yield Request(Warnings(), [seed])
+        warnings = yield from ask_warnings(seed)
         scored = yield from self.objective.evaluate(seed)
         return SearchState(scored, scored, scored, tuple(warnings))
 
     def iterate(self, state: SearchState) -> Asking[SearchState]:
         rng = np.random.default_rng([self.stream, state.iterations])
         state = replace(state, iterations=state.iterations + 1)
-        sentence = state.current.sentence
-
-        position = int(rng.integers(len(sentence)))
+        current = state.current
         try:
-            pool = yield from self._pool(sentence, position, rng)
-            if not pool:
+            edits = yield from self.pool.draw(current.sentence, rng)
+            if not edits:
                 return state
-            edit = pool[rng.integers(len(pool))]
+            edit = edits[rng.integers(len(edits))]
             state = replace(state, evaluations=state.evaluations + 1)
-            candidate = yield from self.objective.evaluate(sentence.edited(edit), state.current)
+            candidate = yield from self.objective.evaluate(current.sentence.edited(edit), current)
         except TooLongError:  # a model's number of positions bounds the length too
             return state
 
-        if beats(candidate.score, state.best.score):
-            state = replace(state, best=candidate, best_iteration=state.iterations)
-        if self.acceptance.accepts(candidate, state.current, position):
+        state = state.noting(candidate, self.shortlist)
+        if self.acceptance.accepts(
+            Trial(candidate, current, edit.position, state.evaluations), rng
+        ):
             move = Move(state.evaluations, edit, candidate.sentence.text, candidate.score)
             state = replace(state, current=candidate, history=(*state.history, move))
         return state
-
-    def _pool(
-        self, sentence: Sentence, position: int, rng: np.random.Generator
-    ) -> Asking[list[Edit]]:
-        """K replacements, K insertions and the deletion, less what the constraints forbid."""
-
-        def allowed(edit: Edit) -> bool:
-            return all(constraint.allows(sentence, edit) for constraint in self.constraints)
-
-        gaps = [sentence.gap(kind, position) for kind in _WORD_EDITS]
-        # The spare words make up for those that the sentence already has.
-        offers = yield from self.sampler.sample(gaps, self.proposals + MAX_SENTENCE_WORDS, rng)
-        pool: list[Edit] = []
-        for kind, words in zip(_WORD_EDITS, offers, strict=True):
-            edits = (Edit(kind, position, word) for word in words)
-            pool.extend(islice(filter(allowed, edits), self.proposals))
-        pool.extend(filter(allowed, [Edit("delete", position)]))
-        return pool
 
 
 def random_stream(seed: int, sentence: Sentence, repeat: int) -> int:

@@ -1,16 +1,52 @@
 """Which edits a search may make."""
 
 import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from contrasent.core.sentence import CLOSING_MARKS, Edit, Sentence, bare
+from contrasent.core.sentence import CLOSING_MARKS, Edit, EditKind, Sentence, bare
+from contrasent.core.wordlist import fragments
+from contrasent.search.part import Part
 
 _PAIRED_MARK = re.compile(r"""["“”„‘«»()\[\]{}]|^'|['’]\W*$""")
+_JOINER = re.compile(r"(?<=.)['’-](?=.)")
 
 
-class Constraint(Protocol):
+class Rule(Protocol):
     def allows(self, sentence: Sentence, edit: Edit) -> bool: ...
+
+
+class Constraint(Part, ABC):
+    """A rule that is plugged in."""
+
+    @abstractmethod
+    def allows(self, sentence: Sentence, edit: Edit) -> bool:
+        """`sentence` is as it stands; `sentence.edited(edit)` is what it would become."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where edits may go. It ignores their words, so it applies before any are sampled.
+
+    A frozen place keeps its word, so the length cannot change between it and the end of the
+    sentence from which it is counted.
+    """
+
+    kinds: Collection[EditKind]
+    frozen: Collection[int] = ()
+
+    def allows(self, sentence: Sentence, edit: Edit) -> bool:
+        if edit.kind not in self.kinds or edit.removed.stop > len(sentence):
+            return False
+        return all(self._spares(place, len(sentence), edit) for place in self.frozen)
+
+    def _spares(self, place: int, length: int, edit: Edit) -> bool:
+        before, after = place % length < edit.position, place % length >= edit.removed.stop
+        if edit.kind == "replace":
+            return before or after
+        return before if place >= 0 else after
 
 
 @dataclass(frozen=True)
@@ -20,15 +56,46 @@ class Length:
 
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
         if edit.kind == "insert":
-            return len(sentence) < self.max_words
-        return edit.kind != "delete" or len(sentence) > self.min_words
+            return len(sentence) + edit.width <= self.max_words
+        return edit.kind != "delete" or len(sentence) - edit.width >= self.min_words
+
+
+class WholeWords:
+    """An edit adds as many words as it spans, of letters and inner apostrophes or hyphens."""
+
+    def allows(self, sentence: Sentence, edit: Edit) -> bool:
+        if edit.kind == "delete":
+            return True
+        return len(edit.added) == edit.width and all(
+            _JOINER.sub("", word).isalpha() and word not in fragments() for word in edit.added
+        )
 
 
 class NoRepeats:
     """No edit adds a word that the sentence already has. A seed's own repeats may stay."""
 
+    def __init__(self, allowed: Iterable[str] = ()) -> None:
+        self._allowed = set(map(bare, allowed))
+
+    def taken(self, sentence: Sentence) -> tuple[str, ...]:
+        return tuple(word for word in map(bare, sentence.words) if word not in self._allowed)
+
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
-        return edit.kind == "delete" or bare(edit.word) not in map(bare, sentence.words)
+        added = list(map(bare, edit.added))
+        if added and added == list(map(bare, sentence.words[edit.removed])):
+            return False  # it would change nothing
+        new = [word for word in added if word not in self._allowed]
+        return len(set(new) - set(self.taken(sentence))) == len(new)
+
+
+class Blocked:
+    """No edit adds one of these words. A seed's own may stay."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._words = set(map(bare, words))
+
+    def allows(self, sentence: Sentence, edit: Edit) -> bool:
+        return self._words.isdisjoint(map(bare, edit.added))
 
 
 class SoundPunctuation:
@@ -38,9 +105,9 @@ class SoundPunctuation:
     """
 
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
-        if edit.kind != "insert" and _PAIRED_MARK.search(sentence.words[edit.position]):
+        if any(map(_PAIRED_MARK.search, sentence.words[edit.removed])):
             return False
         if edit.kind != "delete":
             return True
-        rest = sentence.words[: edit.position] + sentence.words[edit.position + 1 :]
+        rest = sentence.words[: edit.position] + sentence.words[edit.removed.stop :]
         return bool(rest and bare(rest[0]) and bare(rest[-1])) and rest[-1][-1] not in CLOSING_MARKS

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from contrasent.core.errors import ContrasentError, UnavailableError
-from contrasent.search.questions import Asking, Models, Question, Request
+from contrasent.search.questions import READING, Asking, Models, Question, Request
 
 
 class Run(Protocol):
     def step(self) -> Asking[None]:
         """Do one unit of work. State changes only at its end, so a step may be abandoned."""
 
-    def charge(self, seconds: float) -> None:
-        """Count the time of the step that just ended."""
+    def charge(self, seconds: float, readings: int) -> None:
+        """Count the time of the step that just ended, and the texts that the cohort read for it."""
 
 
 def step_all(
@@ -25,7 +25,7 @@ def step_all(
     the steps under way are abandoned at no charge and the error is raised.
     """
     steps = [run.step() for run in runs]
-    seconds = [0.0] * len(runs)
+    seconds, readings = [0.0] * len(runs), [0] * len(runs)
     asking: dict[int, Request] = {}
     failures: dict[int, ContrasentError] = {}
 
@@ -35,7 +35,7 @@ def step_all(
             is_error = isinstance(answer, ContrasentError)
             asking[place] = step.throw(answer) if is_error else step.send(answer)
         except StopIteration:
-            runs[place].charge(seconds[place])
+            runs[place].charge(seconds[place], readings[place])
         except ContrasentError as error:
             failures[place] = error
 
@@ -50,6 +50,7 @@ def step_all(
         per_item = (clock() - started) / sum(map(len, groups))
         for place, items, answer in zip(places, groups, answers, strict=True):
             seconds[place] += per_item * len(items)
+            readings[place] += len(items) if question.cost == READING else 0
             tell(place, answer)
     return failures
 

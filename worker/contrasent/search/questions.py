@@ -1,19 +1,22 @@
 """What a run can ask of the models. It yields a request, and the driver sends the answers."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
 from contrasent.core.errors import InputError
-from contrasent.core.protocols import LogProbs, Scorer
+from contrasent.core.maps import ResponseMap, Values
+from contrasent.core.protocols import Scorer
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 
 T = TypeVar("T")
 
 FanOut = Callable[[Callable[[Scorer], Any], Sequence[Scorer]], Iterable[Any]]
+
+READING = 2  # the cost of a question that has the whole cohort read each item
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Models:
     cohort: Sequence[Scorer]
     vocabulary: Vocabulary
     proposer: Scorer | None = None
+    judge: Scorer | None = None
+    maps: Sequence[ResponseMap] = ()
     fan_out: FanOut = map
 
 
@@ -44,10 +49,40 @@ class Request:
 Asking = Generator[Request, Any, T]
 
 
-@dataclass(frozen=True)
-class Warnings:
-    """For each sentence, what the cohort's models have to say against it."""
+def ask_next_words(prefixes: Sequence[str]) -> Asking[list[Values]]:
+    """For each prefix, the cohort's probabilities: (models, words). It may be empty."""
+    return (yield from _ask(_NextWords(), prefixes))
 
+
+def ask_proposer(gap: Gap, count: int, masks: int = 1) -> Asking[list[str]]:
+    """The proposer's likeliest fillings of the gap."""
+    (fillings,) = yield from _ask(_Proposals(count, masks), [gap])
+    return list(fillings)
+
+
+def ask_responses(sentences: Sequence[Sentence]) -> Asking[list[list[Values]]]:
+    """For each sentence and each model, the responses that its map predicts."""
+    return (yield from _ask(_Responses(), sentences))
+
+
+def ask_losses(sentences: Sequence[Sentence]) -> Asking[list[float]]:
+    """Nats a word under the judge, closing punctuation included: a full stop if there is none."""
+    return (yield from _ask(_Losses(), [replace(s, closing=s.closing or ".") for s in sentences]))
+
+
+def ask_warnings(sentence: Sentence) -> Asking[list[str]]:
+    """What the cohort's models have to say against the sentence."""
+    (warnings,) = yield from _ask(_Warnings(), [sentence])
+    return list(warnings)
+
+
+def _ask(question: Question, items: Sequence[Any]) -> Asking[list[Any]]:
+    answers: list[Any] = (yield Request(question, items)) if items else []
+    return answers
+
+
+@dataclass(frozen=True)
+class _Warnings:
     cost: ClassVar[int] = 0
 
     def answer(self, models: Models, items: Sequence[Sentence]) -> list[list[str]]:
@@ -58,24 +93,50 @@ class Warnings:
 
 
 @dataclass(frozen=True)
-class Proposals:
-    """For each gap, the proposer's `count` likeliest words."""
-
+class _Proposals:
     count: int
+    masks: int
     cost: ClassVar[int] = 1
 
     def answer(self, models: Models, items: Sequence[Gap]) -> list[list[str]]:
         if models.proposer is None:
-            raise InputError("the masked sampler needs a proposer; name one")
-        return models.proposer.propose(items, self.count)
+            raise InputError("the sampler asks a proposer, and the job has none; name one")
+        return models.proposer.propose(items, self.count, self.masks)
 
 
 @dataclass(frozen=True)
-class NextWords:
-    """For each prefix, the cohort's log-probabilities: (models, words)."""
+class _Losses:
+    cost: ClassVar[int] = 1
 
-    cost: ClassVar[int] = 2
+    def answer(self, models: Models, items: Sequence[Sentence]) -> list[float]:
+        if models.judge is None:
+            raise InputError("a part asks a judge, and the job has none; name one")
+        found = models.judge.word_log_probs(items)
+        return [-sum(values) / len(sentence) for sentence, values in zip(items, found, strict=True)]
 
-    def answer(self, models: Models, items: Sequence[str]) -> list[LogProbs]:
+
+@dataclass(frozen=True)
+class _NextWords:
+    cost: ClassVar[int] = READING
+
+    def answer(self, models: Models, items: Sequence[str]) -> list[Values]:
         by_model = models.fan_out(lambda m: m.next_word(items, models.vocabulary), models.cohort)
-        return list(np.stack(list(by_model), axis=1))
+        probabilities = np.exp(np.stack(list(by_model), axis=1), dtype=np.float64)
+        probabilities /= probabilities.sum(-1, keepdims=True)  # (prefixes, models, words)
+        return list(probabilities)
+
+
+@dataclass(frozen=True)
+class _Responses:
+    cost: ClassVar[int] = READING
+
+    def answer(self, models: Models, items: Sequence[Sentence]) -> list[list[Values]]:
+        if not models.maps:
+            raise InputError("a part asks for responses, and the job has no maps; give some")
+
+        def predict(model: Scorer) -> Values:
+            fitted = models.maps[models.cohort.index(model)]
+            return fitted.predict(model.hidden_states(items, [fitted.layer], fitted.pooling)[:, 0])
+
+        by_model = models.fan_out(predict, models.cohort)
+        return [list(of_item) for of_item in zip(*by_model, strict=True)]

@@ -12,6 +12,7 @@ class Stopping:
     patience: int
     max_evaluations: int | None = None
     time_limit: float | None = None
+    target_score: float | None = None
 
     def reason(self, state: SearchState) -> str | None:
         return next((name for name, used in self._used(state).items() if used >= 1), None)
@@ -22,6 +23,8 @@ class Stopping:
 
     def _used(self, state: SearchState) -> dict[str, float]:
         used = {}
+        if self.target_score is not None:
+            used["target_score"] = float(state.best.score >= self.target_score)
         if self.max_evaluations is not None:
             # Scoring the seed is no evaluation, but takes as long as one.
             used["max_evaluations"] = (state.evaluations + 1) / (self.max_evaluations + 1)

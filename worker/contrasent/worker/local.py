@@ -1,29 +1,31 @@
 """A whole job in this process, through the same slices that workers run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from contrasent.core.protocols import Scorer
 from contrasent.schemas.jobs import Progress, Status, seconds_left
-from contrasent.schemas.results import Provenance, Results, merge_runs
+from contrasent.schemas.merging import merge_runs
+from contrasent.schemas.results import Provenance, Results
 from contrasent.schemas.slices import RUNS_PER_SLICE, AssignedRun, Assignment, RunReport
 from contrasent.schemas.specs import JobSpec
-from contrasent.search.questions import FanOut
+from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 
 _SLICE_SECONDS = 0.2
 
 
 class LocalJob:
-    def __init__(self, spec: JobSpec, scorers: Mapping[str, Scorer], fan_out: FanOut = map) -> None:
+    def __init__(self, spec: JobSpec, resources: Resources, at_once: int = RUNS_PER_SLICE) -> None:
         """Refuses, before any work, a job that one of the models cannot do."""
-        for name in spec.models:
-            scorers[name].check(spec.parsed_sentences, spec.shared_vocabulary)
-        if (proposer := spec.proposer_in_use()) is not None:
+        scorers = resources.scorers
+        for name in spec.model_names():
+            vocabulary = spec.shared_vocabulary if name in spec.models else None
+            scorers[name].check(spec.parsed_sentences, vocabulary)
+        if (proposer := spec.helpers().get("proposer")) is not None:
             scorers[proposer].propose([], 1)
-            scorers[proposer].check(spec.parsed_sentences, None)
+        resources.materials(spec, [scorers[name].info() for name in spec.models])
         self._spec = spec
-        self._scorers = scorers
-        self._fan_out = fan_out
+        self._at_once = at_once
+        self._resources = resources
         self._inputs = spec.split()
         self._runs = [RunReport(index=index) for index in range(len(self._inputs))]
         self._provenance: Provenance | None = None
@@ -39,10 +41,10 @@ class LocalJob:
                 provenance=self._provenance,
                 runs=[
                     AssignedRun(index=r.index, input=self._inputs[r.index], checkpoint=r.checkpoint)
-                    for r in pending[:RUNS_PER_SLICE]
+                    for r in pending[: self._at_once]
                 ],
             )
-            report = run_slice(assignment, self._scorers, self._fan_out, _SLICE_SECONDS)
+            report = run_slice(assignment, self._resources, _SLICE_SECONDS)
             for run in report.runs:
                 # No model in this process comes back by being waited for.
                 error = run.error or report.waiting

@@ -1,6 +1,7 @@
 """A scoring service, as a scorer of words."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,7 @@ import httpx
 import numpy as np
 
 from contrasent.core.errors import ModelError, UnavailableError, UnknownVocabularyError
-from contrasent.core.protocols import LogProbs, ModelInfo
+from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.scoring import (
@@ -18,6 +19,7 @@ from contrasent.schemas.scoring import (
     VOCABULARY_HEADER,
     Checked,
     Proposed,
+    WordLogProbs,
 )
 from contrasent.web.peer import Peer
 
@@ -47,7 +49,8 @@ class RemoteScorer:
         size = min(1000, _VALUES_PER_REQUEST // len(vocabulary))
         for start in range(0, len(prefixes), size):
             part = slice(start, start + size)
-            response = self._post("/v1/next-word", {"prefixes": prefixes[part]}, vocabulary)
+            body = {"prefixes": prefixes[part], "allow_empty": True}
+            response = self._post("/v1/next-word", body, vocabulary)
             if (used := response.headers.get(VOCABULARY_HEADER)) != vocabulary.hash:
                 raise ModelError(
                     f"the service for {self._name} used the vocabulary {used}, not "
@@ -56,9 +59,21 @@ class RemoteScorer:
             log_probs[part] = np.frombuffer(response.content, FLOAT32).reshape(-1, len(vocabulary))
         return log_probs
 
-    def propose(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
-        body = {"gaps": [{"left": gap.left, "right": gap.right} for gap in gaps], "count": count}
+    def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
+        body = {"gaps": [asdict(gap) for gap in gaps], "count": count, "masks": masks}
         return self._service.parse(self._post("/v1/propose", body, None), Proposed).words
+
+    def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
+        body = {"sentences": [sentence.text for sentence in sentences]}
+        found = self._service.parse(self._post("/v1/word-log-probs", body, None), WordLogProbs)
+        return [[*result.log_probs, result.closing_log_prob] for result in found.results]
+
+    def hidden_states(
+        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
+    ) -> States:
+        body = {"sentences": [s.text for s in sentences], "layers": layers, "pooling": pooling}
+        content = self._post("/v1/hidden-states", body, None).content
+        return np.frombuffer(content, FLOAT32).reshape(len(sentences), len(layers), -1)
 
     @cached_property
     def _info(self) -> ModelInfo:

@@ -24,6 +24,7 @@ def run_worker(app: Celery, worker: Worker, slots: int, health: socket.socket | 
 
     signals.worker_shutting_down.connect(lambda **_: worker.stopping.set(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # keep the process's own logging
+    threading.Thread(target=worker.announce_plug_ins, daemon=True).start()
     if health is not None:
         _report_health(app, health)
     app.Worker(

@@ -4,17 +4,22 @@ import logging
 import threading
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import tenacity
 
 from contrasent.core.errors import ContrasentError, LeaseLostError, UnavailableError
-from contrasent.schemas.jobs import Health
+from contrasent.core.parts import SEARCH_ROLES, installed, plug_ins
+from contrasent.schemas.jobs import Health, Parts
 from contrasent.schemas.slices import Claim, Lease, Report
 from contrasent.web.peer import SCORING_SECONDS, Peer
 from contrasent.worker.remote import RemoteScorer, ServiceClock
+from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 
 logger = logging.getLogger(__name__)
+
+_ANNOUNCE_SECONDS = 2
 
 
 class Worker:
@@ -32,6 +37,14 @@ class Worker:
     def close(self) -> None:
         for peer in (self._gateway, *self._services.values()):
             peer.close()
+
+    def announce_plug_ins(self) -> None:
+        """Until the worker stops, since a gateway that has restarted knows of none."""
+        parts = Parts(**{role: installed(role) for role in SEARCH_ROLES})
+        while any(map(plug_ins, SEARCH_ROLES)) and not self.stopping.is_set():
+            with suppress(ContrasentError):
+                self._gateway.post("/internal/parts", parts, Health)
+            self.stopping.wait(_ANNOUNCE_SECONDS)
 
     def wake_up(self) -> None:
         """Run slices until the gateway has nothing more to give."""
@@ -63,8 +76,7 @@ class Worker:
         with ThreadPoolExecutor(len(lease.assignment.spec.models)) as pool:
             report = run_slice(
                 lease.assignment,
-                scorers,
-                pool.map,
+                Resources(scorers, pool.map, self._download),
                 self._slice_seconds,
                 lambda: over.is_set() or self.stopping.is_set(),
                 ServiceClock(scorers.values()),
@@ -73,6 +85,9 @@ class Worker:
         outcome = report.waiting or f"advanced for {report.seconds:.1f} s"
         logger.info("job %s, runs %s: %s", lease.job_id, indices, outcome)
         return report
+
+    def _download(self, hash: str) -> bytes:
+        return self._gateway.send("GET", f"/v1/files/{hash}", timeout=120).content
 
     def _renew(self, lease: Lease, over: threading.Event) -> None:
         """One step on a CPU can outlast any lease that is short enough to notice a death."""

@@ -2,12 +2,14 @@
 
 import fcntl
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
-from contrasent.cli.console import say
+from contrasent.cli.console import say, warn_of
+from contrasent.cli.model_flags import require_word_ends
 from contrasent.cli.stack.layout import Layout, service_url, sqlite_url
 from contrasent.cli.stack.supervisor import Process, Supervisor
 from contrasent.core.errors import InputError, StartupError
@@ -18,7 +20,7 @@ from contrasent.web.peer import Peer
 from contrasent.web.ports import bind
 
 
-def run_stack(layout: Layout, broker_url: str | None) -> NoReturn:
+def run_stack(layout: Layout, broker_url: str | None, *, judge_is_optional: bool) -> NoReturn:
     """Run until interrupted. The gateway starts last, so once it answers, all is ready."""
     logs = layout.data_dir / "logs"
     with _sole_use(layout.data_dir), Supervisor(logs) as supervisor:
@@ -29,10 +31,15 @@ def run_stack(layout: Layout, broker_url: str | None) -> NoReturn:
 
         services = layout.services()
         say(f"Loading {', '.join(services)}. A model's first use downloads it.")
+        spare = judge_is_optional and layout.judge not in (*layout.cohort, layout.proposer)
+        optional = services.get(layout.judge or "") if spare else None
         # These stop together: a worker whose services have gone commits its runs at once.
-        supervisor.start([*services.values(), layout.worker(services, broker_url)], stop_turn=1)
-        if layout.proposer is not None:
-            _require_masked(services[layout.proposer])
+        together = [*services.values(), layout.worker(services, broker_url)]
+        if not supervisor.start(together, stop_turn=1, optional=optional):
+            say("Going on without a default judge. Choose another with --judge, or none.")
+            services = {name: one for name, one in services.items() if one is not optional}
+            layout = replace(layout, judge=None)
+        _inspect(services, layout)
         bind(layout.host, layout.port, trusted_network=True).close()  # it may have been taken since
         supervisor.start([layout.gateway(services, broker_url)], stop_turn=2)
 
@@ -56,13 +63,18 @@ def _start_broker(
     return "SQLite, as no redis-server is on PATH", f"sqla+{sqlite_url(messages)}"
 
 
-def _require_masked(proposer: Process) -> None:
-    with closing(Peer(proposer.name, service_url(proposer), timeout=30)) as service:
-        info = service.get("/v1/info", ModelInfo)
-    if info.family != "masked":
-        raise InputError(
-            f"--proposer {info.name} is a {info.family} model; choose a masked one, or none"
-        )
+def _inspect(services: Mapping[str, Process], layout: Layout) -> None:
+    """What can be known only once the models have loaded."""
+    infos = []
+    for name, process in services.items():
+        with closing(Peer(process.name, service_url(process), timeout=30)) as service:
+            infos.append(info := service.get("/v1/info", ModelInfo))
+        if name == layout.proposer and info.family != "masked":
+            raise InputError(
+                f"--proposer {info.name} is a {info.family} model; choose a masked one, or none"
+            )
+    require_word_ends(layout.models, infos)
+    warn_of(infos)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sqlalchemy import URL
 
+from contrasent.cli.model_flags import PER_MODEL_FLAGS
 from contrasent.cli.stack.supervisor import Process
 from contrasent.core.protocols import ModelSettings
 from contrasent.web.ports import LOOPBACK, free_port
@@ -21,11 +22,12 @@ _CONTRASENT = (sys.executable, "-P", "-m", "contrasent.cli")
 
 @dataclass(frozen=True)
 class Layout:
-    """`models` holds the cohort and the proposer. Only the gateway listens on `host`."""
+    """`models` holds the cohort, the proposer and the judge. Only the gateway listens on `host`."""
 
     models: Sequence[ModelSettings]
     cohort: Sequence[str]
     proposer: str | None
+    judge: str | None
     data_dir: Path
     slots: int
     host: str
@@ -59,7 +61,8 @@ class Layout:
         for number, model in enumerate(self.models, 1):
             port = free_port()
             flags = [f"--model={model.name}", f"--port={port}"]
-            for flag in ("device", "family", "tail", "revision"):
+            flags += ["--word-end"] if model.word_end else []
+            for flag in PER_MODEL_FLAGS:
                 if (value := getattr(model, flag)) is not None:
                     flags.append(f"--{flag}={model.name}={value}")
             short_name = re.sub(r"[^\w.-]", "_", Path(model.name).name)[:60]
@@ -83,7 +86,8 @@ class Layout:
         flags += [f"--models={','.join(self.cohort)}"]
         flags += [f"--database-url={self.database_url}"]
         command = [*_CONTRASENT, "gateway", *self._wiring(services), *flags]
-        environment = {**_broker(broker_url), "CONTRASENT_PROPOSER": self.proposer or ""}
+        roles = {"CONTRASENT_PROPOSER": self.proposer or "", "CONTRASENT_JUDGE": self.judge or ""}
+        environment = _broker(broker_url) | roles
         return Process("the gateway", "gateway", command, self._gateway_address, environment)
 
     @property

@@ -95,8 +95,14 @@ class Supervisor:
                 child.running.kill()
                 child.running.wait()
 
-    def start(self, processes: Sequence[Process], stop_turn: int) -> None:
-        """Start these together, and wait until all are ready. Lower turns are stopped first."""
+    def start(
+        self, processes: Sequence[Process], stop_turn: int, optional: Process | None = None
+    ) -> bool:
+        """Start these together, and wait until all are ready. Lower turns are stopped first.
+
+        One of them may be `optional`. If it fails, the others go on, and the answer is False.
+        """
+        complete = True
         first = len(self._children)
         for process in processes:
             self._children.append(_Child(process, self._logs, self._reaper.pid, stop_turn))
@@ -105,7 +111,13 @@ class Supervisor:
             time.sleep(0.1)
             waiting = [child for child in waiting if not child.is_ready()]
             for child in self._dead():
-                raise StartupError(f"{child.process.name} did not start: {child.cause_of_death()}")
+                failure = f"{child.process.name} did not start: {child.cause_of_death()}"
+                if child.process is not optional:
+                    raise StartupError(failure)
+                say(f"warning: {failure}")
+                self._children.remove(child)
+                waiting, complete = [other for other in waiting if other is not child], False
+        return complete
 
     def watch(self) -> NoReturn:
         """Restart whatever dies, until one child fails to start several times in a row."""

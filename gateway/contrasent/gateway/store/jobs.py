@@ -11,7 +11,8 @@ from contrasent.core.errors import NotFoundError
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.tables import jobs, runs
 from contrasent.schemas.jobs import ACTIVE, Job, JobList, Progress, seconds_left
-from contrasent.schemas.results import RESULTS, Provenance, Results, merge_runs
+from contrasent.schemas.merging import merge_runs
+from contrasent.schemas.results import RESULTS, Provenance, Results
 from contrasent.schemas.specs import JobSpec
 
 _SUMMARY = [column for column in jobs.c if column.name not in ("spec", "provenance")]

@@ -44,3 +44,11 @@ runs = sa.Table(
     sa.Index("runs_by_lease", "lease"),
     sa.Index("runs_by_expiry", "lease_expires_at"),
 )
+
+# Users' maps and lexicons, as they were uploaded.
+files = sa.Table(
+    "files",
+    metadata,
+    sa.Column("hash", sa.String(64), primary_key=True),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+)

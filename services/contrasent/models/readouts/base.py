@@ -15,6 +15,8 @@ from contrasent.models.rows import Row
 from contrasent.models.speller import Pieces, Speller
 from contrasent.models.trie import WordTrie
 
+WORD_END = -1  # as a word's last piece, it stands for all the pieces that could follow the word
+
 
 @dataclass(frozen=True)
 class Query:
@@ -31,12 +33,18 @@ class Readout(ABC):
     tail: Pieces | None = None
     uses_tree = False
     overhead: int  # positions that go to special pieces
+    frame: tuple[Pieces, Pieces]  # the special pieces before and after a whole sentence
 
     def __init__(self, network: Any, speller: Speller, batch_pieces: int) -> None:
         self.network = network
         self.speller = speller
         self.batch_pieces = batch_pieces
         self.positions = _positions(network)
+
+    @property
+    def encoder(self) -> Any:
+        """The part of the network that reads a sentence, without the output layer."""
+        return self.network.base_model
 
     @abstractmethod
     def rows(self, number: int, query: Query) -> list[Row]:
@@ -64,6 +72,8 @@ class Readout(ABC):
             pieces = [queries[number].trie.edge_pieces[edges] for number, edges in reads]
             counts = [len(wanted) for wanted in pieces]
             log_probs = self.logits(batch, queries).float().log_softmax(-1)
+            if any(wanted[0] == WORD_END for wanted in pieces):
+                log_probs = torch.cat([log_probs, self.word_end_log_probs(log_probs)], -1)
             picked = log_probs[
                 self.tensor(np.repeat(np.arange(len(reads)), counts)),
                 self.tensor(np.concatenate(pieces)),
@@ -72,6 +82,10 @@ class Readout(ABC):
             for (number, edges), part in zip(reads, parts, strict=True):
                 found[number][edges] = part
         return [q.trie.word_log_probs(edges) for q, edges in zip(queries, found, strict=True)]
+
+    def word_end_log_probs(self, log_probs: torch.Tensor) -> torch.Tensor:
+        """That the word so far is whole: (reads, pieces) to (reads, 1). Only for causal models."""
+        raise NotImplementedError
 
     def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
         """For each sentence, each word's log-probability and then the closing punctuation's."""
@@ -96,6 +110,14 @@ class Readout(ABC):
     def tensor(self, array: NDArray[Any]) -> torch.Tensor:
         return torch.from_numpy(array).to(self.network.device)
 
+    def with_language(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        """A multilingual XLM is told each piece's language, and is misread without it."""
+        config = self.network.config
+        if not (getattr(config, "use_lang_emb", False) and config.n_langs > 1):
+            return inputs
+        english = (getattr(config, "lang2id", None) or {}).get("en", config.lang_id)
+        return {**inputs, "langs": torch.full_like(inputs["input_ids"], english)}
+
     def run(self, rows: Sequence[Row], **inputs: Any) -> torch.Tensor:
         """One pass, giving the logits at the rows' reads: (reads, pieces).
 
@@ -115,7 +137,7 @@ class Readout(ABC):
 
         output_layer = self.network.get_output_embeddings() or torch.nn.Identity()
         with output_layer.register_forward_pre_hook(narrow):
-            logits: torch.Tensor = self.network(**inputs).logits
+            logits: torch.Tensor = self.network(**self.with_language(inputs)).logits
         # Some networks use the layer's weights without calling it.
         return logits[0] if narrowed else logits[row_numbers, indices]
 

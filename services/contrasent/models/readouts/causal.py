@@ -1,5 +1,6 @@
-"""Causal models (GPT-2, Llama, Pythia): one BOS, then the text, read at the last position."""
+"""Causal models (GPT-2, Llama, Mamba, RWKV): one BOS, then the text, read at its end."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -15,6 +16,8 @@ from contrasent.models.readouts.decoder import DecoderReadout
 from contrasent.models.rows import Row, padded
 from contrasent.models.speller import Pieces, Speller
 
+_JOINER = re.compile(r"['’-](\w|$)")
+
 
 class CausalReadout(DecoderReadout):
     family = "causal"
@@ -27,6 +30,7 @@ class CausalReadout(DecoderReadout):
         if start is None:
             raise ModelError("its tokenizer has no BOS or EOS, so it cannot be read as causal")
         self._start: int = start
+        self.frame = (start,), ()
         self.choose_method()
 
     def rows(self, number: int, query: Query) -> list[Row]:
@@ -37,6 +41,9 @@ class CausalReadout(DecoderReadout):
         if tree := self.tree_inputs(rows):
             inputs["attention_mask"], inputs["position_ids"] = tree
         return self.run(rows, use_cache=False, **inputs)
+
+    def word_end_log_probs(self, log_probs: torch.Tensor) -> torch.Tensor:
+        return log_probs[:, self._word_enders].logsumexp(-1, keepdim=True)
 
     @torch.inference_mode()
     def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
@@ -77,6 +84,14 @@ class CausalReadout(DecoderReadout):
         totals = [mass(0, opening | final)]
         totals += [sum(own[:end]) + mass(end, b) for end, b in zip(ends, boundaries, strict=True)]
         return [float(difference) for difference in np.diff(totals)]
+
+    @cached_property
+    def _word_enders(self) -> torch.Tensor:
+        """The pieces that follow only a whole word. An apostrophe or hyphen may continue one."""
+        spaced, closing, final = self._boundaries
+        texts = self.speller.piece_texts[: len(spaced)]
+        joins = self.tensor(np.array([_JOINER.match(text) is not None for text in texts]))
+        return (spaced | final | (closing & ~joins)).nonzero()[:, 0]
 
     @cached_property
     def _boundaries(self) -> tuple[torch.Tensor, ...]:

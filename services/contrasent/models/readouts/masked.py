@@ -1,4 +1,4 @@
-"""Masked models (BERT, RoBERTa, ALBERT): CLS, left, MASK, tail, SEP, read at that MASK."""
+"""Masked models (BERT, RoBERTa, XLM): CLS, left, MASK, tail, SEP, read at that MASK."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -20,6 +20,7 @@ _TAILS = {
     "xlm-roberta": f"{MASK} {MASK} {MASK} .",
     "albert": "...",
 }
+CANDIDATE_TAILS = ("", ".", "...", *(f"{MASK} " * count + "." for count in (1, 2, 3, 4)))
 
 
 class MaskedReadout(Readout):
@@ -35,6 +36,7 @@ class MaskedReadout(Readout):
         if None in specials:
             raise ModelError("its tokenizer lacks CLS, MASK or SEP, so it cannot be read as masked")
         self._cls, self._mask, self._sep = specials
+        self.frame = (self._cls,), (self._sep,)
         if tail is None:
             tail = _TAILS.get(network.config.model_type, _DEFAULT_TAIL)
         texts = tail.replace(tokenizer.mask_token, MASK).split(MASK)
@@ -43,9 +45,7 @@ class MaskedReadout(Readout):
         self.overhead = 3 + len(self.tail)
 
     def rows(self, number: int, query: Query) -> list[Row]:
-        return [
-            self._row(number, query.context + node, self.tail, node) for node in query.trie.nodes
-        ]
+        return [self._row(number, query.context + node, node) for node in query.trie.nodes]
 
     def batches(self, rows: Sequence[Row]) -> Iterator[list[Row]]:
         """Unpadded: padding wastes work, and leaks through convolutions and Fourier layers."""
@@ -55,11 +55,19 @@ class MaskedReadout(Readout):
         return self.run(rows, input_ids=self.tensor(padded([row.pieces for row in rows])))
 
     @torch.inference_mode()
-    def fill(self, left: Pieces, right: Pieces) -> LogProbs:
-        """The log-probability of every piece between `left` and `right`."""
-        logits = self.logits([self._row(0, left, right, ())], [])
-        return logits[0].float().log_softmax(-1).cpu().numpy()
+    def fill(self, lefts: Sequence[Pieces], masks: int, right: Pieces) -> LogProbs:
+        """At masks between each left, all of one length, and `right`: (lefts, masks, pieces)."""
+        rows = [
+            Row.chain(
+                number,
+                (self._cls, *left, *[self._mask] * masks, *right, self._sep),
+                {(mask,): 1 + len(left) + mask for mask in range(masks)},
+            )
+            for number, left in enumerate(lefts)
+        ]
+        logits = torch.cat([self.logits(batch, []) for batch in self.batches(rows)])
+        return logits.float().log_softmax(-1).cpu().numpy().reshape(len(lefts), masks, -1)
 
-    def _row(self, number: int, left: Pieces, right: Pieces, node: Pieces) -> Row:
-        pieces = (self._cls, *left, self._mask, *right, self._sep)
+    def _row(self, number: int, left: Pieces, node: Pieces) -> Row:
+        pieces = (self._cls, *left, self._mask, *self.tail, self._sep)
         return Row.chain(number, pieces, {node: 1 + len(left)})

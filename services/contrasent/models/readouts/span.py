@@ -31,6 +31,7 @@ class SpanReadout(DecoderReadout):
                 "span model; if it has a mask, as BART does, choose --family masked"
             )
         self._encoder_end = (sentinel, speller.tokenizer.eos_token_id)
+        self.frame = (), (speller.tokenizer.eos_token_id,)
         self._decoder_start = (start, sentinel)
         self._biased_layers = [
             module
@@ -38,6 +39,10 @@ class SpanReadout(DecoderReadout):
             if getattr(module, "has_relative_attention_bias", False)
         ]
         self.choose_method()
+
+    @property
+    def encoder(self) -> Any:
+        return self.network.get_encoder()
 
     def rows(self, number: int, query: Query) -> list[Row]:
         return self.decoder_rows(number, self._decoder_start, query.trie)
@@ -47,7 +52,7 @@ class SpanReadout(DecoderReadout):
         contexts = [queries[number].context + self._encoder_end for number in numbers]
         pieces = padded(contexts)  # (contexts, length)
         real = self.tensor(np.arange(pieces.shape[1]) < np.array([[len(c)] for c in contexts]))
-        encoded = self.network.get_encoder()(input_ids=self.tensor(pieces), attention_mask=real)
+        encoded = self.encoder(input_ids=self.tensor(pieces), attention_mask=real)
         of_row = self.tensor(owners)
         inputs = {
             "encoder_outputs": BaseModelOutput(encoded.last_hidden_state[of_row]),

@@ -1,16 +1,16 @@
-"""The words that a masked model finds likeliest in the gap (thesis, 3.3.2)."""
+"""The words that a masked model finds likeliest under one mask or two (thesis, 3.3.2)."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from contrasent.core.sentence import Gap
-from contrasent.search.questions import Asking, Proposals, Request
+from contrasent.search.questions import Asking, ask_proposer
+from contrasent.search.samplers.base import Sampler
 
 
-class MaskedSampler:
-    def sample(
-        self, gaps: Sequence[Gap], count: int, rng: np.random.Generator
-    ) -> Asking[list[list[str]]]:
-        words: list[list[str]] = yield Request(Proposals(count), gaps)
-        return words
+class MaskedSampler(Sampler):
+    def sample(self, gap: Gap, count: int, rng: np.random.Generator) -> Asking[Sequence[str]]:
+        share = self.context.two_masks
+        masks = 2 if share and rng.random() < share else 1
+        return (yield from ask_proposer(gap, count, masks))

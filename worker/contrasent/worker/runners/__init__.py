@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from contrasent.core.materials import Materials
 from contrasent.schemas.slices import AssignedRun, RunReport
 from contrasent.search.driver import Run
+from contrasent.worker.runners.compare import CompareRunner
 from contrasent.worker.runners.score import ScoreRunner
 from contrasent.worker.runners.synthesize import SynthesizeRunner
 
@@ -17,7 +19,8 @@ class Runner(Run, Protocol):
         """The checkpoint and the result so far. Valid between steps."""
 
 
-RUNNERS: dict[str, Callable[[Any, AssignedRun], Runner]] = {
+RUNNERS: dict[str, Callable[[Any, AssignedRun, Materials], Runner]] = {
     "score": ScoreRunner,
     "synthesize": SynthesizeRunner,
+    "compare": CompareRunner,
 }

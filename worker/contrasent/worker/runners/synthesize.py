@@ -1,22 +1,25 @@
-"""The job kind `synthesize`: wires the spec's parts into a search, and stores its state."""
+"""The job kind `synthesize`: search until a limit is reached, and then choose the sentence."""
 
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from pydantic import BaseModel
 
-from contrasent.core.sentence import Sentence
-from contrasent.schemas.results import HistoryEntry, SynthesisResult
+from contrasent.core.materials import Materials
+from contrasent.schemas.results import BestScore, Finalist, HistoryEntry, Peak, SynthesisResult
 from contrasent.schemas.slices import AssignedRun, RunReport
-from contrasent.schemas.specs import SynthesizeSpec
-from contrasent.search.acceptance import Discounted, Greedy
+from contrasent.schemas.specs import SearchSpec
 from contrasent.search.climb import HillClimb, random_stream
-from contrasent.search.constraints import Length, NoRepeats, SoundPunctuation
-from contrasent.search.objective import Controversy
+from contrasent.search.peak import TopWords, top_words
 from contrasent.search.questions import Asking
-from contrasent.search.samplers import SAMPLERS
+from contrasent.search.rerank import Verdict, rerank
+from contrasent.search.scored import Scored
 from contrasent.search.state import SearchState
 from contrasent.search.stopping import Stopping
+from contrasent.worker.runners.wiring import acceptance_for, context_for, objective_for, pool_for
+
+_ALMOST_DONE = 0.999
+_NO_EDITS = "no edit was possible; loosen the constraints, or choose another sampler"
 
 
 class Checkpoint(BaseModel):
@@ -24,64 +27,101 @@ class Checkpoint(BaseModel):
     state: SearchState
 
 
+@dataclass(frozen=True)
+class _Ending:
+    chosen: Scored
+    verdict: Verdict | None = None
+    peak: TopWords | None = None
+
+
 class SynthesizeRunner:
-    def __init__(self, spec: SynthesizeSpec, run: AssignedRun) -> None:
+    def __init__(self, spec: SearchSpec, run: AssignedRun, materials: Materials) -> None:
         self._run = run
-        self._seed = Sentence.parse(run.input.sentence)
+        self._index, self._setting = divmod(run.index, len(spec.measures()))
+        search = spec.measures()[self._setting]
+        self._context = context = context_for(spec, search, run.input.sentence, materials)
         self._search = HillClimb(
-            objective=Controversy(spec.weights),
-            sampler=SAMPLERS[spec.sampler](),
-            constraints=[Length(*spec.length_bounds(self._seed)), NoRepeats(), SoundPunctuation()],
-            acceptance=Greedy() if spec.acceptance == "greedy" else Discounted(spec.discount),
-            proposals=spec.proposals,
-            stream=random_stream(spec.seed, self._seed, run.input.repeat),
+            objective=objective_for(search, context),
+            pool=pool_for(search, context),
+            acceptance=acceptance_for(search),
+            stream=random_stream(search.seed, context.seed, run.input.repeat),
+            shortlist=0 if spec.judge is None else search.rerank or 1,
         )
-        self._stopping = Stopping(spec.patience, spec.max_evaluations, spec.time_limit)
+        self._stopping = Stopping(
+            search.patience, search.max_evaluations, search.time_limit, search.target_score
+        )
         self._state = Checkpoint.model_validate(run.checkpoint).state if run.checkpoint else None
+        self._ending: _Ending | None = None
 
     def step(self) -> Asking[None]:
         if self._state is None:
-            self._state = yield from self._search.start(self._seed)
-        else:
+            self._state = yield from self._search.start(self._context.seed)
+        elif self._stopping.reason(self._state) is None:
             self._state = yield from self._search.iterate(self._state)
+        else:
+            self._ending = yield from self._end(self._state)
 
-    def charge(self, seconds: float) -> None:
-        if self._state is not None:
-            self._state = replace(self._state, seconds=self._state.seconds + seconds)
+    def charge(self, seconds: float, readings: int) -> None:
+        if (state := self._state) is not None and self._ending is None:
+            self._state = replace(
+                state, seconds=state.seconds + seconds, readings=state.readings + readings
+            )
 
     def fraction(self) -> float:
-        return 0.0 if self._state is None else self._stopping.fraction(self._state)
+        if self._state is None:
+            return 0.0
+        return 1.0 if self._ending else min(_ALMOST_DONE, self._stopping.fraction(self._state))
 
     def report(self) -> RunReport:
-        state = self._state
-        if state is None:
+        if self._state is None:
             return RunReport(index=self._run.index)
-        history = [
-            HistoryEntry(
-                evaluation=move.evaluation,
-                edit=move.edit.kind,
-                position=move.edit.position,
-                sentence=move.sentence,
-                score=move.score,
-            )
-            for move in state.history
-        ]
-        result = SynthesisResult(
-            index=self._run.index,
-            seed_sentence=self._run.input.sentence,
-            sentence=state.best.sentence.text,
-            initial_score=state.initial.score,
-            score=state.best.score,
-            positions=list(state.best.positions),
-            stop_reason=self._stopping.reason(state),
-            evaluations=state.evaluations,
-            history=history,
-            warnings=list(state.warnings),
-        )
         return RunReport(
             index=self._run.index,
-            checkpoint=Checkpoint(state=state).model_dump(mode="json"),
-            result=result,
+            checkpoint=Checkpoint(state=self._state).model_dump(mode="json"),
+            result=self._result(self._state),
             fraction=self.fraction(),
+            evaluations=self._state.evaluations,
+        )
+
+    def _end(self, state: SearchState) -> Asking[_Ending]:
+        chosen, verdict = state.best, None
+        if self._search.shortlist:
+            verdict = yield from rerank(state.initial, state.shortlist)
+            chosen = verdict.ranked[0].scored
+        return _Ending(chosen, verdict, (yield from top_words(chosen, self._context)))
+
+    def _result(self, state: SearchState) -> SynthesisResult:
+        ending = self._ending or _Ending(state.best)
+        reason = self._stopping.reason(state) if self._ending else None
+        ranked = ending.verdict.ranked if ending.verdict else ()
+        stuck = reason == "patience" and not state.evaluations
+        return SynthesisResult(
+            index=self._index,
+            seed_sentence=self._run.input.sentence,
+            sentence=ending.chosen.sentence.text,
+            initial_score=state.initial.score,
+            score=ending.chosen.score,
+            positions=list(ending.chosen.positions),
+            peak=None if ending.peak is None else Peak(**asdict(ending.peak)),
+            stop_reason=reason,
             evaluations=state.evaluations,
+            history=[
+                HistoryEntry(
+                    evaluation=move.evaluation,
+                    edit=move.edit.kind,
+                    position=move.edit.position,
+                    width=move.edit.width,
+                    sentence=move.sentence,
+                    score=move.score,
+                )
+                for move in state.history
+            ],
+            best_scores=[BestScore(evaluation=n, score=score) for n, score in state.best_scores],
+            initial_loss=ending.verdict.initial_loss if ending.verdict else None,
+            loss=ranked[0].loss if ranked else None,
+            shortlist=[
+                Finalist(sentence=j.scored.sentence.text, score=j.scored.score, loss=j.loss)
+                for j in ranked
+            ],
+            warnings=[*state.warnings, *([_NO_EDITS] if stuck else [])],
         )

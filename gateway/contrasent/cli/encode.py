@@ -1,0 +1,131 @@
+"""The command `encode`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from time import monotonic
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from contrasent.cli import options
+from contrasent.cli.backends import Backend, Where
+from contrasent.cli.console import say
+from contrasent.cli.extras import require_extra
+from contrasent.cli.options import split_list
+from contrasent.cli.progress import Update, show_progress
+from contrasent.cli.report import Reporting
+from contrasent.cli.tables import encoding_table
+from contrasent.core.materials import file_hash
+from contrasent.core.protocols import Pooling, States
+from contrasent.core.sentence import Sentence
+from contrasent.files.maps import dump_map
+from contrasent.files.output import check_output, write_output
+from contrasent.files.responses import read_responses
+from contrasent.schemas.encoding import Encoding
+from contrasent.schemas.jobs import Progress, seconds_left
+from contrasent.schemas.scoring import ModelStatesRequest
+
+_SENTENCES_PER_REQUEST = 100
+
+
+def encode(
+    *,
+    table: Annotated[
+        Path, typer.Argument(help="Sentences and responses: CSV, TSV or xlsx, with a header.")
+    ],
+    model: options.Model,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE.safetensors", help="Save the map here.")
+    ] = None,
+    sentence_column: Annotated[
+        str, typer.Option(metavar="NAME", help="The column of the sentences.")
+    ] = "sentence",
+    responses: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="The columns to predict. By default, all the numbers."),
+    ] = None,
+    layer: Annotated[
+        list[int] | None,
+        typer.Option(
+            metavar="L",
+            help="The output of block L, counted from 1. Repeat it to choose among several. "
+            "By default, the best of all.",
+        ),
+    ] = None,
+    pooling: Annotated[
+        Pooling | None,
+        typer.Option(help="By default, a causal model's last piece, and another's mean."),
+    ] = None,
+    folds: Annotated[int, typer.Option(min=2, metavar="N", help="For the held-out r.")] = 5,
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the folds.")
+    ] = 0,
+    backend: Where,
+    report: Reporting,
+) -> None:
+    """Fit a ridge map from a model's layer to measured responses, and test it on held-out ones."""
+    require_extra("study")
+    if save is not None:
+        check_output(save, "maps", ".safetensors")
+    measured = read_responses(
+        table, sentence_column, responses and split_list(responses, "--responses")
+    )
+    if measured.unused and not responses:
+        say(f"Not taken as responses: {', '.join(measured.unused)}")
+    from contrasent.study.encoding import distinct_sentences, fit_map
+
+    measured = distinct_sentences(measured, folds)
+    info = backend.info(model)
+    layers = sorted(set(layer or range(1, (info.layers or 1) + 1)))
+    pooling = pooling or ("last" if info.family == "causal" else "mean")
+    states, warnings = _read_states(backend, model, measured.sentences, layers, pooling)
+
+    fit = fit_map(info, layers, pooling, states, measured, folds, seed)
+    content = dump_map(fit.map)
+    if save is None:
+        warnings.append("the map was not kept; to use it, add --save FILE.safetensors")
+    else:
+        write_output(save, content)
+    found = Encoding(
+        model=info,
+        layer=fit.map.layer,
+        pooling=pooling,
+        sentences=len(measured.sentences),
+        folds=folds,
+        seed=seed,
+        responses=fit.responses,
+        layers=fit.layers,
+        hash=file_hash(content),
+        warnings=warnings,
+    )
+    report.deliver(found, encoding_table(found), warnings)
+
+
+def _read_states(
+    backend: Backend,
+    model: str,
+    sentences: Sequence[Sentence],
+    layers: list[int],
+    pooling: Pooling,
+) -> tuple[States, list[str]]:
+    """(sentences, layers, units), and the model's warnings."""
+    parts: list[States] = []
+    warnings: list[str] = []
+
+    def read() -> Iterator[Update]:
+        started, total = monotonic(), len(sentences)
+        for start in range(0, total, _SENTENCES_PER_REQUEST):
+            texts = [s.text for s in sentences[start : start + _SENTENCES_PER_REQUEST]]
+            found = backend.hidden_states(
+                ModelStatesRequest(model=model, sentences=texts, layers=layers, pooling=pooling)
+            )
+            parts.append(np.array(found.states, dtype=np.float32))
+            warnings.extend(found.warnings)
+            done = start + len(texts)
+            left = seconds_left(done / total, monotonic() - started)
+            counts = {"runs": total, "succeeded": done, "failed": 0, "evaluations": 0}
+            yield Progress(**counts, fraction=done / total, seconds_left=left), None
+
+    show_progress(read())
+    return np.concatenate(parts), list(dict.fromkeys(warnings))

@@ -1,0 +1,101 @@
+"""The commands that run a job: `synthesize`, `score` and `compare`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contrasent.cli import options
+from contrasent.cli.backends import Backend, Where
+from contrasent.cli.flags import Flags
+from contrasent.cli.inputs import texts, vocabulary_flags
+from contrasent.cli.options import spec_option, split_list
+from contrasent.cli.report import Reporting
+from contrasent.cli.setting_flags import Given, grid_flags, measure_flags, search_flags
+from contrasent.core.materials import FileKind
+from contrasent.files.materials import check_file
+from contrasent.files.text import read_bytes
+from contrasent.schemas.specs import CompareSpec, ScoreSpec, SynthesizeSpec
+
+
+@dataclass(frozen=True, kw_only=True)
+class _CohortFlags:
+    sentences: options.Sentences = None
+    input_files: options.InputFiles = None
+    models: options.Models = None
+    weights: options.Weights = None
+    maps: options.Maps = None
+    vocabulary: Annotated[Given, Flags(vocabulary_flags)]
+
+    def given(self, backend: Backend) -> Given:
+        return _set(
+            sentences=texts(self.sentences, self.input_files, "sentences"),
+            **self.vocabulary,
+            models=split_list(self.models, "--models") if self.models else backend.default_models(),
+            weights=self.weights and split_list(self.weights, "--weights"),
+            maps=self.maps and [_upload("maps", path, backend) for path in self.maps],
+        )
+
+
+@dataclass(frozen=True)
+class _HelperFlags:
+    proposer: Annotated[str | None, spec_option("proposer", "NAME")] = None
+    judge: Annotated[str | None, spec_option("judge", "NAME")] = None
+    lexicon: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Parts of speech: a SUBTLEX-US file with Dom_PoS_SUBTLEX. By default, Brill's.",
+        ),
+    ] = None
+
+    def given(self, backend: Backend) -> Given:
+        lexicon = self.lexicon and _upload("lexicons", self.lexicon, backend)
+        return _set(proposer=self.proposer, judge=self.judge, lexicon=lexicon)
+
+
+Cohort = Annotated[_CohortFlags, Flags(_CohortFlags)]
+Helpers = Annotated[_HelperFlags, Flags(_HelperFlags)]
+Search = Annotated[Given, Flags(search_flags)]
+
+
+def synthesize(
+    cohort: Cohort, search: Search, helpers: Helpers, backend: Where, report: Reporting
+) -> None:
+    """Edit sentences until the models disagree about them."""
+    spec = SynthesizeSpec(**cohort.given(backend), **helpers.given(backend), **search)
+    report.results(backend.run(spec))
+
+
+def score(
+    cohort: Cohort,
+    measure: Annotated[Given, Flags(measure_flags)],
+    backend: Where,
+    report: Reporting,
+) -> None:
+    """Measure how far the models disagree about sentences."""
+    report.results(backend.run(ScoreSpec(**cohort.given(backend), **measure)))
+
+
+def compare(
+    cohort: Cohort,
+    grid: Annotated[Given, Flags(grid_flags)],
+    search: Search,
+    helpers: Helpers,
+    backend: Where,
+    report: Reporting,
+) -> None:
+    """Search under a grid of settings, and tabulate gain, fluency and cost."""
+    spec = CompareSpec(**cohort.given(backend), **helpers.given(backend), search=search, grid=grid)
+    report.results(backend.run(spec))
+
+
+def _set(**fields: object) -> Given:
+    return {field: value for field, value in fields.items() if value is not None}
+
+
+def _upload(kind: FileKind, path: Path, backend: Backend) -> str:
+    content = read_bytes(path)
+    check_file(kind, content, str(path))
+    return backend.upload(kind, content)

@@ -1,0 +1,52 @@
+"""The command `plot`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from contrasent.cli.console import say
+from contrasent.cli.extras import require_extra
+from contrasent.files.output import check_output, write_output
+from contrasent.files.results import read_results
+
+FigureName = Literal["convergence", "top-words", "positions", "trail", "scatter"]
+
+
+def plot(
+    figure: Annotated[FigureName, typer.Argument(help="Which figure to draw.")],
+    results: Annotated[
+        list[Path],
+        typer.Argument(
+            help="What --output wrote. `convergence` takes several files, and `scatter` two "
+            "scorings of the same sentences."
+        ),
+    ],
+    save: Annotated[
+        list[Path], typer.Option(metavar="FILE", help="A .png or .svg file. Repeat it for both.")
+    ],
+    sentence: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="Which sentence, by its # in the table. [default: 1]"
+        ),
+    ] = None,
+    setting: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="Which setting of a comparison.")
+    ] = None,
+) -> None:
+    """Draw a figure from results."""
+    require_extra("study")
+    for path in save:
+        check_output(path, "figures", ".png", ".svg")
+    documents = {str(path): read_results(path) for path in results}
+    from contrasent.study.figures import FIGURES
+    from contrasent.study.figures.canvas import render
+    from contrasent.study.figures.selection import Selection
+
+    chosen = Selection(documents, sentence, setting)
+    for path in save:
+        content, warnings = render(lambda: FIGURES[figure](chosen), path.suffix[1:].lower())
+        write_output(path, content)
+        for warning in warnings:
+            say(f"warning: {path}: {warning}")

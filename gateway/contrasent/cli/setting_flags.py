@@ -1,0 +1,117 @@
+"""The flags of the search's settings, derived from the job spec: a new field is a new flag."""
+
+import inspect
+import json
+from collections.abc import Callable
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, get_args, get_origin
+
+import typer
+
+from contrasent.cli.flags import Flags, taking
+from contrasent.cli.options import spec_option, split_list
+from contrasent.core.errors import InputError
+from contrasent.files.lists import read_words
+from contrasent.schemas.settings import Measure, SearchSettings
+
+Given = dict[str, Any]  # the fields that the user set
+
+_METAVARS = {int: "N", float: "X", str: "NAME", list[str]: "A,B"}
+_OWN_METAVARS = {"proposals": "K", "discount": "GAMMA", "time_limit": "SECONDS"}
+
+
+def _flag_type(field: str) -> Any:
+    annotation: Any = SearchSettings.model_fields[field].annotation
+    if get_origin(annotation) is UnionType:
+        (annotation,) = set(get_args(annotation)) - {NoneType}
+    return list[str] if get_origin(annotation) is list else annotation
+
+
+def _fields_of(settings: type[Measure]) -> Callable[..., Given]:
+    def given(**flags: Any) -> Given:
+        return {
+            field: split_list(value, f"--{field.replace('_', '-')}")
+            if _flag_type(field) == list[str]
+            else value
+            for field, value in flags.items()
+            if value is not None
+        }
+
+    def parameter(field: str) -> inspect.Parameter:
+        kind = _flag_type(field)
+        option = spec_option(field, _OWN_METAVARS.get(field) or _METAVARS.get(kind))
+        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+        return inspect.Parameter(
+            field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+        )
+
+    return taking([parameter(f) for f in settings.model_fields if f != "options"], given)
+
+
+def _plug_in_options(
+    option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PLUGIN.KEY=VALUE", help="A plug-in's own setting: JSON, or text."),
+    ] = None,
+) -> Given:
+    options: dict[str, Given] = {}
+    for text in option or ():
+        name, equals, value = text.partition("=")
+        plug_in, _, key = name.rpartition(".")
+        if not (plug_in and key and equals) or key in options.setdefault(plug_in, {}):
+            raise InputError(f"--option {text!r} should be like PLUGIN.KEY=VALUE, each key once")
+        try:
+            options[plug_in][key] = json.loads(value, parse_constant=str)
+        except ValueError:
+            options[plug_in][key] = value
+    return {"options": options} if options else {}
+
+
+def measure_flags(
+    fields: Annotated[Given, Flags(_fields_of(Measure))],
+    options: Annotated[Given, Flags(_plug_in_options)],
+) -> Given:
+    return fields | options
+
+
+def search_flags(
+    fields: Annotated[Given, Flags(_fields_of(SearchSettings))],
+    options: Annotated[Given, Flags(_plug_in_options)],
+    blocked_words_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="More blocked words, one a line.")
+    ] = None,
+) -> Given:
+    if blocked_words_file is not None:
+        blocked = [*fields.get("blocked_words", ()), *read_words(blocked_words_file)]
+        fields = fields | {"blocked_words": blocked}
+    return fields | options
+
+
+def grid_flags(
+    vary: Annotated[
+        list[str],
+        typer.Option(
+            metavar="FLAG=A,B",
+            help="A flag of the search and its values; repeat it for a grid. "
+            "Write a list as replace+insert, and no value as none.",
+        ),
+    ],
+) -> Given:
+    grid: Given = {}
+    for text in vary:
+        flag, _, values = text.partition("=")
+        field = flag.strip().lstrip("-").replace("-", "_")
+        if not values or field in grid:
+            raise InputError(
+                f"--vary {text!r} should be like sampler=masked,random, each flag once"
+            )
+        is_list = field in SearchSettings.model_fields and _flag_type(field) == list[str]
+        grid[field] = [_value(item, is_list) for item in split_list([values], "--vary")]
+    return grid
+
+
+def _value(text: str, is_list: bool) -> Any:
+    if text == "none":
+        return [] if is_list else None
+    return text.split("+") if is_list else text

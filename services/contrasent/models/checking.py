@@ -1,0 +1,103 @@
+"""Checking a readout against word frequency. A broken one would pass for controversy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+
+from contrasent.core.errors import ContrasentError, InputError
+from contrasent.core.readout_check import ReadoutCheck, TailLoss
+from contrasent.core.sentence import Sentence, parse_all, unpunctuated
+from contrasent.core.vocabulary import Vocabulary, most_frequent
+from contrasent.core.wordlist import word_counts
+from contrasent.models.model import LanguageModel
+from contrasent.models.readouts.masked import CANDIDATE_TAILS
+
+_FEWEST_WORDS = 50
+_GLANCE = 4  # sentences, which acquit a model that is this many nats ahead on them:
+_CLEAR_LEAD = 1.0
+
+
+@dataclass(frozen=True)
+class _Task:
+    """Each prefix's true next word, as a place among the frequent words that one pass gives."""
+
+    vocabulary: Vocabulary
+    prefixes: list[str]
+    targets: list[int]
+
+    def loss(self, model: LanguageModel) -> float:
+        log_probs = model.next_word(self.prefixes, self.vocabulary)
+        return -float(log_probs[range(len(self.targets)), self.targets].mean())
+
+    def frequency_loss(self) -> float:
+        counts = np.array([word_counts()[word] for word in self.vocabulary.words])
+        return -float(np.log(counts / counts.sum())[self.targets].mean())
+
+
+def check_readout(model: LanguageModel, texts: Sequence[str] | None = None) -> ReadoutCheck:
+    task = _task(model, _sample() if texts is None else parse_all(texts))
+    info, tails = model.info(), []
+    loss, frequency_loss = task.loss(model.variant()), task.frequency_loss()
+    for tail in CANDIDATE_TAILS if info.family == "masked" else ():
+        variant = model.variant(tail)
+        tails.append(
+            TailLoss(tail, loss if variant.info().tail == info.tail else task.loss(variant))
+        )
+    tails.sort(key=lambda candidate: candidate.loss)
+    return ReadoutCheck(
+        model=info,
+        positions=len(task.targets),
+        words=len(task.vocabulary),
+        loss=loss,
+        frequency_loss=frequency_loss,
+        beats_frequency=loss < frequency_loss,
+        tails=tuple(tails),
+        best_tail=tails[0].tail if tails else None,
+    )
+
+
+def warn_if_broken(model: LanguageModel) -> None:
+    """Give the model a warning if word frequency alone predicts the sample better."""
+    name, plain = model.info().name, model.variant()
+    try:
+        glance = _task(model, _sample()[:_GLANCE])
+        if glance.loss(plain) < glance.frequency_loss() - _CLEAR_LEAD:
+            return
+        task = _task(model, _sample())
+        loss, frequency_loss = task.loss(plain), task.frequency_loss()
+    except ContrasentError as error:
+        model.warn(f"the readout of {name} could not be checked: {error}")
+        return
+    if loss >= frequency_loss:
+        model.warn(
+            f"{name} predicts English worse than word frequency alone ({loss:.2f} against "
+            f"{frequency_loss:.2f} nats a word), and a broken readout looks like controversy; "
+            "see `contrasent check`"
+        )
+
+
+def _sample() -> list[Sentence]:
+    """Model-written, everyday sentences."""
+    text = files(__package__).joinpath("sample.txt").read_text(encoding="utf-8")
+    return parse_all(text.splitlines())
+
+
+def _task(model: LanguageModel, sentences: Sequence[Sentence]) -> _Task:
+    words = model.cheap_words(most_frequent().words)
+    if len(words) < _FEWEST_WORDS:
+        raise InputError(
+            f"{model.info().name} spells only {len(words)} frequent English words in one piece; "
+            "read its predictions with `contrasent next-word` instead"
+        )
+    places = {word: place for place, word in enumerate(words)}
+    pairs = [
+        (prefix, places[unpunctuated(word)])
+        for sentence in sentences
+        for prefix, word in zip(sentence.prefixes(), sentence.words[1:], strict=False)
+        if unpunctuated(word) in places and word[0].isalpha()
+    ]
+    if not pairs:
+        raise InputError("no frequent English word follows another in the text; give more of it")
+    return _Task(Vocabulary.of(words), [prefix for prefix, _ in pairs], [t for _, t in pairs])

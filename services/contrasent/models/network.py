@@ -1,0 +1,131 @@
+"""A network of transformers, read piece by piece."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+
+from contrasent.core.errors import TooLongError
+from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
+from contrasent.core.sentence import Gap, Sentence, capitalised
+from contrasent.core.vocabulary import Vocabulary
+from contrasent.models.model import LanguageModel
+from contrasent.models.proposer import Proposer
+from contrasent.models.readouts.base import WORD_END, Query, Readout
+from contrasent.models.readouts.masked import MaskedReadout
+from contrasent.models.states import StateReader
+from contrasent.models.trie import WordTrie
+
+# Prefixes are read in groups of about this many trie nodes, which bounds the memory of their rows.
+_NODES_PER_GROUP = 16_384
+
+
+class NetworkModel(LanguageModel):
+    def __init__(
+        self, name: str, revision: str, readout: Readout, word_end: bool, cache_bytes: int
+    ) -> None:
+        self._readout = readout
+        self._speller = readout.speller
+        self._state_reader = StateReader(readout)
+        self._trie = lru_cache(maxsize=8)(self._build_trie)
+        info = ModelInfo(
+            name=name,
+            revision=revision,
+            family=readout.family,
+            tail=None if readout.tail is None else self._speller.names(readout.tail),
+            dtype=str(readout.network.dtype).removeprefix("torch."),
+            device=str(readout.network.device),
+            method="tree" if readout.uses_tree else "plain",
+            word_end=word_end,
+            layers=self._state_reader.layers,
+        )
+        super().__init__(info, cache_bytes)
+
+    def check(
+        self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
+    ) -> list[list[str]]:
+        depth = 0 if vocabulary is None else self._trie(vocabulary, False).depth
+        warnings = []
+        for sentence in sentences:
+            spelled = self._readout.spell(sentence)
+            self._require_room(sentence.text, sum(map(len, spelled)) + depth)
+            known = [self._speller.spells(pieces) for pieces in spelled[:-1]]
+            warnings.append(self._unspellable(sentence, known))
+        return warnings
+
+    def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
+        """Over the model's whole piece vocabulary."""
+        self.check(sentences, None)
+        with self.turns.take():
+            return self._readout.word_log_probs(sentences)
+
+    def cheap_words(self, words: Sequence[str]) -> list[str]:
+        spelled = zip(words, self._speller.words(words), strict=True)
+        return [word for word, p in spelled if len(p) == 1 and self._speller.spells(p)]
+
+    def variant(self, tail: str | None = None) -> LanguageModel:
+        readout = self._readout
+        if tail is not None:
+            readout = MaskedReadout(readout.network, self._speller, readout.batch_pieces, tail)
+        with self.turns.take():
+            other = NetworkModel(self._info.name, self._info.revision, readout, False, 0)
+        other.turns = self.turns
+        return other
+
+    def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
+        readout = self._readout
+        if not isinstance(readout, MaskedReadout):
+            return super().propose(gaps, count, masks)
+        proposals = []
+        # One gap at a time. Rounding depends on a batch's shape and could swap two words' ranks,
+        # which would make a run depend on the other runs in its batch.
+        for gap in gaps:
+            left, right = self._proposer.sides(gap)
+            pieces = len(left + right) + gap.width * masks - 1 - len(readout.tail)
+            self._require_room(f"{gap.left} _ {gap.right}", pieces)
+            with self.turns.take():
+                fill = self._proposer.phrases if masks == 1 else self._proposer.two_piece_words
+                proposals.append(fill(gap, count))
+        return proposals
+
+    @cached_property
+    def _proposer(self) -> Proposer:
+        assert isinstance(self._readout, MaskedReadout)
+        return Proposer(self._readout)
+
+    def _read(
+        self, prefixes: Sequence[str], vocabulary: Vocabulary
+    ) -> Iterator[tuple[str, LogProbs]]:
+        queries = [
+            Query(context, self._trie(vocabulary, not prefix))
+            for prefix, context in zip(prefixes, self._speller.starts(prefixes), strict=True)
+        ]
+        for prefix, query in zip(prefixes, queries, strict=True):
+            self._require_room(prefix, len(query.context) + query.trie.depth)
+        size = max(1, _NODES_PER_GROUP // len(self._trie(vocabulary, False).nodes))
+        for start in range(0, len(prefixes), size):
+            group = slice(start, start + size)
+            yield from zip(prefixes[group], self._readout.read(queries[group]), strict=True)
+
+    def _states(
+        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
+    ) -> States:
+        return self._state_reader.read(sentences, layers, pooling)
+
+    def _build_trie(self, vocabulary: Vocabulary, first: bool) -> WordTrie:
+        """`first` spells the words as they begin a sentence: with a capital, and no space."""
+        speller = self._speller
+        spellings = speller.words(vocabulary.words)
+        self._require_spelt(vocabulary, list(map(speller.spells, spellings)))
+        if first:
+            starts = speller.starts([capitalised(word) for word in vocabulary.words])
+            pairs = zip(starts, spellings, strict=True)
+            spellings = [start if speller.spells(start) else later for start, later in pairs]
+        end = (WORD_END,) if self._info.word_end else ()
+        return WordTrie([pieces + end for pieces in spellings])
+
+    def _require_room(self, text: str, pieces: int) -> None:
+        needed, limit = pieces + self._readout.overhead, self._readout.positions
+        if limit is not None and needed > limit:
+            raise TooLongError(
+                f"the text that begins {text[:40]!r} needs {needed} positions, "
+                f"and {self._info.name} has {limit}; shorten it"
+            )

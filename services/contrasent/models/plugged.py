@@ -1,0 +1,76 @@
+"""A lab's own model, which deals in whole words."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from contrasent.core.errors import ModelError
+from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, WordModel
+from contrasent.core.sentence import Sentence
+from contrasent.core.vocabulary import Vocabulary
+from contrasent.models.model import LanguageModel
+
+_TEXTS_PER_CALL = 64
+
+
+class PluggedModel(LanguageModel):
+    def __init__(self, name: str, device: str, model: WordModel, cache_bytes: int) -> None:
+        info = ModelInfo(
+            name, model.revision, "causal", None, "float32", device, "plain", layers=model.layers
+        )
+        super().__init__(info, cache_bytes)
+        self._model = model
+
+    def check(
+        self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
+    ) -> list[list[str]]:
+        knows = self._model.knows
+        if vocabulary is not None:
+            self._require_spelt(vocabulary, list(map(knows, vocabulary.words)))
+        return [self._unspellable(s, list(map(knows, s.words))) for s in sentences]
+
+    def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
+        """Closing punctuation is no word, and counts for nothing."""
+        found = []
+        with self.turns.take():
+            for sentence in sentences:
+                values = self._log_probs(["", *sentence.prefixes()[:-1]], sentence.words)
+                found.append([*np.diagonal(values).tolist(), 0.0])
+        return found
+
+    def cheap_words(self, words: Sequence[str]) -> list[str]:
+        return list(filter(self._model.knows, words))
+
+    def _read(
+        self, prefixes: Sequence[str], vocabulary: Vocabulary
+    ) -> Iterator[tuple[str, LogProbs]]:
+        self.check([], vocabulary)
+        for group in _groups(prefixes):
+            yield from zip(group, self._log_probs(group, vocabulary.words), strict=True)
+
+    def _states(
+        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
+    ) -> States:
+        found = []
+        for sentence in sentences:
+            states = np.asarray(self._model.hidden_states(sentence.text), dtype=np.float32)
+            if states.ndim != 3 or len(states) != self._info.layers:
+                raise self._misshapen("hidden_states", states.shape, "(layers, words, units)")
+            chosen = states[[layer - 1 for layer in layers]]
+            found.append(chosen[:, -1] if pooling == "last" else chosen.mean(1))
+        return np.array(found, dtype=np.float32)
+
+    def _log_probs(self, prefixes: Sequence[str], words: Sequence[str]) -> LogProbs:
+        values = np.asarray(self._model.log_probs(prefixes, words), dtype=np.float32)
+        if values.shape != (len(prefixes), len(words)):
+            raise self._misshapen("log_probs", values.shape, str((len(prefixes), len(words))))
+        return values
+
+    def _misshapen(self, method: str, shape: tuple[int, ...], wanted: str) -> ModelError:
+        return ModelError(
+            f"{method} of {self._info.name} gave the shape {shape}, not {wanted}; mend the plug-in"
+        )
+
+
+def _groups(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (texts[i : i + _TEXTS_PER_CALL] for i in range(0, len(texts), _TEXTS_PER_CALL))

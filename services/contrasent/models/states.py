@@ -1,0 +1,69 @@
+"""A network's hidden states, one vector a sentence and layer."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from contrasent.core.errors import one_line
+from contrasent.core.protocols import Pooling, States
+from contrasent.core.sentence import Sentence
+from contrasent.models.readouts.base import Readout
+from contrasent.models.rows import Row, batches, padded
+from contrasent.models.speller import Pieces
+
+logger = logging.getLogger(__name__)
+
+
+class StateReader:
+    """`layers` is None if the network gives no state of one width for each piece and block."""
+
+    def __init__(self, readout: Readout) -> None:
+        self._readout = readout
+        self.layers: int | None = None
+        try:
+            self._first, self.layers = self._probe()
+        except Exception as refusal:  # each architecture refuses in its own way
+            logger.info("the network gives no hidden states: %s", one_line(refusal))
+
+    @torch.inference_mode()
+    def read(
+        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
+    ) -> States:
+        """Over the sentence's own pieces, closing punctuation included."""
+        before, after = self._readout.frame
+        rows = [
+            Row.chain(number, (*before, *sum(self._readout.spell(sentence), ()), *after), {})
+            for number, sentence in enumerate(sentences)
+        ]
+        found: dict[int, States] = {}
+        for batch in batches(rows, self._readout.batch_pieces, pad=False):
+            outputs = self._outputs([row.pieces for row in batch])
+            states = torch.stack([outputs[self._first + layer - 1] for layer in layers], 1)
+            own = states[:, :, len(before) : states.shape[2] - len(after)].float()
+            pooled = own[:, :, -1] if pooling == "last" else own.mean(2)  # (rows, layers, units)
+            found.update(zip((row.context for row in batch), pooled.cpu().numpy(), strict=True))
+        return np.array([found[number] for number in range(len(rows))], dtype=np.float32)
+
+    def _outputs(self, sequences: Sequence[Pieces]) -> Sequence[torch.Tensor]:
+        """Each is (sequences, length, units)."""
+        readout = self._readout
+        inputs = readout.with_language({"input_ids": readout.tensor(padded(sequences))})
+        outputs: Sequence[torch.Tensor] = readout.encoder(
+            **inputs, output_hidden_states=True
+        ).hidden_states
+        return outputs
+
+    @torch.inference_mode()
+    def _probe(self) -> tuple[int, int]:
+        """Where block 1's output is among the network's states, and how many blocks there are.
+
+        Most networks list their embeddings first. Mamba and RWKV begin with block 1, and end with
+        the last block twice. Embeddings are told apart by not heeding the piece before.
+        """
+        before, after = self._readout.frame
+        a, b, c = (pieces[-1] for pieces in self._readout.speller.words(["it", "we", "go"]))
+        outputs = self._outputs([(*before, a, c, *after), (*before, b, c, *after)])
+        first = torch.stack(list(outputs))[0, :, len(before) + 1]  # fails if the shapes differ
+        return int(torch.allclose(first[0], first[1], atol=1e-6)), len(outputs) - 1

@@ -1,0 +1,58 @@
+"""Maps from a model's hidden states to brain responses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contrasent.core.errors import InputError
+from contrasent.core.protocols import Family, ModelInfo, Pooling, States
+
+Values = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class ResponseMap:
+    """responses = (states - centre) @ weights + means.
+
+    `centre` and `means` are the states' and the responses' means over the fitted sentences.
+    """
+
+    model: str
+    revision: str
+    family: Family
+    layer: int
+    pooling: Pooling
+    responses: tuple[str, ...]
+    centre: NDArray[np.float32]  # (units,)
+    weights: NDArray[np.float32]  # (units, responses)
+    means: NDArray[np.float32]  # (responses,)
+
+    def deviations(self, states: States) -> Values:
+        """How far above their means the responses lie: (..., units) to (..., responses)."""
+        if states.shape[-1] != len(self.centre):
+            raise InputError(
+                f"the map for {self.model} takes {len(self.centre)} units, and the model gives "
+                f"{states.shape[-1]}; fit it again with `contrasent encode`"
+            )
+        return np.asarray((states.astype(np.float64) - self.centre) @ self.weights)
+
+    def predict(self, states: States) -> Values:
+        return self.deviations(states) + self.means
+
+
+def match_maps(maps: Sequence[ResponseMap], cohort: Sequence[ModelInfo]) -> list[ResponseMap]:
+    """The maps in the cohort's order. A map fits only the weights that it was fitted on."""
+    unused, matched = list(maps), []
+    for model in cohort:
+        fitting = [m for m in unused if (m.revision, m.family) == (model.revision, model.family)]
+        if not fitting:
+            others = ", ".join(f"{m.model} at {m.revision[:19]}" for m in maps)
+            raise InputError(
+                f"no map was fitted on {model.name} at revision {model.revision[:19]}, only on "
+                f"{others}; fit one with `contrasent encode`"
+            )
+        matched.append(fitting[0])
+        unused.remove(fitting[0])
+    return matched

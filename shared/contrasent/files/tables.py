@@ -1,0 +1,123 @@
+"""Reading a table, from CSV, TSV or xlsx. Its header is the row that names the wanted columns."""
+
+import csv
+import io
+import unicodedata
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from contrasent.core.errors import InputError, one_line
+from contrasent.files.text import decode
+
+_HEADER_WITHIN = 30  # rows; those above the header are taken for a title
+
+Rows = Iterator[tuple[int, list[str]]]  # each with its number in the file
+
+
+@dataclass(frozen=True)
+class Table:
+    """`rows` holds those that are not empty, by number, each with a cell for every column."""
+
+    name: str
+    header: list[str]
+    rows: dict[int, list[str]]
+
+    def place(self, column: str) -> int:
+        """Where the column with this name is. Its case counts only if two differ in that alone."""
+        places = [i for i, name in enumerate(self.header) if name == column] or [
+            i for i, name in enumerate(self.header) if _key(name) == _key(column)
+        ]
+        if len(places) > 1:
+            raise InputError(f"{self.name} has {len(places)} columns {column!r}; rename them")
+        if not places:
+            raise _lacking(self.name, [column], self.header)
+        return places[0]
+
+
+def parse_table(data: bytes, name: str, columns: Sequence[str]) -> Table:
+    """Of a workbook, the first sheet that has the columns is read."""
+    wanted = set(map(_key, columns))
+    nearest: list[str] = []
+    for rows in _sheets(data, name) if data.startswith(b"PK\3\4") else _splittings(data, name):
+        header = None
+        with suppress(InputError):  # under the wrong separator, quotes seem to be misplaced
+            for _, cells in islice(rows, _HEADER_WITHIN):
+                if wanted <= set(map(_key, cells)):
+                    header = cells
+                    break
+                nearest = max(nearest, cells, key=len)
+        if header is not None:
+            return _table(name, header, rows)
+    raise _lacking(name, [c for c in columns if _key(c) not in map(_key, nearest)], nearest)
+
+
+def _table(name: str, header: list[str], rows: Rows) -> Table:
+    kept = {}
+    for number, cells in rows:
+        if any(cells[len(header) :]):
+            raise InputError(
+                f"row {number} of {name} has {len(cells)} cells, and the header {len(header)}; "
+                "put quotes around any cell that holds the separator"
+            )
+        if any(cells):
+            kept[number] = (cells + [""] * len(header))[: len(header)]
+    if not kept:
+        raise InputError(f"{name} has a header and no rows; check that it was saved whole")
+    return Table(name, header, kept)
+
+
+def _splittings(data: bytes, name: str) -> Iterator[Rows]:
+    """The text's rows under each separator in turn."""
+    text = decode(data, name)
+
+    def split(separator: str) -> Rows:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
+        number = 0
+        try:
+            for number, cells in enumerate(reader, 1):
+                yield number, [cell.strip() for cell in cells]
+        except csv.Error as error:
+            raise InputError(
+                f"row {number + 1} of {name} is not valid CSV ({error}); check its quotes"
+            ) from error
+
+    return map(split, "\t,;")
+
+
+def _sheets(data: bytes, name: str) -> Iterator[Rows]:
+    import openpyxl  # slow to import, and seldom needed
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of styles, which are not read
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            sheets = []
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some writers state them wrongly, which would cut rows
+                sheets.append([list(map(_text, row)) for row in sheet.iter_rows(values_only=True)])
+    except Exception as error:  # zip, XML and openpyxl each have their own
+        raise InputError(
+            f"{name} is not an xlsx workbook that can be read ({one_line(error)}); save it as CSV"
+        ) from error
+    return (enumerate(rows, 1) for rows in sheets)
+
+
+def _text(cell: object) -> str:
+    """Spreadsheets turn the words "true" and "false" into truth values."""
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    return "" if cell is None else unicodedata.normalize("NFC", str(cell)).strip()
+
+
+def _key(name: str) -> str:
+    return "_".join(name.casefold().split())
+
+
+def _lacking(name: str, columns: Sequence[str], header: Sequence[str]) -> InputError:
+    found = ", ".join(repr(cell[:30]) for cell in header[:12]) or "nothing"
+    return InputError(
+        f"{name} has no column {', '.join(map(repr, columns))}: its header seems to hold "
+        f"{found}{' and more' if len(header) > 12 else ''}; name the columns so"
+    )

@@ -1,0 +1,186 @@
+"""How a sentence is scored, and how it is searched from. A comparison varies these."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from contrasent.core.errors import InputError
+from contrasent.core.limits import (
+    MAX_PROPOSALS,
+    MAX_SENTENCE_WORDS,
+    MAX_SHORTLIST,
+    MAX_VOCABULARY_SIZE,
+)
+from contrasent.core.parts import BUILT_IN, Role
+from contrasent.core.sentence import EDIT_KINDS, EditKind, Sentence, bare, split_words
+from contrasent.schemas.base import Input
+
+DEFAULT_TIME_LIMIT = 60.0
+
+Preset = Literal["default", "thesis"]
+AcceptanceName = Literal["greedy", "discounted", "annealing"]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+
+_LARGEST = 2**53 - 1  # the integers that every JSON reader keeps exactly
+_LENGTH_SLACK = 3
+_SHORTEST = 3
+_THESIS = {"acceptance": "discounted", "two_masks": 0.5}
+_ACCEPTANCE_OF = {"discount": "discounted", "temperature": "annealing", "cooling": "annealing"}
+
+
+class Measure(Input):
+    objective: Name = "jsd"
+    """What is scored: jsd, cosine, brain, brain-rms, drive, suppress, or a plug-in."""
+    response: str | None = None
+    """The column of the maps' table to drive or suppress."""
+    options: dict[str, dict[str, JsonValue]] = Field({})
+    """Plug-ins' own settings, by the plug-in's name."""
+
+    def parts(self) -> list[tuple[Role, str]]:
+        return [("objective", self.objective)]
+
+    def needs(self, field: str) -> bool:
+        """Whether a built-in part that was chosen reads this field."""
+        return any(field in BUILT_IN[r][n].reads for r, n in self.parts() if n in BUILT_IN[r])
+
+    def may_read(self, field: str) -> bool:
+        return self.needs(field) or bool(self.plug_ins())
+
+    def plug_ins(self) -> list[str]:
+        return [name for role, name in self.parts() if name not in BUILT_IN[role]]
+
+    def ignored(self) -> dict[str, str]:
+        """The fields that these parts do not read, each with what would."""
+        return {} if self.may_read("response") else {"response": "the objective drive or suppress"}
+
+    @model_validator(mode="after")
+    def _check_measure(self) -> Self:
+        for field, reader in self.ignored().items():
+            if getattr(self, field) != type(self).model_fields[field].default:
+                raise InputError(f"the {field} setting needs {reader}; choose that, or drop it")
+        if self.response is None and self.needs("response"):
+            raise InputError(f"name the response to {self.objective}, one of the maps' columns")
+        for name in self.options:
+            if name not in self.plug_ins():
+                raise InputError(
+                    f"there are options for {name[:200]!r}, which is no plug-in that the job uses; "
+                    "use it, or drop them"
+                )
+        return self
+
+
+class SearchSettings(Measure):
+    preset: Preset = "default"
+    """`thesis` has the thesis's masks and acceptance and no budget, and takes hours on a CPU."""
+    sampler: Name = "masked"
+    """Where new words come from: masked, masked-pos, phrase, average, random, or a plug-in."""
+    two_masks: float = Field(0.1, ge=0, le=1)
+    """How often the masked samplers ask for words of two pieces, and not of one."""
+    proposals: int = Field(25, ge=1, le=MAX_PROPOSALS)
+    """How many replacements, and how many insertions, go in each pool."""
+    acceptance: AcceptanceName = "greedy"
+    """Compare whole scores, or the positions from the edit on, or allow some steps down."""
+    discount: float = Field(0.9, gt=0, le=1)
+    """Discounted acceptance weighs each position this much less than the one before."""
+    temperature: float = Field(0.01, gt=0)
+    """Annealing at first accepts a fall in the score of this much one time in e."""
+    cooling: float = Field(0.98, gt=0, le=1)
+    """Annealing multiplies the temperature by this after each evaluation."""
+    min_words: int | None = Field(None, ge=1, le=MAX_SENTENCE_WORDS)
+    """The fewest words. By default the seed's length less 3, and at least 3."""
+    max_words: int | None = Field(None, ge=1, le=MAX_SENTENCE_WORDS)
+    """The most words. By default the seed's length plus 3."""
+    edits: list[EditKind] = Field(list(EDIT_KINDS), min_length=1)
+    """The kinds of edit that are permitted."""
+    frozen: list[int] = Field([], max_length=2 * MAX_SENTENCE_WORDS)
+    """Places that keep their word: 0 is the first, and -1 the last."""
+    allow_repeats: list[str] = Field([], max_length=MAX_VOCABULARY_SIZE)
+    """Words that an edit may add although the sentence has them."""
+    blocked_words: list[str] = Field([], max_length=MAX_VOCABULARY_SIZE)
+    """Words that no edit adds, in any case."""
+    constraints: list[Name] = Field([], max_length=100)
+    """Plug-ins that every edit must satisfy too."""
+    rerank: int | None = Field(None, ge=1, le=MAX_SHORTLIST)
+    """Return the most coherent, under the judge, of this many best sentences."""
+    seed: int = Field(0, ge=0, le=_LARGEST)
+    """Seeds the random choices."""
+    patience: int = Field(1000, ge=1, le=_LARGEST)
+    """Stop after this many iterations without a new best score."""
+    target_score: float | None = None
+    """Stop once a sentence scores this much."""
+    max_evaluations: int | None = Field(None, ge=1, le=_LARGEST)
+    """Stop after scoring this many candidates for a sentence."""
+    time_limit: float | None = Field(None, gt=0)
+    """Stop after this many seconds a sentence: 60 if no limit and no preset is given."""
+
+    def parts(self) -> list[tuple[Role, str]]:
+        return [
+            ("sampler", self.sampler),
+            *super().parts(),
+            *(("constraint", name) for name in self.constraints),
+        ]
+
+    def ignored(self) -> dict[str, str]:
+        ignored = {f: f"{a} acceptance" for f, a in _ACCEPTANCE_OF.items() if a != self.acceptance}
+        if not self.may_read("two_masks"):
+            ignored["two_masks"] = "the sampler masked or masked-pos"
+        return super().ignored() | ignored
+
+    def length_bounds(self, seed: Sentence) -> tuple[int, int]:
+        return (
+            self.min_words or max(_SHORTEST, len(seed) - _LENGTH_SLACK),
+            self.max_words or min(MAX_SENTENCE_WORDS, len(seed) + _LENGTH_SLACK),
+        )
+
+    def check_seed(self, seed: Sentence, name: str) -> None:
+        low, high = self.min_words or 1, self.max_words or MAX_SENTENCE_WORDS
+        if low > high:
+            raise InputError(f"min_words, {low}, is above max_words, {high}; swap or widen them")
+        if not low <= len(seed) <= high:
+            raise InputError(
+                f"{name} has {len(seed)} words, outside the bounds of {low} to {high}; "
+                "widen min_words and max_words, or change the sentence"
+            )
+        for place in self.frozen:
+            if not -len(seed) <= place < len(seed):
+                raise InputError(
+                    f"{name} has {len(seed)} words, so none to freeze at {place}; "
+                    "count from 0, or back from -1"
+                )
+        if len({place % len(seed) for place in self.frozen}) == len(seed):
+            raise InputError(f"every word of {name} is frozen; leave some to edit")
+
+    @classmethod
+    def ignored_among(cls, given: Mapping[str, Any]) -> set[str]:
+        """Which of these fields, not yet validated, the parts among them would not read."""
+        names = {f: given[f] for f in ("sampler", "objective", "acceptance") if f in given}
+        if given.get("preset") == "thesis":
+            names.setdefault("acceptance", _THESIS["acceptance"])
+        chosen = SearchSettings.model_construct(
+            **{field: str(name) for field, name in names.items()},  # type: ignore[arg-type]
+            constraints=["any"] if given.get("constraints") else [],
+        )
+        return set(chosen.ignored())
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, given: Any) -> Any:
+        """Write the preset's settings out, so that a stored spec never depends on defaults."""
+        if not isinstance(given, dict):
+            return given
+        if given.get("preset") == "thesis":
+            ignored = cls.ignored_among(given)
+            return {field: _THESIS[field] for field in _THESIS if field not in ignored} | given
+        if given.get("max_evaluations") is None and given.get("time_limit") is None:
+            return {**given, "time_limit": DEFAULT_TIME_LIMIT}
+        return given
+
+    @model_validator(mode="after")
+    def _check_word_lists(self) -> Self:
+        for field in ("allow_repeats", "blocked_words"):
+            for number, word in enumerate(getattr(self, field), 1):
+                name = f"item {number} of {field}"
+                if len(split_words(word, name)) > 1 or not bare(word):
+                    raise InputError(f"{name}, {word[:40]!r}, is not a word; give one word each")
+        return self

@@ -1,0 +1,134 @@
+"""Lexicons and tables of responses, as people save them."""
+
+import io
+
+import openpyxl
+import pytest
+
+from contrasent.core.errors import InputError
+from contrasent.core.wordlist import words_by_frequency
+from contrasent.files.lexicons import default_lexicon, parse_lexicon
+from contrasent.files.responses import read_responses
+
+LEXICON = [
+    ["Word", "FREQcount", "Dom_PoS_SUBTLEX"],
+    ["What", 9, "Pronoun"],
+    ["nan", 8, "Noun"],
+    ["null", 7, "Adjective"],
+    [True, 6, "Adjective"],
+    ["gonna", 5, "#N/A"],
+    ["ls", 4, "Unclassified"],
+]
+TABLE = 'item_id,sentence,left,right\n1,"Well, go.",0.5,-1\n2,Renée left.,-0.25,2e-1\n'
+
+
+def workbook(rows):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["About these norms"])
+    sheet = book.create_sheet()
+    for row in rows:
+        sheet.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
+def delimited(rows, separator):
+    return "\r\n".join(separator.join(map(str, row)) for row in rows)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        delimited(LEXICON, ",").encode("utf-8-sig"),
+        delimited(LEXICON, "\t").encode("utf-16"),
+        delimited([["SUBTLEX-US, with parts of speech"], [], *LEXICON], ";").encode(),
+        workbook(LEXICON),
+    ],
+    ids=["csv", "tabs", "title", "xlsx"],
+)
+def test_a_lexicon_classifies_only_the_words_that_have_a_class(content):
+    lexicon = parse_lexicon(content, "it")
+    assert lexicon.classes == {
+        "what": "pronoun",
+        "nan": "noun",
+        "null": "adjective",
+        "true": "adjective",
+    }
+    assert lexicon.part_of_speech("“What,") == "pronoun"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (
+            b"Word\tFREQcount\nthe\t9\n",
+            "no column 'Dom_PoS_SUBTLEX': its header seems to hold 'Word'",
+        ),
+        (b"Word,Dom_PoS_SUBTLEX\n", "no rows"),
+        (b"Word,Dom_PoS_SUBTLEX\nthe,#N/A\n", "classifies no word"),
+        (b"Word,Dom_PoS_SUBTLEX\nrun,Verb\nRun,Noun\n", "rows 2 and 3"),
+        (b"PK\3\4 and no more", "not an xlsx workbook"),
+        (b"", "no column"),
+    ],
+)
+def test_a_bad_lexicon_is_refused(content, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_lexicon(content, "it")
+
+
+def test_the_default_lexicon_covers_the_frequent_words():
+    of = default_lexicon().part_of_speech
+    assert sum(of(word) is not None for word in words_by_frequency()[:10_000]) > 9400
+    words = ["dogs", "Walked", "Paris", "because", "didn’t", "zzxq", ","]
+    assert list(map(of, words))[2:] == ["name", "conjunction", "verb", None, None]
+    assert (of("dogs"), of("walked")) == ("noun", "verb")
+
+
+def responses(tmp_path, content, names=None):
+    path = tmp_path / "table"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_responses(path, "sentence", names)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE,
+        TABLE.encode("cp1252"),
+        "Study 1, all regions\n\n" + TABLE.replace("sentence", " Sentence ") + ",,,\n",
+        ";sentence;left;right\r0;Well, go.;0,5;\N{MINUS SIGN}1\r1;Renée left.;-0,25;0,2\r",
+        workbook(
+            [["sentence", "left", "right"], ["Well, go.", 0.5, -1], ["Renée left.", -0.25, 0.2]]
+        ),
+    ],
+    ids=["plain", "windows", "title", "decimal commas", "xlsx"],
+)
+def test_every_form_of_a_table_gives_the_same_responses(tmp_path, content):
+    found = responses(tmp_path, content)
+    assert [sentence.text for sentence in found.sentences] == ["Well, go.", "Renée left."]
+    assert (found.names, found.values.tolist()) == (["left", "right"], [[0.5, -1], [-0.25, 0.2]])
+
+
+def test_responses_can_be_named(tmp_path):
+    found = responses(tmp_path, TABLE.replace("0.5", "NA"), ["RIGHT"])
+    assert (found.names, found.unused) == (["right"], ["item_id", "left"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("0.5", "NA", "row 2 has 'NA' in column 'left'"),
+        ("0.5", "", "row 2 has '' in column 'left'"),
+        ("0.5", "1e999", "no usable number"),
+        ("0.5", '"1,234"', "decimals or thousands"),
+        ("0.5", "-0.25", "one value throughout"),
+        ('"Well, go."', "Well, go.", "row 2 of .* has 5 cells"),
+        ('"Well, go."', '"Well, go.', "check its quotes"),
+        ("Renée left.", "", "row 3 of .* is empty"),
+        ("right", "left", "named twice"),
+        ("sentence", "text", "no column 'sentence'"),
+    ],
+)
+def test_a_bad_table_is_refused_by_its_row(tmp_path, old, new, cause):
+    with pytest.raises(InputError, match=cause):
+        responses(tmp_path, TABLE.replace(old, new))

@@ -1,0 +1,160 @@
+"""The example package, installed by pip as a lab would install its own."""
+
+import json
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+from contrasent import plugins
+from contrasent.core import parts
+from contrasent.core.errors import InputError, ModelError
+from contrasent.core.sentence import Sentence, parse_all
+from contrasent.core.vocabulary import Vocabulary
+from contrasent.models.plugged import PluggedModel
+from contrasent.scoring.app import create_app
+from contrasent.worker.resources import Resources
+from contrasent.worker.slices import run_slice
+from tests.support import tiny
+from tests.support.api import assert_same_sentences, problem, submit
+from tests.support.fakes import assignment, hash_models, in_process, spec_for
+from tests.support.gateway import gateway_for
+from tests.support.servers import ROOT, serving, wait_for
+
+CORPUS = ROOT / "services/contrasent/models/sample.txt"
+WORDS = ["the", "door", "street", "to", "was", "in", "book", "a"]
+SEED = "He opened the door."
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    flags = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", folder]
+    subprocess.run([sys.executable, "-m", "pip", "install", *flags, ROOT / "examples"], check=True)
+    return folder
+
+
+@pytest.fixture
+def install(site, monkeypatch):
+    def now():
+        monkeypatch.syspath_prepend(site)
+        parts.plug_ins.cache_clear()
+
+    yield now
+    parts.plug_ins.cache_clear()
+
+
+@pytest.fixture
+def lstm(install, tmp_path):
+    install()
+    from lab_plugins.train import train
+
+    train(CORPUS.read_text().splitlines(), tmp_path / "lstm", epochs=60, units=64)
+    return f"lstm:{tmp_path / 'lstm'}"
+
+
+def test_the_lstm_is_a_model_like_any_other(lstm, cli, cohort):
+    model = tiny.load(lstm)
+    log_probs = model.next_word(
+        ["He opened the", "He opened the door and looked down the", ""], Vocabulary.of(WORDS)
+    )
+    assert [WORDS[row.argmax()] for row in log_probs] == ["door", "street", "the"]
+    np.testing.assert_allclose(np.exp(log_probs).sum(1), 1, atol=1e-5)
+    learnt, jumbled = map(sum, model.word_log_probs(parse_all([SEED, "Door the opened he."])))
+    assert learnt > jumbled + 5
+    assert model.hidden_states(parse_all([SEED, "He"]), [1], "last").shape == (2, 1, 64)
+    assert "cannot spell 'zebra'" in model.check([Sentence.parse("The zebra left")], None)[0][0]
+    with pytest.raises(InputError, match="cannot spell 'zebra'"):
+        model.next_word(["The"], Vocabulary.of(["the", "zebra"]))
+    assert json.loads(cli("check", "--model", lstm, "--json").out)["beats_frequency"]
+    assert "cannot load lstm:nowhere" in cli("check", "--model", "lstm:nowhere").err
+
+
+def test_a_worker_tells_the_gateway_of_its_plug_ins(
+    install, request, cli, cohort, tiny_model, redis_url, tmp_path
+):
+    own = {"sampler": "disputed", "objective": "entropy-gap", "constraints": ["short-words"]}
+    job = {"kind": "synthesize", "sentences": [SEED], "vocabulary": WORDS, "max_evaluations": 8}
+    job |= {**own, "options": {"short-words": {"letters": 3}}}
+    with serving(create_app(tiny_model("gpt2"))) as first, pytest.MonkeyPatch.context() as patch:
+        lstm = request.getfixturevalue("lstm")
+        patch.setattr("contrasent.gateway.catalogue.installed", lambda r: [*parts.BUILT_IN[r]])
+        job["models"] = [cohort[0], lstm]
+        with (
+            serving(create_app(tiny.load(lstm))) as second,
+            gateway_for({cohort[0]: first, lstm: second}, tmp_path, redis_url) as gateway,
+        ):
+            assert "no sampler 'disputed'" in problem(gateway.post("/v1/jobs", json=job))
+            announcing = threading.Thread(target=gateway.worker.announce_plug_ins, daemon=True)
+            announcing.start()
+            wait_for(lambda: "disputed" in gateway.get("/v1/parts").json()["sampler"])
+            job_id = submit(gateway, **job)
+            gateway.work()
+            found = gateway.get(f"/v1/jobs/{job_id}/results").json()
+            gateway.worker.stopping.set()
+            announcing.join()
+
+    (tmp_path / "words").write_text("\n".join(WORDS))
+    flags = "--sampler disputed --objective entropy-gap --constraints short-words "
+    flags += "--option short-words.letters=3 --max-evaluations 8 --json"
+    given = ["--models", ",".join(job["models"]), "--vocabulary-file", tmp_path / "words"]
+    assert_same_sentences(found, json.loads(cli("synthesize", SEED, *given, *flags.split()).out))
+    for move in found["results"][0]["history"]:
+        new = Sentence.parse(move["sentence"]).words[move["position"] :][:1]
+        assert move["edit"] == "delete" or new[0].lower() in ("the", "to", "was", "in", "a")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"letter": 3}, "its options are: letters"), ({"letters": 0}, "a positive whole number")],
+)
+def test_a_bad_option_is_named(install, options, cause):
+    install()
+    found = in_process(
+        spec_for(SEED, constraints=["short-words"], options={"short-words": options})
+    )
+    assert cause in found.failures[0].error
+
+
+def test_a_job_waits_for_a_worker_that_has_its_plug_in():
+    report = run_slice(assignment(spec_for(SEED, sampler="disputed")), Resources(hash_models()), 0)
+    assert report.runs == []
+    assert "lacks the sampler 'disputed'" in report.waiting
+
+
+def test_a_model_that_answers_in_the_wrong_shape_is_named():
+    class Flat(plugins.WordModel):
+        revision = "1"
+
+        def knows(self, word):
+            return True
+
+        def log_probs(self, prefixes, words):
+            return [-1.0] * len(words)
+
+    with pytest.raises(ModelError, match=r"gave the shape \(8,\), not \(1, 8\)"):
+        PluggedModel("flat:", "cpu", Flat(), 0).next_word(["It"], Vocabulary.of(WORDS))
+
+
+def test_a_built_in_sampler_takes_one_file_and_one_registration(cli, cohort, tmp_path, monkeypatch):
+    (tmp_path / "animals.py").write_text(
+        "from contrasent.search.samplers.base import Sampler\n"
+        "class Animals(Sampler):\n"
+        "    def sample(self, gap, count, rng):\n"
+        "        return ['cat', 'dog', '##s', '?']\n"
+    )
+    monkeypatch.setattr("contrasent.search.samplers.__path__", [str(tmp_path)])
+    monkeypatch.setitem(
+        parts.BUILT_IN["sampler"], "animals", parts.BuiltIn("samplers.animals:Animals")
+    )
+    flags = ["--sampler", "animals", "--vocabulary-size", 9, "--max-evaluations", 10, "--json"]
+    done = cli("synthesize", "It is late.", "--models", ",".join(cohort[:2]), *flags)
+    words = set(json.loads(done.out)["results"][0]["sentence"].lower().rstrip(".").split())
+    assert set() < words - {"it", "is", "late"} <= {"cat", "dog"}
+
+
+def test_the_manual_documents_every_public_name():
+    manual = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    assert [name for name in plugins.__all__ if f"`{name}" not in manual] == []

@@ -1,0 +1,125 @@
+"""Each objective's scores, through whole jobs, against SciPy."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import cosine, jensenshannon
+from scipy.stats import entropy
+
+from contrasent.core.errors import InputError
+from contrasent.core.sentence import Sentence
+from contrasent.core.vocabulary import most_frequent
+from contrasent.schemas.specs import ScoreSpec
+from contrasent.search.objectives.jsd import JensenShannon
+from contrasent.search.part import Context
+from tests.support.fakes import HashModel, hash_models, in_process, map_for, spec_for, with_maps
+
+TEXT = "The dog saw the cat."
+WEIGHTS = st.lists(st.floats(0.1, 10), min_size=2, max_size=4)
+
+
+def score(names, files=(), models=None, **fields):
+    spec = ScoreSpec(sentences=[TEXT], models=list(names), vocabulary_size=12, **fields)
+    return in_process(spec, models, files).results[0]
+
+
+def distributions(names):
+    """(prefixes, models, words)."""
+    prefixes = Sentence.parse(TEXT).prefixes()
+    by_model = [HashModel(name).next_word(prefixes, most_frequent(12)) for name in names]
+    return np.exp(np.stack(by_model, 1).astype(float))
+
+
+def predicted(fitted, text=TEXT):
+    (states,) = HashModel(fitted.model).hidden_states([Sentence.parse(text)], [fitted.layer], "")[0]
+    return (states - fitted.centre) @ fitted.weights + fitted.means
+
+
+def test_two_models_give_scipys_divergence():
+    expected = [jensenshannon(*pair) ** 2 for pair in distributions("ab")]
+    assert score("ab").positions == pytest.approx(expected, abs=1e-7)
+
+
+@settings(max_examples=20)
+@given(WEIGHTS)
+def test_weights_give_the_mean_kl_divergence_from_the_mixture(weights):
+    names, shares = "abcj"[: len(weights)], np.array(weights) / sum(weights)
+    expected = [shares @ [entropy(p, shares @ ps) for p in ps] for ps in distributions(names)]
+    assert score(names, weights=weights).positions == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_divergence_runs_from_zero_to_the_log_of_the_number_of_models():
+    objective = JensenShannon(Context(Sentence(("w",)), "xyz", [1 / 3] * 3))
+    assert objective.at_prefix(np.eye(3)) == pytest.approx(np.log(3))
+    assert objective.at_prefix(np.eye(3)[[0, 0, 0]]) == 0
+
+
+@settings(max_examples=20)
+@given(WEIGHTS)
+def test_the_cosine_objective_is_the_mean_over_pairs(weights):
+    names = "abcj"[: len(weights)]
+    shares = [a * b for a, b in combinations(weights, 2)]
+    expected = [
+        np.average([cosine(*pair) for pair in combinations(ps, 2)], weights=shares)
+        for ps in distributions(names)
+    ]
+    found = score(names, objective="cosine", weights=weights)
+    assert found.positions == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_peak_has_each_models_top_words_at_the_highest_position():
+    found = score("abc")
+    assert found.peak.position == np.argmax(found.positions)
+    words = most_frequent(12).words
+    for row, expected in zip(
+        found.peak.probabilities, distributions("abc")[found.peak.position], strict=True
+    ):
+        assert {words[i] for i in np.argsort(-expected)[:5]} <= set(found.peak.words)
+        assert row == pytest.approx([expected[words.index(w)] for w in found.peak.words], abs=1e-6)
+
+
+def test_brain_distances_pair_responses_by_name():
+    a, b = map_for("a"), map_for("b", ("both", "left", "right"), layer=2)
+    field, files = with_maps(a, b)
+    x, y = predicted(a), predicted(b)[[1, 2, 0]]
+    found = score("ab", files, objective="brain", **field)
+    assert found.score == pytest.approx(cosine(x - a.means, y - b.means[[1, 2, 0]]), abs=1e-5)
+    assert (found.positions, found.peak) == ([], None)
+    rms = score("ab", files, objective="brain-rms", **field).score
+    assert rms == pytest.approx(np.sqrt(np.mean((x - y) ** 2)), abs=1e-5)
+
+
+@pytest.mark.parametrize(("objective", "sign"), [("drive", 1), ("suppress", -1)])
+def test_a_search_drives_or_suppresses_one_models_response(objective, sign):
+    fitted = map_for("a")
+    field, files = with_maps(fitted)
+    settings = {"objective": objective, "response": "right", "preset": "thesis", **field}
+    (result,) = in_process(spec_for(TEXT, models=["a"], **settings), files=files).results
+    before, after = predicted(fitted)[1], predicted(fitted, result.sentence)[1]
+    assert (result.initial_score, result.score) == pytest.approx((sign * before, sign * after))
+    assert sign * (after - before) > 1
+
+
+@pytest.mark.parametrize(
+    ("responses", "fields", "cause"),
+    [
+        (("xy", "xz"), {"objective": "brain"}, "fit them to the same responses"),
+        (("x", "x"), {"objective": "brain"}, "choose the objective brain-rms"),
+        (("xy", "xz"), {"objective": "drive", "response": "y"}, "b predicts no 'y'; choose from x"),
+        (("x", "x"), {"objective": "drive"}, "name the response"),
+        (("x", "x"), {}, "maps need the objective"),
+    ],
+)
+def test_maps_must_suit_the_objective(responses, fields, cause):
+    field, files = with_maps(*map(map_for, "ab", responses))
+    with pytest.raises(InputError, match=cause):
+        score("ab", files, **field, **fields)
+
+
+def test_a_map_is_refused_for_other_weights():
+    field, files = with_maps(map_for("a"), map_for("b"))
+    with pytest.raises(InputError, match="no map was fitted on a at revision 2"):
+        score("ab", files, hash_models(revision="2"), objective="brain", **field)

@@ -1,0 +1,123 @@
+"""What holds for every sampler that is registered, under any mix of the other parts."""
+
+from collections import Counter
+from itertools import count, pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import entropy
+
+from contrasent.core.errors import UnavailableError
+from contrasent.core.parts import BUILT_IN
+from contrasent.core.sentence import EDIT_KINDS, Sentence, bare
+from contrasent.core.wordlist import fragments, words_by_frequency
+from contrasent.schemas.slices import Report
+from contrasent.worker.resources import Resources
+from contrasent.worker.slices import run_slice
+from tests.support.fakes import HashModel, assignment, failing_on, in_process, spec_for
+
+every_sampler = pytest.mark.parametrize("sampler", BUILT_IN["sampler"])
+
+SEEDS = st.sampled_from(["The dog saw the cat in the park today.", "We should leave at six now!"])
+WORDS = words_by_frequency()
+WHOLE_WORDS = {word.casefold() for word in WORDS[:10_000]} - fragments()
+# The average sampler draws from this, so it is offered what is no word.
+VOCABULARY = [*WORDS[:40], ",", "##ing", "[MASK]", "</s>", "'s", "non", "3"]
+
+PARTS = st.fixed_dictionaries(
+    {
+        "seed": st.integers(0, 999),
+        "acceptance": st.sampled_from(["greedy", "discounted", "annealing"]),
+        "proposals": st.integers(1, 4),
+        "models": st.sampled_from([["a", "b"], ["a", "b", "c"]]),
+    },
+    optional={
+        "min_words": st.integers(4, 6),
+        "max_words": st.integers(9, 11),
+        "frozen": st.lists(st.sampled_from([0, 1, -1, -2]), max_size=2),
+        "edits": st.sets(st.sampled_from(EDIT_KINDS)).map(lambda kinds: ["replace", *sorted(kinds)])
+        | st.just(["insert", "delete"]),
+        "blocked_words": st.sampled_from([[w.upper() for w in WORDS[n:400:2]] for n in (0, 1)]),
+        "allow_repeats": st.just(["The", "you"]),
+        "rerank": st.integers(1, 4),
+    },
+)
+
+
+def job(text, sampler, parts, evaluations):
+    words = {"vocabulary": VOCABULARY, "vocabulary_size": None}
+    return spec_for(
+        text, sampler=sampler, max_evaluations=evaluations, patience=60, **words, **parts
+    )
+
+
+@every_sampler
+@settings(max_examples=20)
+@given(SEEDS, PARTS)
+def test_every_step_keeps_the_constraints(sampler, text, parts):
+    # So hot that every candidate is accepted, and so shows in the history.
+    parts |= {"acceptance": "annealing", "temperature": 1e6, "cooling": 1}
+    spec = job(text, sampler, parts, 25)
+    (result,) = in_process(spec).results
+    assert len(result.history) == result.evaluations
+    assert result.evaluations or spec.frozen
+
+    seed = Sentence.parse(text)
+    trail = [seed, *(Sentence.parse(move.sentence) for move in result.history)]
+    for (before, after), move in zip(pairwise(trail), result.history, strict=True):
+        old, new = list(map(bare, before.words)), list(map(bare, after.words))
+        start, width = move.position, move.width
+        added = [] if move.edit == "delete" else new[start : start + width]
+        rest = old[start:] if move.edit == "insert" else old[start + width :]
+        assert new == old[:start] + added + rest != old
+        assert width in ((2, 3) if sampler == "phrase" else (1,))
+        assert move.edit in spec.edits
+        assert set(added) <= WHOLE_WORDS - {word.lower() for word in spec.blocked_words}
+        for word in set(added) - {word.lower() for word in spec.allow_repeats}:
+            assert Counter(old + added)[word] == 1
+        assert (spec.min_words or len(seed) - 3) <= len(new) <= (spec.max_words or len(seed) + 3)
+        assert [new[place] for place in spec.frozen] == [bare(seed.words[p]) for p in spec.frozen]
+        assert (after.text[0].isupper(), after.closing) == (True, seed.closing)
+
+
+@every_sampler
+@settings(max_examples=10)
+@given(SEEDS, PARTS, st.lists(st.floats(0.1, 10), min_size=3, max_size=3))
+def test_every_score_is_scipys_and_within_its_bounds(sampler, text, parts, weights):
+    weights = weights[: len(parts["models"])]
+    spec = job(text, sampler, {**parts, "weights": weights}, 15)
+    shares = np.array(weights) / sum(weights)
+
+    def positions(sentence):
+        prefixes = Sentence.parse(sentence).prefixes()
+        by_model = [HashModel(m).next_word(prefixes, spec.shared_vocabulary) for m in spec.models]
+        stacked = np.exp(np.stack(by_model, 1).astype(float))
+        return [entropy(shares @ ps) - shares @ entropy(ps, axis=1) for ps in stacked]
+
+    (result,) = in_process(spec).results
+    assert result.positions == pytest.approx(positions(result.sentence), abs=1e-6)
+    assert all(0 <= value <= np.log(len(spec.models)) for value in result.positions)
+    for step in (result, *result.history, *result.shortlist):
+        assert step.score == pytest.approx(np.mean(positions(step.sentence)), abs=1e-6)
+
+    scores = [result.initial_score, *(move.score for move in result.history)]
+    assert spec.acceptance != "greedy" or scores == sorted(scores)
+    assert spec.rerank or result.score >= max(scores) - 1e-5
+
+
+@every_sampler
+@settings(max_examples=6)
+@given(SEEDS, PARTS)
+def test_a_run_resumed_after_every_step_and_outage_equals_an_unbroken_one(sampler, text, parts):
+    spec, calls = job(text, sampler, parts, 12), count()
+    flaky = Resources(failing_on(lambda _: next(calls) % 60 == 5, UnavailableError("down")))
+    checkpoint, fraction, outages = None, 0, 0
+    while fraction < 1:
+        report = run_slice(assignment(spec, checkpoint), flaky, duration=0)
+        (stored,) = Report.model_validate_json(report.model_dump_json()).runs
+        checkpoint, fraction = stored.checkpoint, stored.fraction
+        outages += report.waiting == "down"
+    assert outages
+    assert stored.result == in_process(spec).results[0]

@@ -1,0 +1,37 @@
+"""All that a lab's own model, sampler, objective or constraint needs: see docs/extending.md.
+
+These names stay compatible from release to release.
+"""
+
+from contrasent.core.errors import InputError
+from contrasent.core.protocols import WordModel
+from contrasent.core.sentence import Edit, Gap, Sentence
+from contrasent.search.constraints import Constraint
+from contrasent.search.objectives.base import PrefixObjective, SentenceObjective
+from contrasent.search.part import Context
+from contrasent.search.questions import (
+    Asking,
+    ask_losses,
+    ask_next_words,
+    ask_proposer,
+    ask_responses,
+)
+from contrasent.search.samplers.base import Sampler
+
+__all__ = [
+    "Asking",
+    "Constraint",
+    "Context",
+    "Edit",
+    "Gap",
+    "InputError",
+    "PrefixObjective",
+    "Sampler",
+    "Sentence",
+    "SentenceObjective",
+    "WordModel",
+    "ask_losses",
+    "ask_next_words",
+    "ask_proposer",
+    "ask_responses",
+]

@@ -1,0 +1,53 @@
+"""The contract of an objective."""
+
+import math
+from abc import ABC, abstractmethod
+
+from contrasent.core.errors import ModelError
+from contrasent.core.maps import Values
+from contrasent.core.sentence import Sentence
+from contrasent.search.part import Part, answered
+from contrasent.search.questions import Asking, ask_next_words
+from contrasent.search.scored import Scored
+
+
+class Objective(Part, ABC):
+    @abstractmethod
+    def evaluate(self, sentence: Sentence, parent: Scored | None = None) -> Asking[Scored]:
+        """`parent` is the sentence that this one was edited from."""
+
+    def _checked(self, value: float, text: str) -> float:
+        if not math.isfinite(value):
+            raise ModelError(f"{type(self).__name__} gives {value} for {text!r}; it must be finite")
+        return float(value)
+
+
+class PrefixObjective(Objective):
+    """The mean, over a sentence's prefixes, of a measure of the next-word distributions."""
+
+    @abstractmethod
+    def at_prefix(self, probabilities: Values) -> float:
+        """From (models, words). Each row sums to 1."""
+
+    def evaluate(self, sentence: Sentence, parent: Scored | None = None) -> Asking[Scored]:
+        """Asks only about the prefixes that the parent does not share."""
+        known = (
+            dict(zip(parent.sentence.prefixes(), parent.positions, strict=True)) if parent else {}
+        )
+        prefixes = sentence.prefixes()
+        if new := [prefix for prefix in prefixes if prefix not in known]:
+            distributions = yield from ask_next_words(new)
+            for prefix, probabilities in zip(new, distributions, strict=True):
+                known[prefix] = self._checked(self.at_prefix(probabilities), prefix)
+        return Scored(sentence, tuple(known[prefix] for prefix in prefixes))
+
+
+class SentenceObjective(Objective):
+    """One value for the whole sentence."""
+
+    @abstractmethod
+    def of_sentence(self, sentence: Sentence) -> float | Asking[float]: ...
+
+    def evaluate(self, sentence: Sentence, parent: Scored | None = None) -> Asking[Scored]:
+        value = yield from answered(self.of_sentence(sentence))
+        return Scored(sentence, (), self._checked(value, sentence.text))

@@ -1,0 +1,20 @@
+"""Controversy: the Jensen-Shannon divergence of the next-word distributions (thesis, 2.1.1)."""
+
+import numpy as np
+
+from contrasent.core.maps import Values
+from contrasent.search.objectives.base import PrefixObjective
+
+
+class JensenShannon(PrefixObjective):
+    def at_prefix(self, probabilities: Values) -> float:
+        """H(sum w P) - sum w H(P), in nats."""
+        weights = np.array(self.context.weights)
+        return max(
+            0.0, float(_entropy(weights @ probabilities) - weights @ _entropy(probabilities))
+        )
+
+
+def _entropy(probabilities: Values) -> Values:
+    logs = np.log(probabilities, out=np.zeros_like(probabilities), where=probabilities > 0)
+    return np.asarray(-(probabilities * logs).sum(-1))

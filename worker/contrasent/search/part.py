@@ -1,0 +1,65 @@
+"""What samplers, objectives and constraints have in common."""
+
+import inspect
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from contrasent.core import parts
+from contrasent.core.errors import InputError
+from contrasent.core.lexicon import Lexicon
+from contrasent.core.maps import ResponseMap
+from contrasent.core.sentence import Sentence
+from contrasent.search.questions import Asking
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a part may know of its run. `weights` sum to 1, and `maps` are in the cohort's order."""
+
+    seed: Sentence
+    words: Sequence[str]
+    weights: Sequence[float]
+    maps: Sequence[ResponseMap] = ()
+    response: str | None = None
+    lexicon: Lexicon | None = None
+    two_masks: float = 0
+
+
+class Part:
+    """Made afresh for every slice of a run, so it must remember nothing between calls.
+
+    A part with options takes them as keyword arguments after the context.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+
+def build(
+    base: Callable[..., T],
+    role: parts.Role,
+    name: str,
+    context: Context,
+    options: Mapping[str, Any],
+) -> T:
+    """The part with this name. `options` holds every plug-in's, by name."""
+    cls = parts.load(role, name)
+    if base not in getattr(cls, "__mro__", ()):
+        raise InputError(f"the {role} {name!r} must subclass its base class in contrasent.plugins")
+    try:
+        arguments = inspect.signature(cls).bind(context, **options.get(name, {}))
+    except TypeError as error:
+        known = ", ".join(list(inspect.signature(cls).parameters)[1:]) or "none"
+        raise InputError(f"the {role} {name!r}: {error}; its options are: {known}") from error
+    part: T = cls(*arguments.args, **arguments.kwargs)
+    return part
+
+
+def answered(value: T | Asking[T]) -> Asking[T]:
+    """A part's method returns its value or, if it asks the models, is a generator."""
+    if isinstance(value, Generator):
+        value = yield from value
+    return value

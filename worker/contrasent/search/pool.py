@@ -1,0 +1,58 @@
+"""The candidates of one iteration: lines 6 to 19 of Algorithm 1."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from contrasent.core.limits import MAX_OFFERS, MAX_SENTENCE_WORDS
+from contrasent.core.sentence import EDIT_KINDS, Edit, Sentence
+from contrasent.search.constraints import NoRepeats, Rule, Scope
+from contrasent.search.part import answered
+from contrasent.search.questions import Asking
+from contrasent.search.samplers.base import Sampler
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`proposals` is the thesis's K. `spares` more make up for the words that are blocked."""
+
+    sampler: Sampler
+    scope: Scope
+    repeats: NoRepeats
+    rules: Sequence[Rule]
+    proposals: int
+    spares: int = 0
+
+    def draw(self, sentence: Sentence, rng: np.random.Generator) -> Asking[list[Edit]]:
+        """At a random position: K replacements, K insertions and the deletion, as rules allow."""
+        widths = self.sampler.widths
+        width = widths[rng.integers(len(widths))] if len(widths) > 1 else widths[0]
+        places = [self._open(sentence, position, width) for position in range(len(sentence))]
+        if not (places := [blanks for blanks in places if blanks]):
+            return []
+        pool: list[Edit] = []
+        rules = [self.repeats, *self.rules]
+        for blank in places[rng.integers(len(places))]:
+            edits = yield from self._fill(sentence, blank, rng)
+            allowed = (e for e in edits if all(rule.allows(sentence, e) for rule in rules))
+            pool.extend(islice(allowed, self.proposals))
+        return pool
+
+    def _open(self, sentence: Sentence, position: int, width: int) -> list[Edit]:
+        """The edits that may be made here, still without their words."""
+        blanks = (Edit(kind, position, width=width) for kind in EDIT_KINDS)
+        return [blank for blank in blanks if self.scope.allows(sentence, blank)]
+
+    def _fill(
+        self, sentence: Sentence, blank: Edit, rng: np.random.Generator
+    ) -> Asking[list[Edit]]:
+        if blank.kind == "delete":
+            return [blank]
+        # A sampler may offer the words that the sentence already has, which are passed over.
+        count = min(MAX_OFFERS, self.proposals + self.spares + MAX_SENTENCE_WORDS)
+        gap = sentence.gap(blank.kind, blank.position, blank.width)
+        gap = replace(gap, avoid=self.repeats.taken(sentence))
+        offers = yield from answered(self.sampler.sample(gap, count, rng))
+        return [replace(blank, word=str(word)) for word in dict.fromkeys(offers)]

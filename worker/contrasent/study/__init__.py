@@ -1,0 +1,1 @@
+"""Work on results and measurements: response maps and figures."""

@@ -1,0 +1,68 @@
+"""The look that all figures share, and turning one into a file's bytes."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
+GREY = "#999999"
+
+_STYLE: Any = {
+    "text.parse_math": False,  # users' dollar signs stay text
+    "svg.fonttype": "none",
+    "svg.hashsalt": "contrasent",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 150,
+    "savefig.bbox": "tight",
+}
+_OBJECTIVES = {
+    "jsd": "Jensen-Shannon divergence (nats)",
+    "cosine": "cosine distance of next words",
+    "brain": "cosine distance of predicted responses",
+    "brain-rms": "RMS distance of predicted responses",
+    "drive": "predicted {response}",
+    "suppress": "predicted {response}, sign changed",
+}
+
+
+def render(draw: Callable[[], Figure], format: str) -> tuple[bytes, list[str]]:
+    """The file, which is the same every time, and any warnings, as of characters without a font."""
+    buffer = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        draw().savefig(buffer, format=format, metadata={"Date": None} if format == "svg" else None)
+    return buffer.getvalue(), list(dict.fromkeys(str(warning.message) for warning in caught))
+
+
+def objective_label(settings: dict[str, Any]) -> str:
+    name = settings.get("objective", "jsd")
+    return (
+        _OBJECTIVES[name].format(response=settings.get("response")) if name in _OBJECTIVES else name
+    )
+
+
+def colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
+
+
+def legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+    """Below the axes. A leading underscore would make matplotlib leave a label out."""
+    columns = max(1, int(11 * figure.get_figwidth()) // (max(map(len, labels)) + 8))
+    shown = [f" {label}" for label in labels]
+    figure.legend(handles, shown, loc="outside lower center", ncols=min(columns, len(labels)))
+
+
+def wrapped(text: str, width: int = 85) -> str:
+    return textwrap.fill(text, width)

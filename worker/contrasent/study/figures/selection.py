@@ -1,0 +1,79 @@
+"""Finding, in the documents that a user names, the runs that a figure shows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from contrasent.core.errors import InputError
+from contrasent.schemas.results import ComparedResult, Results, RunResult, SynthesisResult
+
+
+@dataclass(frozen=True)
+class Series:
+    """The runs of one job, or of one setting of a comparison."""
+
+    source: str
+    label: str
+    settings: dict[str, Any]
+    runs: list[RunResult]
+
+    def searches(self) -> list[SynthesisResult]:
+        if searches := [run for run in self.runs if isinstance(run, SynthesisResult)]:
+            return searches
+        raise InputError(
+            f"{self.source} holds scores, and no search; give results of `synthesize` or `compare`"
+        )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`documents` are by their file's name, and `sentence` counts from 1."""
+
+    documents: Mapping[str, Results]
+    sentence: int | None = None
+    setting: str | None = None
+
+    def all_runs(self) -> list[Series]:
+        if self.sentence is not None:
+            raise InputError("this figure shows all the sentences; drop --sentence")
+        return self._series()
+
+    def one_run(self) -> Series:
+        """A series with that run alone."""
+        series, *others = self._series()
+        if others:
+            labels = ", ".join(repr(one.label) for one in (series, *others))
+            raise InputError(
+                f"this figure shows one run; give one file and, for a comparison, one --setting "
+                f"(there are {labels})"
+            )
+        number = self.sentence or series.runs[0].index + 1
+        if not (runs := [run for run in series.runs if run.index + 1 == number]):
+            raise InputError(
+                f"{series.source} has no result for sentence {number}; "
+                f"its last is {series.runs[-1].index + 1}"
+            )
+        return Series(series.source, series.label, series.settings, runs)
+
+    def _series(self) -> list[Series]:
+        found = [one for name, document in self.documents.items() for one in _split(name, document)]
+        if self.setting is None:
+            return found
+        if not (chosen := [one for one in found if one.label == self.setting]):
+            labels = ", ".join(repr(one.label) for one in found)
+            raise InputError(f"there is no setting {self.setting!r}; choose from {labels}")
+        return chosen
+
+
+def _split(source: str, document: Results) -> list[Series]:
+    if not document.results:
+        raise InputError(f"{source} holds no results yet; fetch them when the job has some")
+    if "settings" not in document.spec:
+        return [Series(source, Path(source).stem, document.spec, document.results)]
+    compared = [run for run in document.results if isinstance(run, ComparedResult)]
+    found = []
+    for setting in document.spec["settings"]:
+        runs: list[RunResult] = [run for run in compared if run.setting == setting["label"]]
+        found += [Series(source, setting["label"], document.spec | setting, runs)] if runs else []
+    return found

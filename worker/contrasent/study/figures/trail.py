@@ -1,0 +1,92 @@
+"""A run's accepted edits, one sentence a line (thesis, figures 3-1 to 3-3)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.offsetbox import AnnotationBbox, HPacker, TextArea
+from matplotlib.patches import Patch
+
+from contrasent.core.errors import InputError
+from contrasent.schemas.results import HistoryEntry, SynthesisResult
+from contrasent.study.figures.canvas import COLOURS, GREY, legend, objective_label
+from contrasent.study.figures.selection import Selection
+
+_MOST_LINES = 400  # a PNG cannot be much taller
+_NEW = {"color": COLOURS[0], "weight": "bold"}
+_GONE = {"color": COLOURS[3], "style": "italic"}
+
+Span = tuple[str, dict[str, str]]
+
+
+@dataclass(frozen=True)
+class _Line:
+    label: str
+    score: float
+    spans: list[Span]
+
+
+def draw(selection: Selection) -> Figure:
+    series = selection.one_run()
+    (run,) = series.searches()
+    if len(run.history) > _MOST_LINES:
+        raise InputError(
+            f"the run has {len(run.history)} edits, and a figure holds {_MOST_LINES}; "
+            "plot its convergence, or read `history` in the results"
+        )
+    lines = list(_lines(run))
+    longest = max(sum(len(text) + 1 for text, _ in line.spans) for line in lines)
+    figure = Figure((3.6 + 0.085 * longest, 1.5 + 0.27 * len(lines)))
+    scores, texts = figure.subplots(1, 2, sharey=True, width_ratios=[2.6, 0.085 * longest])
+    rows = range(len(lines))
+    scores.plot(
+        [line.score for line in lines], rows, "o-", color=GREY, mfc="black", mec="black", ms=4
+    )
+    scores.set_yticks(rows, [line.label for line in lines])
+    scores.set(
+        xlabel=objective_label(series.settings), ylabel="evaluation", ylim=(len(lines) - 0.5, -0.5)
+    )
+    texts.set_axis_off()
+    for row, line in enumerate(lines):
+        _write(texts, row, [(f"{line.score:.3f} ", {"color": "#555555"}), *line.spans])
+    handles = [Patch(color=style["color"]) for style in (_NEW, _GONE)]
+    legend(figure, handles, ["added, in bold", "[removed]"])
+    return figure
+
+
+def _lines(run: SynthesisResult) -> Iterator[_Line]:
+    yield _Line("seed", run.initial_score, [(run.seed_sentence, {})])
+    before = run.seed_sentence
+    for move in run.history:
+        yield _Line(str(move.evaluation), move.score, _marked(before, move))
+        before = move.sentence
+    if run.sentence != before:  # the trail can step down, and re-ranking can choose another
+        yield _Line("returned", run.score, [(run.sentence, {})])
+
+
+def _marked(before: str, move: HistoryEntry) -> list[Span]:
+    words, start = move.sentence.split(), move.position
+    end = start if move.edit == "delete" else start + move.width
+    gone = [] if move.edit == "insert" else before.split()[start : start + move.width]
+    spans: list[Span] = [
+        (" ".join(words[:start]), {}),
+        (f"[{' '.join(gone)}]" if gone else "", _GONE),
+        (" ".join(words[start:end]), _NEW),
+        (" ".join(words[end:]), {}),
+    ]
+    return [span for span in spans if span[0]]
+
+
+def _write(axes: Axes, row: int, spans: list[Span]) -> None:
+    pieces = [TextArea(text, textprops=dict(style)) for text, style in spans]
+    box = HPacker(children=[*pieces], align="baseline", pad=0, sep=4)
+    axes.add_artist(
+        AnnotationBbox(
+            box,
+            (0, row),
+            xycoords=axes.get_yaxis_transform(),
+            box_alignment=(0, 0.5),
+            frameon=False,
+        )
+    )

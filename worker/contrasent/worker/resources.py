@@ -1,0 +1,84 @@
+"""What a process has to run jobs with, and what of it one job gets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from contrasent.core.errors import InputError, NotFoundError, UnavailableError
+from contrasent.core.maps import match_maps
+from contrasent.core.materials import Fetch, Materials
+from contrasent.core.parts import installed
+from contrasent.core.protocols import ModelInfo, Scorer
+from contrasent.core.version import VERSION
+from contrasent.files.materials import read_materials
+from contrasent.schemas.results import Provenance
+from contrasent.schemas.slices import Assignment
+from contrasent.schemas.specs import JobSpec
+from contrasent.search.questions import FanOut, Models
+
+
+def _no_files(hash: str) -> bytes:
+    raise NotFoundError(f"there is no file with the hash {hash}")
+
+
+@dataclass(frozen=True)
+class Resources:
+    scorers: Mapping[str, Scorer]
+    fan_out: FanOut = map
+    fetch: Fetch = _no_files
+
+    def materials(self, spec: JobSpec, cohort: Sequence[ModelInfo]) -> Materials:
+        """With the maps in the cohort's order."""
+        found = read_materials(spec, self.fetch)
+        return replace(found, maps=tuple(match_maps(found.maps, cohort))) if found.maps else found
+
+    def gather(self, assignment: Assignment) -> tuple[Models, Materials, Provenance]:
+        """The job's models, which must be those that its earlier slices used, and its files."""
+        spec, vocabulary = assignment.spec, assignment.spec.shared_vocabulary
+        if vocabulary.hash != assignment.vocabulary_hash:
+            raise InputError(
+                f"the job's vocabulary has the hash {assignment.vocabulary_hash}, and this "
+                f"worker's has {vocabulary.hash}; run one version of contrasent everywhere, and "
+                "submit it again"
+            )
+        self._require(spec)
+        cohort = [self.scorers[name] for name in spec.models]
+        proposer, judge = (
+            self.scorers[name] if (name := spec.helpers().get(role)) else None
+            for role in ("proposer", "judge")
+        )
+        provenance = Provenance(
+            version=VERSION,
+            vocabulary_hash=vocabulary.hash,
+            vocabulary_size=len(vocabulary),
+            models=list(self.fan_out(lambda model: model.info(), cohort)),
+            proposer=None if proposer is None else proposer.info(),
+            judge=None if judge is None else judge.info(),
+        )
+        _require_same_models(assignment.provenance or provenance, provenance)
+        materials = self.materials(spec, provenance.models)
+        models = Models(cohort, vocabulary, proposer, judge, materials.maps, self.fan_out)
+        return models, materials, provenance
+
+    def _require(self, spec: JobSpec) -> None:
+        """Another worker may have what this one lacks, so the job waits and does not fail."""
+        for name in spec.model_names():
+            if name not in self.scorers:
+                raise UnavailableError(
+                    f"the worker knows no service for {name}; serve it again, or cancel the job"
+                )
+        for role, name in spec.all_parts():
+            if name not in installed(role):
+                raise UnavailableError(
+                    f"a worker lacks the {role} {name!r}; install its plug-in on every worker, "
+                    "or cancel the job"
+                )
+
+
+def _require_same_models(first: Provenance, now: Provenance) -> None:
+    served = now.identities()
+    for name, identity in first.identities().items():
+        if served[name] != identity:
+            raise UnavailableError(
+                f"the job began with {name} as {identity}, and it is now served as {served[name]}; "
+                "serve the earlier one again, or cancel the job"
+            )
