@@ -109,17 +109,17 @@ def _comparison_table(found: Results) -> RenderableType:
         table.add_row(
             row.setting,
             str(row.runs),
-            _interval(row.gain, 3),
-            _interval(row.gain_over_first, 3),
-            _interval(row.loss, 1),
-            *(_interval(cost, 0) for cost in (row.evaluations, row.readings, row.seconds)),
+            with_interval(row.gain, 3),
+            with_interval(row.gain_over_first, 3),
+            with_interval(row.loss, 1),
+            *(with_interval(cost, 0) for cost in (row.evaluations, row.readings, row.seconds)),
         )
     judge = found.spec["judge"]
     fluency = f"Loss is nats a word under {judge}." if judge else "For the loss, name a --judge."
     return Group(table, f"\nMeans a run, ± their 95% intervals over seed sentences. {fluency}")
 
 
-def _interval(estimate: Estimate | None, digits: int) -> str:
+def with_interval(estimate: Estimate | None, digits: int) -> str:
     if estimate is None:
         return ""
     margin = "" if estimate.high is None else f" ±{estimate.high - estimate.mean:.{digits}f}"
