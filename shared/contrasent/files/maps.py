@@ -56,4 +56,5 @@ def parse_map(data: bytes, name: str) -> ResponseMap:
         if values is None or values.shape != shape or not np.isfinite(values).all():
             raise InputError(f"{name} is damaged in its {tensor}; {_REMEDY}")
     fields = description.model_dump(exclude={"format"})
-    return ResponseMap(**fields | {tensor: tensors[tensor] for tensor in _TENSORS})
+    fields.update((tensor, tensors[tensor]) for tensor in _TENSORS)
+    return ResponseMap(**fields)
