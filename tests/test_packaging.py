@@ -28,6 +28,7 @@ def test_the_files_that_the_dockerfile_copies_build_a_whole_wheel(tmp_path):
     assert names >= {
         "contrasent/core/data/subtlex-us.tsv",
         "contrasent/core/data/fragments.txt",
+        "contrasent/core/data/unattested.txt",
         "contrasent/models/sample.txt",
         "contrasent/gateway/store/migrations/versions/0001_jobs_and_runs.py",
         *(

@@ -106,7 +106,8 @@ def test_compare_tabulates_a_grid(cli, two, cohort):
         for sampler in ("random", "average")
         for edits in ("replace", "insert+delete")
     ]
-    assert [row.count("±") for row in rows] == [5, 6, 6, 6]
+    assert [row.count("±") for row in rows] == [2, 3, 3, 3]
+    assert done.out.splitlines()[7].split()[2:4] == ["3", "±0"]
 
 
 def test_word_ends_go_to_the_causal_models(cli, cohort):

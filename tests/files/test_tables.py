@@ -109,6 +109,19 @@ def test_every_form_of_a_table_gives_the_same_responses(tmp_path, content):
     assert (found.names, found.values.tolist()) == (["left", "right"], [[0.5, -1], [-0.25, 0.2]])
 
 
+def test_quotes_between_tabs_are_text(tmp_path):
+    for texts in (['"Go away.', "He left.", 'Never come back."'], ['"Go," he said.', "No.", "So."]):
+        rows = [f"{text}\t{number}.5" for number, text in enumerate(texts)]
+        found = responses(tmp_path, "\n".join(["sentence\tleft", *rows]))
+        assert [sentence.text for sentence in found.sentences] == texts
+
+
+def test_ids_are_no_responses(tmp_path):
+    header = "sentenceID,TrialNumber,itemid,Unnamed: 0,sentence,amygdaloid"
+    found = responses(tmp_path, f"{header}\n17,5,2,8,One.,0.5\n12,9,1,3,Two.,0.7")
+    assert (found.names, len(found.unused)) == (["amygdaloid"], 4)
+
+
 def test_responses_can_be_named(tmp_path):
     found = responses(tmp_path, TABLE.replace("0.5", "NA"), ["RIGHT"])
     assert (found.names, found.unused) == (["right"], ["item_id", "left"])
@@ -124,6 +137,7 @@ def test_responses_can_be_named(tmp_path):
         ("0.5", "-0.25", "one value throughout"),
         ('"Well, go."', "Well, go.", "row 2 of .* has 5 cells"),
         ('"Well, go."', '"Well, go.', "check its quotes"),
+        ('go.",0.5,-1\n2,Renée left.', 'go.,0.5,-1\n2,Renée left."', "seems to run on"),
         ("Renée left.", "", "row 3 of .* is empty"),
         ("right", "left", "named twice"),
         ("sentence", "text", "no column 'sentence'"),

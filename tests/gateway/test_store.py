@@ -179,7 +179,7 @@ def test_files_are_kept_by_their_hash(store):
             files.get(unknown)
 
 
-def test_a_job_from_before_two_masks_is_repeated_with_one(url, store):
+def test_a_job_from_before_two_masks_keeps_its_one(url, store):
     job = store.jobs.submit(spec_for(SEEDS[0], two_masks=0))
     store.work_off()
     before = store.jobs.results(job.id)

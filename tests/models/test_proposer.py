@@ -36,6 +36,7 @@ def test_proposals_are_fitting_whole_words_in_their_usual_case(name):
         assert set(words) <= set(sound_words())
         texts = [" " + word if gap.left else capitalised(word) for word in words]
         assert {len(tokenizer.tokenize(text)) for text in texts} == {2}
+        assert not set(model.propose([replace(gap, avoid=tuple(words))], 3, 2)[0]) & set(words)
 
     wide = [replace(sentence.gap("replace", at, 3), avoid=("the", "to")) for at in (0, 3)]
     for phrases in model.propose(wide, 30):

@@ -84,7 +84,10 @@ def test_a_worker_tells_the_gateway_of_its_plug_ins(
         job["models"] = [cohort[0], lstm]
         with (
             serving(create_app(tiny.load(lstm))) as second,
-            gateway_for({cohort[0]: first, lstm: second}, tmp_path, redis_url) as gateway,
+            serving(create_app(tiny_model("bert"))) as third,
+            gateway_for(
+                {cohort[0]: first, lstm: second, cohort[1]: third}, tmp_path, redis_url
+            ) as gateway,
         ):
             assert "no sampler 'disputed'" in problem(gateway.post("/v1/jobs", json=job))
             announcing = threading.Thread(target=gateway.worker.announce_plug_ins, daemon=True)
@@ -93,6 +96,13 @@ def test_a_worker_tells_the_gateway_of_its_plug_ins(
             job_id = submit(gateway, **job)
             gateway.work()
             found = gateway.get(f"/v1/jobs/{job_id}/results").json()
+            judged = {"sampler": "random", "judge": lstm, "max_evaluations": 1}
+            texts = {"sentences": [SEED], "models": cohort[:2], "vocabulary_size": 200}
+            job_id = submit(gateway, kind="synthesize", **texts, **judged)
+            gateway.work()
+            assert (
+                gateway.get(f"/v1/jobs/{job_id}/results").json()["results"][0]["initial_loss"] < 5
+            )
             gateway.worker.stopping.set()
             announcing.join()
 

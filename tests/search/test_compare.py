@@ -59,6 +59,26 @@ def test_a_grid_leaves_out_what_a_setting_ignores():
     ]
 
 
+def test_a_plug_ins_option_varies_only_where_the_plug_in_is_used():
+    grid = {"sampler": ["random", "own"], "own.size": [1, 2]}
+    settings = comparison(grid=grid, search={"options": {"own": {"kind": "x"}}}).settings
+    assert {setting.label: setting.options for setting in settings} == {
+        "sampler=random": {},
+        "sampler=own own.size=1": {"own": {"kind": "x", "size": 1}},
+        "sampler=own own.size=2": {"own": {"kind": "x", "size": 2}},
+    }
+
+
+def test_long_values_get_short_and_distinct_labels():
+    grid = {"blocked_words": [["word"] * 60, ["word"] * 61]}
+    assert len({setting.label for setting in comparison(grid=grid).settings}) == 2
+
+
+def test_the_judge_can_be_done_without():
+    assert comparison().judge == "j"
+    assert in_process(comparison(judge="none")).summary[0].loss is None
+
+
 def test_gains_in_different_units_are_not_subtracted():
     found = in_process(comparison(grid={"objective": ["jsd", "cosine"]}))
     assert [row.gain_over_first for row in found.summary] == [None, None]
@@ -89,7 +109,8 @@ def test_a_failure_names_its_sentence_and_setting_and_stays_out_of_the_table():
         ({"grid": {"seed": list(range(65))}}, "the limit is 64"),
         ({"grid": {"models": [["a"]]}}, "not a setting of the search"),
         ({"grid": {"sampler": [{}]}}, "sampler: input should be a valid string"),
-        ({"search": {"options": 3}}, "options: input should be"),
+        ({"search": {"options": 3}}, "options should be like"),
+        ({"grid": {"short.letters": [1, 2]}}, "no setting of the grid reads short.letters"),
         ({"seed": 1}, 'belongs in "search"'),
         ({"settings": [{"label": "a"}]}, "not both"),
         ({"search": {}, "grid": {}, "settings": [{"label": "a"}] * 2}, "give each its own"),

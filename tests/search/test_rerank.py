@@ -1,8 +1,8 @@
 import pytest
 
-from contrasent.core.errors import InputError
+from contrasent.core.errors import InputError, TooLongError
 from contrasent.core.sentence import Sentence
-from tests.support.fakes import HashModel, in_process, spec_for
+from tests.support.fakes import HashModel, hash_models, in_process, spec_for
 
 SEED = "The dog saw the cat"
 EVERY_CANDIDATE = {"seed": 1, "acceptance": "annealing", "temperature": 1e6, "cooling": 1}
@@ -35,6 +35,17 @@ def test_only_sentences_that_beat_the_seed_are_ranked():
     assert (idle.sentence, idle.loss) == (SEED, idle.initial_loss)
 
 
+def test_a_sentence_too_long_for_the_judge_is_left_out_with_a_warning():
+    def fault(text):
+        if len(text.split()) > 5:
+            raise TooLongError("long")
+
+    models = hash_models() | {"j": HashModel("j", fault)}
+    (result,) = in_process(spec_for(SEED, rerank=50), models).results
+    assert len(result.sentence.split()) <= 5
+    assert "too long for the judge" in result.warnings[0]
+
+
 def test_a_judge_alone_rates_the_best_sentence():
     (result,) = in_process(spec_for(SEED, judge="j")).results
     assert result.sentence == in_process(spec_for(SEED)).results[0].sentence
@@ -42,5 +53,5 @@ def test_a_judge_alone_rates_the_best_sentence():
 
 
 def test_the_default_judge_cannot_be_in_the_cohort():
-    with pytest.raises(InputError, match="no default one outside the cohort"):
+    with pytest.raises(InputError, match="none outside the cohort"):
         spec_for(SEED, models=["a", "j"], rerank=2)

@@ -49,10 +49,13 @@ def test_a_target_score_stops_the_run_that_reaches_it():
     assert (at_once.sentence, at_once.evaluations) == (SEED, 0)
 
 
-def test_a_run_that_can_make_no_edit_says_so():
-    (result,) = in_process(spec_for(SEED, edits=["delete"], frozen=[5])).results
-    assert (result.sentence, result.stop_reason) == (SEED, "patience")
-    assert "no edit was possible" in result.warnings[0]
+def test_a_run_that_can_make_no_more_edits_stops_and_says_so():
+    asked = []
+    models = hash_models(fault=lambda text: asked.append("_" in text))
+    rules = {"edits": ["insert"], "max_words": 7, "acceptance": "annealing", "temperature": 1e6}
+    (result,) = in_process(spec_for(SEED, patience=10**9, **rules), models).results
+    assert (result.evaluations, result.stop_reason, sum(asked)) == (1, "no_edits", 1)
+    assert "ran out of possible edits" in result.warnings[0]
 
 
 def test_length_bounds_can_be_set():

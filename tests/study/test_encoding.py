@@ -50,6 +50,13 @@ def test_copies_of_a_sentence_are_averaged():
         distinct_sentences(found, 11)
 
 
+def test_a_map_is_not_saved_in_a_unit_too_large_for_a_search(cli, tmp_path):
+    rows = [f"It is {word}.,{n}e-6" for n, word in enumerate(words_by_frequency()[:12])]
+    (tmp_path / "volts.csv").write_text("\n".join(["sentence,Cz", *rows]))
+    flags = ["--model", "a", "--save", tmp_path / "a.safetensors"]
+    assert "'Cz' has an SD of 3.5e-06" in cli("encode", tmp_path / "volts.csv", *flags).err
+
+
 def test_encode_saves_a_map_that_a_search_can_drive(cli, cohort, tiny_model, tmp_path):
     rng = np.random.default_rng(0)
     texts = [" ".join(rng.choice(words_by_frequency()[:300], 4)) for _ in range(130)]

@@ -45,7 +45,7 @@ def axes_of(figure, documents, *names, **choice):
         ("convergence search grid", "sampler=phrase (n = 3)"),
         ("top-words jsd --sentence 2", "After “We"),
         ("positions jsd", SEEDS[0]),
-        ("trail grid --setting sampler=phrase", SEEDS[0]),
+        ("trail grid --setting sampler=phrase", SEEDS[0][:-1]),
         ("scatter jsd brain", "cosine distance of predicted responses"),
     ],
 )

@@ -10,6 +10,7 @@ from contrasent.core.materials import file_hash
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.wordlist import words_by_frequency
 from contrasent.files.maps import dump_map
+from contrasent.files.materials import MaterialReader
 from contrasent.schemas.slices import AssignedRun, Assignment
 from contrasent.schemas.specs import SynthesizeSpec
 from contrasent.worker.local import LocalJob
@@ -75,7 +76,9 @@ def spec_for(*sentences, **fields):
 def in_process(spec, models=None, files=()):
     """The job's results, from these models or else from hash models."""
     by_hash = {file_hash(content): content for content in files}
-    job = LocalJob(spec, Resources(models or hash_models(), map, by_hash.__getitem__))
+    job = LocalJob(
+        spec, Resources(models or hash_models(), map, MaterialReader(by_hash.__getitem__))
+    )
     list(job.advance())
     return job.results()
 

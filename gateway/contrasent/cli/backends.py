@@ -19,7 +19,7 @@ from contrasent.core.materials import FileKind, file_hash
 from contrasent.core.parts import require_parts
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.readout_check import ReadoutCheck
-from contrasent.files.materials import read_materials
+from contrasent.files.materials import MaterialReader
 from contrasent.schemas.results import Results
 from contrasent.schemas.scoring import (
     Distributions,
@@ -89,7 +89,8 @@ class InProcess:
         from contrasent.worker.resources import Resources
 
         require_parts(spec.all_parts())
-        read_materials(spec, self._files.__getitem__)  # a fault in them shows before models load
+        files = MaterialReader(self._files.__getitem__)
+        files.read(spec)  # a fault in them shows before models load
         spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
         models = self._load(spec.models, spec.helpers().values())
         from contrasent.models.checking import warn_if_broken
@@ -97,9 +98,7 @@ class InProcess:
         # Models that share a device gain nothing from being asked at once.
         parallel = len({model.info().device for model in models.values()}) > 1
         with ThreadPoolExecutor(len(spec.models)) as pool:
-            job = LocalJob(
-                spec, Resources(models, pool.map if parallel else map, self._files.__getitem__)
-            )
+            job = LocalJob(spec, Resources(models, pool.map if parallel else map, files))
             for model in models.values():
                 warn_if_broken(model)
             warn_of(model.info() for model in models.values())

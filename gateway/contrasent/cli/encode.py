@@ -73,9 +73,11 @@ def encode(
     )
     if measured.unused and not responses:
         say(f"Not taken as responses: {', '.join(measured.unused)}")
-    from contrasent.study.encoding import distinct_sentences, fit_map
+    from contrasent.study.encoding import distinct_sentences, fit_map, require_usable_unit
 
     measured = distinct_sentences(measured, folds)
+    if save is not None:
+        require_usable_unit(measured)
     info = backend.info(model)
     layers = sorted(set(layer or range(1, (info.layers or 1) + 1)))
     pooling = pooling or ("last" if info.family == "causal" else "mean")

@@ -14,7 +14,7 @@ from contrasent.cli.options import spec_option, split_list
 from contrasent.cli.report import Reporting
 from contrasent.cli.setting_flags import Given, grid_flags, measure_flags, search_flags
 from contrasent.core.materials import FileKind
-from contrasent.files.materials import check_file
+from contrasent.files.materials import PARSERS
 from contrasent.files.text import read_bytes
 from contrasent.schemas.specs import CompareSpec, ScoreSpec, SynthesizeSpec
 
@@ -97,5 +97,5 @@ def _set(**fields: object) -> Given:
 
 def _upload(kind: FileKind, path: Path, backend: Backend) -> str:
     content = read_bytes(path)
-    check_file(kind, content, str(path))
+    PARSERS[kind](content, str(path))  # so that a fault is told by the file's own name
     return backend.upload(kind, content)

@@ -61,10 +61,7 @@ def _plug_in_options(
         plug_in, _, key = name.rpartition(".")
         if not (plug_in and key and equals) or key in options.setdefault(plug_in, {}):
             raise InputError(f"--option {text!r} should be like PLUGIN.KEY=VALUE, each key once")
-        try:
-            options[plug_in][key] = json.loads(value, parse_constant=str)
-        except ValueError:
-            options[plug_in][key] = value
+        options[plug_in][key] = _json_or_text(value)
     return {"options": options} if options else {}
 
 
@@ -93,7 +90,7 @@ def grid_flags(
         list[str],
         typer.Option(
             metavar="FLAG=A,B",
-            help="A flag of the search and its values; repeat it for a grid. "
+            help="A flag of the search, or PLUGIN.KEY, and its values; repeat it for a grid. "
             "Write a list as replace+insert, and no value as none.",
         ),
     ],
@@ -101,17 +98,26 @@ def grid_flags(
     grid: Given = {}
     for text in vary:
         flag, _, values = text.partition("=")
-        field = flag.strip().lstrip("-").replace("-", "_")
+        field = flag if "." in flag else flag.strip().lstrip("-").replace("-", "_")
         if not values or field in grid:
             raise InputError(
                 f"--vary {text!r} should be like sampler=masked,random, each flag once"
             )
-        is_list = field in SearchSettings.model_fields and _flag_type(field) == list[str]
-        grid[field] = [_value(item, is_list) for item in split_list([values], "--vary")]
+        grid[field] = [_value(field, item) for item in split_list([values], "--vary")]
     return grid
 
 
-def _value(text: str, is_list: bool) -> Any:
+def _value(field: str, text: str) -> Any:
+    if field not in SearchSettings.model_fields:
+        return _json_or_text(text)
+    is_list = _flag_type(field) == list[str]
     if text == "none":
         return [] if is_list else None
     return text.split("+") if is_list else text
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text, parse_constant=str)
+    except ValueError:
+        return text

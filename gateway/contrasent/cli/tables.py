@@ -103,20 +103,18 @@ def _synthesis_table(found: Results) -> RenderableType:
 
 
 def _comparison_table(found: Results) -> RenderableType:
-    headers = ("runs", "gain", "over the first", "loss", "evaluations", "readings", "seconds")
-    table = _table(_text("setting"), *(Column(header, justify="right") for header in headers))
+    """In two parts, so that it fits a terminal."""
+    gains = _table(_text("setting"), *map(_number, ("runs", "gain", "over the first", "loss")))
+    costs = _table(_text("setting"), *map(_number, ("evaluations", "readings", "seconds")))
     for row in found.summary or ():
-        table.add_row(
-            row.setting,
-            str(row.runs),
-            with_interval(row.gain, 3),
-            with_interval(row.gain_over_first, 3),
-            with_interval(row.loss, 1),
-            *(with_interval(cost, 0) for cost in (row.evaluations, row.readings, row.seconds)),
-        )
+        both = (with_interval(gain, 3) for gain in (row.gain, row.gain_over_first))
+        gains.add_row(row.setting, str(row.runs), *both, with_interval(row.loss, 1))
+        counts = (with_interval(count, 0) for count in (row.evaluations, row.readings))
+        costs.add_row(row.setting, *counts, with_interval(row.seconds, 1))
     judge = found.spec["judge"]
     fluency = f"Loss is nats a word under {judge}." if judge else "For the loss, name a --judge."
-    return Group(table, f"\nMeans a run, ± their 95% intervals over seed sentences. {fluency}")
+    basis = "Means over runs, ± their 95% intervals over sentences."
+    return Group(gains, "", costs, f"\n{basis}\n{fluency}")
 
 
 def with_interval(estimate: Estimate | None, digits: int) -> str:

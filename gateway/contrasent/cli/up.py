@@ -12,7 +12,7 @@ from contrasent.cli.flags import Flags
 from contrasent.cli.model_flags import ModelFlags
 from contrasent.cli.signals import until_interrupted
 from contrasent.core.errors import InputError, StartupError
-from contrasent.schemas.specs import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.specs import DEFAULT_JUDGE, DEFAULT_PROPOSER, NO_MODEL
 from contrasent.web.ports import LOOPBACK, bind
 
 
@@ -53,8 +53,8 @@ def up(
         raise StartupError("`up` needs Linux or macOS; on Windows, use WSL or Docker Compose")
     require_extra("all")
     cohort = options.split_list(models, "--models")
-    default_proposer = None if proposer == "none" else proposer
-    default_judge = None if judge == "none" else judge or DEFAULT_JUDGE
+    default_proposer = None if proposer == NO_MODEL else proposer
+    default_judge = None if judge == NO_MODEL else judge or DEFAULT_JUDGE
     settings = flags.settings(cohort, filter(None, [default_proposer, default_judge]))
     if len(set(cohort)) < max(2, len(cohort)):
         raise InputError("--models needs at least two models, each named once, as in A,B")

@@ -54,7 +54,7 @@ class GatewayClient:
         return self._gateway.parse(response, Upload).hash
 
     def submit(self, spec: JobSpec) -> Job:
-        """Sends only the fields that were given, so that an older gateway takes the job too."""
+        """Sends only the fields that the user or a preset set: an older gateway has fewer."""
         body = {"kind": spec.kind, **spec.model_dump(mode="json", exclude_unset=True)}
         return self._gateway.parse(self._gateway.send("POST", "/v1/jobs", json=body), Job)
 

@@ -58,10 +58,9 @@ class Deployment:
         for name in spec.models:
             self._service(name)
         spec = spec.with_defaults(self.default_proposer, self.default_judge)
-        sentences = {"sentences": spec.sentences}
-        words = spec.model_dump(include={"vocabulary", "vocabulary_size"})
+        texts = spec.model_dump(include={"sentences", "vocabulary", "vocabulary_size"})
         checks = [
-            (self._service(name), "/v1/check", sentences | (words if name in spec.models else {}))
+            (self._service(name), "/v1/check", texts | {"sentences_only": name not in spec.models})
             for name in spec.model_names()
         ]
         if (proposer := spec.helpers().get("proposer")) is not None:

@@ -64,6 +64,10 @@ class PluggedModel(LanguageModel):
         values = np.asarray(self._model.log_probs(prefixes, words), dtype=np.float32)
         if values.shape != (len(prefixes), len(words)):
             raise self._misshapen("log_probs", values.shape, str((len(prefixes), len(words))))
+        if not np.isfinite(values).all():
+            raise ModelError(
+                f"log_probs of {self._info.name} gave values that are not finite; mend the plug-in"
+            )
         return values
 
     def _misshapen(self, method: str, shape: tuple[int, ...], wanted: str) -> ModelError:

@@ -4,8 +4,10 @@ It chooses among the shipped list's sound words alone. That rules out fragments,
 punctuation, and gives an uncased model's words their usual case.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,8 @@ from contrasent.models.speller import Pieces
 # Masks are filled from left to right. This many beginnings of phrases, and of words, go on.
 _BEAM = 12
 _FIRST_PIECES = 6
+# Two masks favour a common word with any ending ("Myst", "sate"), so the rarest are left out.
+_TWO_PIECE_RANKS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,9 @@ class _Table:
     words: list[str]
     pieces: NDArray[np.int64]  # (words, that number)
     places: dict[str, int]  # by bare form
+
+    def places_of(self, words: Iterable[str]) -> list[int]:
+        return [self.places[word] for word in map(bare, words) if word in self.places]
 
 
 class Proposer:
@@ -53,8 +60,7 @@ class Proposer:
             log_probs = self._readout.fill([pieces for _, pieces in beam], masks, right)
             totals = scores[:, None] + log_probs[:, 0, table.pieces[:, 0]]  # (beam, words)
             for row, (words, _) in zip(totals, beam, strict=True):
-                unwanted = map(bare, (*gap.avoid, *words))
-                row[[table.places[word] for word in unwanted if word in table.places]] = -np.inf
+                row[table.places_of((*gap.avoid, *words))] = -np.inf
             rows, columns = np.unravel_index(
                 _best(totals.ravel(), count if masks == 1 else _BEAM), totals.shape
             )
@@ -81,6 +87,7 @@ class Proposer:
         totals = np.full(len(table.words), -np.inf, dtype=np.float32)
         for piece, log_probs in zip(beam, after, strict=True):
             totals[firsts == piece] = first[piece] + log_probs[seconds[firsts == piece]]
+        totals[table.places_of(gap.avoid)] = -np.inf
         return [table.words[i] for i in _best(totals, count)]
 
     def _spell_list(self, first: bool) -> list[Pieces]:
@@ -92,7 +99,8 @@ class Proposer:
     def _build_table(self, first: bool, length: int) -> _Table:
         """`first` spells the words as they begin a sentence."""
         words: dict[Pieces, str] = {}
-        for word, pieces in zip(sound_words(), self._spellings(first), strict=True):
+        spelled = zip(sound_words(), self._spellings(first), strict=True)
+        for word, pieces in islice(spelled, None if length == 1 else _TWO_PIECE_RANKS):
             if len(pieces) == length and self._speller.spells(pieces):
                 words.setdefault(pieces, word)
         return _Table(

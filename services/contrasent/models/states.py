@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 class StateReader:
-    """`layers` is None if the network gives no state of one width for each piece and block."""
+    """`layers` is None if the network gives no states."""
 
     def __init__(self, readout: Readout) -> None:
         self._readout = readout
@@ -61,9 +62,12 @@ class StateReader:
 
         Most networks list their embeddings first. Mamba and RWKV begin with block 1, and end with
         the last block twice. Embeddings are told apart by not heeding the piece before.
+        Only states of one shape are offered: OPT-350m narrows its last, and Funnel pools pieces.
         """
         before, after = self._readout.frame
         a, b, c = (pieces[-1] for pieces in self._readout.speller.words(["it", "we", "go"]))
         outputs = self._outputs([(*before, a, c, *after), (*before, b, c, *after)])
-        first = torch.stack(list(outputs))[0, :, len(before) + 1]  # fails if the shapes differ
-        return int(torch.allclose(first[0], first[1], atol=1e-6)), len(outputs) - 1
+        after_a, after_b = outputs[0][:, len(before) + 1]
+        first = int(torch.allclose(after_a, after_b, atol=1e-6))
+        blocks = outputs[first:][: len(outputs) - 1]
+        return first, len(list(takewhile(lambda one: one.shape == blocks[0].shape, blocks)))

@@ -153,7 +153,8 @@ def create_app(model: LanguageModel) -> FastAPI:
         request: Annotated[CheckRequest, _example({**_SENTENCES, "vocabulary_size": 10})],
     ) -> Checked:
         """Refuse what the model could not score, and warn of words that it cannot spell."""
-        return Checked(warnings=model.check(request.parsed(), vocabularies.resolve(request)))
+        vocabulary = None if request.sentences_only else vocabularies.resolve(request)
+        return Checked(warnings=model.check(request.parsed(), vocabulary))
 
     @app.post("/v1/propose", include_in_schema=info.family == "masked")
     def propose(

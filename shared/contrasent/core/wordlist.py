@@ -13,7 +13,7 @@ _NEGATION = re.compile(r"[^\W\d_]+n['’]t\b")
 @cache
 def word_counts() -> Mapping[str, int]:
     """How often each word occurs in the corpus, most frequent first."""
-    table = files(__package__).joinpath("data/subtlex-us.tsv").read_text(encoding="utf-8")
+    table = _data("subtlex-us.tsv")
     return {word: int(count) for word, count in map(str.split, table.splitlines())}
 
 
@@ -26,14 +26,18 @@ def words_by_frequency() -> tuple[str, ...]:
 @cache
 def fragments() -> frozenset[str]:
     """Entries that are no word by themselves. They stay in vocabularies, whose hashes are fixed."""
-    text = files(__package__).joinpath("data/fragments.txt").read_text(encoding="utf-8")
-    return frozenset(re.sub(r"#.*", "", text).split())
+    return frozenset(re.sub(r"#.*", "", _data("fragments.txt")).split())
 
 
 @cache
 def sound_words() -> tuple[str, ...]:
-    """The words that a masked model may propose. Rarer entries are often cut off ("streng")."""
-    return tuple(word for word in words_by_frequency()[:20_000] if word not in fragments())
+    """The words that a masked model may propose. A rare one must be in a dictionary too."""
+    doubtful = fragments() | set(_data("unattested.txt").split())
+    return tuple(word for word in words_by_frequency() if word not in doubtful)
+
+
+def _data(name: str) -> str:
+    return files(__package__).joinpath("data", name).read_text(encoding="utf-8")
 
 
 @cache

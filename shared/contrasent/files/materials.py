@@ -1,61 +1,48 @@
 """Reading the files that a job names, and holding them to what its parts need."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import Any
 
 from contrasent.core.errors import InputError, NotFoundError
 from contrasent.core.maps import ResponseMap
-from contrasent.core.materials import Fetch, FileKind, Materials, file_hash
+from contrasent.core.materials import Fetch, FileKind, Materials
 from contrasent.files.lexicons import parse_lexicon
 from contrasent.files.maps import parse_map
 from contrasent.schemas.specs import JobSpec
 
-T = TypeVar("T")
-
-_KEPT = 16
-# Every slice needs its job's files, and a hash always means the same content.
-_recent: OrderedDict[tuple[Any, str], Any] = OrderedDict()
-_lock = threading.Lock()
+PARSERS: dict[FileKind, Callable[[bytes, str], Any]] = {
+    "maps": parse_map,
+    "lexicons": parse_lexicon,
+}
 
 
-def read_materials(spec: JobSpec, fetch: Fetch) -> Materials:
-    maps = tuple(
-        _parsed(parse_map, hash, f"map {number}", fetch)
-        for number, hash in enumerate(spec.maps or (), 1)
-    )
-    for measure in spec.measures():
-        if measure.response is not None:
-            _require_response(maps, measure.response)
-        if measure.objective in ("brain", "brain-rms"):
-            _require_same_responses(maps, cosine=measure.objective == "brain")
-    lexicon = spec.lexicon_in_use()
-    if lexicon is None:
-        return Materials(maps)
-    return Materials(maps, _parsed(parse_lexicon, lexicon, "the lexicon", fetch))
+class MaterialReader:
+    """It keeps what it has read: every slice needs its job's files, and a hash's never changes."""
 
+    def __init__(self, fetch: Fetch) -> None:
+        self._fetch = fetch
+        self._parsed = lru_cache(maxsize=32)(self._parse)
 
-def check_file(kind: FileKind, content: bytes, name: str) -> None:
-    """Refuse a file that no job could use."""
-    parse: Callable[[bytes, str], object] = parse_map if kind == "maps" else parse_lexicon
-    _parsed(parse, file_hash(content), name, lambda _: content)
+    def read(self, spec: JobSpec) -> Materials:
+        maps = tuple(
+            self._parsed("maps", hash, f"map {number}")
+            for number, hash in enumerate(spec.maps or (), 1)
+        )
+        for measure in spec.measures():
+            if measure.response is not None:
+                _require_response(maps, measure.response)
+            if measure.objective in ("brain", "brain-rms"):
+                _require_same_responses(maps, cosine=measure.objective == "brain")
+        if (lexicon := spec.lexicon_in_use()) is None:
+            return Materials(maps)
+        return Materials(maps, self._parsed("lexicons", lexicon, "the lexicon"))
 
-
-def _parsed(parse: Callable[[bytes, str], T], hash: str, name: str, fetch: Fetch) -> T:
-    with _lock:
-        found: T | None = _recent.get((parse, hash))
-    if found is None:
+    def _parse(self, kind: FileKind, hash: str, name: str) -> Any:
         try:
-            found = parse(fetch(hash), name)
+            return PARSERS[kind](self._fetch(hash), name)
         except NotFoundError as error:
             raise InputError(f"{name}: {error}") from error
-    with _lock:
-        _recent[parse, hash] = found
-        _recent.move_to_end((parse, hash))
-        if len(_recent) > _KEPT:
-            _recent.popitem(last=False)
-    return found
 
 
 def _require_response(maps: tuple[ResponseMap, ...], response: str) -> None:

@@ -16,7 +16,8 @@ from contrasent.files.text import read_bytes
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # a thousand and more, or a decimal comma
-_LABEL = re.compile(r"(.*[\W_])?(id|index|item|number|trial|row)|unnamed.*|", re.IGNORECASE)
+_NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")  # sentenceID, item_id
+_LABELS = {"id", "index", "item", "number", "trial", "row"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,17 +43,19 @@ def read_responses(path: Path, sentence_column: str, names: Sequence[str] | None
         [Sentence.parse(row[texts], f"row {n} of {path}") for n, row in table.rows.items()],
         found,
         np.column_stack([_numbers(table, place) for place in places]),
-        [table.header[place] for place in others if place not in places and table.header[place]],
+        [table.header[i] or "one without a name" for i in others if i not in places],
     )
 
 
 def _response_places(table: Table, places: Sequence[int]) -> list[int]:
     def is_response(place: int) -> bool:
         cells = [_plain(row[place]) for row in table.rows.values()]
-        counts = cells in ([str(first + n) for n in range(len(cells))] for first in (0, 1))
         # One number is enough: a stray word in a column must be reported, not drop the column.
         numeric = any(_NUMBER.fullmatch(cell) for cell in cells)
-        return numeric and not counts and not _LABEL.fullmatch(table.header[place])
+        counts = set(cells) in ({str(first + n) for n in range(len(cells))} for first in (0, 1))
+        parts = [part.lower() for part in _NAME_PART.findall(table.header[place])]
+        is_label = bool(parts) and (parts[-1] in _LABELS or parts[0] == "unnamed")
+        return numeric and bool(table.header[place]) and not (counts or is_label)
 
     return list(filter(is_response, places))
 

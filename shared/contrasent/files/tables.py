@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from contrasent.core.errors import InputError, one_line
 from contrasent.files.text import decode
@@ -73,18 +74,25 @@ def _splittings(data: bytes, name: str) -> Iterator[Rows]:
     """The text's rows under each separator in turn."""
     text = decode(data, name)
 
-    def split(separator: str) -> Rows:
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
+    def split(separator: str, **dialect: Any) -> Rows:
         number = 0
         try:
-            for number, cells in enumerate(reader, 1):
+            lines = io.StringIO(text, newline="")
+            for cells in csv.reader(lines, delimiter=separator, strict=True, **dialect):
+                if any(separator in cell and len(cell.splitlines()) > 1 for cell in cells):
+                    raise csv.Error("a quote seems to run on into the next row")
+                number += 1
                 yield number, [cell.strip() for cell in cells]
         except csv.Error as error:
             raise InputError(
                 f"row {number + 1} of {name} is not valid CSV ({error}); check its quotes"
             ) from error
 
-    return map(split, "\t,;")
+    try:
+        by_tabs: Rows = iter(list(split("\t")))
+    except InputError:  # many programs write tabs, and leave quotes as they are
+        by_tabs = split("\t", quoting=csv.QUOTE_NONE)
+    return iter([by_tabs, split(","), split(";")])
 
 
 def _sheets(data: bytes, name: str) -> Iterator[Rows]:

@@ -1,6 +1,8 @@
 """A comparison's grid, written out as a list of labelled settings."""
 
+import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
@@ -13,6 +15,8 @@ from contrasent.core.limits import MAX_SETTINGS
 from contrasent.schemas.base import explain
 from contrasent.schemas.settings import Name, SearchSettings
 
+_LABEL_LENGTH = 150
+
 
 class Setting(SearchSettings):
     label: Name
@@ -20,33 +24,56 @@ class Setting(SearchSettings):
 
 
 def expand_grid(common: Mapping[str, Any], grid: Mapping[str, Sequence[Any]]) -> list[Setting]:
-    """Every combination, less the fields that its parts ignore. Those that then agree are one."""
+    """Every combination, less the fields that its parts ignore. Those that then agree are one.
+
+    A plug-in's option varies as the field PLUGIN.KEY.
+    """
+    common = _with_flat_options(common)
     _check_grid(common, grid)
     settings: dict[str, Setting] = {}
     read: set[str] = set()
     for values in product(*grid.values()):
-        given = {**common, **dict(zip(grid, values, strict=True))}
+        varied = dict(zip(grid, values, strict=True))
+        given = common | varied
         ignored = SearchSettings.ignored_among(given)
-        used = {field: value for field, value in given.items() if field not in ignored}
-        if isinstance(options := used.get("options"), dict):
-            chosen = _validated(used | {"options": {}}, "any").plug_ins()
-            used["options"] = {name: options[name] for name in options if name in chosen}
-            read.update(f"options.{name}" for name in used["options"])
-        label = " ".join(f"{field}={_shown(used[field])}" for field in grid if field in used)
-        read.update(used)
-        settings[label] = _validated(used, label or "all")
-    for field in (*common, *grid, *(f"options.{name}" for name in common.get("options", ()))):
+        used = {f: value for f, value in given.items() if f not in ignored and "." not in f}
+        options: dict[str, dict[str, Any]] = defaultdict(dict)
+        plug_ins = _validated(used, _label(varied)).plug_ins()
+        taken = [f for f in given if f in used or f.rpartition(".")[0] in plug_ins]
+        for field in (field for field in taken if field not in used):
+            plug_in, _, key = field.rpartition(".")
+            options[plug_in][key] = given[field]
+        read.update(taken)
+        label = _label({field: value for field, value in varied.items() if field in taken})
+        settings[label] = _validated(used | {"options": options}, label)
+    for field in (*common, *grid):
         if field not in read:
             raise InputError(f"no setting of the grid reads {field}; drop it, or add one that does")
     return list(settings.values())
 
 
+def _with_flat_options(common: Mapping[str, Any]) -> dict[str, Any]:
+    options = common.get("options", {})
+    if not (isinstance(options, dict) and all(isinstance(own, dict) for own in options.values())):
+        raise InputError('options should be like {"PLUGIN": {"KEY": 1}}')
+    flat = {f"{name}.{key}": value for name, own in options.items() for key, value in own.items()}
+    return {field: value for field, value in common.items() if field != "options"} | flat
+
+
+def _label(varied: Mapping[str, Any]) -> str:
+    label = " ".join(f"{field}={_shown(value)}" for field, value in varied.items()) or "all"
+    if len(label) <= _LABEL_LENGTH:
+        return label
+    return f"{label[:_LABEL_LENGTH]}... ({hashlib.sha256(label.encode()).hexdigest()[:6]})"
+
+
 def _check_grid(common: Mapping[str, Any], grid: Mapping[str, Sequence[Any]]) -> None:
+    known = [field for field in SearchSettings.model_fields if field != "options"]
     for field in (*common, *grid):
-        if field not in SearchSettings.model_fields:
+        if field not in known and "." not in field:
             raise InputError(
-                f"{field[:200]!r} is not a setting of the search; "
-                f"choose from {', '.join(SearchSettings.model_fields)}"
+                f"{field[:200]!r} is not a setting of the search that can vary; "
+                f"choose from {', '.join(known)}, or a plug-in's option as PLUGIN.KEY"
             )
         if field in common and field in grid:
             raise InputError(f"{field} is both set and varied; keep one")
@@ -61,7 +88,7 @@ def _validated(fields: Mapping[str, Any], label: str) -> Setting:
     try:
         return Setting.model_validate({**fields, "label": label})
     except ValidationError as error:
-        raise InputError(f"the setting {label[:200]}: {explain(error.errors())}") from error
+        raise InputError(f"the setting {label}: {explain(error.errors())}") from error
 
 
 def _shown(value: Any) -> str:

@@ -63,7 +63,7 @@ class SynthesisResult(ScoreResult):
     seed_sentence: str
     initial_score: float
     stop_reason: str | None
-    """The name of the limit that was reached, `cancelled` or `failed`; null while running."""
+    """The limit that was reached, or `no_edits`, `cancelled` or `failed`; null while running."""
     evaluations: int
     history: list[HistoryEntry]
     """The accepted edits, in order."""

@@ -97,7 +97,8 @@ class Sentences(Input):
 
 
 class CheckRequest(Sentences, VocabularyReference):
-    pass
+    sentences_only: bool = False
+    """Check no vocabulary, as for a model that only proposes or judges."""
 
 
 class StatesRequest(Sentences):

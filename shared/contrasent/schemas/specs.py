@@ -20,6 +20,7 @@ from contrasent.schemas.vocabulary import VocabularyChoice
 
 DEFAULT_PROPOSER = "google-bert/bert-base-uncased"
 DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-135M"
+NO_MODEL = "none"
 
 
 class RunInput(Output):
@@ -141,7 +142,7 @@ class SearchSpec(CohortSpec):
     proposer: str | None = None
     """The masked model that samplers ask. By default the deployment's, or bert-base-uncased."""
     judge: str | None = None
-    """The model, outside the cohort, that rates coherence. By default SmolLM2-135M, if needed."""
+    """The model, outside the cohort, that rates coherence, or none. By default SmolLM2-135M."""
     lexicon: str | None = None
     """The hash of an uploaded SUBTLEX-US file with parts of speech. By default, Brill's lexicon."""
 
@@ -156,7 +157,9 @@ class SearchSpec(CohortSpec):
         return self.lexicon
 
     def with_defaults(self, proposer: str | None, judge: str | None) -> Self:
-        filled = {}
+        filled: dict[str, str | None] = {}
+        if self.judge == NO_MODEL:
+            return self.model_copy(update={"judge": None}).with_defaults(proposer, None)
         if self.proposer is None and any(search.needs("proposer") for search in self.measures()):
             if proposer is None:
                 raise InputError(
@@ -167,8 +170,7 @@ class SearchSpec(CohortSpec):
         if self.judge is None and any(search.rerank for search in self.measures()):
             if judge is None or judge in self.models:
                 raise InputError(
-                    "re-ranking needs a judge, and there is no default one outside the cohort; "
-                    "name a model as the judge"
+                    "re-ranking needs a judge, and the job has none outside the cohort; name one"
                 )
             filled["judge"] = judge
         return self.model_copy(update=filled)
@@ -218,7 +220,7 @@ class CompareSpec(SearchSpec):
     def with_defaults(self, proposer: str | None, judge: str | None) -> Self:
         """Fluency is tabulated whenever a judge can be had."""
         spec = super().with_defaults(proposer, judge)
-        if spec.judge is None and judge not in (None, *self.models):
+        if self.judge is None and judge not in (None, *self.models):
             return spec.model_copy(update={"judge": judge})
         return spec
 

@@ -36,12 +36,12 @@ class HillClimb:
         try:
             edits = yield from self.pool.draw(current.sentence, rng)
             if not edits:
-                return state
+                return replace(state, empty_pools=state.empty_pools + 1)
             edit = edits[rng.integers(len(edits))]
-            state = replace(state, evaluations=state.evaluations + 1)
+            state = replace(state, evaluations=state.evaluations + 1, empty_pools=0)
             candidate = yield from self.objective.evaluate(current.sentence.edited(edit), current)
         except TooLongError:  # a model's number of positions bounds the length too
-            return state
+            return replace(state, empty_pools=state.empty_pools + 1)
 
         state = state.noting(candidate, self.shortlist)
         if self.acceptance.accepts(

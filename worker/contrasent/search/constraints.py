@@ -27,8 +27,8 @@ class Constraint(Part, ABC):
 
 
 @dataclass(frozen=True)
-class Scope:
-    """Where edits may go. It ignores their words, so it applies before any are sampled.
+class Places:
+    """Which kinds of edit may be made, and where.
 
     A frozen place keeps its word, so the length cannot change between it and the end of the
     sentence from which it is counted.

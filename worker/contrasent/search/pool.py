@@ -8,7 +8,7 @@ import numpy as np
 
 from contrasent.core.limits import MAX_OFFERS, MAX_SENTENCE_WORDS
 from contrasent.core.sentence import EDIT_KINDS, Edit, Sentence
-from contrasent.search.constraints import NoRepeats, Rule, Scope
+from contrasent.search.constraints import NoRepeats, Rule
 from contrasent.search.part import answered
 from contrasent.search.questions import Asking
 from contrasent.search.samplers.base import Sampler
@@ -16,10 +16,13 @@ from contrasent.search.samplers.base import Sampler
 
 @dataclass(frozen=True)
 class Pool:
-    """`proposals` is the thesis's K. `spares` more make up for the words that are blocked."""
+    """`proposals` is the thesis's K. `spares` more make up for the words that are blocked.
+
+    The rules of `scope` ignore an edit's words, so they apply before any are sampled.
+    """
 
     sampler: Sampler
-    scope: Scope
+    scope: Sequence[Rule]
     repeats: NoRepeats
     rules: Sequence[Rule]
     proposals: int
@@ -27,11 +30,9 @@ class Pool:
 
     def draw(self, sentence: Sentence, rng: np.random.Generator) -> Asking[list[Edit]]:
         """At a random position: K replacements, K insertions and the deletion, as rules allow."""
-        widths = self.sampler.widths
-        width = widths[rng.integers(len(widths))] if len(widths) > 1 else widths[0]
-        places = [self._open(sentence, position, width) for position in range(len(sentence))]
-        if not (places := [blanks for blanks in places if blanks]):
+        if not (by_width := self.openings(sentence)):
             return []
+        places = by_width[rng.integers(len(by_width)) if len(by_width) > 1 else 0]
         pool: list[Edit] = []
         rules = [self.repeats, *self.rules]
         for blank in places[rng.integers(len(places))]:
@@ -40,10 +41,18 @@ class Pool:
             pool.extend(islice(allowed, self.proposals))
         return pool
 
-    def _open(self, sentence: Sentence, position: int, width: int) -> list[Edit]:
-        """The edits that may be made here, still without their words."""
-        blanks = (Edit(kind, position, width=width) for kind in EDIT_KINDS)
-        return [blank for blank in blanks if self.scope.allows(sentence, blank)]
+    def openings(self, sentence: Sentence) -> list[list[list[Edit]]]:
+        """The edits in scope, still without words, by width and position. No list is empty."""
+
+        def blanks(position: int, width: int) -> list[Edit]:
+            edits = (Edit(kind, position, width=width) for kind in EDIT_KINDS)
+            return [e for e in edits if all(rule.allows(sentence, e) for rule in self.scope)]
+
+        by_width = (
+            [found for position in range(len(sentence)) if (found := blanks(position, width))]
+            for width in self.sampler.widths
+        )
+        return [places for places in by_width if places]
 
     def _fill(
         self, sentence: Sentence, blank: Edit, rng: np.random.Generator

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from contrasent.core.errors import TooLongError
 from contrasent.search.questions import Asking, ask_losses
 from contrasent.search.scored import Scored, ranked_in
 
@@ -18,12 +19,18 @@ class Verdict:
 
     initial_loss: float
     ranked: tuple[Judged, ...]
+    too_long: tuple[str, ...]
 
 
 def rerank(seed: Scored, shortlist: tuple[Scored, ...]) -> Asking[Verdict]:
-    finalists = shortlist or (seed,)
-    initial_loss, *losses = yield from ask_losses([s.sentence for s in (seed, *finalists)])
+    (initial_loss,) = yield from ask_losses([seed.sentence])
     ranked: tuple[Judged, ...] = ()
-    for finalist, loss in zip(finalists, losses, strict=True):
-        ranked = ranked_in(ranked, Judged(finalist, loss), lambda judged: -judged.loss)
-    return Verdict(initial_loss, ranked)
+    too_long = []
+    for finalist in shortlist:
+        try:
+            (loss,) = yield from ask_losses([finalist.sentence])
+        except TooLongError:
+            too_long.append(finalist.sentence.text)
+        else:
+            ranked = ranked_in(ranked, Judged(finalist, loss), lambda judged: -judged.loss)
+    return Verdict(initial_loss, ranked or (Judged(seed, initial_loss),), tuple(too_long))

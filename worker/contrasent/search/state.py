@@ -34,6 +34,7 @@ class SearchState:
     evaluations: int = 0
     seconds: float = 0.0
     readings: int = 0
+    empty_pools: int = 0  # in a row
     best_scores: tuple[tuple[int, float], ...] = ()
     shortlist: tuple[Scored, ...] = ()
 

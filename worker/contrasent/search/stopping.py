@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from contrasent.search.state import SearchState
 
+# Such iterations are no evaluations, and may take no time, so only patience would end them.
+_EMPTY_POOLS = 1000
+
 
 @dataclass(frozen=True)
 class Stopping:
@@ -28,6 +31,7 @@ class Stopping:
         if self.max_evaluations is not None:
             # Scoring the seed is no evaluation, but takes as long as one.
             used["max_evaluations"] = (state.evaluations + 1) / (self.max_evaluations + 1)
+        used["no_edits"] = float(state.empty_pools >= _EMPTY_POOLS)
         used["patience"] = state.iterations / (state.best_iteration + self.patience)
         if self.time_limit is not None:
             used["time_limit"] = state.seconds / self.time_limit

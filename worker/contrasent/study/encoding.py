@@ -14,6 +14,7 @@ from contrasent.core.maps import ResponseMap, Values
 from contrasent.core.protocols import ModelInfo, Pooling, States
 from contrasent.files.responses import Responses
 from contrasent.schemas.encoding import LayerFit, ResponseFit
+from contrasent.search.scored import NEAR_TIE
 
 _PENALTIES = np.logspace(-1, 7, 17)
 _FEWEST_SENTENCES = 10
@@ -38,6 +39,15 @@ def distinct_sentences(measured: Responses, folds: int) -> Responses:
         )
     values = np.array([measured.values[copies].mean(0) for copies in rows.values()])
     return replace(measured, sentences=list(rows), values=values)
+
+
+def require_usable_unit(measured: Responses) -> None:
+    for name, spread in zip(measured.names, measured.values.std(0), strict=True):
+        if spread < 100 * NEAR_TIE:
+            raise InputError(
+                f"the response {name!r} has an SD of {spread:.2g}, and a search takes scores "
+                f"within {NEAR_TIE:g} for equal; give it in a smaller unit, or as z-scores"
+            )
 
 
 def fit_map(

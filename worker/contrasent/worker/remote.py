@@ -41,7 +41,8 @@ class RemoteScorer:
     def check(
         self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
     ) -> list[list[str]]:
-        response = self._post("/v1/check", {"sentences": [s.text for s in sentences]}, vocabulary)
+        body = {"sentences": [s.text for s in sentences], "sentences_only": vocabulary is None}
+        response = self._post("/v1/check", body, vocabulary)
         return self._service.parse(response, Checked).warnings
 
     def next_word(self, prefixes: Sequence[str], vocabulary: Vocabulary) -> LogProbs:

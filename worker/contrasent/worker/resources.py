@@ -1,15 +1,15 @@
 """What a process has to run jobs with, and what of it one job gets."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from contrasent.core.errors import InputError, NotFoundError, UnavailableError
 from contrasent.core.maps import match_maps
-from contrasent.core.materials import Fetch, Materials
+from contrasent.core.materials import Materials
 from contrasent.core.parts import installed
 from contrasent.core.protocols import ModelInfo, Scorer
 from contrasent.core.version import VERSION
-from contrasent.files.materials import read_materials
+from contrasent.files.materials import MaterialReader
 from contrasent.schemas.results import Provenance
 from contrasent.schemas.slices import Assignment
 from contrasent.schemas.specs import JobSpec
@@ -24,11 +24,11 @@ def _no_files(hash: str) -> bytes:
 class Resources:
     scorers: Mapping[str, Scorer]
     fan_out: FanOut = map
-    fetch: Fetch = _no_files
+    files: MaterialReader = field(default_factory=lambda: MaterialReader(_no_files))
 
     def materials(self, spec: JobSpec, cohort: Sequence[ModelInfo]) -> Materials:
         """With the maps in the cohort's order."""
-        found = read_materials(spec, self.fetch)
+        found = self.files.read(spec)
         return replace(found, maps=tuple(match_maps(found.maps, cohort))) if found.maps else found
 
     def gather(self, assignment: Assignment) -> tuple[Models, Materials, Provenance]:

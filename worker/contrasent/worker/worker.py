@@ -10,6 +10,7 @@ import tenacity
 
 from contrasent.core.errors import ContrasentError, LeaseLostError, UnavailableError
 from contrasent.core.parts import SEARCH_ROLES, installed, plug_ins
+from contrasent.files.materials import MaterialReader
 from contrasent.schemas.jobs import Health, Parts
 from contrasent.schemas.slices import Claim, Lease, Report
 from contrasent.web.peer import SCORING_SECONDS, Peer
@@ -31,6 +32,7 @@ class Worker:
             name: Peer(f"the service for {name}", url, SCORING_SECONDS)
             for name, url in services.items()
         }
+        self._files = MaterialReader(self._download)
         self._slice_seconds = slice_seconds
         self.stopping = threading.Event()
 
@@ -76,7 +78,7 @@ class Worker:
         with ThreadPoolExecutor(len(lease.assignment.spec.models)) as pool:
             report = run_slice(
                 lease.assignment,
-                Resources(scorers, pool.map, self._download),
+                Resources(scorers, pool.map, self._files),
                 self._slice_seconds,
                 lambda: over.is_set() or self.stopping.is_set(),
                 ServiceClock(scorers.values()),

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from contrasent.core.errors import InputError
 from contrasent.core.materials import FileKind
-from contrasent.files.materials import check_file
+from contrasent.files.materials import PARSERS
 from contrasent.gateway.store.files import FileStore
 from contrasent.schemas.jobs import Upload
 
@@ -27,7 +27,7 @@ def file_routes(store: FileStore) -> APIRouter:
     router = APIRouter()
 
     def keep(kind: FileKind, content: bytes) -> Upload:
-        check_file(kind, content, "the uploaded file")
+        PARSERS[kind](content, "the uploaded file")
         return Upload(hash=store.put(content))
 
     @router.post("/maps", status_code=201, openapi_extra={"requestBody": _FILE})

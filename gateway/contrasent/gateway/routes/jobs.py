@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from contrasent.core.parts import require_parts
-from contrasent.files.materials import read_materials
+from contrasent.files.materials import MaterialReader
 from contrasent.gateway.catalogue import Catalogue
 from contrasent.gateway.deployment import Deployment
 from contrasent.gateway.dispatcher import Dispatcher
@@ -25,12 +25,13 @@ def job_routes(
     dispatcher: Dispatcher,
 ) -> APIRouter:
     router = APIRouter()
+    materials = MaterialReader(files.get)
 
     @router.post("/jobs", status_code=202)
     def submit_job(spec: Annotated[JobSpec, job_examples(deployment)], response: Response) -> Job:
         """Store a job. From then on it survives restarts of every part of the stack."""
         require_parts(spec.all_parts(), catalogue.names)
-        job = store.submit(deployment.admit(spec, read_materials(spec, files.get)))
+        job = store.submit(deployment.admit(spec, materials.read(spec)))
         response.headers["Location"] = f"/v1/jobs/{job.id}"
         return job
 

@@ -9,6 +9,7 @@ from matplotlib.offsetbox import AnnotationBbox, HPacker, TextArea
 from matplotlib.patches import Patch
 
 from contrasent.core.errors import InputError
+from contrasent.core.sentence import Sentence
 from contrasent.schemas.results import HistoryEntry, SynthesisResult
 from contrasent.study.figures.canvas import COLOURS, GREY, legend, objective_label
 from contrasent.study.figures.selection import Selection
@@ -56,19 +57,24 @@ def draw(selection: Selection) -> Figure:
 
 
 def _lines(run: SynthesisResult) -> Iterator[_Line]:
-    yield _Line("seed", run.initial_score, [(run.seed_sentence, {})])
+    """Without the closing punctuation, which no edit touches."""
+    yield _Line("seed", run.initial_score, _plain(run.seed_sentence))
     before = run.seed_sentence
     for move in run.history:
         yield _Line(str(move.evaluation), move.score, _marked(before, move))
         before = move.sentence
-    if run.sentence != before:  # the trail can step down, and re-ranking can choose another
-        yield _Line("returned", run.score, [(run.sentence, {})])
+    if _plain(run.sentence) != _plain(before):  # it stepped down, or was re-ranked
+        yield _Line("returned", run.score, _plain(run.sentence))
+
+
+def _plain(text: str) -> list[Span]:
+    return [(" ".join(Sentence.parse(text).words), {})]
 
 
 def _marked(before: str, move: HistoryEntry) -> list[Span]:
-    words, start = move.sentence.split(), move.position
+    words, start = Sentence.parse(move.sentence).words, move.position
     end = start if move.edit == "delete" else start + move.width
-    gone = [] if move.edit == "insert" else before.split()[start : start + move.width]
+    gone = [] if move.edit == "insert" else Sentence.parse(before).words[start : start + move.width]
     spans: list[Span] = [
         (" ".join(words[:start]), {}),
         (f"[{' '.join(gone)}]" if gone else "", _GONE),

@@ -19,7 +19,7 @@ from contrasent.search.stopping import Stopping
 from contrasent.worker.runners.wiring import acceptance_for, context_for, objective_for, pool_for
 
 _ALMOST_DONE = 0.999
-_NO_EDITS = "no edit was possible; loosen the constraints, or choose another sampler"
+_NO_EDITS = "the run ran out of possible edits; loosen the constraints, or choose another sampler"
 
 
 class Checkpoint(BaseModel):
@@ -94,7 +94,9 @@ class SynthesizeRunner:
         ending = self._ending or _Ending(state.best)
         reason = self._stopping.reason(state) if self._ending else None
         ranked = ending.verdict.ranked if ending.verdict else ()
-        stuck = reason == "patience" and not state.evaluations
+        too_long = ending.verdict.too_long if ending.verdict else ()
+        unread = [f"{text!r} is too long for the judge, and was not ranked" for text in too_long]
+        stuck = reason == "no_edits" or (reason == "patience" and not state.evaluations)
         return SynthesisResult(
             index=self._index,
             seed_sentence=self._run.input.sentence,
@@ -123,5 +125,5 @@ class SynthesizeRunner:
                 Finalist(sentence=j.scored.sentence.text, score=j.scored.score, loss=j.loss)
                 for j in ranked
             ],
-            warnings=[*state.warnings, *([_NO_EDITS] if stuck else [])],
+            warnings=[*state.warnings, *([_NO_EDITS] if stuck else []), *unread],
         )

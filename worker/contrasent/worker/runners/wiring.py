@@ -34,9 +34,7 @@ def objective_for(measure: Measure, context: Context) -> Objective:
 def pool_for(search: SearchSettings, context: Context) -> Pool:
     rules: list[constraints.Rule] = [
         constraints.WholeWords(),
-        constraints.Length(*search.length_bounds(context.seed)),
         constraints.Blocked(search.blocked_words),
-        constraints.SoundPunctuation(),
         *(
             build(constraints.Constraint, "constraint", name, context, search.options)
             for name in search.constraints
@@ -44,7 +42,11 @@ def pool_for(search: SearchSettings, context: Context) -> Pool:
     ]
     return Pool(
         sampler=build(Sampler, "sampler", search.sampler, context, search.options),
-        scope=constraints.Scope(search.edits, search.frozen),
+        scope=[
+            constraints.Places(search.edits, search.frozen),
+            constraints.Length(*search.length_bounds(context.seed)),
+            constraints.SoundPunctuation(),
+        ],
         repeats=constraints.NoRepeats(search.allow_repeats),
         rules=rules,
         proposals=search.proposals,

@@ -1,4 +1,4 @@
-"""Format 2: users' files. Earlier jobs had one mask, and must go on and be repeated with one."""
+"""Format 2: users' files. Earlier jobs had one mask, and keep to one."""
 
 import sqlalchemy as sa
 from alembic import op
