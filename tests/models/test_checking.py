@@ -42,7 +42,7 @@ def test_check_prints_its_verdict(cli, cohort):
     assert [line.split("--tail ")[1] for line in lines if "in use" in line] == [
         "'[MASK] [MASK] .' (in use)"
     ]
-    assert "does worse than word frequency" in lines[-1]
+    assert "does worse than word frequency" in lines[-2]
 
 
 def test_only_a_model_that_loses_to_word_frequency_earns_a_warning(tiny_folder):

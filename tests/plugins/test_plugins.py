@@ -14,6 +14,8 @@ from contrasent.core.errors import InputError, ModelError
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.plugged import PluggedModel
+from contrasent.schemas.slices import AssignedRun
+from contrasent.schemas.specs import CompareSpec
 from contrasent.scoring.app import create_app
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
@@ -122,10 +124,24 @@ def test_a_worker_tells_the_gateway_of_its_plug_ins(
 )
 def test_a_bad_option_is_named(install, options, cause):
     install()
-    found = in_process(
-        spec_for(SEED, constraints=["short-words"], options={"short-words": options})
-    )
-    assert cause in found.failures[0].error
+    spec = spec_for(SEED, constraints=["short-words"], options={"short-words": options})
+    with pytest.raises(InputError, match=cause):
+        in_process(spec)
+
+
+def test_a_plug_in_that_fails_takes_no_other_run_with_it(install, monkeypatch):
+    install()
+    monkeypatch.setattr("lab_plugins.search.DisputedSampler.sample", lambda *_: {}["x"])
+    grid = {"sampler": ["random", "disputed"], "short-words.letters": [9, 0]}
+    search = {"max_evaluations": 2, "constraints": ["short-words"]}
+    spec = CompareSpec(sentences=[SEED], models=["a", "b"], grid=grid, search=search)
+    runs = [AssignedRun(index=n, input=run, checkpoint=None) for n, run in enumerate(spec.split())]
+    work = assignment(spec).model_copy(update={"runs": runs})
+    report = run_slice(work, Resources(hash_models()), duration=600)
+    errors = {run.index: run.error for run in report.runs}
+    assert errors[0] is None
+    assert "KeyError: 'x', in <lambda> at line" in errors[2]
+    assert "positive whole number" in errors[1] == errors[3]
 
 
 def test_a_job_waits_for_a_worker_that_has_its_plug_in():

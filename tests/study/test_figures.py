@@ -7,6 +7,7 @@ from scipy.stats import pearsonr
 
 from contrasent.schemas.specs import CompareSpec, ScoreSpec
 from contrasent.study.figures import FIGURES
+from contrasent.study.figures.canvas import render
 from contrasent.study.figures.selection import Selection
 from tests.support.fakes import in_process, map_for, spec_for, with_maps
 from tests.support.servers import ROOT
@@ -78,6 +79,14 @@ def test_the_bars_have_the_results_values(documents):
     for bars, row in zip(axes.containers, run.peak.probabilities, strict=True):
         assert [bar.get_height() for bar in bars] == [row[run.peak.words.index(w)] for w in words]
         assert sorted(b.get_height() for b in bars if b.get_alpha() == 1) == sorted(row)[-5:]
+
+
+def test_a_figure_makes_room_for_the_legend_of_the_largest_grid():
+    grid = {"seed": list(range(32)), "acceptance": ["greedy", "annealing"]}
+    search = {"sampler": "random", "max_evaluations": 1}
+    spec = CompareSpec(**JOB | {"sentences": SEEDS[:1]}, grid=grid, search=search)
+    selection = Selection({"grid": in_process(spec)})
+    assert render(lambda: FIGURES["convergence"](selection), "svg")[1] == []
 
 
 def test_the_scatter_states_the_correlation(documents):

@@ -47,7 +47,7 @@ Weights = Annotated[list[str] | None, spec_option("weights", "X,Y")]
 Maps = Annotated[
     list[Path] | None,
     typer.Option(
-        "--map", metavar="FILE", help="A map that `encode` saved. Give one for each model."
+        "--map", metavar="FILE", help="A map that `encode` saved. Repeat it for each model."
     ),
 ]
 VocabularySize = Annotated[int | None, spec_option("vocabulary_size", "V")]

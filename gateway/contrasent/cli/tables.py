@@ -13,9 +13,12 @@ from contrasent.schemas.results import Estimate, Results, SynthesisResult
 from contrasent.schemas.scoring import Distributions
 
 _TOP_WORDS = 10
+_TOO_CLOSE = 0.2  # nats, by which two tails may differ from one text to another
 
 
 def results_table(found: Results) -> RenderableType:
+    if not (found.results if found.summary is None else found.summary):
+        return "No run has finished."
     tables = {"score": _score_table, "synthesize": _synthesis_table, "compare": _comparison_table}
     return tables[found.spec["kind"]](found)
 
@@ -47,7 +50,9 @@ def readout_table(found: ReadoutCheck) -> RenderableType:
         if found.beats_frequency
         else "The model does worse than word frequency, so its readout would pass for controversy."
     )
-    best = "" if found.best_tail is None else f" The best tail is {found.best_tail!r}."
+    best = "" if found.best_tail is None else f"\nThe best tail is {found.best_tail!r}."
+    if found.tails and 0 < found.loss - found.tails[0].loss < _TOO_CLOSE:
+        best += f" The one in use is within {_TOO_CLOSE} of it, so keep that."
     basis = f"Mean nats at {found.positions} positions, among {found.words} words."
     return Group(table, f"\n{basis}\n{verdict}{best}")
 
@@ -89,8 +94,6 @@ def _synthesis_table(found: Results) -> RenderableType:
         table.add_row(
             "", "after", *numbers(result.score, result.loss), _marked(after, before, "bold")
         )
-    if not results:
-        return table
     rose = sum(result.score > result.initial_score for result in results)
     before_mean = np.mean([result.initial_score for result in results])
     after_mean = np.mean([result.score for result in results])
@@ -112,7 +115,7 @@ def _comparison_table(found: Results) -> RenderableType:
         counts = (with_interval(count, 0) for count in (row.evaluations, row.readings))
         costs.add_row(row.setting, *counts, with_interval(row.seconds, 1))
     judge = found.spec["judge"]
-    fluency = f"Loss is nats a word under {judge}." if judge else "For the loss, name a --judge."
+    fluency = f"Loss is nats a word under {judge}." if judge else "No judge gave a loss."
     basis = "Means over runs, ± their 95% intervals over sentences."
     return Group(gains, "", costs, f"\n{basis}\n{fluency}")
 

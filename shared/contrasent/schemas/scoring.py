@@ -111,7 +111,7 @@ class StatesRequest(Sentences):
     def _check_size(self) -> Self:
         most = MAX_POOLED_STATES // len(self.layers)
         if not 1 <= len(self.sentences) <= most:
-            raise InputError(f"send 1 to {most} sentences at a time for {len(self.layers)} layers")
+            raise InputError(f"send 1 to {most} sentences at a time for these layers")
         return self
 
 

@@ -1,9 +1,10 @@
 """How a sentence is scored, and how it is searched from. A comparison varies these."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from contrasent.core.errors import InputError
 from contrasent.core.limits import (
@@ -27,6 +28,13 @@ _LENGTH_SLACK = 3
 _SHORTEST = 3
 _THESIS = {"acceptance": "discounted", "two_masks": 0.5}
 _ACCEPTANCE_OF = {"discount": "discounted", "temperature": "annealing", "cooling": "annealing"}
+
+
+def _place(given: Any) -> Any:
+    """Left to itself, pydantic reads the range "0-2" as -2."""
+    if not re.fullmatch(r"[-+]?\d+(\.0)?", str(given)):
+        raise InputError(f"frozen has {str(given)[:20]!r}; list each place, as in 0,1,2,-1")
+    return given
 
 
 class Measure(Input):
@@ -93,7 +101,9 @@ class SearchSettings(Measure):
     """The most words. By default the seed's length plus 3."""
     edits: list[EditKind] = Field(list(EDIT_KINDS), min_length=1)
     """The kinds of edit that are permitted."""
-    frozen: list[int] = Field([], max_length=2 * MAX_SENTENCE_WORDS)
+    frozen: list[Annotated[int, BeforeValidator(_place)]] = Field(
+        [], max_length=2 * MAX_SENTENCE_WORDS
+    )
     """Places that keep their word: 0 is the first, and -1 the last."""
     allow_repeats: list[str] = Field([], max_length=MAX_VOCABULARY_SIZE)
     """Words that an edit may add although the sentence has them."""

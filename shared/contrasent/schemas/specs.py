@@ -107,7 +107,8 @@ class CohortSpec(VocabularyChoice):
         for noun, items in (("weights", self.weights), ("maps", self.maps)):
             if items is not None and len(items) != len(self.models):
                 raise InputError(
-                    f"{len(items)} {noun} do not suit {len(self.models)} models; give one each"
+                    f"the job has {len(self.models)} models, and of {noun} {len(items)}; "
+                    "give one each"
                 )
         return self
 
@@ -181,7 +182,7 @@ class SearchSpec(CohortSpec):
         for field in ("proposer", "lexicon"):
             if getattr(self, field) is not None and not any(s.may_read(field) for s in searches):
                 raise InputError(
-                    f"the {searches[0].sampler} sampler asks no {field}; drop one of the two"
+                    f"the {searches[0].sampler} sampler uses no {field}; drop one of the two"
                 )
         if self.judge in self.models:
             raise InputError(

@@ -18,7 +18,7 @@ class Run(Protocol):
 
 def step_all(
     runs: Sequence[Run], models: Models, clock: Callable[[], float] = time.monotonic
-) -> dict[int, ContrasentError]:
+) -> dict[int, Exception]:
     """Take one step of every run. Returns the errors of those that failed, by place in `runs`.
 
     A batch's time is shared among the runs by their number of items. If a model is unavailable,
@@ -27,7 +27,7 @@ def step_all(
     steps = [run.step() for run in runs]
     seconds, readings = [0.0] * len(runs), [0] * len(runs)
     asking: dict[int, Request] = {}
-    failures: dict[int, ContrasentError] = {}
+    failures: dict[int, Exception] = {}
 
     def tell(place: int, answer: Any) -> None:
         step = steps[place]
@@ -36,7 +36,7 @@ def step_all(
             asking[place] = step.throw(answer) if is_error else step.send(answer)
         except StopIteration:
             runs[place].charge(seconds[place], readings[place])
-        except ContrasentError as error:
+        except Exception as error:  # a plug-in's fault must not reach the other runs
             failures[place] = error
 
     for place in range(len(runs)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from contrasent.core import parts
-from contrasent.core.errors import InputError
+from contrasent.core.errors import ContrasentError, InputError, one_line
 from contrasent.core.lexicon import Lexicon
 from contrasent.core.maps import ResponseMap
 from contrasent.core.sentence import Sentence
@@ -54,7 +54,15 @@ def build(
     except TypeError as error:
         known = ", ".join(list(inspect.signature(cls).parameters)[1:]) or "none"
         raise InputError(f"the {role} {name!r}: {error}; its options are: {known}") from error
-    part: T = cls(*arguments.args, **arguments.kwargs)
+    try:
+        part: T = cls(*arguments.args, **arguments.kwargs)
+    except ContrasentError:
+        raise
+    except Exception as error:  # a lab's code can raise anything
+        raise InputError(
+            f"the {role} {name!r} cannot be made ({type(error).__name__}: {one_line(error)}); "
+            "check its options and its code"
+        ) from error
     return part
 
 

@@ -100,7 +100,7 @@ class _Proposals:
 
     def answer(self, models: Models, items: Sequence[Gap]) -> list[list[str]]:
         if models.proposer is None:
-            raise InputError("the sampler asks a proposer, and the job has none; name one")
+            raise InputError("a plug-in asks a proposer; name one, in `synthesize` or `compare`")
         return models.proposer.propose(items, self.count, self.masks)
 
 
@@ -110,7 +110,7 @@ class _Losses:
 
     def answer(self, models: Models, items: Sequence[Sentence]) -> list[float]:
         if models.judge is None:
-            raise InputError("a part asks a judge, and the job has none; name one")
+            raise InputError("a plug-in asks a judge; name one, in `synthesize` or `compare`")
         found = models.judge.word_log_probs(items)
         return [-sum(values) / len(sentence) for sentence, values in zip(items, found, strict=True)]
 

@@ -8,6 +8,7 @@ from contrasent.schemas.results import Provenance, Results
 from contrasent.schemas.slices import RUNS_PER_SLICE, AssignedRun, Assignment, RunReport
 from contrasent.schemas.specs import JobSpec
 from contrasent.worker.resources import Resources
+from contrasent.worker.runners import RUNNERS
 from contrasent.worker.slices import run_slice
 
 _SLICE_SECONDS = 0.2
@@ -15,18 +16,21 @@ _SLICE_SECONDS = 0.2
 
 class LocalJob:
     def __init__(self, spec: JobSpec, resources: Resources, at_once: int = RUNS_PER_SLICE) -> None:
-        """Refuses, before any work, a job that one of the models cannot do."""
+        """Refuses, before any work, a job that one of the models or parts cannot do."""
         scorers = resources.scorers
         for name in spec.model_names():
             vocabulary = spec.shared_vocabulary if name in spec.models else None
             scorers[name].check(spec.parsed_sentences, vocabulary)
         if (proposer := spec.helpers().get("proposer")) is not None:
             scorers[proposer].propose([], 1)
-        resources.materials(spec, [scorers[name].info() for name in spec.models])
+        materials = resources.materials(spec, [scorers[name].info() for name in spec.models])
+        self._inputs = spec.split()
+        for index in range(len(spec.measures())):  # a plug-in checks its options when it is made
+            run = AssignedRun(index=index, input=self._inputs[index], checkpoint=None)
+            RUNNERS[spec.kind](spec, run, materials)
         self._spec = spec
         self._at_once = at_once
         self._resources = resources
-        self._inputs = spec.split()
         self._runs = [RunReport(index=index) for index in range(len(self._inputs))]
         self._provenance: Provenance | None = None
         self._seconds = 0.0

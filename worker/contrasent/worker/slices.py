@@ -2,7 +2,9 @@
 
 import logging
 import time
+import traceback
 from collections.abc import Callable
+from pathlib import Path
 
 from contrasent.core.errors import ContrasentError, UnavailableError, one_line
 from contrasent.schemas.slices import Assignment, Report, RunReport
@@ -27,12 +29,17 @@ def run_slice(
     spec = assignment.spec
     try:
         models, materials, provenance = resources.gather(assignment)
-        runners = [RUNNERS[spec.kind](spec, run, materials) for run in assignment.runs]
     except UnavailableError as error:
         return Report(runs=[], waiting=str(error))
     except Exception as error:
         cause = _cause(error)
         return Report(runs=[RunReport(index=run.index, error=cause) for run in assignment.runs])
+    runners, unstarted = [], []
+    for run in assignment.runs:
+        try:
+            runners.append(RUNNERS[spec.kind](spec, run, materials))
+        except Exception as error:
+            unstarted.append(RunReport(index=run.index, error=_cause(error)))
 
     errors: dict[Runner, str] = {}
     waiting, steps, seconds = None, 0, 0.0
@@ -46,12 +53,12 @@ def run_slice(
         except Exception as error:
             errors |= dict.fromkeys(active, _cause(error))
             break
-        errors |= {active[place]: str(error) for place, error in failures.items()}
+        errors |= {active[place]: _cause(error) for place, error in failures.items()}
         steps, seconds = steps + 1, time.monotonic() - started
         if seconds >= duration or should_stop():
             break
     return Report(
-        runs=[r.report().model_copy(update={"error": errors.get(r)}) for r in runners],
+        runs=[r.report().model_copy(update={"error": errors.get(r)}) for r in runners] + unstarted,
         provenance=provenance,
         seconds=seconds,
         waiting=waiting,
@@ -64,4 +71,8 @@ def _cause(error: Exception) -> str:
     if isinstance(error, ContrasentError):
         return str(error)
     logger.error("a slice failed", exc_info=error)
-    return f"the search failed with {type(error).__name__}: {one_line(error)}; see the log"
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return (
+        f"the search failed with {type(error).__name__}: {one_line(error)}, in {place.name} at "
+        f"line {place.lineno} of {Path(place.filename).name}; the worker's log has the details"
+    )

@@ -1,6 +1,7 @@
 """The look that all figures share, and turning one into a file's bytes."""
 
 import io
+import math
 import textwrap
 import warnings
 from collections.abc import Callable, Sequence
@@ -58,8 +59,9 @@ def colour(number: int) -> str:
 
 
 def legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
-    """Below the axes. A leading underscore would make matplotlib leave a label out."""
+    """Below the axes, for which the figure grows. matplotlib hides a label that begins with _."""
     columns = max(1, int(11 * figure.get_figwidth()) // (max(map(len, labels)) + 8))
+    figure.set_figheight(figure.get_figheight() + 0.21 * (math.ceil(len(labels) / columns) - 1))
     shown = [f" {label}" for label in labels]
     figure.legend(handles, shown, loc="outside lower center", ncols=min(columns, len(labels)))
 

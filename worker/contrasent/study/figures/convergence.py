@@ -32,7 +32,7 @@ def draw(selection: Selection) -> Figure:
         curves = best_so_far(runs, evaluations)
         mean = curves.mean(0)
         dashes = _DASHES[number // len(COLOURS) % len(_DASHES)]
-        lines += axes.plot(evaluations, mean, dashes, color=colour(number))
+        lines += axes.plot(evaluations, mean, dashes if last else "o", color=colour(number))
         labels.append(f"{one.label} (n = {len(runs)})")
         if len(runs) > 1:
             spread = curves.std(0, ddof=1)

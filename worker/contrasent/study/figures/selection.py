@@ -68,7 +68,7 @@ class Selection:
 
 def _split(source: str, document: Results) -> list[Series]:
     if not document.results:
-        raise InputError(f"{source} holds no results yet; fetch them when the job has some")
+        raise InputError(f"{source} holds no results; plot a job that has scored a sentence")
     if "settings" not in document.spec:
         return [Series(source, Path(source).stem, document.spec, document.results)]
     compared = [run for run in document.results if isinstance(run, ComparedResult)]
