@@ -158,11 +158,12 @@ def test_a_store_from_a_newer_version_is_refused(url, store):
         Database(url)
 
 
-def test_a_store_of_format_1_opens_whole_and_its_job_resumes(tmp_path):
-    """The fixture was written by version 0.1.0, and must never be written again."""
+@pytest.mark.parametrize("format", ["format-1", "format-2"])
+def test_a_released_store_opens_whole_and_its_jobs_resume(tmp_path, format):
+    """Versions 0.1.0 and 0.2.0 wrote the fixtures, which must never be written again."""
     with closing(sqlite3.connect(tmp_path / "jobs.sqlite")) as connection:
-        connection.executescript((DATA / "format-1/jobs.sql").read_text(encoding="utf-8"))
-    expected = json.loads((DATA / "format-1/results.json").read_bytes())
+        connection.executescript((DATA / format / "jobs.sql").read_text(encoding="utf-8"))
+    expected = json.loads((DATA / format / "results.json").read_bytes())
     with closing(Store(f"sqlite:///{tmp_path}/jobs.sqlite")) as store:
         store.work_off()
         assert store.jobs.newest(10, 0).total == len(expected) == 4

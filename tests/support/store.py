@@ -2,7 +2,9 @@
 
 import time
 
+from contrasent.files.materials import MaterialReader
 from contrasent.gateway.store.database import Database
+from contrasent.gateway.store.files import FileStore
 from contrasent.gateway.store.jobs import JobStore
 from contrasent.gateway.store.leases import LeaseStore
 from contrasent.worker.resources import Resources
@@ -28,9 +30,9 @@ class Store:
 
     def finish(self, lease, models=None):
         """Take one step of the lease's runs, and commit."""
-        self.leases.commit(
-            lease.id, run_slice(lease.assignment, Resources(models or hash_models()), 0)
-        )
+        files = MaterialReader(FileStore(self.database).get)
+        resources = Resources(models or hash_models(), map, files)
+        self.leases.commit(lease.id, run_slice(lease.assignment, resources, 0))
 
     def work(self, models=None):
         if lease := self.leases.claim():
