@@ -39,7 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="results that are already here are reused")
     parser.add_argument("--sentences", type=int, default=8)
-    parser.add_argument("--evaluations", type=int, default=150)
+    parser.add_argument("--evaluations", type=int, default=125)
     parser.add_argument("--vocabulary-size", type=int, default=400)
     parser.add_argument("--device", default="cpu")
     given = parser.parse_args()

@@ -30,6 +30,10 @@ _THESIS = {"acceptance": "discounted", "two_masks": 0.5}
 _ACCEPTANCE_OF = {"discount": "discounted", "temperature": "annealing", "cooling": "annealing"}
 
 
+def _choices(role: Role) -> str:
+    return f"{', '.join(BUILT_IN[role])}, or a plug-in"
+
+
 def _place(given: Any) -> Any:
     """Left to itself, pydantic reads the range "0-2" as -2."""
     if not re.fullmatch(r"[-+]?\d+(\.0)?", str(given)):
@@ -38,8 +42,7 @@ def _place(given: Any) -> Any:
 
 
 class Measure(Input):
-    objective: Name = "jsd"
-    """What is scored: jsd, cosine, brain, brain-rms, drive, suppress, or a plug-in."""
+    objective: Name = Field("jsd", description=f"What is scored: {_choices('objective')}.")
     response: str | None = None
     """The column of the maps' table to drive or suppress."""
     options: dict[str, dict[str, JsonValue]] = Field({})
@@ -81,8 +84,7 @@ class Measure(Input):
 class SearchSettings(Measure):
     preset: Preset = "default"
     """`thesis` has the thesis's masks and acceptance and no budget, and takes hours on a CPU."""
-    sampler: Name = "masked"
-    """Where new words come from: masked, masked-pos, phrase, average, random, or a plug-in."""
+    sampler: Name = Field("masked", description=f"Where words come from: {_choices('sampler')}.")
     two_masks: float = Field(0.1, ge=0, le=1)
     """How often the masked samplers ask for words of two pieces, and not of one."""
     proposals: int = Field(25, ge=1, le=MAX_PROPOSALS)
