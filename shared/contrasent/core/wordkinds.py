@@ -1,0 +1,48 @@
+"""Names and offensive words, which a search does not add by default (see data/NOTICE)."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+from contrasent.core.sentence import bare, unpunctuated
+from contrasent.core.wordlist import words_by_frequency
+
+_LETTERS = re.compile(r"[^\W\d_]+")
+# A word between hyphens or other marks. It keeps its apostrophes: "don't" does not hold "Don".
+_PART = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
+_CLITICS = re.compile(r"(?:'(?:s|d|m|ll|re|ve))+$")
+# No innocent word holds these, and no list could hold all their compounds.
+_OBSCENE_STEM = re.compile(r"fuck|cocksuck|asshole")
+
+
+def is_offensive(word: str) -> bool:
+    """Whether the word, or a part of it between marks, is an obscenity or a slur, in any case."""
+    text = _CLITICS.sub("", bare(word))
+    forms = {*_LETTERS.findall(text), text.replace("-", "")}  # "half-breed" is "halfbreed"
+    forms |= {form + "g" for form in forms if form.endswith("in")}  # "pissin'"
+    return bool(_OBSCENE_STEM.search(text)) or not forms.isdisjoint(_listed("offensive.txt"))
+
+
+def is_name(word: str, first: bool) -> bool:
+    """Whether a reader would take the word, or a part of it between marks, for a name.
+
+    `word` is in mid-sentence case, so any capital but that of "I" marks a name, acronyms included.
+    `first` says that it will begin the sentence, where a capital turns "mark" into "Mark".
+    """
+    parts = [_CLITICS.sub("", part) for part in _PART.findall(unpunctuated(word))]
+    if first and len(parts) == 1 and parts[0] in _listed("names-when-first.txt"):
+        return True
+    return any(part != part.lower() or part in _names() for part in parts if part not in ("I", "i"))
+
+
+@cache
+def _names() -> frozenset[str]:
+    """The lower-case spellings that are names in any place."""
+    capitalised = {word.lower() for word in words_by_frequency() if not word.islower()}
+    return (_listed("names.txt") | capitalised) - _listed("names-when-first.txt")
+
+
+@cache
+def _listed(name: str) -> frozenset[str]:
+    text = files(__package__).joinpath("data", name).read_text(encoding="utf-8")
+    return frozenset(re.sub(r"#.*", "", text).split())
