@@ -12,6 +12,7 @@ from contrasent.core.errors import InputError, TooLongError
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary, most_frequent
 from contrasent.models.cache import PrefixCache
+from contrasent.models.rows import trees
 from contrasent.models.trie import WordTrie
 from tests.support import tiny
 from tests.support.twin import Twin
@@ -20,6 +21,7 @@ WORDS = Vocabulary.of(
     ["a", "the", "sweet", "sweetie", "souvenirs", "don't", "well-to-do", "unicorns", "Tchaikovsky"]
 )
 PREFIXES = ["She", "After a long and rather tiring day, Renée didn't want to buy the"]
+PATHS = st.lists(st.lists(st.integers(0, 3), min_size=1, max_size=4).map(tuple), min_size=1)
 
 
 @pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)
@@ -148,7 +150,7 @@ def test_the_cache_drops_what_was_used_longest_ago():
     assert [cache.get(("v", prefix)) is not None for prefix in "abc"] == [True, False, True]
 
 
-@given(st.lists(st.lists(st.integers(0, 3), min_size=1, max_size=4).map(tuple), min_size=1))
+@given(PATHS)
 def test_a_trie_sums_each_words_own_edges(spellings):
     def value(node, piece):
         return hash((node, int(piece))) % 97
@@ -158,6 +160,19 @@ def test_a_trie_sums_each_words_own_edges(spellings):
     for node, span in trie.edges.items():
         edges[span] = [value(node, piece) for piece in trie.edge_pieces[span]]
     expected = [sum(value(word[:i], p) for i, p in enumerate(word)) for word in spellings]
-    assert trie.word_log_probs(edges).tolist() == expected
-    for groups in (trie.branches(), trie.subtrees(3)):
-        assert [node for group in groups for node in group] == trie.nodes
+    assert trie.words.sums(edges).tolist() == expected
+
+
+@given(PATHS, st.integers(0, 12))
+def test_rows_read_every_path_once_and_hold_a_shared_beginning_once(paths, size):
+    found = {}
+    for row in trees(zip(paths, range(len(paths)), strict=True), size):
+        texts = []
+        for piece, parent in zip(row.pieces, row.parents, strict=True):
+            texts.append((*(texts[parent] if parent >= 0 else ()), piece))
+        assert len(set(texts)) == len(texts)
+        assert row.branched == (row.parents != list(range(-1, len(texts) - 1)))
+        assert len(texts) <= size or not row.branched
+        assert not found.keys() & row.reads.keys()
+        found |= {number: texts[index] for number, index in row.reads.items()}
+    assert found == dict(enumerate(paths))

@@ -4,7 +4,7 @@ from collections import OrderedDict
 
 from contrasent.core.protocols import LogProbs
 
-Key = tuple[str, str]  # the vocabulary's hash and the prefix
+Key = tuple[str, str]  # the vocabulary's hash with the tolerance, and the prefix
 
 _ENTRY_OVERHEAD = 400  # bytes of key, array header and links, which matter for small vocabularies
 

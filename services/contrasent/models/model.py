@@ -45,17 +45,21 @@ class LanguageModel(ABC):
         """The same weights without word ends and, if one is given, with another tail."""
         return self
 
-    def next_word(self, prefixes: Sequence[str], vocabulary: Vocabulary) -> LogProbs:
+    def next_word(
+        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float = 0
+    ) -> LogProbs:
         texts = [prefix.strip() for prefix in prefixes]
         found: dict[str, LogProbs] = {}
+        # An exact entry never stands in for a screened one, or a run would depend on the cache.
+        kind = f"{vocabulary.hash} {float(tolerance)}"
         with self.turns.take():
             for text in texts:
-                if (cached := self._cache.get((vocabulary.hash, text))) is not None:
+                if (cached := self._cache.get((kind, text))) is not None:
                     found[text] = cached
             missing = [text for text in dict.fromkeys(texts) if text not in found]
-            for text, log_probs in self._read(missing, vocabulary):
+            for text, log_probs in self._read(missing, vocabulary, tolerance):
                 found[text] = self._normalised(text, log_probs)
-                self._cache.add((vocabulary.hash, text), found[text])
+                self._cache.add((kind, text), found[text])
         rows = [found[text] for text in texts]
         return np.array(rows, dtype=np.float32).reshape(len(texts), len(vocabulary))
 
@@ -83,7 +87,7 @@ class LanguageModel(ABC):
 
     @abstractmethod
     def _read(
-        self, prefixes: Sequence[str], vocabulary: Vocabulary
+        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
     ) -> Iterator[tuple[str, LogProbs]]:
         """Each prefix with its words' log-probabilities, which need not sum to 1 yet."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import groupby
 
 from contrasent.core.errors import TooLongError
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
@@ -9,13 +10,16 @@ from contrasent.core.sentence import Gap, Sentence, capitalised
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.model import LanguageModel
 from contrasent.models.proposer import Proposer
-from contrasent.models.readouts.base import WORD_END, Query, Readout
+from contrasent.models.readouts.base import Query, Readout
 from contrasent.models.readouts.masked import MaskedReadout
+from contrasent.models.screening import Screen
 from contrasent.models.states import StateReader
-from contrasent.models.trie import WordTrie
+from contrasent.models.trie import WORD_END, WordTrie
 
-# Prefixes are read in groups of about this many trie nodes, which bounds the memory of their rows.
-_NODES_PER_GROUP = 16_384
+# Prefixes are read in groups of about this many trie edges, which bounds the memory of their rows.
+_EDGES_PER_GROUP = 1_000_000
+# Screening takes the later pieces of words from their reads after this.
+_TABLE_CONTEXT = "And then"
 
 
 class NetworkModel(LanguageModel):
@@ -26,6 +30,7 @@ class NetworkModel(LanguageModel):
         self._speller = readout.speller
         self._state_reader = StateReader(readout)
         self._trie = lru_cache(maxsize=8)(self._build_trie)
+        self._screen = lru_cache(maxsize=8)(self._build_screen)
         info = ModelInfo(
             name=name,
             revision=revision,
@@ -74,17 +79,17 @@ class NetworkModel(LanguageModel):
         readout = self._readout
         if not isinstance(readout, MaskedReadout):
             return super().propose(gaps, count, masks)
-        proposals = []
-        # One gap at a time. Rounding depends on a batch's shape and could swap two words' ranks,
-        # which would make a run depend on the other runs in its batch.
         for gap in gaps:
             left, right = self._proposer.sides(gap)
             pieces = len(left + right) + gap.width * masks - 1 - len(readout.tail)
             self._require_room(f"{gap.left} _ {gap.right}", pieces)
-            with self.turns.take():
-                fill = self._proposer.phrases if masks == 1 else self._proposer.two_piece_words
-                proposals.append(fill(gap, count))
-        return proposals
+        if not gaps:
+            return []
+        with self.turns.take():
+            if masks == 1 and all(gap.width == 1 for gap in gaps):
+                return self._proposer.words(gaps, count)
+            fill = self._proposer.phrases if masks == 1 else self._proposer.two_piece_words
+            return [fill(gap, count) for gap in gaps]
 
     @cached_property
     def _proposer(self) -> Proposer:
@@ -92,18 +97,22 @@ class NetworkModel(LanguageModel):
         return Proposer(self._readout)
 
     def _read(
-        self, prefixes: Sequence[str], vocabulary: Vocabulary
+        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
     ) -> Iterator[tuple[str, LogProbs]]:
-        queries = [
-            Query(context, self._trie(vocabulary, not prefix))
-            for prefix, context in zip(prefixes, self._speller.starts(prefixes), strict=True)
-        ]
-        for prefix, query in zip(prefixes, queries, strict=True):
-            self._require_room(prefix, len(query.context) + query.trie.depth)
-        size = max(1, _NODES_PER_GROUP // len(self._trie(vocabulary, False).nodes))
-        for start in range(0, len(prefixes), size):
-            group = slice(start, start + size)
-            yield from zip(prefixes[group], self._readout.read(queries[group]), strict=True)
+        contexts = dict(zip(prefixes, self._speller.starts(prefixes), strict=True))
+        for prefix, context in contexts.items():
+            self._require_room(prefix, len(context) + self._trie(vocabulary, not prefix).depth)
+        # In order, prefixes that begin alike fall in one group. The empty one has its own trie.
+        for first, alike in groupby(sorted(prefixes), key=lambda prefix: not prefix):
+            trie, texts = self._trie(vocabulary, first), list(alike)
+            size = max(1, _EDGES_PER_GROUP // len(trie.edge_pieces))
+            for start in range(0, len(texts), size):
+                group = [contexts[text] for text in texts[start : start + size]]
+                if tolerance:
+                    found = self._readout.screen(group, trie, self._screen(trie), tolerance)
+                else:
+                    found = self._readout.read([Query(context, trie) for context in group])
+                yield from zip(texts[start : start + size], found, strict=True)
 
     def _states(
         self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
@@ -121,6 +130,10 @@ class NetworkModel(LanguageModel):
             spellings = [start if speller.spells(start) else later for start, later in pairs]
         end = (WORD_END,) if self._info.word_end else ()
         return WordTrie([pieces + end for pieces in spellings])
+
+    def _build_screen(self, trie: WordTrie) -> Screen:
+        (context,) = self._speller.starts([_TABLE_CONTEXT])
+        return Screen(trie, self._readout.edges([Query(context, trie)])[0])
 
     def _require_room(self, text: str, pieces: int) -> None:
         needed, limit = pieces + self._readout.overhead, self._readout.positions

@@ -42,7 +42,7 @@ class PluggedModel(LanguageModel):
         return list(filter(self._model.knows, words))
 
     def _read(
-        self, prefixes: Sequence[str], vocabulary: Vocabulary
+        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
     ) -> Iterator[tuple[str, LogProbs]]:
         self.check([], vocabulary)
         for group in _groups(prefixes):

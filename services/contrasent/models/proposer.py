@@ -4,7 +4,7 @@ It chooses among the shipped list's sound words alone. That rules out fragments,
 punctuation, and gives an uncased model's words their usual case.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -22,6 +22,7 @@ _BEAM = 12
 _FIRST_PIECES = 6
 # Two masks favour a common word with any ending ("Myst", "sate"), so the rarest are left out.
 _TWO_PIECE_RANKS = 20_000
+_GAPS_PER_BATCH = 256  # bounds the memory of their log-probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,19 @@ class Proposer:
         (right,) = self._speller.continuations([space + gap.right])
         return left, right
 
+    def words(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
+        """The likeliest words of one piece for each gap, in one batch."""
+        found = []
+        for start in range(0, len(gaps), _GAPS_PER_BATCH):
+            some = gaps[start : start + _GAPS_PER_BATCH]
+            filled = self._readout.fill(list(map(self.sides, some)), 1)
+            for gap, (log_probs,) in zip(some, filled, strict=True):
+                table = self._table(not gap.left, 1)
+                scores = log_probs[table.pieces[:, 0]]
+                scores[table.places_of(gap.avoid)] = -np.inf
+                found.append([table.words[i] for i in _best(scores, count)])
+        return found
+
     def phrases(self, gap: Gap, count: int) -> list[str]:
         """The likeliest `gap.width` distinct words of one piece each, by a beam search."""
         left, right = self.sides(gap)
@@ -57,7 +71,7 @@ class Proposer:
         scores = np.zeros(1, dtype=np.float32)
         for masks in range(gap.width, 0, -1):
             table = self._table(not gap.left and masks == gap.width, 1)
-            log_probs = self._readout.fill([pieces for _, pieces in beam], masks, right)
+            log_probs = self._readout.fill([(pieces, right) for _, pieces in beam], masks)
             totals = scores[:, None] + log_probs[:, 0, table.pieces[:, 0]]  # (beam, words)
             for row, (words, _) in zip(totals, beam, strict=True):
                 row[table.places_of((*gap.avoid, *words))] = -np.inf
@@ -80,10 +94,10 @@ class Proposer:
         if not table.words:
             return []
         firsts, seconds = table.pieces.T
-        ((first, second),) = self._readout.fill([left], 2, right)
+        ((first, second),) = self._readout.fill([(left, right)], 2)
         promising = firsts[np.argsort(-(first[firsts] + second[seconds]), kind="stable")]
         beam = list(dict.fromkeys(promising.tolist()))[:_FIRST_PIECES]
-        after = self._readout.fill([(*left, piece) for piece in beam], 1, right)[:, 0]
+        after = self._readout.fill([((*left, piece), right) for piece in beam], 1)[:, 0]
         totals = np.full(len(table.words), -np.inf, dtype=np.float32)
         for piece, log_probs in zip(beam, after, strict=True):
             totals[firsts == piece] = first[piece] + log_probs[seconds[firsts == piece]]

@@ -1,7 +1,7 @@
-"""Laying trie nodes out as rows of a model's input, and rows as batches. No tensors here."""
+"""Laying sequences of pieces out as rows of a model's input, and rows as batches. No tensors."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,57 +9,86 @@ from numpy.typing import NDArray
 from contrasent.models.speller import Pieces
 
 
-@dataclass(frozen=True)
+@dataclass
 class Row:
-    """One input sequence, made for the context with the number `context`.
+    """One input sequence. `context` is what an encoder reads beside it, if the model has one.
 
     `parents[i]` is the index of the piece that comes before piece i in its own text, or -1.
-    The distribution that follows a node is read at the index `reads[node]`.
+    `reads` maps the caller's number for each thing that it wants to the index where it is read.
     """
 
-    context: int
-    pieces: Pieces
-    parents: tuple[int, ...]
-    reads: dict[Pieces, int]
+    pieces: list[int] = field(default_factory=list)
+    parents: list[int] = field(default_factory=list)
+    reads: dict[int, int] = field(default_factory=dict)
+    context: Pieces = ()
+    branched: bool = False  # an ordinary sequence needs no mask
 
     @classmethod
-    def chain(cls, context: int, pieces: Pieces, reads: dict[Pieces, int]) -> "Row":
-        return cls(context, pieces, tuple(range(-1, len(pieces) - 1)), reads)
-
-    @classmethod
-    def tree(cls, context: int, left: Pieces, nodes: Sequence[Pieces]) -> "Row":
-        """`left`, then one piece for each node and each of their ancestors.
-
-        Nodes on one branch make an ordinary sequence, which needs no mask.
-        """
-        pieces, parents = list(left), list(range(-1, len(left) - 1))
-        indices: dict[Pieces, int] = {(): len(left) - 1}
-        for node in nodes:
-            for depth in range(1, len(node) + 1):
-                if node[:depth] not in indices:
-                    indices[node[:depth]] = len(pieces)
-                    pieces.append(node[depth - 1])
-                    parents.append(indices[node[: depth - 1]])
-        return cls(context, tuple(pieces), tuple(parents), {node: indices[node] for node in nodes})
+    def chain(cls, pieces: Pieces, reads: dict[int, int]) -> "Row":
+        return cls(list(pieces), list(range(-1, len(pieces) - 1)), reads)
 
 
-def batches(rows: Iterable[Row], budget: int, *, pad: bool) -> Iterator[list[Row]]:
-    """Group rows of like length, up to `budget` pieces a batch. A longer row goes alone."""
+def trees(paths: Iterable[tuple[Pieces, int]], size: int, context: Pieces = ()) -> list[Row]:
+    """Rows that read each numbered path at its last piece, and hold shared beginnings once.
+
+    A row that branches has at most `size` pieces.
+    """
+    rows: list[Row] = []
+    last: Pieces = ()
+    indices: list[int] = []  # of the last path's pieces in its row
+    for path, number in sorted(paths):
+        shared = shared_length(last, path)
+        branches = bool(rows) and (rows[-1].branched or shared < len(last))
+        if not rows or (branches and len(rows[-1].pieces) + len(path) - shared > size):
+            rows.append(Row(context=context))
+            shared, branches = 0, False
+        row = rows[-1]
+        row.branched = branches
+        del indices[shared:]
+        for piece in path[shared:]:
+            row.parents.append(indices[-1] if indices else -1)
+            indices.append(len(row.pieces))
+            row.pieces.append(piece)
+        row.reads[number] = indices[-1]
+        last = path
+    return rows
+
+
+def shared_length(a: Pieces, b: Pieces) -> int:
+    pairs = enumerate(zip(a, b, strict=False))
+    return next((index for index, (x, y) in pairs if x != y), min(len(a), len(b)))
+
+
+def batches(rows: Iterable[Row], budget: int, padding: int) -> Iterator[list[Row]]:
+    """Group rows of like length, with up to `budget` pieces of which up to `padding` are padding.
+
+    A row beyond the budget goes alone.
+    """
     batch: list[Row] = []
-    for row in sorted(rows, key=lambda row: len(row.pieces)):
-        full = (len(batch) + 1) * len(row.pieces) > budget
-        if batch and (full or (not pad and len(row.pieces) != len(batch[0].pieces))):
+    real = longest_context = 0
+    for row in sorted(rows, key=lambda row: (len(row.pieces), len(row.context))):
+        longest_context = max(longest_context, len(row.context))
+        full = (len(batch) + 1) * (len(row.pieces) + longest_context) > budget
+        if batch and (full or len(batch) * len(row.pieces) - real > padding):
             yield batch
-            batch = []
+            batch, real, longest_context = [], 0, len(row.context)
         batch.append(row)
+        real += len(row.pieces)
     if batch:
         yield batch
 
 
-def padded(sequences: Sequence[Pieces]) -> NDArray[np.int64]:
+def padded(sequences: Sequence[Sequence[int]]) -> NDArray[np.int64]:
     """(sequences, length). Each repeats its last piece, which is valid in every model."""
     length = max(map(len, sequences))
-    return np.array([s + s[-1:] * (length - len(s)) for s in sequences], dtype=np.int64)
+    return np.array([[*s, *[s[-1]] * (length - len(s))] for s in sequences], dtype=np.int64)
+
+
+def unpadded(sequences: Sequence[Sequence[int]]) -> NDArray[np.bool_]:
+    """Which places of `padded` hold a sequence's own pieces."""
+    lengths = np.array([len(sequence) for sequence in sequences])
+    own: NDArray[np.bool_] = np.arange(lengths.max()) < lengths[:, None]
+    return own
 
 
 def visibility(rows: Sequence[Row]) -> NDArray[np.bool_]:

@@ -14,6 +14,9 @@ from contrasent.core.vocabulary import Vocabulary
 Family = Literal["causal", "masked", "span"]
 FAMILIES: tuple[Family, ...] = get_args(Family)
 
+Precision = Literal["float32", "half", "bfloat16", "float16"]
+PRECISIONS: tuple[Precision, ...] = get_args(Precision)
+
 Pooling = Literal["last", "mean"]
 
 LogProbs = NDArray[np.float32]
@@ -30,6 +33,7 @@ class ModelSettings:
     tail: str | None = None
     revision: str | None = None
     word_end: bool = False
+    precision: Precision = "float32"
     batch_pieces: int | None = None
     cache_megabytes: int = 256
 
@@ -76,16 +80,20 @@ class Scorer(Protocol):
         Raises InputError if a sentence is too long or a vocabulary word cannot be spelled.
         """
 
-    def next_word(self, prefixes: Sequence[str], vocabulary: Vocabulary) -> LogProbs:
+    def next_word(
+        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float = 0
+    ) -> LogProbs:
         """Log-probabilities, (prefixes, words). The model adds the space before each word.
 
-        The empty prefix asks for a sentence's first word.
+        The empty prefix asks for a sentence's first word. Each distribution is within `tolerance`
+        of the exact one, in total variation: 0 is exact, and 1 reads only words' first pieces.
         """
 
     def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
         """Up to `count` fillings for each gap, likeliest first, in mid-sentence case.
 
-        With two masks, a filling is one word that the model spells in two pieces.
+        With two masks, a filling is one word that the model spells in two pieces. The gaps share
+        a batch, whose rounding can swap two words' ranks.
         """
 
     def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:

@@ -1,9 +1,9 @@
-"""What all readouts share: batching rows, and reading the output layer only where it is needed."""
+"""What all readouts share: from reads to rows, to batches, to the pieces that were asked for."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -11,11 +11,15 @@ from numpy.typing import NDArray
 
 from contrasent.core.protocols import Family, LogProbs
 from contrasent.core.sentence import Sentence
+from contrasent.models.memory import fitted
+from contrasent.models.output import OutputLayer
 from contrasent.models.rows import Row
+from contrasent.models.screening import Screen
 from contrasent.models.speller import Pieces, Speller
 from contrasent.models.trie import WordTrie
 
-WORD_END = -1  # as a word's last piece, it stands for all the pieces that could follow the word
+# On a CPU, a pass of its own costs about as much as this many pieces of padding.
+_CPU_PADDING = 32
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,13 @@ class Query:
 
     context: Pieces
     trie: WordTrie
+
+
+class Read(NamedTuple):
+    """Asks what follows a node after the context."""
+
+    context: Pieces
+    node: Pieces = ()
 
 
 class Readout(ABC):
@@ -40,6 +51,9 @@ class Readout(ABC):
         self.speller = speller
         self.batch_pieces = batch_pieces
         self.positions = _positions(network)
+        self.padding = _CPU_PADDING if network.device.type == "cpu" else batch_pieces
+        self.is_half = network.dtype != torch.float32
+        self._output = OutputLayer(network)
 
     @property
     def encoder(self) -> Any:
@@ -47,45 +61,87 @@ class Readout(ABC):
         return self.network.base_model
 
     @abstractmethod
-    def rows(self, number: int, query: Query) -> list[Row]:
-        """Rows that between them read each node of the query's trie once."""
+    def rows(self, reads: Sequence[Read]) -> list[Row]:
+        """Rows that between them make each read once, under its place in `reads`."""
 
     @abstractmethod
     def batches(self, rows: Sequence[Row]) -> Iterator[list[Row]]:
         """The rows, in groups that can share a pass without changing each other's results."""
 
     @abstractmethod
-    def logits(self, rows: Sequence[Row], queries: Sequence[Query]) -> torch.Tensor:
-        """(reads, pieces), in the order of the rows and their reads."""
+    def forward(self, rows: Sequence[Row]) -> torch.Tensor:
+        """One pass, giving the network's logits."""
 
-    @torch.inference_mode()
+    @property
+    def piece_groups(self) -> torch.Tensor:
+        """(pieces, groups) of 0 and 1. A negative piece asks for a group, counted from the end."""
+        raise NotImplementedError
+
     def read(self, queries: Sequence[Query]) -> list[LogProbs]:
         """For each query, each word's sum of log P(piece | context, earlier pieces)."""
-        found = [np.empty(len(query.trie.edge_pieces), dtype=np.float32) for query in queries]
-        rows = [row for number, query in enumerate(queries) for row in self.rows(number, query)]
-        for batch in self.batches(rows):
-            reads = [
-                (row.context, queries[row.context].trie.edges[node])
-                for row in batch
-                for node in row.reads
-            ]
-            pieces = [queries[number].trie.edge_pieces[edges] for number, edges in reads]
-            counts = [len(wanted) for wanted in pieces]
-            log_probs = self.logits(batch, queries).float().log_softmax(-1)
-            if any(wanted[0] == WORD_END for wanted in pieces):
-                log_probs = torch.cat([log_probs, self.word_end_log_probs(log_probs)], -1)
-            picked = log_probs[
-                self.tensor(np.repeat(np.arange(len(reads)), counts)),
-                self.tensor(np.concatenate(pieces)),
-            ]
-            parts = np.split(picked.cpu().numpy(), np.cumsum(counts)[:-1])
-            for (number, edges), part in zip(reads, parts, strict=True):
-                found[number][edges] = part
-        return [q.trie.word_log_probs(edges) for q, edges in zip(queries, found, strict=True)]
+        return [q.trie.words.sums(e) for q, e in zip(queries, self.edges(queries), strict=True)]
 
-    def word_end_log_probs(self, log_probs: torch.Tensor) -> torch.Tensor:
-        """That the word so far is whole: (reads, pieces) to (reads, 1). Only for causal models."""
-        raise NotImplementedError
+    def edges(self, queries: Sequence[Query]) -> list[LogProbs]:
+        found = [np.empty(len(query.trie.edge_pieces), dtype=np.float32) for query in queries]
+        self._read_nodes(queries, [query.trie.nodes for query in queries], found)
+        return found
+
+    def screen(
+        self, contexts: Sequence[Pieces], trie: WordTrie, screen: Screen, tolerance: float
+    ) -> list[LogProbs]:
+        """Like `read` within the tolerance, and but for a constant in each distribution.
+
+        The first piece's softmax would only add that constant, so its logits will do.
+        """
+        root = trie.edges[()]
+        found = np.tile(screen.table, (len(contexts), 1))  # (contexts, edges)
+        rows = self.rows([Read(context) for context in contexts])
+        pieces = tuple(trie.edge_pieces[root].tolist())
+        for numbers, logits in self.passes(rows, lambda _, logits: logits, pieces):
+            found[numbers, root] = logits - logits.max(1, keepdims=True)
+
+        queries = [Query(context, trie) for context in contexts]
+        read = np.tile(np.arange(len(trie.nodes)) == 0, (len(contexts), 1))
+        while tolerance < 1:
+            chosen = [screen.worth_reading(*q, tolerance) for q in zip(found, read, strict=True)]
+            if not any(map(len, chosen)):
+                break
+            self._read_nodes(queries, [[trie.nodes[n] for n in ns] for ns in chosen], list(found))
+            for marks, nodes in zip(read, chosen, strict=True):
+                marks[nodes] = True
+        return [trie.words.sums(edges) for edges in found]
+
+    def pick(self, reads: Sequence[Read], wanted: Sequence[NDArray[np.int64]]) -> list[LogProbs]:
+        """The log-probabilities of the pieces that are wanted at each read."""
+
+        def choose(numbers: list[int], logits: torch.Tensor) -> torch.Tensor:
+            pieces = np.concatenate([wanted[number] for number in numbers])
+            owners = np.repeat(np.arange(len(numbers)), [len(wanted[n]) for n in numbers])
+            return self._log_probs_at(logits, self.tensor(owners), self.tensor(pieces))
+
+        found: dict[int, LogProbs] = {}
+        for numbers, values in self.passes(self.rows(reads), choose):
+            ends = np.cumsum([len(wanted[number]) for number in numbers])
+            found.update(zip(numbers, np.split(values, ends[:-1]), strict=True))
+        return [found[number] for number in range(len(reads))]
+
+    def passes(
+        self,
+        rows: Sequence[Row],
+        reduce: Callable[[list[int], torch.Tensor], torch.Tensor],
+        pieces: Pieces | None = None,
+    ) -> Iterator[tuple[list[int], LogProbs]]:
+        """For each pass, its reads' numbers and what `reduce` makes of them and their logits."""
+
+        @torch.inference_mode()
+        def work(batch: Sequence[Row]) -> tuple[list[int], LogProbs]:
+            numbers = [number for row in batch for number in row.reads]
+            places = [(i, index) for i, row in enumerate(batch) for index in row.reads.values()]
+            at = self.tensor(np.array(places).T)
+            logits = self._output.logits(lambda: self.forward(batch), at, pieces)
+            return numbers, reduce(numbers, logits).cpu().numpy()
+
+        return (result for _, result in fitted(work, self.batches(rows)))
 
     def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
         """For each sentence, each word's log-probability and then the closing punctuation's."""
@@ -118,28 +174,32 @@ class Readout(ABC):
         english = (getattr(config, "lang2id", None) or {}).get("en", config.lang_id)
         return {**inputs, "langs": torch.full_like(inputs["input_ids"], english)}
 
-    def run(self, rows: Sequence[Row], **inputs: Any) -> torch.Tensor:
-        """One pass, giving the logits at the rows' reads: (reads, pieces).
-
-        The output layer costs up to half as much as all the others, so a hook hands it just those
-        positions. Going through the network's own `forward` keeps any scaling that follows it.
-        """
-        places = [
-            (number, index) for number, row in enumerate(rows) for index in row.reads.values()
+    def _read_nodes(
+        self, queries: Sequence[Query], nodes: Sequence[Sequence[Pieces]], into: Sequence[LogProbs]
+    ) -> None:
+        """Fill in the edges of these nodes of each query."""
+        asked = [
+            (q, n, edges) for q, ns, edges in zip(queries, nodes, into, strict=True) for n in ns
         ]
-        row_numbers, indices = self.tensor(np.array(places)).T
-        narrowed = False
+        values = self.pick(
+            [Read(query.context, node) for query, node, _ in asked],
+            [query.trie.edge_pieces[query.trie.edges[node]] for query, node, _ in asked],
+        )
+        for (query, node, edges), part in zip(asked, values, strict=True):
+            edges[query.trie.edges[node]] = part
 
-        def narrow(_: torch.nn.Module, arguments: tuple[torch.Tensor]) -> torch.Tensor:
-            nonlocal narrowed
-            narrowed = True
-            return arguments[0][row_numbers, indices][None]
-
-        output_layer = self.network.get_output_embeddings() or torch.nn.Identity()
-        with output_layer.register_forward_pre_hook(narrow):
-            logits: torch.Tensor = self.network(**self.with_language(inputs)).logits
-        # Some networks use the layer's weights without calling it.
-        return logits[0] if narrowed else logits[row_numbers, indices]
+    def _log_probs_at(
+        self, logits: torch.Tensor, owners: torch.Tensor, pieces: torch.Tensor
+    ) -> torch.Tensor:
+        """The log-softmax of (reads, pieces) at these places. It spoils the logits."""
+        logits -= logits.amax(-1, keepdim=True)
+        found = logits[owners, pieces]
+        totals = logits.exp_().sum(-1)
+        if (grouped := pieces < 0).any():
+            groups = self.piece_groups
+            masses = (logits[:, : len(groups)] @ groups).clamp_min(torch.finfo().tiny)
+            found[grouped] = masses[owners[grouped], pieces[grouped]].log()
+        return found - totals.log()[owners]
 
 
 def _positions(network: Any) -> int | None:

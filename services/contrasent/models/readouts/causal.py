@@ -1,9 +1,10 @@
 """Causal models (GPT-2, Llama, Mamba, RWKV): one BOS, then the text, read at its end."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,15 @@ import torch
 
 from contrasent.core.errors import ModelError
 from contrasent.core.sentence import CLOSING_MARKS, Sentence
-from contrasent.models.readouts.base import Query
+from contrasent.models.readouts.base import Read
 from contrasent.models.readouts.decoder import DecoderReadout
 from contrasent.models.rows import Row, padded
 from contrasent.models.speller import Pieces, Speller
+from contrasent.models.trie import WORD_END
 
 _JOINER = re.compile(r"['’-](\w|$)")
+# Groups of pieces, by how their text begins.
+_BOUNDARIES = _SPACE, _SPACE_OR_CLOSING, _NO_SPACE = -2, -3, -4
 
 
 class CausalReadout(DecoderReadout):
@@ -33,74 +37,64 @@ class CausalReadout(DecoderReadout):
         self.frame = (start,), ()
         self.choose_method()
 
-    def rows(self, number: int, query: Query) -> list[Row]:
-        return self.decoder_rows(number, (self._start, *query.context), query.trie)
+    def rows(self, reads: Sequence[Read]) -> list[Row]:
+        paths = [((self._start, *read.context, *read.node), n) for n, read in enumerate(reads)]
+        return self.decoder_rows(paths) if paths else []
 
-    def logits(self, rows: Sequence[Row], queries: Sequence[Query]) -> torch.Tensor:
+    def forward(self, rows: Sequence[Row]) -> torch.Tensor:
         inputs = {"input_ids": self.tensor(padded([row.pieces for row in rows]))}
         if tree := self.tree_inputs(rows):
             inputs["attention_mask"], inputs["position_ids"] = tree
-        return self.run(rows, use_cache=False, **inputs)
+        logits: torch.Tensor = self.network(use_cache=False, **self.with_language(inputs)).logits
+        return logits
 
-    def word_end_log_probs(self, log_probs: torch.Tensor) -> torch.Tensor:
-        return log_probs[:, self._word_enders].logsumexp(-1, keepdim=True)
-
-    @torch.inference_mode()
     def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
-        """One pass a sentence, with the probability that each word ends where it does."""
+        """With the probability that each word ends where it does."""
         spelled = [self.spell(sentence) for sentence in sentences]
-        rows = []
-        for number, units in enumerate(spelled):
+        wanted: dict[Pieces, dict[int, None]] = defaultdict(lambda: dict.fromkeys(_BOUNDARIES))
+        for units in spelled:
             pieces: Pieces = sum(units, ())
-            reads = {pieces[:index]: index for index in range(len(pieces) + 1)}
-            rows.append(Row.chain(number, (self._start, *pieces), reads))
-        found: dict[int, list[float]] = {}
-        for batch in self.batches(rows):
-            log_probs = self.logits(batch, []).float().log_softmax(-1)
-            parts = log_probs.split([len(row.reads) for row in batch])
-            for row, part in zip(batch, parts, strict=True):
-                found[row.context] = self._with_word_ends(spelled[row.context], part)
-        return [found[number] for number in range(len(sentences))]
+            for index, piece in enumerate((*pieces, _SPACE)):
+                wanted[pieces[:index]][piece] = None
+        values = self.pick(list(map(Read, wanted)), [np.array(list(w)) for w in wanted.values()])
+        after = {
+            left: dict(zip(asked, found.tolist(), strict=True))
+            for (left, asked), found in zip(wanted.items(), values, strict=True)
+        }
+        return [self._with_word_ends(units, after) for units in spelled]
 
-    def _with_word_ends(self, units: list[Pieces], log_probs: torch.Tensor) -> list[float]:
+    def _with_word_ends(
+        self, units: list[Pieces], after: Mapping[Pieces, Mapping[int, float]]
+    ) -> list[float]:
         """Pimentel and Meister (2024): P(pieces) * P(boundary after) / P(boundary before).
 
         A piece's leading space says that the word before it has ended, so its probability is moved
-        to that word. `log_probs` is (pieces of the sentence + 1, pieces of the model).
+        to that word.
         """
-        spaced, closing, final = self._boundaries
         pieces: Pieces = sum(units, ())
-        ends = list(accumulate(map(len, units)))
-        boundaries = [spaced | final] * len(units)
+        boundaries = [_SPACE] * len(units)
         if units[-1]:
-            boundaries[-2] = spaced | final | closing
+            boundaries[-2] = _SPACE_OR_CLOSING
         # A first word has no space, unless the tokenizer puts one before every text.
-        opening = spaced if pieces and spaced[pieces[0]] else ~spaced
-
-        def mass(index: int, allowed: torch.Tensor) -> float:
-            return float(log_probs[index, : len(allowed)][allowed].logsumexp(0))
-
-        own = log_probs[range(len(pieces)), list(pieces)].tolist()
-        totals = [mass(0, opening | final)]
-        totals += [sum(own[:end]) + mass(end, b) for end, b in zip(ends, boundaries, strict=True)]
-        return [float(difference) for difference in np.diff(totals)]
+        spaced = pieces and self.speller.piece_texts[pieces[0]][:1].isspace()
+        own = [0.0, *accumulate(after[pieces[:i]][piece] for i, piece in enumerate(pieces))]
+        ends = zip(accumulate(map(len, units)), boundaries, strict=True)
+        totals = [after[()][_SPACE if spaced else _NO_SPACE]]
+        totals += [own[end] + after[pieces[:end]][boundary] for end, boundary in ends]
+        return [later - earlier for earlier, later in pairwise(totals)]
 
     @cached_property
-    def _word_enders(self) -> torch.Tensor:
-        """The pieces that follow only a whole word. An apostrophe or hyphen may continue one."""
-        spaced, closing, final = self._boundaries
-        texts = self.speller.piece_texts[: len(spaced)]
-        joins = self.tensor(np.array([_JOINER.match(text) is not None for text in texts]))
-        return (spaced | final | (closing & ~joins)).nonzero()[:, 0]
-
-    @cached_property
-    def _boundaries(self) -> tuple[torch.Tensor, ...]:
-        """Which pieces begin with white space, begin with closing punctuation, and end the text."""
+    def piece_groups(self) -> torch.Tensor:
+        """Each holds the end of the text too."""
         texts = self.speller.piece_texts[: self.network.config.get_text_config().vocab_size]
-        end = self.speller.tokenizer.eos_token_id
-        masks = (
-            [text[:1].isspace() for text in texts],
-            [text.startswith(tuple(CLOSING_MARKS)) for text in texts],
-            [piece == end for piece in range(len(texts))],
-        )
-        return tuple(self.tensor(np.array(mask)) for mask in masks)
+        spaced = np.array([text[:1].isspace() for text in texts])
+        closing = np.array([text.startswith(tuple(CLOSING_MARKS)) for text in texts])
+        joins = np.array([_JOINER.match(text) is not None for text in texts])
+        groups = {
+            _NO_SPACE: ~spaced,
+            _SPACE_OR_CLOSING: spaced | closing,
+            _SPACE: spaced,
+            WORD_END: spaced | (closing & ~joins),  # an apostrophe or hyphen may continue a word
+        }
+        final = np.arange(len(texts)) == self.speller.tokenizer.eos_token_id
+        return self.tensor(np.stack([groups[n] | final for n in sorted(groups)], 1)).float()

@@ -1,15 +1,19 @@
 """Masked models (BERT, RoBERTa, XLM): CLS, left, MASK, tail, SEP, read at that MASK."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 
-from contrasent.core.errors import ModelError
+from contrasent.core.errors import ModelError, one_line
 from contrasent.core.protocols import LogProbs
-from contrasent.models.readouts.base import Query, Readout
-from contrasent.models.rows import Row, batches, padded
+from contrasent.models.readouts.base import Read, Readout
+from contrasent.models.rows import Row, batches, padded, unpadded
 from contrasent.models.speller import Pieces, Speller
+
+logger = logging.getLogger(__name__)
 
 MASK = "[MASK]"  # stands for any model's mask in a tail
 
@@ -43,31 +47,46 @@ class MaskedReadout(Readout):
         first, *rest = speller.starts([text.strip() for text in texts])
         self.tail = sum(((self._mask, *pieces) for pieces in rest), first)
         self.overhead = 3 + len(self.tail)
+        if not self._ignores_padding():
+            self.padding = 0
 
-    def rows(self, number: int, query: Query) -> list[Row]:
-        return [self._row(number, query.context + node, node) for node in query.trie.nodes]
+    def rows(self, reads: Sequence[Read]) -> list[Row]:
+        return [
+            self._row(number, read.context + read.node, 1, self.tail)
+            for number, read in enumerate(reads)
+        ]
 
     def batches(self, rows: Sequence[Row]) -> Iterator[list[Row]]:
-        """Unpadded: padding wastes work, and leaks through convolutions and Fourier layers."""
-        return batches(rows, self.batch_pieces, pad=False)
+        return batches(rows, self.batch_pieces, self.padding)
 
-    def logits(self, rows: Sequence[Row], queries: Sequence[Query]) -> torch.Tensor:
-        return self.run(rows, input_ids=self.tensor(padded([row.pieces for row in rows])))
+    def forward(self, rows: Sequence[Row]) -> torch.Tensor:
+        sequences = [row.pieces for row in rows]
+        inputs = {"input_ids": self.tensor(padded(sequences))}
+        if not (own := unpadded(sequences)).all():
+            inputs["attention_mask"] = self.tensor(own).long()
+        logits: torch.Tensor = self.network(**self.with_language(inputs)).logits
+        return logits
 
-    @torch.inference_mode()
-    def fill(self, lefts: Sequence[Pieces], masks: int, right: Pieces) -> LogProbs:
-        """At masks between each left, all of one length, and `right`: (lefts, masks, pieces)."""
-        rows = [
-            Row.chain(
-                number,
-                (self._cls, *left, *[self._mask] * masks, *right, self._sep),
-                {(mask,): 1 + len(left) + mask for mask in range(masks)},
-            )
-            for number, left in enumerate(lefts)
-        ]
-        logits = torch.cat([self.logits(batch, []) for batch in self.batches(rows)])
-        return logits.float().log_softmax(-1).cpu().numpy().reshape(len(lefts), masks, -1)
+    def fill(self, sides: Sequence[tuple[Pieces, Pieces]], masks: int) -> LogProbs:
+        """At masks between each left and its right: (sides, masks, pieces)."""
+        rows = [self._row(n * masks, left, masks, right) for n, (left, right) in enumerate(sides)]
+        passes = list(self.passes(rows, lambda _, logits: logits.log_softmax(-1)))
+        order = np.argsort([number for numbers, _ in passes for number in numbers])
+        found: LogProbs = np.concatenate([values for _, values in passes])[order]
+        return found.reshape(len(sides), masks, -1)
 
-    def _row(self, number: int, left: Pieces, node: Pieces) -> Row:
-        pieces = (self._cls, *left, self._mask, *self.tail, self._sep)
-        return Row.chain(number, pieces, {node: 1 + len(left)})
+    def _row(self, number: int, left: Pieces, masks: int, right: Pieces) -> Row:
+        pieces = (self._cls, *left, *[self._mask] * masks, *right, self._sep)
+        return Row.chain(pieces, {number + mask: 1 + len(left) + mask for mask in range(masks)})
+
+    def _ignores_padding(self) -> bool:
+        """Padding leaks through convolutions and Fourier layers, without an error."""
+        (pieces,) = self.speller.starts(["it is"])
+        short, longer = (pieces, ()), (pieces, pieces)
+        alone = self.fill([short], 1)[0]
+        try:
+            error = np.abs(self.fill([short, longer], 1)[0] - alone).max()
+        except Exception as refusal:  # each architecture refuses in its own way
+            logger.info("the network takes no padding: %s", one_line(refusal))
+            return False
+        return bool(error <= (0.05 if self.is_half else 1e-4) * alone.std())

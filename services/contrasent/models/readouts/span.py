@@ -1,18 +1,23 @@
 """Span models (T5). Encoder: prefix, sentinel 0, EOS. Decoder: start, sentinel 0, pieces."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import numpy as np
 import torch
+from torch.nn.utils.rnn import pad_sequence
 from transformers.modeling_outputs import BaseModelOutput
 
 from contrasent.core.errors import ModelError
-from contrasent.models.readouts.base import Query
+from contrasent.core.protocols import LogProbs
+from contrasent.models.memory import fitted
+from contrasent.models.readouts.base import Query, Read
 from contrasent.models.readouts.decoder import DecoderReadout
-from contrasent.models.rows import Row, padded
-from contrasent.models.speller import Speller
+from contrasent.models.rows import Row, batches, padded, unpadded
+from contrasent.models.screening import Screen
+from contrasent.models.speller import Pieces, Speller
+from contrasent.models.trie import WordTrie
 
 _SENTINEL = "<extra_id_0>"
 
@@ -38,25 +43,36 @@ class SpanReadout(DecoderReadout):
             for module in network.get_decoder().modules()
             if getattr(module, "has_relative_attention_bias", False)
         ]
+        self._encoded: dict[Pieces, torch.Tensor] = {}
         self.choose_method()
 
     @property
     def encoder(self) -> Any:
         return self.network.get_encoder()
 
-    def rows(self, number: int, query: Query) -> list[Row]:
-        return self.decoder_rows(number, self._decoder_start, query.trie)
+    def edges(self, queries: Sequence[Query]) -> list[LogProbs]:
+        with self._encoding([query.context for query in queries]):
+            return super().edges(queries)
 
-    def logits(self, rows: Sequence[Row], queries: Sequence[Query]) -> torch.Tensor:
-        numbers, owners = np.unique([row.context for row in rows], return_inverse=True)
-        contexts = [queries[number].context + self._encoder_end for number in numbers]
-        pieces = padded(contexts)  # (contexts, length)
-        real = self.tensor(np.arange(pieces.shape[1]) < np.array([[len(c)] for c in contexts]))
-        encoded = self.encoder(input_ids=self.tensor(pieces), attention_mask=real)
-        of_row = self.tensor(owners)
+    def screen(
+        self, contexts: Sequence[Pieces], trie: WordTrie, screen: Screen, tolerance: float
+    ) -> list[LogProbs]:
+        with self._encoding(contexts):
+            return super().screen(contexts, trie, screen, tolerance)
+
+    def rows(self, reads: Sequence[Read]) -> list[Row]:
+        paths = defaultdict(list)
+        for number, read in enumerate(reads):
+            paths[read.context + self._encoder_end].append(
+                (self._decoder_start + read.node, number)
+            )
+        return [row for context, own in paths.items() for row in self.decoder_rows(own, context)]
+
+    def forward(self, rows: Sequence[Row]) -> torch.Tensor:
+        encoded = pad_sequence([self._encoded[row.context] for row in rows], batch_first=True)
         inputs = {
-            "encoder_outputs": BaseModelOutput(encoded.last_hidden_state[of_row]),
-            "attention_mask": real[of_row],
+            "encoder_outputs": BaseModelOutput(encoded),
+            "attention_mask": self.tensor(unpadded([row.context for row in rows])),
             "decoder_input_ids": self.tensor(padded([row.pieces for row in rows])),
         }
         with ExitStack() as hooks:
@@ -64,7 +80,32 @@ class SpanReadout(DecoderReadout):
                 inputs["decoder_attention_mask"], positions = tree
                 for layer in self._biased_layers:
                     hooks.enter_context(_bias_by_position(layer, positions))
-            return self.run(rows, use_cache=False, **inputs)
+            logits: torch.Tensor = self.network(use_cache=False, **inputs).logits
+        return logits
+
+    @contextmanager
+    def _encoding(self, contexts: Sequence[Pieces]) -> Iterator[None]:
+        """The encoder reads each context once, however many rows and passes its nodes take."""
+        rows = [Row.chain(context + self._encoder_end, {}) for context in dict.fromkeys(contexts)]
+        try:
+            for batch, states in fitted(
+                self._encode, batches(rows, self.batch_pieces, self.padding)
+            ):
+                for row, own in zip(batch, states, strict=True):
+                    self._encoded[tuple(row.pieces)] = own[: len(row.pieces)]
+            yield
+        finally:
+            self._encoded.clear()
+
+    @torch.inference_mode()
+    def _encode(self, rows: Sequence[Row]) -> torch.Tensor:
+        """(rows, length, units)."""
+        sequences = [row.pieces for row in rows]
+        states: torch.Tensor = self.encoder(
+            input_ids=self.tensor(padded(sequences)),
+            attention_mask=self.tensor(unpadded(sequences)),
+        ).last_hidden_state
+        return states
 
 
 def _bias_by_position(layer: Any, positions: torch.Tensor) -> Any:
