@@ -24,7 +24,7 @@ from contrasent.schemas.vocabulary import VocabularyChoice
 FLOAT32_MEDIA_TYPE = "application/octet-stream"
 FLOAT32 = "<f4"
 VOCABULARY_HEADER = "Contrasent-Vocabulary"  # the hash of the vocabulary that was used
-QUEUED_HEADER = "Contrasent-Queued-Seconds"  # how long the request waited for its turn
+QUEUED_HEADER = "Contrasent-Queued-Seconds"  # the part of its time that went to other requests
 MODEL_HEADER = "Contrasent-Model"  # the identity of the model that answered
 
 
@@ -61,7 +61,9 @@ class VocabularyReference(VocabularyChoice):
 
 
 class NextWordRequest(Prefixes, VocabularyReference):
-    pass
+    tolerance: float = Field(0, ge=0, le=1)
+    """How far each distribution may be from the exact one, in total variation. More is cheaper:
+    1 reads only words' first pieces."""
 
 
 class Distributions(Output):
@@ -76,11 +78,13 @@ class Distributions(Output):
     warnings: list[str]
 
     @classmethod
-    def read(cls, model: Scorer, prefixes: Sequence[str], vocabulary: Vocabulary) -> Self:
+    def read(
+        cls, model: Scorer, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float = 0
+    ) -> Self:
         found = model.check([Sentence(tuple(prefix.split())) for prefix in prefixes], vocabulary)
         return cls(
             words=list(vocabulary.words),
-            log_probs=model.next_word(prefixes, vocabulary).tolist(),
+            log_probs=model.next_word(prefixes, vocabulary, tolerance).tolist(),
             prefixes=list(prefixes),
             vocabulary_hash=vocabulary.hash,
             model=model.info(),

@@ -25,6 +25,7 @@ from contrasent.web.peer import Peer
 
 # Prefixes times words: a good batch for a GPU, and well within the timeout on a CPU.
 _VALUES_PER_REQUEST = 100_000
+_SCREENED_VALUES_PER_REQUEST = 1_000_000
 
 
 class RemoteScorer:
@@ -45,12 +46,16 @@ class RemoteScorer:
         response = self._post("/v1/check", body, vocabulary)
         return self._service.parse(response, Checked).warnings
 
-    def next_word(self, prefixes: Sequence[str], vocabulary: Vocabulary) -> LogProbs:
+    def next_word(
+        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float = 0
+    ) -> LogProbs:
         log_probs = np.empty((len(prefixes), len(vocabulary)), dtype=np.float32)
-        size = min(1000, _VALUES_PER_REQUEST // len(vocabulary))
+        values = _SCREENED_VALUES_PER_REQUEST if tolerance else _VALUES_PER_REQUEST
+        size = min(1000, values // len(vocabulary))
+        screening = {"tolerance": tolerance} if tolerance else {}
         for start in range(0, len(prefixes), size):
             part = slice(start, start + size)
-            body = {"prefixes": prefixes[part], "allow_empty": True}
+            body = {"prefixes": prefixes[part], "allow_empty": True, **screening}
             response = self._post("/v1/next-word", body, vocabulary)
             if (used := response.headers.get(VOCABULARY_HEADER)) != vocabulary.hash:
                 raise ModelError(
@@ -66,7 +71,8 @@ class RemoteScorer:
 
     def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
         body = {"sentences": [sentence.text for sentence in sentences]}
-        found = self._service.parse(self._post("/v1/word-log-probs", body, None), WordLogProbs)
+        response = self._post("/v1/word-log-probs?warn=false", body, None)
+        found = self._service.parse(response, WordLogProbs)
         return [[*result.log_probs, result.closing_log_prob] for result in found.results]
 
     def hidden_states(
