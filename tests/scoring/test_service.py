@@ -54,6 +54,29 @@ def test_distributions_travel_as_float32_or_as_json(model, service):
     np.testing.assert_array_equal(plain["log_probs"], expected)
 
 
+def test_both_forms_honour_a_tolerance(model, service):
+    words = ["sweetie", "unputdownable", "a", "the"]
+    body = {"prefixes": ["She was"], "vocabulary": words, "tolerance": 1}
+    screened = model.next_word(body["prefixes"], Vocabulary.of(words), 1)
+    assert service.post("/v1/next-word", json=body).content == screened.astype("<f4").tobytes()
+    plain = service.post("/v1/next-word", json=body, headers={"Accept": "application/json"}).json()
+    np.testing.assert_array_equal(plain["log_probs"], screened)
+    assert not np.allclose(screened, model.next_word(body["prefixes"], Vocabulary.of(words)))
+
+
+def test_screened_requests_carry_more_prefixes(model, service, remote, monkeypatch):
+    asked = []
+
+    def record(prefixes, vocabulary, tolerance):
+        asked.append((len(prefixes), tolerance))
+        return np.zeros((len(prefixes), len(vocabulary)), dtype=np.float32)
+
+    monkeypatch.setattr(model, "next_word", record)
+    remote(service.base_url).next_word(["It"] * 200, most_frequent(), 0.5)
+    remote(service.base_url).next_word(["It"] * 40, most_frequent())
+    assert asked == [(200, 0.5), (33, 0), (7, 0)]
+
+
 def test_a_vocabulary_is_sent_once_and_then_named_by_its_hash(service):
     words = ["left", "right"]
     by_hash = {"prefixes": ["Turn"], "vocabulary_hash": Vocabulary.of(words).hash}
@@ -72,6 +95,15 @@ def test_word_log_probs_sum_to_the_sentences(model, service):
     assert found["log_prob"] == pytest.approx(sum(expected))
 
 
+def test_word_log_probs_warn_unless_told_not_to(service):
+    body = {"sentences": ["A \N{SNOWMAN} melts."]}
+    full, quick = (service.post(f"/v1/word-log-probs{q}", json=body) for q in ("", "?warn=false"))
+    (found,) = full.json()["results"]
+    assert "cannot spell" in found["warnings"][0]
+    assert quick.json()["results"] == [{**found, "warnings": []}]
+    assert "contrasent-queued-seconds" in quick.headers
+
+
 def test_the_documented_examples_work(service):
     found = examples(service)
     assert len(found) == 6
@@ -83,6 +115,8 @@ def test_the_documented_examples_work(service):
     ("body", "cause"),
     [
         ({"prefixes": []}, "prefixes"),
+        ({"prefixes": ["It"], "tolerance": -0.1}, "tolerance"),
+        ({"prefixes": ["It"], "tolerance": 1.1}, "tolerance"),
         ({"prefixes": ["It", " "]}, "prefix 2 is empty"),
         ({"prefixes": ["a-b-c-d " * 100]}, "positions"),
         ({"prefixes": ["It"] * 1000, "vocabulary_size": 70_000}, "too many"),
@@ -99,6 +133,7 @@ def test_a_remote_model_equals_the_local_one(model, service, remote):
     sentences, gaps = [Sentence.parse("A \N{SNOWMAN} melts.")], [Gap("A", "melts.")]
     assert scorer.info() == model.info()
     assert scorer.check(sentences, words) == model.check(sentences, words) != [[]]
+    assert scorer.word_log_probs(sentences) == model.word_log_probs(sentences)
     assert scorer.propose(gaps, 5) == model.propose(gaps, 5)
     np.testing.assert_array_equal(
         scorer.next_word(prefixes, words), model.next_word(prefixes, words)

@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any
 
 import numpy as np
-from fastapi import Body, Depends, FastAPI, Header, Response
+from fastapi import Body, Depends, FastAPI, Header, Query, Response
 from numpy.typing import NDArray
 
 from contrasent.core.protocols import ModelInfo
@@ -31,6 +31,7 @@ from contrasent.schemas.scoring import (
     StatesRequest,
     WordLogProbs,
 )
+from contrasent.scoring.merged_model import MergedModel
 from contrasent.scoring.vocabularies import Vocabularies
 from contrasent.web.api import create_api
 
@@ -42,13 +43,18 @@ def _example(body: dict[str, Any]) -> Any:
 
 
 def _as_float32(values: NDArray[np.float32], response: Response) -> Response:
-    content = values.astype(FLOAT32).tobytes()
+    content = values.astype(FLOAT32, copy=False).tobytes()
     return Response(content, headers=response.headers, media_type=FLOAT32_MEDIA_TYPE)
+
+
+def _report_queued(response: Response, seconds: float) -> None:
+    response.headers[QUEUED_HEADER] = f"{seconds:.6f}"
 
 
 def create_app(model: LanguageModel) -> FastAPI:
     info = model.info()
     vocabularies = Vocabularies()
+    merged = MergedModel(model)
 
     async def sign(response: Response) -> None:
         response.headers[MODEL_HEADER] = info.identity()
@@ -56,7 +62,7 @@ def create_app(model: LanguageModel) -> FastAPI:
     @contextmanager
     def turn(response: Response) -> Iterator[None]:
         with model.turns.take() as waited:
-            response.headers[QUEUED_HEADER] = f"{waited:.6f}"
+            _report_queued(response, waited)
             yield
 
     app = create_api(
@@ -91,9 +97,9 @@ def create_app(model: LanguageModel) -> FastAPI:
         request.require_room(vocabulary)
         response.headers[VOCABULARY_HEADER] = vocabulary.hash
         if "application/json" in accept:
-            return Distributions.read(model, request.prefixes, vocabulary)
-        with turn(response):
-            matrix = model.next_word(request.prefixes, vocabulary)
+            return Distributions.read(model, request.prefixes, vocabulary, request.tolerance)
+        matrix, queued = merged.next_word(request.prefixes, vocabulary, request.tolerance)
+        _report_queued(response, queued)
         return _as_float32(matrix, response)
 
     @app.post(
@@ -124,16 +130,21 @@ def create_app(model: LanguageModel) -> FastAPI:
 
     @app.post("/v1/word-log-probs")
     def word_log_probs(
-        request: Annotated[Sentences, _example(_SENTENCES)], response: Response
+        request: Annotated[Sentences, _example(_SENTENCES)],
+        response: Response,
+        warn: Annotated[
+            bool, Query(description="If false, `warnings` is left empty, which saves time.")
+        ] = True,
     ) -> WordLogProbs:
         """Each word's log-probability after the words before it.
 
         For a causal model it includes the probability that the word ends there.
         """
         sentences = request.parsed()
-        with turn(response):
-            log_probs = model.word_log_probs(sentences)
-        found = zip(sentences, log_probs, model.check(sentences, None), strict=True)
+        log_probs, queued = merged.word_log_probs(sentences)
+        _report_queued(response, queued)
+        checked = model.check(sentences, None) if warn else [[] for _ in sentences]
+        found = zip(sentences, log_probs, checked, strict=True)
         return WordLogProbs(
             results=[
                 SentenceLogProbs(

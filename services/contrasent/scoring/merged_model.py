@@ -1,0 +1,49 @@
+"""The questions to a model that concurrent requests may share, and what each costs.
+
+Proposals are never shared: rounding depends on the batch, and could swap two words' ranks.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from contrasent.core.protocols import LogProbs
+from contrasent.core.sentence import Sentence
+from contrasent.core.vocabulary import Vocabulary
+from contrasent.models.model import LanguageModel
+from contrasent.scoring.merging import Merger
+
+# A few of a GPU's passes. More would gain little, and keep the other routes waiting.
+_TOKENS_PER_CALL = 16_384
+_SPECIAL_TOKENS = 2  # around each text
+# Besides the prefix, the model reads about one trie node for so many words of the vocabulary.
+_WORDS_PER_NODE = 60
+_WORDS_PER_SCREENED_NODE = 600
+
+
+class MergedModel:
+    """Each answer comes with the seconds that went to other requests."""
+
+    def __init__(self, model: LanguageModel, budget: int = _TOKENS_PER_CALL) -> None:
+        self._prefixes: Merger[tuple[Vocabulary, float], str, LogProbs] = Merger(
+            model.turns, lambda key, prefixes: list(model.next_word(prefixes, *key)), budget
+        )
+        self._sentences: Merger[None, Sentence, list[float]] = Merger(
+            model.turns, lambda _, sentences: model.word_log_probs(sentences), budget
+        )
+
+    @property
+    def unanswered(self) -> int:
+        return self._prefixes.unanswered + self._sentences.unanswered
+
+    def next_word(
+        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
+    ) -> tuple[LogProbs, float]:
+        nodes = len(vocabulary) // (_WORDS_PER_SCREENED_NODE if tolerance else _WORDS_PER_NODE)
+        tokens = sum(len(prefix.split()) + _SPECIAL_TOKENS + nodes for prefix in prefixes)
+        rows, queued = self._prefixes.ask((vocabulary, tolerance), prefixes, tokens)
+        return np.array(rows), queued
+
+    def word_log_probs(self, sentences: Sequence[Sentence]) -> tuple[Sequence[list[float]], float]:
+        tokens = sum(len(sentence) + _SPECIAL_TOKENS for sentence in sentences)
+        return self._sentences.ask(None, sentences, tokens)
