@@ -1,4 +1,4 @@
-"""Pinning a model to one device, and taking turns on it."""
+"""Pinning a model to one device, choosing its number type there, and taking turns on it."""
 
 import re
 import threading
@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import torch
 
 from contrasent.core.errors import ModelError, UnavailableError, one_line
+from contrasent.core.protocols import Precision
 
 
 def find_device(name: str) -> torch.device:
@@ -30,6 +31,19 @@ def find_device(name: str) -> torch.device:
             f"{'choose a lower number' if count else remedy}, or choose --device cpu"
         )
     return torch.device("cuda", index)
+
+
+def find_dtype(precision: Precision, device: torch.device) -> torch.dtype:
+    """`half` is the 16-bit type that the device has in hardware. A CPU is taken to have none."""
+    if precision != "half":
+        dtype: torch.dtype = getattr(torch, precision)
+        return dtype
+    if device.type == "cpu":
+        return torch.float32
+    # bfloat16 has the range of float32, so nothing overflows. GPUs before Ampere only emulate it.
+    if device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0):
+        return torch.bfloat16
+    return torch.float16
 
 
 class Turns:

@@ -14,7 +14,7 @@ from transformers.utils.hub import cached_file
 from contrasent.core import parts
 from contrasent.core.errors import ContrasentError, ModelError, one_line
 from contrasent.core.protocols import Family, ModelSettings, WordModel
-from contrasent.models.devices import find_device
+from contrasent.models.devices import find_device, find_dtype
 from contrasent.models.model import LanguageModel
 from contrasent.models.network import NetworkModel
 from contrasent.models.plugged import PluggedModel
@@ -42,7 +42,7 @@ _MODEL_FILES = (
 def load_models(
     wanted: Sequence[ModelSettings], *, progress_bars: bool = False
 ) -> list[LanguageModel]:
-    """Load in float32, whatever precision the weights are stored in. Runs no remote code.
+    """Load in the precision asked for, whatever the weights are stored in. Runs no remote code.
 
     Every name and device is checked first, so that a mistake in the last costs no download.
     """
@@ -67,6 +67,11 @@ def load_models(
                 readout = _readout(settings, source, device)
                 word_end = settings.word_end and readout.family == "causal"
                 models.append(NetworkModel(name, revision, readout, word_end, cache_bytes))
+        if settings.precision == "half" and device.type == "cpu":
+            models[-1].warn(
+                f"{name} stays in float32, since half precision is slower on most CPUs; "
+                "choose a GPU with --device, or force it with --precision bfloat16"
+            )
     return models
 
 
@@ -78,6 +83,11 @@ def _plug_in(settings: ModelSettings) -> Callable[[str, str], WordModel] | None:
     parts.require_parts([("model", plug_in)])
     if (settings.family, settings.tail, settings.revision) != (None,) * 3:
         raise ModelError("a plug-in reads itself; drop --family, --tail and --revision")
+    if settings.precision != "float32":
+        raise ModelError(
+            f"a plug-in chooses its own precision; add --precision {settings.name}=float32, "
+            f"or drop --precision {settings.precision}"
+        )
     make: Callable[[str, str], WordModel] = parts.load("model", plug_in)
     return make
 
@@ -154,10 +164,12 @@ def _readout(settings: ModelSettings, source: dict[str, Any], device: torch.devi
     if hasattr(config, "is_decoder") and not config.is_encoder_decoder:
         config.is_decoder = family == "causal"
 
+    # Given the type, transformers keeps in float32 the modules that would overflow, such as T5's
+    # feed-forward outputs in float16. Casting the loaded network would not.
     network, report = _LOADERS[family].from_pretrained(
         **source,
         config=config,
-        dtype=torch.float32,
+        dtype=find_dtype(settings.precision, device),
         trust_remote_code=False,
         output_loading_info=True,
     )
