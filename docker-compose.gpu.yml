@@ -4,6 +4,10 @@
 #     docker compose -f docker-compose.yml -f docker-compose.gpu.yml up
 
 services:
+  worker:
+    environment:
+      CONTRASENT_SLOTS: ${SLOTS:-4} # one slot would leave the GPUs idle between its requests
+
   gpt2:
     environment:
       CONTRASENT_DEVICE: cuda:0

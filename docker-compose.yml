@@ -19,6 +19,7 @@ x-scoring: &scoring
   restart: unless-stopped
   healthcheck: *health
   environment:
+    CONTRASENT_PRECISION: ${PRECISION:-float32}
     HF_TOKEN:
     OMP_WAIT_POLICY: PASSIVE # idle threads would spin, and starve the other services
   volumes:
@@ -61,6 +62,7 @@ services:
     environment:
       <<: *wiring
       CONTRASENT_GATEWAY_URL: http://gateway:8000
+      CONTRASENT_SLOTS: ${SLOTS:-1}
     depends_on:
       gateway: { condition: service_healthy }
       redis: { condition: service_healthy }

@@ -6,9 +6,11 @@ from typing import Any
 
 from contrasent.cli import options
 from contrasent.core.errors import InputError
-from contrasent.core.protocols import FAMILIES, ModelInfo, ModelSettings
+from contrasent.core.protocols import FAMILIES, PRECISIONS, ModelInfo, ModelSettings
 
-PER_MODEL_FLAGS = ("device", "family", "tail", "revision")
+PER_MODEL_FLAGS = ("device", "family", "tail", "revision", "precision")
+_FOR_HELPERS_TOO = ("device", "precision")
+_CHOICES: dict[str, Sequence[str]] = {"family": FAMILIES, "precision": PRECISIONS}
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,11 @@ class ModelFlags:
     family: options.Family = None
     tail: options.Tail = None
     revision: options.Revision = None
+    precision: options.Precision = None
     word_end: options.WordEnd = False
 
     def settings(self, cohort: Sequence[str], helpers: Iterable[str] = ()) -> list[ModelSettings]:
-        """Of the bare values, only the device reaches a proposer or judge outside the cohort."""
+        """A bare device or precision reaches a proposer or judge too; other bare values do not."""
         names = list(dict.fromkeys([*cohort, *helpers]))
         chosen: dict[str, dict[str, Any]] = {
             name: {"word_end": self.word_end and name in cohort} for name in names
@@ -30,7 +33,7 @@ class ModelFlags:
         for flag in PER_MODEL_FLAGS:
             by_model = _by_model(flag, getattr(self, flag) or [], names)
             for name in names:
-                shared = by_model.get(None) if name in cohort or flag == "device" else None
+                shared = by_model.get(None) if name in cohort or flag in _FOR_HELPERS_TOO else None
                 if (value := by_model.get(name, shared)) is not None:
                     chosen[name][flag] = value
         return [ModelSettings(name, **chosen[name]) for name in names]
@@ -60,6 +63,6 @@ def _by_model(flag: str, values: Sequence[str], names: Sequence[str]) -> dict[st
                 f"--{flag} is given twice for {name or 'all models'}; write MODEL=VALUE for each"
             )
         found[name] = text if name is None else text.removeprefix(name + "=")
-        if flag == "family" and found[name] not in FAMILIES:
-            raise InputError(f"--family {found[name]!r} is not known; choose {', '.join(FAMILIES)}")
+        if (choices := _CHOICES.get(flag)) and found[name] not in choices:
+            raise InputError(f"--{flag} {found[name]!r} is not known; choose {', '.join(choices)}")
     return found

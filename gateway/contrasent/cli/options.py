@@ -81,6 +81,11 @@ Tail = Annotated[
     list[str] | None, _per_model("TEXT", "What follows a masked model's mask, as in '[MASK] .'")
 ]
 Revision = Annotated[list[str] | None, _per_model("REV", "A branch, tag or commit on the hub.")]
+PRECISION_HELP = (
+    "float32 (the default), half (the 16-bit type that the GPU has), bfloat16 or float16. "
+    "Only float32 gives exact, repeatable scores."
+)
+Precision = Annotated[list[str] | None, _per_model("TYPE", PRECISION_HELP)]
 WordEnd = Annotated[
     bool,
     typer.Option(
@@ -97,6 +102,11 @@ TrustedNetwork = Annotated[
         help="Allow a --host beyond loopback. There is no authentication.",
     ),
 ]
-Slots = Annotated[
-    int, typer.Option(min=1, max=256, metavar="N", help="How many slices a worker runs at once.")
-]
+
+# A slot has one request a model in flight, and none while it thinks, so one leaves a GPU idle.
+GPU_SLOTS = 4
+
+
+def slots_option(advice: str, envvar: str | None = None) -> Any:
+    text = f"How many slices a worker runs at once. {advice}"
+    return typer.Option(min=1, max=256, metavar="N", envvar=envvar, help=text)

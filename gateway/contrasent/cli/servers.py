@@ -54,6 +54,10 @@ def serve(
     family: options.Family = None,
     tail: options.Tail = None,
     revision: options.Revision = None,
+    precision: Annotated[
+        str,
+        typer.Option(metavar="TYPE", envvar="CONTRASENT_PRECISION", help=options.PRECISION_HELP),
+    ] = "float32",
     word_end: options.WordEnd = False,
     cache_megabytes: Annotated[
         int, typer.Option(min=0, metavar="N", help="Memory for the cache of prefixes.")
@@ -63,7 +67,8 @@ def serve(
     trusted_network: options.TrustedNetwork = False,
 ) -> None:
     """Run one model's scoring service, on one device."""
-    (settings,) = ModelFlags([device], family, tail, revision, word_end).settings([model])
+    flags = ModelFlags([device], family, tail, revision, [precision], word_end)
+    (settings,) = flags.settings([model])
     require_extra("scoring")
     with bind(host, port, trusted_network=trusted_network) as bound:
         from contrasent.models.checking import warn_if_broken
@@ -149,7 +154,12 @@ def worker(
     ] = f"http://{LOOPBACK}:8000",
     broker_url: BrokerUrl = DEFAULT_BROKER,
     queue: Queue = "contrasent",
-    slots: options.Slots = 1,
+    slots: Annotated[
+        int,
+        options.slots_option(
+            f"Services on GPUs need {options.GPU_SLOTS} or more in all.", "CONTRASENT_SLOTS"
+        ),
+    ] = 1,
     slice_seconds: Annotated[
         float,
         typer.Option(min=0, metavar="SECONDS", help="How long to work between checkpoints."),

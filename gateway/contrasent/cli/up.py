@@ -43,7 +43,10 @@ def up(
             help="Your own Redis. By default a redis-server on PATH is started, or SQLite is used.",
         ),
     ] = None,
-    slots: options.Slots = 1,
+    slots: Annotated[
+        int | None,
+        options.slots_option(f"By default {options.GPU_SLOTS} if a model is on a GPU, else 1."),
+    ] = None,
     host: options.Host = LOOPBACK,
     port: options.Port = 8000,
     trusted_network: options.TrustedNetwork = False,
@@ -58,6 +61,8 @@ def up(
     settings = flags.settings(cohort, filter(None, [default_proposer, default_judge]))
     if len(set(cohort)) < max(2, len(cohort)):
         raise InputError("--models needs at least two models, each named once, as in A,B")
+    if slots is None:
+        slots = 1 if all(model.device == "cpu" for model in settings) else options.GPU_SLOTS
     bind(host, port, trusted_network=trusted_network).close()
 
     from contrasent.cli.stack.launch import run_stack
