@@ -4,7 +4,7 @@ from scipy import stats
 
 from contrasent.core.errors import InputError, ModelError
 from contrasent.schemas.specs import CompareSpec
-from tests.support.fakes import failing_on, hash_models, in_process, spec_for
+from tests.support.fakes import failing_on, hash_models, in_process, sweep_for
 
 SEEDS = ["The dog saw the cat.", "We should leave early!", "It is far too late."]
 SAMPLERS = ["masked", "random"]
@@ -26,7 +26,7 @@ def assert_estimates(estimate, values):
 def test_each_setting_gives_the_runs_of_its_own_job_and_their_t_intervals():
     found, gains = in_process(comparison()), []
     for sampler, row in zip(SAMPLERS, found.summary, strict=True):
-        alone = in_process(spec_for(*SEEDS, sampler=sampler, max_evaluations=10, judge="j")).results
+        alone = in_process(sweep_for(*SEEDS, sampler=sampler, max_evaluations=10)).results
         runs = [run for run in found.results if run.setting == row.setting == f"sampler={sampler}"]
         extra = {"setting", "readings", "seconds"}
         assert [run.model_dump(exclude=extra) for run in runs] == [r.model_dump() for r in alone]

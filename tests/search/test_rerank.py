@@ -5,7 +5,7 @@ from contrasent.core.sentence import Sentence
 from tests.support.fakes import HashModel, hash_models, in_process, spec_for
 
 SEED = "The dog saw the cat"
-EVERY_CANDIDATE = {"seed": 1, "acceptance": "annealing", "temperature": 1e6, "cooling": 1}
+EVERY_CANDIDATE = {"seed": 2, "acceptance": "annealing", "temperature": 1e6, "cooling": 1}
 
 
 def loss(text):
@@ -37,7 +37,7 @@ def test_only_sentences_that_beat_the_seed_are_ranked():
 
 def test_a_sentence_too_long_for_the_judge_is_left_out_with_a_warning():
     def fault(text):
-        if len(text.split()) > 5:
+        if len(text.removesuffix(" end").split()) > 5:
             raise TooLongError("long")
 
     models = hash_models() | {"j": HashModel("j", fault)}

@@ -24,7 +24,7 @@ class HashModel:
 
     def __init__(self, name, fault=lambda text: None, revision="1"):
         self.name, self.fault, self.revision = name, fault, revision
-        self.batches = []
+        self.batches, self.tolerances = [], []
 
     def info(self):
         return ModelInfo(
@@ -34,10 +34,12 @@ class HashModel:
     def check(self, sentences, vocabulary):
         return [[] for _ in sentences]
 
-    def next_word(self, prefixes, vocabulary):
+    def next_word(self, prefixes, vocabulary, tolerance=0):
         self.batches.append(list(prefixes))
+        self.tolerances.append(tolerance)
         logits = [2 * self._rng(prefix).normal(size=len(vocabulary)) for prefix in prefixes]
-        return log_softmax(logits, axis=-1).astype(np.float32)
+        error = tolerance * np.cos(np.arange(len(vocabulary)) * ord(self.name[0]))
+        return log_softmax(logits + error, axis=-1).astype(np.float32)
 
     def propose(self, gaps, count, masks=1):
         """One mask gives words among the first 200, and two among the next 200."""
@@ -50,7 +52,14 @@ class HashModel:
         return proposals
 
     def word_log_probs(self, sentences):
-        return [list(-self._rng(s.text).uniform(1, 9, len(s) + 1)) for s in sentences]
+        """Each word's depends on the text up to it. The closing punctuation is seldom a surprise."""
+        return [
+            [
+                *(-self._rng(prefix).uniform(1, 7) for prefix in s.prefixes()),
+                -self._rng(s.text + " end").exponential(),
+            ]
+            for s in sentences
+        ]
 
     def hidden_states(self, sentences, layers, pooling):
         states = [
@@ -68,9 +77,15 @@ def hash_models(**options):
 
 
 def spec_for(*sentences, **fields):
+    """A hill climb, whose history shows every edit, unless the fields choose another strategy."""
     defaults = {"models": ["a", "b"], "vocabulary_size": 12, "max_evaluations": 30}
+    defaults["strategy"] = "climb"
     spec = SynthesizeSpec(sentences=list(sentences), **{**defaults, **fields})
     return spec.with_defaults("a", "j")
+
+
+def sweep_for(*sentences, **fields):
+    return spec_for(*sentences, **{"strategy": "sweep", "max_evaluations": 400, **fields})
 
 
 def in_process(spec, models=None, files=()):

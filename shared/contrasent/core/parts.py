@@ -27,6 +27,7 @@ class BuiltIn:
 
 BUILT_IN: dict[Role, dict[str, BuiltIn]] = {
     "sampler": {
+        "mixed": BuiltIn("samplers.mixed:MixedSampler", ("proposer",)),
         "masked": BuiltIn("samplers.masked:MaskedSampler", ("proposer", "two_masks")),
         "masked-pos": BuiltIn(
             "samplers.masked_pos:MaskedPosSampler", ("proposer", "two_masks", "lexicon")

@@ -34,14 +34,17 @@ class ScoreResult(Output):
     """Null until the run is over, and without `positions`."""
 
 
-class HistoryEntry(Output):
-    evaluation: int
+class Step(Output):
     edit: EditKind
     position: int
     """The edited word's place, from 0."""
     width: int = 1
     """How many words were replaced, inserted or deleted."""
     sentence: str
+
+
+class HistoryEntry(Step):
+    evaluation: int
     score: float
 
 
@@ -66,7 +69,11 @@ class SynthesisResult(ScoreResult):
     """The limit that was reached, or `no_edits`, `cancelled` or `failed`; null while running."""
     evaluations: int
     history: list[HistoryEntry]
-    """The accepted edits, in order."""
+    """The accepted edits, in order. With a `trail`, each confirmed best sentence, as one edit."""
+    trail: list[Step] | None = None
+    """Of a sweep or a screened run: the edits that lead from the seed to `sentence`."""
+    front: list[Finalist] = Field([])
+    """With fluency: the sentences that no other beats in both score and loss, highest first."""
     best_scores: list[BestScore] = Field([])
     """Each new best score, in order."""
     initial_loss: float | None = None

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from contrasent.core.errors import InputError
 from contrasent.core.limits import (
+    MAX_BEAM,
     MAX_PROPOSALS,
     MAX_SENTENCE_WORDS,
     MAX_SHORTLIST,
@@ -20,14 +21,24 @@ from contrasent.schemas.base import Input
 DEFAULT_TIME_LIMIT = 60.0
 
 Preset = Literal["default", "thesis"]
+Strategy = Literal["sweep", "climb"]
 AcceptanceName = Literal["greedy", "discounted", "annealing"]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 _LARGEST = 2**53 - 1  # the integers that every JSON reader keeps exactly
 _LENGTH_SLACK = 3
 _SHORTEST = 3
-_THESIS = {"acceptance": "discounted", "two_masks": 0.5}
+_FALSE = ("false", "0", "no", "off", "f", "n")  # as pydantic reads them
 _ACCEPTANCE_OF = {"discount": "discounted", "temperature": "annealing", "cooling": "annealing"}
+_CEILINGS = ("max_loss", "max_surprisal")
+# Where these differ from the fields' own defaults, which are the sweep's.
+_CLIMB = {"strategy": "climb", "sampler": "masked", "screening": 0, "fluency": False, "keep": 0}
+_THESIS = {
+    "acceptance": "discounted",
+    "two_masks": 0.5,
+    "allow_names": True,
+    "allow_obscenities": True,
+}
 
 
 def _choices(role: Role) -> str:
@@ -39,6 +50,19 @@ def _place(given: Any) -> Any:
     if not re.fullmatch(r"[-+]?\d+(\.0)?", str(given)):
         raise InputError(f"frozen has {str(given)[:20]!r}; list each place, as in 0,1,2,-1")
     return given
+
+
+def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that follow from those given, unless they are given too."""
+    implied: dict[str, Any] = dict(_THESIS) if given.get("preset") == "thesis" else {}
+    climbs = implied or "acceptance" in given
+    if given.get("strategy", "climb" if climbs else "sweep") == "climb":
+        implied |= _CLIMB
+    if "two_masks" in given:
+        implied["sampler"] = "masked"
+    if any(field in given for field in _CEILINGS):
+        implied["fluency"] = True
+    return implied
 
 
 class Measure(Input):
@@ -83,8 +107,22 @@ class Measure(Input):
 
 class SearchSettings(Measure):
     preset: Preset = "default"
-    """`thesis` has the thesis's masks and acceptance and no budget, and takes hours on a CPU."""
-    sampler: Name = Field("masked", description=f"Where words come from: {_choices('sampler')}.")
+    """`thesis` is the thesis's search, with no fluency and no budget: hours on a CPU."""
+    strategy: Strategy = "sweep"
+    """A beam from left to right, or the thesis's hill climbing, which an acceptance implies."""
+    sampler: Name = Field("mixed", description=f"Where words come from: {_choices('sampler')}.")
+    beam: int = Field(6, ge=1, le=MAX_BEAM)
+    """How many drafts a sweep carries on."""
+    screening: float = Field(0.1, ge=0, le=1)
+    """Score candidates within this total variation; 0 is exact. Results are always exact."""
+    fluency: bool | None = None
+    """Let the judge refuse candidates. A sweep does, unless no judge can be had."""
+    max_loss: float = Field(4.5, gt=0)
+    """The ceiling on a sentence's loss under the judge, in nats a word."""
+    max_surprisal: float = Field(12, gt=0)
+    """The ceiling on each word's surprisal under the judge, in nats."""
+    front: int = Field(2, ge=1, le=MAX_SHORTLIST)
+    """How many points of the front of score against loss a screened run confirms at its end."""
     two_masks: float = Field(0.1, ge=0, le=1)
     """How often the masked samplers ask for words of two pieces, and not of one."""
     proposals: int = Field(25, ge=1, le=MAX_PROPOSALS)
@@ -107,6 +145,12 @@ class SearchSettings(Measure):
         [], max_length=2 * MAX_SENTENCE_WORDS
     )
     """Places that keep their word: 0 is the first, and -1 the last."""
+    keep: int = Field(2, ge=0, le=MAX_SENTENCE_WORDS)
+    """How many of the seed's rarest words stay in the sentence, up to a third of its words."""
+    allow_names: bool = False
+    """Let edits add names and other capitalised words."""
+    allow_obscenities: bool = False
+    """Let edits add obscenities and slurs."""
     allow_repeats: list[str] = Field([], max_length=MAX_VOCABULARY_SIZE)
     """Words that an edit may add although the sentence has them."""
     blocked_words: list[str] = Field([], max_length=MAX_VOCABULARY_SIZE)
@@ -137,7 +181,17 @@ class SearchSettings(Measure):
         ignored = {f: f"{a} acceptance" for f, a in _ACCEPTANCE_OF.items() if a != self.acceptance}
         if not self.may_read("two_masks"):
             ignored["two_masks"] = "the sampler masked or masked-pos"
+        if self.strategy == "sweep":
+            ignored["acceptance"] = "the strategy climb"
+        else:
+            ignored["beam"] = "the strategy sweep"
+        if self.fluency is False:
+            ignored |= dict.fromkeys((*_CEILINGS, "front"), "fluency")
         return super().ignored() | ignored
+
+    def confirms(self) -> bool:
+        """Whether candidates get a partial or screened score, and only the best an exact one."""
+        return self.strategy == "sweep" or self.screening > 0
 
     def length_bounds(self, seed: Sentence) -> tuple[int, int]:
         return (
@@ -166,12 +220,12 @@ class SearchSettings(Measure):
     @classmethod
     def ignored_among(cls, given: Mapping[str, Any]) -> set[str]:
         """Which of these fields, not yet validated, the parts among them would not read."""
-        names = {f: given[f] for f in ("sampler", "objective", "acceptance") if f in given}
-        if given.get("preset") == "thesis":
-            names.setdefault("acceptance", _THESIS["acceptance"])
+        given = _implied(given) | dict(given)
+        names = [f for f in ("strategy", "sampler", "objective", "acceptance") if f in given]
         chosen = SearchSettings.model_construct(
-            **{field: str(name) for field, name in names.items()},  # type: ignore[arg-type]
+            **{field: str(given[field]) for field in names},  # type: ignore[arg-type]
             constraints=["any"] if given.get("constraints") else [],
+            fluency=str(given.get("fluency")).lower() not in _FALSE,
         )
         return set(chosen.ignored())
 
@@ -181,12 +235,12 @@ class SearchSettings(Measure):
         """Write the preset's settings out, so that a stored spec never depends on defaults."""
         if not isinstance(given, dict):
             return given
-        if given.get("preset") == "thesis":
-            ignored = cls.ignored_among(given)
-            return {field: _THESIS[field] for field in _THESIS if field not in ignored} | given
-        if given.get("max_evaluations") is None and given.get("time_limit") is None:
-            return {**given, "time_limit": DEFAULT_TIME_LIMIT}
-        return given
+        ignored = cls.ignored_among(given)
+        implied = {field: value for field, value in _implied(given).items() if field not in ignored}
+        limited = given.get("max_evaluations") is not None or given.get("time_limit") is not None
+        if limited or given.get("preset") == "thesis":
+            return implied | given
+        return implied | given | {"time_limit": DEFAULT_TIME_LIMIT}
 
     @model_validator(mode="after")
     def _check_word_lists(self) -> Self:

@@ -143,7 +143,7 @@ class SearchSpec(CohortSpec):
     proposer: str | None = None
     """The masked model that samplers ask. By default the deployment's, or bert-base-uncased."""
     judge: str | None = None
-    """The model, outside the cohort, that rates coherence, or none. By default SmolLM2-135M."""
+    """The model, outside the cohort, that rates fluency, or none. By default SmolLM2-135M."""
     lexicon: str | None = None
     """The hash of an uploaded SUBTLEX-US file with parts of speech. By default, Brill's lexicon."""
 
@@ -168,12 +168,14 @@ class SearchSpec(CohortSpec):
                     "proposer, or choose the random sampler"
                 )
             filled["proposer"] = proposer
-        if self.judge is None and any(search.rerank for search in self.measures()):
-            if judge is None or judge in self.models:
-                raise InputError(
-                    "re-ranking needs a judge, and the job has none outside the cohort; name one"
-                )
-            filled["judge"] = judge
+        if self.judge is None and judge not in (None, *self.models):
+            if any(search.rerank or search.fluency is not False for search in self.measures()):
+                filled["judge"] = judge
+        elif self.judge is None and any(s.rerank or s.fluency for s in self.measures()):
+            raise InputError(
+                "re-ranking and fluency need a judge, and the job has none outside the cohort; "
+                "name one"
+            )
         return self.model_copy(update=filled)
 
     @model_validator(mode="after")

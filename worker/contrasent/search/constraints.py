@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from contrasent.core.sentence import CLOSING_MARKS, Edit, EditKind, Sentence, bare
-from contrasent.core.wordlist import fragments
+from contrasent.core.wordkinds import is_name, is_offensive
+from contrasent.core.wordlist import fragments, frequency_ranks
 from contrasent.search.part import Part
 
 _PAIRED_MARK = re.compile(r"""["“”„‘«»()\[\]{}]|^'|['’]\W*$""")
@@ -96,6 +97,35 @@ class Blocked:
 
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
         return self._words.isdisjoint(map(bare, edit.added))
+
+
+class KeepRarest:
+    """The seed's rarest words stay, wherever they come to stand, and keep it to its topic.
+
+    Without them, runs from different seeds drift to the same few sentences.
+    """
+
+    def __init__(self, seed: Sentence, count: int) -> None:
+        ranks = frequency_ranks()
+        words = dict.fromkeys(word for word in map(bare, seed.words) if word)
+        rarest = sorted(words, key=lambda word: -ranks.get(word, len(ranks)))
+        self._words = set(rarest[:count])
+
+    def allows(self, sentence: Sentence, edit: Edit) -> bool:
+        return self._words.isdisjoint(map(bare, sentence.words[edit.removed]))
+
+
+class NoNames:
+    """Models differ over names by their spelling, which says little about language."""
+
+    def allows(self, sentence: Sentence, edit: Edit) -> bool:
+        places = enumerate(edit.added, edit.position)
+        return not any(is_name(word, first=place == 0) for place, word in places)
+
+
+class NoObscenities:
+    def allows(self, sentence: Sentence, edit: Edit) -> bool:
+        return not any(map(is_offensive, edit.added))
 
 
 class SoundPunctuation:

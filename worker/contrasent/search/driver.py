@@ -44,6 +44,7 @@ def step_all(
     while asking:
         question = min((request.question for request in asking.values()), key=lambda q: q.cost)
         places = [place for place, request in asking.items() if request.question == question]
+        places = places if question.mixes_runs else places[:1]
         groups = [asking.pop(place).items for place in places]
         started = clock()
         answers = _answer(question, groups, models)

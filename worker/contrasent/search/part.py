@@ -26,6 +26,7 @@ class Context:
     response: str | None = None
     lexicon: Lexicon | None = None
     two_masks: float = 0
+    tolerance: float = 0
 
 
 class Part:

@@ -34,27 +34,30 @@ class Pool:
             return []
         places = by_width[rng.integers(len(by_width)) if len(by_width) > 1 else 0]
         pool: list[Edit] = []
-        rules = [self.repeats, *self.rules]
         for blank in places[rng.integers(len(places))]:
-            edits = yield from self._fill(sentence, blank, rng)
-            allowed = (e for e in edits if all(rule.allows(sentence, e) for rule in rules))
-            pool.extend(islice(allowed, self.proposals))
+            pool += yield from self.fill(sentence, blank, rng)
         return pool
 
     def openings(self, sentence: Sentence) -> list[list[list[Edit]]]:
         """The edits in scope, still without words, by width and position. No list is empty."""
-
-        def blanks(position: int, width: int) -> list[Edit]:
-            edits = (Edit(kind, position, width=width) for kind in EDIT_KINDS)
-            return [e for e in edits if all(rule.allows(sentence, e) for rule in self.scope)]
-
         by_width = (
-            [found for position in range(len(sentence)) if (found := blanks(position, width))]
+            [found for at in range(len(sentence)) if (found := self.blanks(sentence, at, width))]
             for width in self.sampler.widths
         )
         return [places for places in by_width if places]
 
-    def _fill(
+    def blanks(self, sentence: Sentence, position: int, width: int) -> list[Edit]:
+        edits = (Edit(kind, position, width=width) for kind in EDIT_KINDS)
+        return [e for e in edits if all(rule.allows(sentence, e) for rule in self.scope)]
+
+    def fill(self, sentence: Sentence, blank: Edit, rng: np.random.Generator) -> Asking[list[Edit]]:
+        """Up to K edits that the rules allow, the sampler's favourite first."""
+        edits = yield from self._offers(sentence, blank, rng)
+        rules = [self.repeats, *self.rules]
+        allowed = (e for e in edits if all(rule.allows(sentence, e) for rule in rules))
+        return list(islice(allowed, self.proposals))
+
+    def _offers(
         self, sentence: Sentence, blank: Edit, rng: np.random.Generator
     ) -> Asking[list[Edit]]:
         if blank.kind == "delete":

@@ -1,8 +1,9 @@
 """What a run can ask of the models. It yields a request, and the driver sends the answers."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -31,11 +32,13 @@ class Models:
     fan_out: FanOut = map
 
 
-class Question(Protocol):
-    """Runs that ask equal questions have their items answered in one batch."""
+class Question(ABC):
+    """Runs that ask equal questions have their items answered in one batch, if it `mixes_runs`."""
 
     cost: ClassVar[int]  # cheap questions go first, so that more runs join the dear ones
+    mixes_runs: ClassVar[bool] = True
 
+    @abstractmethod
     def answer(self, models: Models, items: Sequence[Any]) -> Sequence[Any]:
         """One answer for each item."""
 
@@ -54,6 +57,11 @@ def ask_next_words(prefixes: Sequence[str]) -> Asking[list[Values]]:
     return (yield from _ask(_NextWords(), prefixes))
 
 
+def ask_screened(prefixes: Sequence[str], tolerance: float) -> Asking[list[Values]]:
+    """The same, with each model's within this total variation of the exact ones."""
+    return (yield from _ask(_NextWords(tolerance), prefixes))
+
+
 def ask_proposer(gap: Gap, count: int, masks: int = 1) -> Asking[list[str]]:
     """The proposer's likeliest fillings of the gap."""
     (fillings,) = yield from _ask(_Proposals(count, masks), [gap])
@@ -67,7 +75,13 @@ def ask_responses(sentences: Sequence[Sentence]) -> Asking[list[list[Values]]]:
 
 def ask_losses(sentences: Sequence[Sentence]) -> Asking[list[float]]:
     """Nats a word under the judge, closing punctuation included: a full stop if there is none."""
-    return (yield from _ask(_Losses(), [replace(s, closing=s.closing or ".") for s in sentences]))
+    found = yield from ask_surprisals([replace(s, closing=s.closing or ".") for s in sentences])
+    return [sum(values) / len(sentence) for sentence, values in zip(sentences, found, strict=True)]
+
+
+def ask_surprisals(sentences: Sequence[Sentence]) -> Asking[list[tuple[float, ...]]]:
+    """The terms of the loss: each word's, and then the closing punctuation's."""
+    return (yield from _ask(_Surprisals(), sentences))
 
 
 def ask_warnings(sentence: Sentence) -> Asking[list[str]]:
@@ -82,7 +96,7 @@ def _ask(question: Question, items: Sequence[Any]) -> Asking[list[Any]]:
 
 
 @dataclass(frozen=True)
-class _Warnings:
+class _Warnings(Question):
     cost: ClassVar[int] = 0
 
     def answer(self, models: Models, items: Sequence[Sentence]) -> list[list[str]]:
@@ -93,10 +107,13 @@ class _Warnings:
 
 
 @dataclass(frozen=True)
-class _Proposals:
+class _Proposals(Question):
     count: int
     masks: int
     cost: ClassVar[int] = 1
+    # Rounding depends on a batch's shape and could swap two words' ranks, which would make a run
+    # depend on the other runs in its batch.
+    mixes_runs: ClassVar[bool] = False
 
     def answer(self, models: Models, items: Sequence[Gap]) -> list[list[str]]:
         if models.proposer is None:
@@ -105,29 +122,31 @@ class _Proposals:
 
 
 @dataclass(frozen=True)
-class _Losses:
+class _Surprisals(Question):
     cost: ClassVar[int] = 1
 
-    def answer(self, models: Models, items: Sequence[Sentence]) -> list[float]:
+    def answer(self, models: Models, items: Sequence[Sentence]) -> list[tuple[float, ...]]:
         if models.judge is None:
             raise InputError("a plug-in asks a judge; name one, in `synthesize` or `compare`")
-        found = models.judge.word_log_probs(items)
-        return [-sum(values) / len(sentence) for sentence, values in zip(items, found, strict=True)]
+        return [tuple(-value for value in found) for found in models.judge.word_log_probs(items)]
 
 
 @dataclass(frozen=True)
-class _NextWords:
+class _NextWords(Question):
+    tolerance: float = 0
     cost: ClassVar[int] = READING
 
     def answer(self, models: Models, items: Sequence[str]) -> list[Values]:
-        by_model = models.fan_out(lambda m: m.next_word(items, models.vocabulary), models.cohort)
+        by_model = models.fan_out(
+            lambda model: model.next_word(items, models.vocabulary, self.tolerance), models.cohort
+        )
         probabilities = np.exp(np.stack(list(by_model), axis=1), dtype=np.float64)
         probabilities /= probabilities.sum(-1, keepdims=True)  # (prefixes, models, words)
         return list(probabilities)
 
 
 @dataclass(frozen=True)
-class _Responses:
+class _Responses(Question):
     cost: ClassVar[int] = READING
 
     def answer(self, models: Models, items: Sequence[Sentence]) -> list[list[Values]]:

@@ -5,29 +5,46 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import TypeVar
 
-from contrasent.core.sentence import Sentence
+from contrasent.core.sentence import Edit, Sentence
 
 T = TypeVar("T")
 
 # Rounding differs between batches, so scores this close count as equal, and the earlier one wins.
 NEAR_TIE = 1e-5
+_OVER_CEILING = 1e6
 
 
 @dataclass(frozen=True)
 class Scored:
-    """A sentence, with a value after word 1, ..., after word n, or else one for the `whole`."""
+    """A sentence, with a value after word 1, ..., after word n, or else one for the `whole`.
+
+    While a sweep is under way, the values stop where the sweep stands. `surprisals` are the
+    judge's, if it was asked. `trail` has the edits from the seed, if the history lacks them.
+    """
 
     sentence: Sentence
     positions: tuple[float, ...]
     whole: float | None = None
+    surprisals: tuple[float, ...] = ()
+    over_ceiling: bool = False
+    trail: tuple[Edit, ...] = ()
+
+    @property
+    def loss(self) -> float:
+        return sum(self.surprisals) / len(self.sentence)
 
     @property
     def score(self) -> float:
         return fmean(self.positions) if self.whole is None else self.whole
 
+    @property
+    def rank(self) -> float:
+        """Any sentence under the ceiling on loss is preferred to any that is over it."""
+        return self.score - _OVER_CEILING * self.over_ceiling
+
 
 def beats(later: float, earlier: float) -> bool:
-    return later > earlier + NEAR_TIE
+    return bool(later > earlier + NEAR_TIE)
 
 
 def ranked_in(ranked: Sequence[T], item: T, value: Callable[[T], float]) -> tuple[T, ...]:
@@ -35,3 +52,24 @@ def ranked_in(ranked: Sequence[T], item: T, value: Callable[[T], float]) -> tupl
     beaten = (place for place, other in enumerate(ranked) if beats(value(item), value(other)))
     place = next(beaten, len(ranked))
     return (*ranked[:place], item, *ranked[place:])
+
+
+def ranked(items: Sequence[T], value: Callable[[T], float]) -> list[T]:
+    """Highest value first."""
+    values = list(map(value, items))
+    order: tuple[int, ...] = ()
+    for place in range(len(items)):
+        order = ranked_in(order, place, values.__getitem__)
+    return [items[place] for place in order]
+
+
+def pareto_front(front: tuple[Scored, ...], candidate: Scored) -> tuple[Scored, ...]:
+    """Those that no other matches in both score and loss, highest score first."""
+
+    def covers(a: Scored, b: Scored) -> bool:
+        return not (beats(b.score, a.score) or beats(a.loss, b.loss))
+
+    if not candidate.surprisals or any(covers(other, candidate) for other in front):
+        return front
+    rest = [other for other in front if not covers(candidate, other)]
+    return ranked_in(rest, candidate, lambda scored: scored.score)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from contrasent.core.sentence import Edit
-from contrasent.search.scored import Scored, beats, ranked_in
+from contrasent.search.scored import Scored, beats, pareto_front, ranked_in
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,9 @@ class Move:
 class SearchState:
     """`iterations` is the random state too: each iteration seeds its own generator with it.
 
-    `best_scores` has each new best score after its evaluation's number. `shortlist` has the best
-    of the sentences that beat the seed, highest first.
+    Exact scores alone go into `initial`, `best`, `history`, `best_scores` (each after its
+    evaluation's number), `shortlist` (the best that beat the seed, highest first) and `front`.
+    `leads` and `lead_front` are the last two by screened scores, which wait to be confirmed.
     """
 
     initial: Scored
@@ -37,17 +38,47 @@ class SearchState:
     empty_pools: int = 0  # in a row
     best_scores: tuple[tuple[int, float], ...] = ()
     shortlist: tuple[Scored, ...] = ()
+    front: tuple[Scored, ...] = ()
+    stop_reason: str | None = None
+
+    leads: tuple[Scored, ...] = ()
+    lead_front: tuple[Scored, ...] = ()
+    confirmed: tuple[str, ...] = ()
+    confirmed_at: int = 0  # the evaluations by then
+    exact_seconds: float = 0.0  # what the seed's score took
+
+    beam: tuple[Scored, ...] = ()  # empty between sweeps
+    sound: Scored | None = None
+    cursor: int = 0
 
     def noting(self, candidate: Scored, room: int) -> "SearchState":
-        """Having seen the candidate, accepted or not. The shortlist has `room` places."""
-        state = self
-        if beats(candidate.score, self.best.score):
-            scores = (*self.best_scores, (self.evaluations, candidate.score))
-            state = replace(
-                self, best=candidate, best_iteration=self.iterations, best_scores=scores
-            )
-        listed = any(other.sentence == candidate.sentence for other in self.shortlist)
-        if listed or not beats(candidate.score, self.initial.score):
+        """Having seen the candidate's exact score. The shortlist has `room` places."""
+        if not beats(candidate.score, self.initial.score):
+            return self
+        state = replace(
+            self,
+            shortlist=_listed(self.shortlist, candidate, room),
+            front=pareto_front(self.front, candidate),
+        )
+        if not beats(candidate.rank, self.best.rank):
             return state
-        shortlist = ranked_in(self.shortlist, candidate, lambda scored: scored.score)
-        return replace(state, shortlist=shortlist[:room])
+        scores = (*self.best_scores, (self.evaluations, candidate.score))
+        return replace(state, best=candidate, best_iteration=self.iterations, best_scores=scores)
+
+    def leading(self, candidate: Scored, room: int) -> "SearchState":
+        """Having seen the candidate's screened score."""
+        if not beats(candidate.score, self.initial.score):
+            return self
+        leads = _listed(self.leads, candidate, room)
+        return replace(
+            self,
+            leads=leads,
+            lead_front=pareto_front(self.lead_front, candidate),
+            best_iteration=self.iterations if leads[0] is candidate else self.best_iteration,
+        )
+
+
+def _listed(best: tuple[Scored, ...], candidate: Scored, room: int) -> tuple[Scored, ...]:
+    if any(other.sentence == candidate.sentence for other in best):
+        return best
+    return ranked_in(best, candidate, lambda scored: scored.rank)[:room]

@@ -1,21 +1,27 @@
 """When a search stops."""
 
+import math
 from dataclasses import dataclass
 
 from contrasent.search.state import SearchState
 
 # Such iterations are no evaluations, and may take no time, so only patience would end them.
 _EMPTY_POOLS = 1000
+_MOST_KEPT_BACK = 0.6
 
 
 @dataclass(frozen=True)
 class Stopping:
-    """The first limit to be reached ends the run, and its name is the reason."""
+    """The first limit to be reached ends the run, and its name is the reason.
+
+    A time limit keeps back the time for this many `confirmations`, by what the seed's score took.
+    """
 
     patience: int
     max_evaluations: int | None = None
     time_limit: float | None = None
     target_score: float | None = None
+    confirmations: int = 0
 
     def reason(self, state: SearchState) -> str | None:
         return next((name for name, used in self._used(state).items() if used >= 1), None)
@@ -23,6 +29,22 @@ class Stopping:
     def fraction(self, state: SearchState) -> float:
         """How near the end is. For patience, it supposes that no better score will come."""
         return min(1.0, max(self._used(state).values()))
+
+    def has_time(self, state: SearchState, seconds: float) -> bool:
+        return self.time_limit is None or state.seconds + seconds <= self.time_limit
+
+    def evaluations_left(self, state: SearchState) -> float:
+        """Under a time limit, at the pace so far."""
+        left = (self.max_evaluations or math.inf) - state.evaluations
+        searched = state.seconds - (1 + len(state.confirmed)) * state.exact_seconds
+        if self.time_limit is None or not state.evaluations or searched <= 0:
+            return left
+        seconds = self._deadline(state, self.time_limit) - state.seconds
+        return min(left, seconds * state.evaluations / searched)
+
+    def _deadline(self, state: SearchState, limit: float) -> float:
+        most = _MOST_KEPT_BACK * max(0, limit - state.exact_seconds)
+        return limit - min(most, self.confirmations * state.exact_seconds)
 
     def _used(self, state: SearchState) -> dict[str, float]:
         used = {}
@@ -34,5 +56,5 @@ class Stopping:
         used["no_edits"] = float(state.empty_pools >= _EMPTY_POOLS)
         used["patience"] = state.iterations / (state.best_iteration + self.patience)
         if self.time_limit is not None:
-            used["time_limit"] = state.seconds / self.time_limit
+            used["time_limit"] = state.seconds / self._deadline(state, self.time_limit)
         return used

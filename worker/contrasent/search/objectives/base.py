@@ -7,14 +7,23 @@ from contrasent.core.errors import ModelError
 from contrasent.core.maps import Values
 from contrasent.core.sentence import Sentence
 from contrasent.search.part import Part, answered
-from contrasent.search.questions import Asking, ask_next_words
+from contrasent.search.questions import Asking, ask_screened
 from contrasent.search.scored import Scored
 
 
 class Objective(Part, ABC):
     @abstractmethod
-    def evaluate(self, sentence: Sentence, parent: Scored | None = None) -> Asking[Scored]:
-        """`parent` is the sentence that this one was edited from."""
+    def evaluate(
+        self,
+        sentence: Sentence,
+        parent: Scored | None = None,
+        tolerance: float = 0,
+        words: int | None = None,
+    ) -> Asking[Scored]:
+        """`parent` is a sentence that may begin alike, scored at the same `tolerance` or exactly.
+
+        An objective with a value for each prefix need only give those of the first `words`.
+        """
 
     def _checked(self, value: float, text: str) -> float:
         if not math.isfinite(value):
@@ -29,14 +38,20 @@ class PrefixObjective(Objective):
     def at_prefix(self, probabilities: Values) -> float:
         """From (models, words). Each row sums to 1."""
 
-    def evaluate(self, sentence: Sentence, parent: Scored | None = None) -> Asking[Scored]:
+    def evaluate(
+        self,
+        sentence: Sentence,
+        parent: Scored | None = None,
+        tolerance: float = 0,
+        words: int | None = None,
+    ) -> Asking[Scored]:
         """Asks only about the prefixes that the parent does not share."""
         known = (
-            dict(zip(parent.sentence.prefixes(), parent.positions, strict=True)) if parent else {}
+            dict(zip(parent.sentence.prefixes(), parent.positions, strict=False)) if parent else {}
         )
-        prefixes = sentence.prefixes()
+        prefixes = sentence.prefixes()[:words]
         if new := [prefix for prefix in prefixes if prefix not in known]:
-            distributions = yield from ask_next_words(new)
+            distributions = yield from ask_screened(new, tolerance)
             for prefix, probabilities in zip(new, distributions, strict=True):
                 known[prefix] = self._checked(self.at_prefix(probabilities), prefix)
         return Scored(sentence, tuple(known[prefix] for prefix in prefixes))
@@ -48,6 +63,14 @@ class SentenceObjective(Objective):
     @abstractmethod
     def of_sentence(self, sentence: Sentence) -> float | Asking[float]: ...
 
-    def evaluate(self, sentence: Sentence, parent: Scored | None = None) -> Asking[Scored]:
+    def evaluate(
+        self,
+        sentence: Sentence,
+        parent: Scored | None = None,
+        tolerance: float = 0,
+        words: int | None = None,
+    ) -> Asking[Scored]:
+        if parent is not None and parent.sentence == sentence:
+            return Scored(sentence, (), parent.whole)
         value = yield from answered(self.of_sentence(sentence))
         return Scored(sentence, (), self._checked(value, sentence.text))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from contrasent.core.sentence import Gap
-from contrasent.search.questions import Asking, ask_next_words
+from contrasent.search.questions import Asking, ask_screened
 from contrasent.search.samplers.base import Sampler
 
 
@@ -13,7 +13,7 @@ class AverageSampler(Sampler):
     """It sees only the words on the gap's left."""
 
     def sample(self, gap: Gap, count: int, rng: np.random.Generator) -> Asking[Sequence[str]]:
-        (probabilities,) = yield from ask_next_words([gap.left])
+        (probabilities,) = yield from ask_screened([gap.left], self.context.tolerance)
         mean = np.array(self.context.weights) @ probabilities
         # The order in which independent clocks ring is a draw without replacement.
         times = rng.exponential(size=len(mean)) / np.maximum(mean, 1e-300)

@@ -1,25 +1,24 @@
 """The job kind `synthesize`: search until a limit is reached, and then choose the sentence."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel
 
 from contrasent.core.materials import Materials
-from contrasent.schemas.results import BestScore, Finalist, HistoryEntry, Peak, SynthesisResult
+from contrasent.schemas.results import SynthesisResult
 from contrasent.schemas.slices import AssignedRun, RunReport
 from contrasent.schemas.specs import SearchSpec
-from contrasent.search.climb import HillClimb, random_stream
-from contrasent.search.peak import TopWords, top_words
+from contrasent.search.confirm import Confirming
+from contrasent.search.peak import top_words
 from contrasent.search.questions import Asking
-from contrasent.search.rerank import Verdict, rerank
-from contrasent.search.scored import Scored
+from contrasent.search.rerank import rerank
 from contrasent.search.state import SearchState
 from contrasent.search.stopping import Stopping
-from contrasent.worker.runners.wiring import acceptance_for, context_for, objective_for, pool_for
+from contrasent.worker.runners.outcome import Ending, describe
+from contrasent.worker.runners.wiring import context_for, search_for
 
 _ALMOST_DONE = 0.999
-_NO_EDITS = "the run ran out of possible edits; loosen the constraints, or choose another sampler"
 
 
 class Checkpoint(BaseModel):
@@ -27,44 +26,46 @@ class Checkpoint(BaseModel):
     state: SearchState
 
 
-@dataclass(frozen=True)
-class _Ending:
-    chosen: Scored
-    verdict: Verdict | None = None
-    peak: TopWords | None = None
-
-
 class SynthesizeRunner:
     def __init__(self, spec: SearchSpec, run: AssignedRun, materials: Materials) -> None:
         self._run = run
         self._index, self._setting = divmod(run.index, len(spec.measures()))
-        search = spec.measures()[self._setting]
-        self._context = context = context_for(spec, search, run.input.sentence, materials)
-        self._search = HillClimb(
-            objective=objective_for(search, context),
-            pool=pool_for(search, context),
-            acceptance=acceptance_for(search),
-            stream=random_stream(search.seed, context.seed, run.input.repeat),
-            shortlist=0 if spec.judge is None else search.rerank or 1,
-        )
+        self._settings = settings = spec.measures()[self._setting]
+        self._judged = spec.judge is not None
+        self._context = context_for(spec, settings, run.input.sentence, materials)
+        self._search = search = search_for(settings, self._context, run.input.repeat, self._judged)
+        front = settings.front if search.fluency else 1
         self._stopping = Stopping(
-            search.patience, search.max_evaluations, search.time_limit, search.target_score
+            settings.patience,
+            settings.max_evaluations,
+            settings.time_limit,
+            settings.target_score,
+            confirmations=search.shortlist + front - 1 if settings.confirms() else 0,
         )
+        self._confirming = Confirming(search.objective, self._stopping, search.shortlist, front)
         self._state = Checkpoint.model_validate(run.checkpoint).state if run.checkpoint else None
-        self._ending: _Ending | None = None
+        self._ending: Ending | None = None
 
     def step(self) -> Asking[None]:
-        if self._state is None:
-            self._state = yield from self._search.start(self._context.seed)
-        elif self._stopping.reason(self._state) is None:
-            self._state = yield from self._search.iterate(self._state)
+        state, search = self._state, self._search
+        if state is None:
+            self._state = yield from search.start(self._context.seed)
+        elif lead := self._confirming.due(state):
+            self._state = yield from self._confirming.confirm(state, lead)
+        elif state.stop_reason is not None:
+            self._ending = yield from self._end(state)
+        elif reason := self._stopping.reason(state):
+            self._state = replace((yield from search.wrap_up(state)), stop_reason=reason)
         else:
-            self._ending = yield from self._end(self._state)
+            self._state = yield from search.iterate(state, self._stopping.evaluations_left(state))
 
     def charge(self, seconds: float, readings: int) -> None:
         if (state := self._state) is not None and self._ending is None:
             self._state = replace(
-                state, seconds=state.seconds + seconds, readings=state.readings + readings
+                state,
+                seconds=state.seconds + seconds,
+                readings=state.readings + readings,
+                exact_seconds=state.exact_seconds if state.readings else seconds,
             )
 
     def fraction(self) -> float:
@@ -83,47 +84,12 @@ class SynthesizeRunner:
             evaluations=self._state.evaluations,
         )
 
-    def _end(self, state: SearchState) -> Asking[_Ending]:
+    def _end(self, state: SearchState) -> Asking[Ending]:
         chosen, verdict = state.best, None
-        if self._search.shortlist:
+        if self._judged:
             verdict = yield from rerank(state.initial, state.shortlist)
             chosen = verdict.ranked[0].scored
-        return _Ending(chosen, verdict, (yield from top_words(chosen, self._context)))
+        return Ending(chosen, verdict, (yield from top_words(chosen, self._context)))
 
     def _result(self, state: SearchState) -> SynthesisResult:
-        ending = self._ending or _Ending(state.best)
-        reason = self._stopping.reason(state) if self._ending else None
-        ranked = ending.verdict.ranked if ending.verdict else ()
-        too_long = ending.verdict.too_long if ending.verdict else ()
-        unread = [f"{text!r} is too long for the judge, and was not ranked" for text in too_long]
-        stuck = reason == "no_edits" or (reason == "patience" and not state.evaluations)
-        return SynthesisResult(
-            index=self._index,
-            seed_sentence=self._run.input.sentence,
-            sentence=ending.chosen.sentence.text,
-            initial_score=state.initial.score,
-            score=ending.chosen.score,
-            positions=list(ending.chosen.positions),
-            peak=None if ending.peak is None else Peak(**asdict(ending.peak)),
-            stop_reason=reason,
-            evaluations=state.evaluations,
-            history=[
-                HistoryEntry(
-                    evaluation=move.evaluation,
-                    edit=move.edit.kind,
-                    position=move.edit.position,
-                    width=move.edit.width,
-                    sentence=move.sentence,
-                    score=move.score,
-                )
-                for move in state.history
-            ],
-            best_scores=[BestScore(evaluation=n, score=score) for n, score in state.best_scores],
-            initial_loss=ending.verdict.initial_loss if ending.verdict else None,
-            loss=ranked[0].loss if ranked else None,
-            shortlist=[
-                Finalist(sentence=j.scored.sentence.text, score=j.scored.score, loss=j.loss)
-                for j in ranked
-            ],
-            warnings=[*state.warnings, *([_NO_EDITS] if stuck else []), *unread],
-        )
+        return describe(self._index, self._run.input.sentence, self._settings, state, self._ending)

@@ -1,5 +1,7 @@
 """From a job's settings to the parts of a search."""
 
+from typing import Any
+
 from contrasent.core.limits import MAX_OFFERS
 from contrasent.core.materials import Materials
 from contrasent.core.sentence import Sentence
@@ -8,10 +10,14 @@ from contrasent.schemas.settings import Measure, SearchSettings
 from contrasent.schemas.specs import CohortSpec
 from contrasent.search import constraints
 from contrasent.search.acceptance import Acceptance, Annealing, Discounted, Greedy
+from contrasent.search.climb import HillClimb
+from contrasent.search.fluency import Fluency
 from contrasent.search.objectives.base import Objective
 from contrasent.search.part import Context, build
 from contrasent.search.pool import Pool
 from contrasent.search.samplers.base import Sampler
+from contrasent.search.search import Search, random_stream
+from contrasent.search.sweep import Sweep
 
 
 def context_for(spec: CohortSpec, measure: Measure, seed: str, materials: Materials) -> Context:
@@ -24,6 +30,7 @@ def context_for(spec: CohortSpec, measure: Measure, seed: str, materials: Materi
         response=measure.response,
         lexicon=materials.lexicon or (default_lexicon() if measure.may_read("lexicon") else None),
         two_masks=measure.two_masks if isinstance(measure, SearchSettings) else 0,
+        tolerance=measure.screening if isinstance(measure, SearchSettings) else 0,
     )
 
 
@@ -31,10 +38,27 @@ def objective_for(measure: Measure, context: Context) -> Objective:
     return build(Objective, "objective", measure.objective, context, measure.options)
 
 
+def search_for(search: SearchSettings, context: Context, repeat: int, judged: bool) -> Search:
+    shared: dict[str, Any] = {
+        "objective": objective_for(search, context),
+        "pool": pool_for(search, context),
+        "stream": random_stream(search.seed, context.seed, repeat),
+        "shortlist": search.rerank or 1,
+        "tolerance": search.screening,
+    }
+    if judged and search.fluency is not False:
+        shared["fluency"] = Fluency(search.max_loss, search.max_surprisal)
+    if search.strategy == "sweep":
+        return Sweep(**shared, width=search.beam)
+    return HillClimb(**shared, acceptance=acceptance_for(search))
+
+
 def pool_for(search: SearchSettings, context: Context) -> Pool:
     rules: list[constraints.Rule] = [
         constraints.WholeWords(),
         constraints.Blocked(search.blocked_words),
+        *([] if search.allow_names else [constraints.NoNames()]),
+        *([] if search.allow_obscenities else [constraints.NoObscenities()]),
         *(
             build(constraints.Constraint, "constraint", name, context, search.options)
             for name in search.constraints
@@ -45,6 +69,7 @@ def pool_for(search: SearchSettings, context: Context) -> Pool:
         scope=[
             constraints.Places(search.edits, search.frozen),
             constraints.Length(*search.length_bounds(context.seed)),
+            constraints.KeepRarest(context.seed, min(search.keep, len(context.seed) // 3)),
             constraints.SoundPunctuation(),
         ],
         repeats=constraints.NoRepeats(search.allow_repeats),

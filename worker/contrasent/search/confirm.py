@@ -1,0 +1,80 @@
+"""Confirming a search's leads by exact scores, which are the only ones that a user sees.
+
+An exact score costs as much as some hundreds of screened candidates, so few leads get one.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from contrasent.core.sentence import Edit, EditKind, Sentence
+from contrasent.search.objectives.base import Objective
+from contrasent.search.questions import Asking
+from contrasent.search.scored import Scored
+from contrasent.search.state import Move, SearchState
+from contrasent.search.stopping import Stopping
+
+# So that a run under way has something to show, its lead is confirmed after these evaluations,
+# and then whenever they have grown fourfold or by the longest wait.
+_FIRST_WAIT, _LONGEST_WAIT = 300, 5000
+
+
+@dataclass(frozen=True)
+class Confirming:
+    """At the end it confirms the `shortlist` best leads, and `front` spread along their front."""
+
+    objective: Objective
+    stopping: Stopping
+    shortlist: int
+    front: int
+
+    def due(self, state: SearchState) -> Scored | None:
+        """The lead to confirm now, if there is one."""
+        waiting = [lead for lead in self._finalists(state) if _unconfirmed(lead, state)]
+        if not waiting:
+            return None
+        lead, limits = waiting[0], self.stopping
+        best = lead is state.leads[0]
+        if state.stop_reason is not None:
+            asked_for = any(lead is other for other in state.leads)
+            return lead if asked_for or limits.has_time(state, state.exact_seconds / 2) else None
+        if best and limits.target_score is not None and lead.score >= limits.target_score:
+            return lead
+        wait = min(max(_FIRST_WAIT, 3 * state.confirmed_at), _LONGEST_WAIT)
+        ripe = best and state.evaluations >= state.confirmed_at + wait
+        spare = (limits.confirmations + 2) * state.exact_seconds
+        return lead if ripe and limits.has_time(state, spare) else None
+
+    def confirm(self, state: SearchState, lead: Scored) -> Asking[SearchState]:
+        found = yield from self.objective.evaluate(lead.sentence, state.best)
+        exact = replace(lead, positions=found.positions, whole=found.whole)
+        after = replace(
+            state.noting(exact, self.shortlist),
+            confirmed=(*state.confirmed, lead.sentence.text),
+            confirmed_at=state.evaluations,
+            best_iteration=state.best_iteration,
+        )
+        if after.best is not exact:
+            return after
+        edit = _difference(state.best.sentence, exact.sentence)
+        move = Move(state.evaluations, edit, exact.sentence.text, exact.score)
+        return replace(after, history=(*state.history, move))
+
+    def _finalists(self, state: SearchState) -> list[Scored]:
+        places = np.linspace(0, len(state.lead_front) - 1, min(self.front, len(state.lead_front)))
+        return [*state.leads, *(state.lead_front[round(place)] for place in places)]
+
+
+def _unconfirmed(lead: Scored, state: SearchState) -> bool:
+    return lead.sentence.text not in state.confirmed
+
+
+def _difference(before: Sentence, after: Sentence) -> Edit:
+    """All that changed, as one edit of the shortest stretch that holds it."""
+    old, new, start = list(before.words), list(after.words), 0
+    while old and new and old[0] == new[0]:
+        old, new, start = old[1:], new[1:], start + 1
+    while old and new and old[-1] == new[-1]:
+        old, new = old[:-1], new[:-1]
+    kind: EditKind = "insert" if not old else "replace" if new else "delete"
+    return Edit(kind, start, " ".join(new), len(old) or len(new))

@@ -1,0 +1,78 @@
+"""How readable a sentence must be, by a model outside the cohort."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from contrasent.core.sentence import Sentence, bare
+from contrasent.core.wordlist import word_counts
+from contrasent.search.questions import Asking, ask_surprisals
+from contrasent.search.scored import Scored, beats
+
+# All in nats. Loss alone lets slips of grammar through, since a mean hides one bad word. But the
+# judge finds such a word less likely in its place than its frequency alone would make it.
+MISFIT = 0.0
+# More than this for the closing punctuation means that the sentence breaks off.
+CLOSING = 2.0
+# A sentence's first words cost more than its later ones.
+HEAD_START = 5.0
+# A seed's own word, or ending, may be this much more surprising than it was in the seed.
+_SEED_SLACK = 0.5
+
+
+@dataclass(frozen=True)
+class Fluency:
+    """The seed always passes, so one that is above the ceiling is a start from which to descend."""
+
+    max_loss: float
+    max_surprisal: float
+
+    def rate(self, scored: Scored, words: int | None = None) -> Asking[Scored]:
+        """With the judge's surprisals, of only the first `words` if the sentence has more."""
+        sentence = scored.sentence
+        if words is not None and words < len(sentence):
+            (found,) = yield from ask_surprisals([Sentence(sentence.words[:words])])
+            return replace(scored, surprisals=found[:-1], over_ceiling=False)
+        (found,) = yield from ask_surprisals([replace(sentence, closing=sentence.closing or ".")])
+        rated = replace(scored, surprisals=found)
+        return replace(rated, over_ceiling=beats(rated.loss, self.max_loss))
+
+    def passes(self, rated: Scored, seed: Scored) -> bool:
+        """As far as it was rated."""
+        own: dict[str, float] = {}
+        for word, surprisal in zip(_units(seed.sentence), seed.surprisals, strict=True):
+            own[word] = max(own.get(word, 0), surprisal + _SEED_SLACK)
+        words = zip(_units(rated.sentence), rated.surprisals, strict=False)
+        if any(surprisal > max(self._limit(word), own.get(word, 0)) for word, surprisal in words):
+            return False
+        as_seed = sum(seed.surprisals[: len(rated.surprisals)]) + _SEED_SLACK
+        ceiling = max(self.max_loss, seed.loss)
+        if len(rated.surprisals) > len(rated.sentence):
+            return not beats(rated.loss, ceiling)
+        return not _overspent(rated.surprisals, ceiling) or sum(rated.surprisals) <= as_seed
+
+    def overspent(self, rated: Scored) -> float:
+        """The nats by which a sentence's beginning is on course to end above the ceiling."""
+        return _overspent(rated.surprisals, self.max_loss)
+
+    def _limit(self, word: str) -> float:
+        if not word:
+            return CLOSING
+        return min(self.max_surprisal, _by_frequency().get(word, math.inf) + MISFIT)
+
+
+def _overspent(surprisals: Sequence[float], ceiling: float) -> float:
+    return max(0, sum(surprisals) - ceiling * len(surprisals) - HEAD_START)
+
+
+def _units(sentence: Sentence) -> list[str]:
+    """The empty one stands for the closing punctuation."""
+    return [*(bare(word) or word for word in sentence.words), ""]
+
+
+@cache
+def _by_frequency() -> dict[str, float]:
+    counts = word_counts()
+    total = sum(counts.values())
+    return {word.casefold(): math.log(total / count) for word, count in counts.items()}

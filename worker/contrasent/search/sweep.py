@@ -1,0 +1,149 @@
+"""The default search: a beam of drafts that edits a sentence from left to right, again and again.
+
+An edit leaves the prefixes before it as they were, and the sweep comes to the later ones in their
+turn. So a candidate is judged and scored on one prefix, where Algorithm 1 reads half a sentence.
+A draft may be broken beyond the cursor, since the next steps can mend it. In case none is mended,
+the beam always holds one `sound` draft, which is fluent as a whole.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from contrasent.search.questions import Asking
+from contrasent.search.scored import Scored, ranked
+from contrasent.search.search import Search, edited
+from contrasent.search.state import SearchState
+from contrasent.search.together import together
+
+# For each draft at each position: the candidates that are judged, and the most that are scored.
+JUDGED, SCORED = 24, 8
+# What a nat of the judge's surprisal costs a draft, in SDs of its rivals' newest values.
+PRICE, PRICE_OVER_CEILING = 0.12, 0.5
+# A step without an evaluation counts as this many empty pools.
+_EMPTY_STEP = 10
+
+
+class _Candidate(NamedTuple):
+    draft: Scored
+    parent: Scored
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sweep(Search):
+    width: int
+
+    def iterate(self, state: SearchState, evaluations_left: float) -> Asking[SearchState]:
+        """One position."""
+        rng = np.random.default_rng([self.stream, state.iterations])
+        if not state.beam:
+            state = replace(state, beam=(state.current,), sound=state.current, cursor=0)
+        words = state.cursor + 1
+        steps_left = max(len(draft.sentence) for draft in state.beam) - state.cursor
+        quota = math.ceil(min(self.width * SCORED, evaluations_left / steps_left))
+
+        kept = [_Candidate(draft, draft) for draft in state.beam]
+        new = yield from self._propose(state, quota * JUDGED // SCORED + SCORED, rng)
+        passed = yield from self._judge(kept + new, words, state)
+        new = [candidate for candidate in passed if candidate.draft.trail != candidate.parent.trail]
+        chosen = passed[: len(passed) - len(new) + quota]
+        drafts = _present((yield from together(self.scored(*c, words) for c in chosen)))
+
+        state = replace(
+            state,
+            iterations=state.iterations + 1,
+            evaluations=state.evaluations + min(quota, len(new)),
+            empty_pools=0 if new else state.empty_pools + _EMPTY_STEP,
+        )
+        return (yield from self._advance(state, drafts, min(self.width, math.ceil(quota / 4))))
+
+    def wrap_up(self, state: SearchState) -> Asking[SearchState]:
+        if state.beam and state.sound:
+            for finished in _present(
+                (yield from together([self.scored(state.sound, state.sound)]))
+            ):
+                state = state.leading(finished, self.shortlist)
+        return replace(state, beam=(), sound=None)
+
+    def _propose(
+        self, state: SearchState, count: int, rng: np.random.Generator
+    ) -> Asking[list[_Candidate]]:
+        """Edits of the drafts at the cursor, in a random order that favours the sampler's first."""
+        widths = self.pool.sampler.widths
+        blanks = [
+            (draft, blank)
+            for draft in state.beam
+            for blank in self.pool.blanks(draft.sentence, state.cursor, int(rng.choice(widths)))
+        ]
+        filled = yield from together(self.pool.fill(d.sentence, blank, rng) for d, blank in blanks)
+        offers = []
+        for (draft, blank), edits in zip(blanks, filled, strict=True):
+            # An insertion leaves its old neighbour to be dealt with, so fewer of them are tried.
+            delays = rng.exponential(size=self.pool.proposals) * (
+                2 if blank.kind == "insert" else 1
+            )
+            offers += [(delays[n] * (n + 1), draft, edit) for n, edit in enumerate(edits or ())]
+        seen = {draft.sentence for draft in state.beam}
+        candidates = []
+        for _, draft, edit in sorted(offers, key=lambda offer: offer[0])[:count]:
+            if (child := edited(draft, edit)).sentence not in seen:
+                seen.add(child.sentence)
+                candidates.append(_Candidate(child, draft))
+        return candidates
+
+    def _judge(
+        self, candidates: Sequence[_Candidate], words: int | None, state: SearchState
+    ) -> Asking[list[_Candidate]]:
+        """Those whose first `words` pass, with their surprisals."""
+        if self.fluency is None:
+            return list(candidates)
+        found = yield from together(self.fluency.rate(c.draft, words) for c in candidates)
+        return [
+            _Candidate(rated, candidate.parent)
+            for candidate, rated in zip(candidates, found, strict=True)
+            if rated and (_same(rated, state.sound) or self.fluency.passes(rated, state.initial))
+        ]
+
+    def _advance(self, state: SearchState, drafts: list[Scored], width: int) -> Asking[SearchState]:
+        """The finished drafts are noted, and the best of the others go on."""
+        words = state.cursor + 1
+        for finished in (draft for draft in drafts if len(draft.sentence) <= words):
+            state = state.leading(finished, self.shortlist)
+        going = self._by_merit([draft for draft in drafts if len(draft.sentence) > words])
+        beginnings: dict[tuple[str, ...], Scored] = {}
+        for draft in going:
+            beginnings.setdefault(draft.sentence.words[:words], draft)
+        beam = list(beginnings.values())[:width]
+
+        fallback = [draft for draft in going if _same(draft, state.sound)]
+        hopeful = [_Candidate(draft, draft) for draft in going[: 2 * width] + fallback]
+        sound = next((c.draft for c in (yield from self._judge(hopeful, None, state))), None)
+        if sound and not any(_same(sound, draft) for draft in beam):
+            beam.append(sound)
+        start = state.leads[0] if state.leads else state.initial
+        return replace(state, beam=tuple(beam), sound=sound, cursor=words, current=start)
+
+    def _by_merit(self, drafts: list[Scored]) -> list[Scored]:
+        if not drafts:
+            return []
+        spread = float(np.std([d.positions[-1] if d.positions else d.score for d in drafts]))
+
+        def merit(draft: Scored) -> float:
+            value = sum(draft.positions) if draft.positions else draft.score
+            if self.fluency is None:
+                return value
+            over = self.fluency.overspent(draft)
+            return value - spread * (PRICE * sum(draft.surprisals) + PRICE_OVER_CEILING * over)
+
+        return ranked(drafts, merit)
+
+
+def _same(a: Scored, b: Scored | None) -> bool:
+    return b is not None and a.sentence == b.sentence
+
+
+def _present(found: Iterable[Scored | None]) -> list[Scored]:
+    return [scored for scored in found if scored is not None]

@@ -1,0 +1,93 @@
+"""From a search's state to the result that a user sees."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+
+from contrasent.core.sentence import Sentence
+from contrasent.schemas.results import (
+    BestScore,
+    Finalist,
+    HistoryEntry,
+    Peak,
+    Step,
+    SynthesisResult,
+)
+from contrasent.schemas.settings import SearchSettings
+from contrasent.search.peak import TopWords
+from contrasent.search.rerank import Verdict
+from contrasent.search.scored import Scored
+from contrasent.search.state import SearchState
+
+
+@dataclass(frozen=True)
+class Ending:
+    chosen: Scored
+    verdict: Verdict | None = None
+    peak: TopWords | None = None
+
+
+def describe(
+    index: int, seed: str, settings: SearchSettings, state: SearchState, end: Ending | None
+) -> SynthesisResult:
+    """Of a run that is over or, without an `end`, as it stands."""
+    ending = end or Ending(state.best)
+    chosen, verdict = ending.chosen, ending.verdict
+    return SynthesisResult(
+        index=index,
+        seed_sentence=seed,
+        sentence=chosen.sentence.text,
+        initial_score=state.initial.score,
+        score=chosen.score,
+        positions=list(chosen.positions),
+        peak=None if ending.peak is None else Peak(**asdict(ending.peak)),
+        stop_reason=state.stop_reason if end else None,
+        evaluations=state.evaluations,
+        history=[
+            HistoryEntry(
+                evaluation=move.evaluation,
+                edit=move.edit.kind,
+                position=move.edit.position,
+                width=move.edit.width,
+                sentence=move.sentence,
+                score=move.score,
+            )
+            for move in state.history
+        ],
+        trail=list(_steps(state.initial.sentence, chosen)) if settings.confirms() else None,
+        front=[_finalist(point, point.loss) for point in state.front],
+        best_scores=[BestScore(evaluation=n, score=score) for n, score in state.best_scores],
+        initial_loss=verdict.initial_loss if verdict else None,
+        loss=verdict.ranked[0].loss if verdict else None,
+        shortlist=[_finalist(j.scored, j.loss) for j in verdict.ranked] if verdict else [],
+        warnings=[*state.warnings, *(_doubts(settings, state, end) if end else ())],
+    )
+
+
+def _finalist(scored: Scored, loss: float) -> Finalist:
+    return Finalist(sentence=scored.sentence.text, score=scored.score, loss=loss)
+
+
+def _steps(sentence: Sentence, chosen: Scored) -> Iterator[Step]:
+    for edit in chosen.trail:
+        sentence = sentence.edited(edit)
+        yield Step(edit=edit.kind, position=edit.position, width=edit.width, sentence=sentence.text)
+
+
+def _doubts(settings: SearchSettings, state: SearchState, end: Ending) -> Iterator[str]:
+    reason = state.stop_reason
+    if reason == "no_edits" or (reason == "patience" and not state.evaluations):
+        yield "the run ran out of possible edits; loosen the constraints, or choose another sampler"
+    if reason == "time_limit" and not state.evaluations:
+        yield (
+            f"scoring the seed took {state.exact_seconds:.0f} s, which left no time to search; "
+            "raise the time limit, or choose a smaller vocabulary"
+        )
+    if end.verdict is None and settings.fluency is None:
+        yield "fluency was not judged, since the job has no judge outside the cohort; name one"
+    if end.chosen.over_ceiling:
+        yield (
+            f"the loss, {end.chosen.loss:.2f}, is above the ceiling of {settings.max_loss:g}, "
+            "as the seed's was; search for longer, or raise max_loss"
+        )
+    for text in end.verdict.too_long if end.verdict else ():
+        yield f"{text!r} is too long for the judge, and was not ranked"
