@@ -179,7 +179,7 @@ class OnServer:
 
 
 def _runs(spec: JobSpec) -> str:
-    return "runs" if spec.kind == "compare" else "sentences"
+    return {"compare": "runs", "mine": "corpus"}.get(spec.kind, "sentences")
 
 
 def _backend(

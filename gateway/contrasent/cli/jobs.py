@@ -20,7 +20,7 @@ from contrasent.schemas.specs import CompareSpec, ScoreSpec, SynthesizeSpec
 
 
 @dataclass(frozen=True, kw_only=True)
-class _CohortFlags:
+class CohortFlags:
     sentences: options.Sentences = None
     input_files: options.InputFiles = None
     models: options.Models = None
@@ -28,9 +28,13 @@ class _CohortFlags:
     maps: options.Maps = None
     vocabulary: Annotated[Given, Flags(vocabulary_flags)]
 
-    def given(self, backend: Backend) -> Given:
-        return _set(
-            sentences=texts(self.sentences, self.input_files, "sentences"),
+    def texts(self) -> list[str]:
+        return texts(self.sentences, self.input_files, "sentences")
+
+    def given(self, backend: Backend, sentences: list[str] | None = None) -> Given:
+        """`sentences` are for a command that has read them in its own way."""
+        return those_set(
+            sentences=self.texts() if sentences is None else sentences,
             **self.vocabulary,
             models=split_list(self.models, "--models") if self.models else backend.default_models(),
             weights=self.weights and split_list(self.weights, "--weights"),
@@ -52,10 +56,10 @@ class _HelperFlags:
 
     def given(self, backend: Backend) -> Given:
         lexicon = self.lexicon and _upload("lexicons", self.lexicon, backend)
-        return _set(proposer=self.proposer, judge=self.judge, lexicon=lexicon)
+        return those_set(proposer=self.proposer, judge=self.judge, lexicon=lexicon)
 
 
-Cohort = Annotated[_CohortFlags, Flags(_CohortFlags)]
+Cohort = Annotated[CohortFlags, Flags(CohortFlags)]
 Helpers = Annotated[_HelperFlags, Flags(_HelperFlags)]
 Search = Annotated[Given, Flags(search_flags)]
 
@@ -91,7 +95,7 @@ def compare(
     report.results(backend.run(spec))
 
 
-def _set(**fields: object) -> Given:
+def those_set(**fields: object) -> Given:
     return {field: value for field, value in fields.items() if value is not None}
 
 

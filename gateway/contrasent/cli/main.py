@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 import typer
 from pydantic import ValidationError
 
-from contrasent.cli import encode, jobs, plot, probes, servers, up
+from contrasent.cli import encode, jobs, mine, plot, probes, servers, up
 from contrasent.cli.console import ERROR_PREFIX, say
 from contrasent.cli.flags import with_flags
 from contrasent.core.errors import ContrasentError, InputError
@@ -20,6 +20,7 @@ for _command in (
     jobs.synthesize,
     jobs.score,
     jobs.compare,
+    mine.mine,
     probes.next_word,
     probes.check,
     encode.encode,

@@ -6,12 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from contrasent.core.errors import InputError
-from contrasent.schemas.specs import SynthesizeSpec
+from contrasent.schemas.specs import CohortSpec, SynthesizeSpec
 
 
-def spec_option(field: str, metavar: str | None = None) -> Any:
+def spec_option(
+    field: str, metavar: str | None = None, spec: type[CohortSpec] = SynthesizeSpec
+) -> Any:
     """The flag for a field of the job spec, which has its help and its default."""
-    info = SynthesizeSpec.model_fields[field]
+    info = spec.model_fields[field]
     shown = ",".join(info.default) if isinstance(info.default, list) else info.default
     default = "" if shown in (None, "") else f" [default: {shown}]"
     return typer.Option(help=f"{info.description}{default}", metavar=metavar, show_default=False)

@@ -8,6 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from contrasent.core.readout_check import ReadoutCheck
+from contrasent.schemas.corpus import CorpusSummary
 from contrasent.schemas.encoding import Encoding
 from contrasent.schemas.results import Estimate, Results, SynthesisResult
 from contrasent.schemas.scoring import Distributions
@@ -17,6 +18,8 @@ _TOO_CLOSE = 0.2  # nats, by which two tails may differ from one text to another
 
 
 def results_table(found: Results) -> RenderableType:
+    if found.corpus is not None:
+        return _mining_table(found, found.corpus)
     if not (found.results if found.summary is None else found.summary):
         return "No run has finished."
     tables = {"score": _score_table, "synthesize": _synthesis_table, "compare": _comparison_table}
@@ -73,6 +76,25 @@ def _score_table(found: Results) -> Table:
     for result in found.results:
         table.add_row(str(result.index + 1), f"{result.score:.4f}", result.sentence)
     return table
+
+
+def _mining_table(found: Results, corpus: CorpusSummary) -> RenderableType:
+    counts = {
+        "copies": corpus.copies,
+        "outside the bounds on length": corpus.outside_bounds,
+        "unusable": corpus.unusable,
+    }
+    ranked = corpus.sentences - sum(counts.values())
+    basis = (
+        f"The top {len(found.results)} of {ranked} sentences; {corpus.confirmed} scored exactly."
+        if corpus.complete
+        else f"Unfinished: the best of {corpus.confirmed} scored exactly, "
+        f"with {corpus.screened} of {ranked} sentences screened."
+    )
+    left_out = ", ".join(f"{count} {why}" for why, count in counts.items() if count)
+    return Group(
+        _score_table(found), f"\n{basis}", *([f"Left out: {left_out}."] if left_out else [])
+    )
 
 
 def _synthesis_table(found: Results) -> RenderableType:

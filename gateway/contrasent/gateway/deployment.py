@@ -58,7 +58,8 @@ class Deployment:
         for name in spec.models:
             self._service(name)
         spec = spec.with_defaults(self.default_proposer, self.default_judge)
-        texts = spec.model_dump(include={"sentences", "vocabulary", "vocabulary_size"})
+        texts = spec.model_dump(include={"vocabulary", "vocabulary_size"})
+        texts["sentences"] = spec.required_sentences()
         checks = [
             (self._service(name), "/v1/check", texts | {"sentences_only": name not in spec.models})
             for name in spec.model_names()

@@ -8,7 +8,7 @@ from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.files.text import decode, read_bytes
 
-_TABLES = (".csv", ".tsv", ".xls", ".xlsx", ".ods", ".json", ".jsonl")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx", ".ods", ".json", ".jsonl")
 _REMEDY = "save it as plain UTF-8 text, one entry a line"
 
 
@@ -37,15 +37,20 @@ def read_words(path: Path) -> list[str]:
     return list(lines.values())
 
 
-def _read_lines(path: Path) -> dict[int, str]:
+def numbered_lines(path: Path) -> dict[int, str]:
     """The lines that are not blank, by number."""
-    if path.suffix.lower() in _TABLES:
-        raise InputError(f"{path} is a {path.suffix} file, whose columns are not read; {_REMEDY}")
     text = decode(read_bytes(path), str(path))
     numbered = enumerate(re.split(r"\r\n?|\n", text), 1)
     lines = {number: line.strip() for number, line in numbered if line.strip()}
     if not lines:
         raise InputError(f"{path} is empty; write one entry a line")
+    return lines
+
+
+def _read_lines(path: Path) -> dict[int, str]:
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        raise InputError(f"{path} is a {path.suffix} file, whose columns are not read; {_REMEDY}")
+    lines = numbered_lines(path)
     for number, line in lines.items():
         if "\t" in line:
             raise InputError(f"line {number} of {path} has a tab, as a table would; {_REMEDY}")

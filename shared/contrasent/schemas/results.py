@@ -7,6 +7,7 @@ from pydantic import Field
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.sentence import EditKind
 from contrasent.schemas.base import Output
+from contrasent.schemas.corpus import CorpusSummary
 from contrasent.schemas.jobs import Status
 
 
@@ -92,12 +93,21 @@ class ComparedResult(SynthesisResult):
     """The run's share of the time spent on models."""
 
 
+class Ranking(Output):
+    """What the one run of `mine` has found."""
+
+    leaders: list[ScoreResult]
+    corpus: CorpusSummary
+
+
 RunResult = ComparedResult | SynthesisResult | ScoreResult
+StoredResult = RunResult | Ranking
 # Stored results are read by their job's kind, so a field that is added needs a default.
-RESULTS: dict[str, type[RunResult]] = {
+RESULTS: dict[str, type[StoredResult]] = {
     "score": ScoreResult,
     "synthesize": SynthesisResult,
     "compare": ComparedResult,
+    "mine": Ranking,
 }
 
 
@@ -126,6 +136,8 @@ class SettingSummary(Output):
 
 
 class Failure(Output):
+    """`mine` fails as a whole, with the index 0 and an empty sentence."""
+
     index: int
     sentence: str
     error: str
@@ -152,7 +164,7 @@ class Results(Output):
     format: Literal[1] = 1
     status: Status
     results: list[RunResult]
-    """In the order of the sentences. A sentence appears once it has been scored."""
+    """In the order of the sentences or, of `mine`, highest first. Each appears once scored."""
     failures: list[Failure]
     spec: dict[str, Any]
     """The job as it was accepted, whichever version accepted it. Submit it to repeat the job."""
@@ -160,3 +172,5 @@ class Results(Output):
     """Null until the job has started."""
     summary: list[SettingSummary] | None = None
     """A comparison's table."""
+    corpus: CorpusSummary | None = None
+    """What became of the sentences that `mine` was given, once it has started."""

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from contrasent.schemas.base import Output
-from contrasent.schemas.results import Provenance, RunResult
+from contrasent.schemas.results import Provenance, StoredResult
 from contrasent.schemas.specs import JobSpec, RunInput
 
 # Enough runs to make good batches, and few enough that a slice on a CPU stays near a minute.
@@ -14,6 +16,8 @@ class AssignedRun(Output):
     index: int
     input: RunInput
     checkpoint: dict[str, Any] | None
+    excerpt: dict[int, str] = Field({})
+    """Of a corpus: the sentences, by place, that the run needs next."""
 
 
 class Assignment(Output):
@@ -29,7 +33,7 @@ class Assignment(Output):
 class RunReport(Output):
     index: int
     checkpoint: dict[str, Any] | None = None
-    result: RunResult | None = None
+    result: StoredResult | None = None
     error: str | None = None
     fraction: float = 0
     """The run is over when this is 1, or when it has an error."""

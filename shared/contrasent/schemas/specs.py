@@ -1,5 +1,6 @@
 """What a job asks for. The REST API and the command line both take these."""
 
+import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -9,18 +10,23 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, JsonValue, model_validator
 
 from contrasent.core.errors import InputError
-from contrasent.core.limits import MAX_SENTENCES, MAX_SETTINGS
+from contrasent.core.limits import MAX_SENTENCE_WORDS, MAX_SENTENCES, MAX_SETTINGS
 from contrasent.core.parts import BUILT_IN, Role
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import DEFAULT_VOCABULARY_SIZE
 from contrasent.schemas.base import Output
+from contrasent.schemas.corpus import CorpusSummary, sift
 from contrasent.schemas.grid import Setting, expand_grid
+from contrasent.schemas.mining import first_checkpoint
 from contrasent.schemas.settings import Measure, SearchSettings
 from contrasent.schemas.vocabulary import VocabularyChoice
 
 DEFAULT_PROPOSER = "google-bert/bert-base-uncased"
 DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-135M"
 NO_MODEL = "none"
+
+_MAX_TOP = 1000
+_SCREENING = SearchSettings.model_fields["screening"]
 
 
 class RunInput(Output):
@@ -49,6 +55,14 @@ class CohortSpec(VocabularyChoice):
     @cached_property
     def parsed_sentences(self) -> list[Sentence]:
         return parse_all(self.sentences)
+
+    def required_sentences(self) -> list[str]:
+        """The job is refused unless every model can read these."""
+        return self.sentences
+
+    def first_checkpoint(self) -> dict[str, Any] | None:
+        """Where each run starts, if that takes a view of the whole job."""
+        return None
 
     @abstractmethod
     def measures(self) -> Sequence[Measure]:
@@ -89,13 +103,16 @@ class CohortSpec(VocabularyChoice):
             return {**given, "vocabulary_size": DEFAULT_VOCABULARY_SIZE}
         return given
 
-    @model_validator(mode="after")
-    def _check_cohort(self) -> Self:
+    def _check_sentences(self) -> None:
         if not 1 <= len(self.sentences) <= MAX_SENTENCES:
             raise InputError(
                 f"a job takes 1 to {MAX_SENTENCES} sentences; this one has {len(self.sentences)}"
             )
         _ = self.parsed_sentences
+
+    @model_validator(mode="after")
+    def _check_cohort(self) -> Self:
+        self._check_sentences()
         objectives = [BUILT_IN["objective"].get(measure.objective) for measure in self.measures()]
         if not self.models or any(p and len(self.models) < p.fewest_models for p in objectives):
             raise InputError(
@@ -135,6 +152,64 @@ class ScoreSpec(Measure, CohortSpec):
 
     def measures(self) -> Sequence[Measure]:
         return [self]
+
+
+class MineSpec(Measure, CohortSpec):
+    """Rank a corpus by controversy, and give its top. It is one run."""
+
+    kind: Literal["mine"] = "mine"
+    sentences: list[str]
+    """The corpus. Sentences that cannot be scored are left out, and counted."""
+    top: int = Field(10, ge=1, le=_MAX_TOP)
+    """How many sentences to give."""
+    min_words: int | None = Field(None, ge=1, le=MAX_SENTENCE_WORDS)
+    """Leave out sentences with fewer words."""
+    max_words: int | None = Field(None, ge=1, le=MAX_SENTENCE_WORDS)
+    """Leave out sentences with more words."""
+    screening: float = Field(_SCREENING.default, ge=0, le=1, description=_SCREENING.description)
+
+    def measures(self) -> Sequence[Measure]:
+        return [self]
+
+    def required_sentences(self) -> list[str]:
+        return []
+
+    def first_checkpoint(self) -> dict[str, Any]:
+        return first_checkpoint(*self._sifted)
+
+    def split(self) -> list[RunInput]:
+        """The run's own sentence stands for the corpus, which reaches it in excerpts."""
+        places, _ = self._sifted
+        return [RunInput(sentence=self.sentences[places[0]], repeat=0)]
+
+    @cached_property
+    def _sifted(self) -> tuple[list[int], CorpusSummary]:
+        if len(self.sentences) > MAX_SENTENCES:
+            raise InputError(
+                f"the corpus has {len(self.sentences)} sentences; the limit is {MAX_SENTENCES}, "
+                "so mine a sample, or mine it in parts and merge their tops"
+            )
+        low, high = self.min_words or 1, self.max_words or MAX_SENTENCE_WORDS
+        if low > high:
+            raise InputError(f"min_words, {low}, is above max_words, {high}; swap or widen them")
+        for number, text in enumerate(self.sentences, 1):
+            if re.search(r"[\ud800-\udfff]", text):  # no document could hold the job
+                raise InputError(f"sentence {number} is not valid Unicode; check its encoding")
+        return sift(self.sentences, low, high)
+
+    def _check_sentences(self) -> None:
+        places, corpus = self._sifted
+        if places:
+            return
+        if corpus.outside_bounds:
+            raise InputError(
+                f"all {corpus.outside_bounds} usable sentences are outside the bounds on length; "
+                "widen min_words and max_words"
+            )
+        if corpus.unusable:
+            reason = corpus.first_unusable[0].reason
+            raise InputError(f"no sentence of the corpus can be used; as for the first, {reason}")
+        raise InputError("the corpus is empty; give some sentences")
 
 
 class SearchSpec(CohortSpec):
@@ -257,4 +332,6 @@ class CompareSpec(SearchSpec):
         return self
 
 
-JobSpec = Annotated[ScoreSpec | SynthesizeSpec | CompareSpec, Field(discriminator="kind")]
+JobSpec = Annotated[
+    ScoreSpec | SynthesizeSpec | CompareSpec | MineSpec, Field(discriminator="kind")
+]

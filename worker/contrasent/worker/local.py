@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from contrasent.core.sentence import parse_all
 from contrasent.schemas.jobs import Progress, Status, seconds_left
 from contrasent.schemas.merging import merge_runs
+from contrasent.schemas.mining import excerpt
 from contrasent.schemas.results import Provenance, Results
 from contrasent.schemas.slices import RUNS_PER_SLICE, AssignedRun, Assignment, RunReport
 from contrasent.schemas.specs import JobSpec
@@ -17,21 +19,21 @@ _SLICE_SECONDS = 0.2
 class LocalJob:
     def __init__(self, spec: JobSpec, resources: Resources, at_once: int = RUNS_PER_SLICE) -> None:
         """Refuses, before any work, a job that one of the models or parts cannot do."""
-        scorers = resources.scorers
+        scorers, required = resources.scorers, parse_all(spec.required_sentences())
         for name in spec.model_names():
             vocabulary = spec.shared_vocabulary if name in spec.models else None
-            scorers[name].check(spec.parsed_sentences, vocabulary)
+            scorers[name].check(required, vocabulary)
         if (proposer := spec.helpers().get("proposer")) is not None:
             scorers[proposer].propose([], 1)
         materials = resources.materials(spec, [scorers[name].info() for name in spec.models])
-        self._inputs = spec.split()
-        for index in range(len(spec.measures())):  # a plug-in checks its options when it is made
-            run = AssignedRun(index=index, input=self._inputs[index], checkpoint=None)
-            RUNNERS[spec.kind](spec, run, materials)
         self._spec = spec
+        self._inputs = spec.split()
+        start = spec.first_checkpoint()
+        self._runs = [RunReport(index=i, checkpoint=start) for i in range(len(self._inputs))]
+        for index in range(len(spec.measures())):  # a plug-in checks its options when it is made
+            RUNNERS[spec.kind](spec, self._assigned(self._runs[index]), materials)
         self._at_once = at_once
         self._resources = resources
-        self._runs = [RunReport(index=index) for index in range(len(self._inputs))]
         self._provenance: Provenance | None = None
         self._seconds = 0.0
 
@@ -43,10 +45,7 @@ class LocalJob:
                 spec=self._spec,
                 vocabulary_hash=self._spec.shared_vocabulary.hash,
                 provenance=self._provenance,
-                runs=[
-                    AssignedRun(index=r.index, input=self._inputs[r.index], checkpoint=r.checkpoint)
-                    for r in pending[: self._at_once]
-                ],
+                runs=[self._assigned(run) for run in pending[: self._at_once]],
             )
             report = run_slice(assignment, self._resources, _SLICE_SECONDS)
             for run in report.runs:
@@ -63,6 +62,14 @@ class LocalJob:
         status: Status = "cancelled" if self._pending() else "failed" if failed else "succeeded"
         runs = [(run.index, run.result, run.error) for run in self._runs]
         return merge_runs(self._spec.model_dump(mode="json"), status, self._provenance, runs)
+
+    def _assigned(self, run: RunReport) -> AssignedRun:
+        return AssignedRun(
+            index=run.index,
+            input=self._inputs[run.index],
+            checkpoint=run.checkpoint,
+            excerpt=excerpt(self._spec.kind, self._spec.sentences, run.checkpoint),
+        )
 
     def _pending(self) -> list[RunReport]:
         return [run for run in self._runs if run.fraction < 1 and run.error is None]

@@ -47,6 +47,7 @@ class JobStore:
                 "fraction": 0,
                 "evaluations": 0,
                 "deaths": 0,
+                "checkpoint": spec.first_checkpoint(),
             }
             connection.execute(runs.insert(), [fresh | run for run in new_runs])
             return _describe(connection, _find(connection, job_id, _SUMMARY))

@@ -11,6 +11,7 @@ from contrasent.core.errors import LeaseLostError
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.tables import jobs, runs
 from contrasent.schemas.jobs import ACTIVE
+from contrasent.schemas.mining import excerpt
 from contrasent.schemas.results import Provenance
 from contrasent.schemas.slices import RUNS_PER_SLICE, Lease, Report, RunReport
 
@@ -54,7 +55,12 @@ class LeaseStore:
             "vocabulary_hash": job.vocabulary_hash,
             "provenance": job.provenance,
             "runs": [
-                {"index": run.number, "input": run.input, "checkpoint": run.checkpoint}
+                {
+                    "index": run.number,
+                    "input": run.input,
+                    "checkpoint": run.checkpoint,
+                    "excerpt": excerpt(job.kind, job.spec["sentences"], run.checkpoint),
+                }
                 for run in chosen
             ],
         }

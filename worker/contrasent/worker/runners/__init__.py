@@ -7,13 +7,14 @@ from contrasent.core.materials import Materials
 from contrasent.schemas.slices import AssignedRun, RunReport
 from contrasent.search.driver import Run
 from contrasent.worker.runners.compare import CompareRunner
+from contrasent.worker.runners.mine import MineRunner
 from contrasent.worker.runners.score import ScoreRunner
 from contrasent.worker.runners.synthesize import SynthesizeRunner
 
 
 class Runner(Run, Protocol):
     def fraction(self) -> float:
-        """How much of the run is done; 1 when it is over."""
+        """How much of the run is done; 1 when it is over, or has used up its slice's excerpt."""
 
     def report(self) -> RunReport:
         """The checkpoint and the result so far. Valid between steps."""
@@ -23,4 +24,5 @@ RUNNERS: dict[str, Callable[[Any, AssignedRun, Materials], Runner]] = {
     "score": ScoreRunner,
     "synthesize": SynthesizeRunner,
     "compare": CompareRunner,
+    "mine": MineRunner,
 }

@@ -1,0 +1,150 @@
+"""The job kind `mine`: screen a whole corpus, and score its leaders exactly."""
+
+from dataclasses import asdict, replace
+
+from contrasent.core.materials import Materials
+from contrasent.core.sentence import Sentence
+from contrasent.schemas.corpus import CorpusSummary, Reject
+from contrasent.schemas.mining import MiningCheckpoint, Queue
+from contrasent.schemas.results import Peak, Ranking, ScoreResult
+from contrasent.schemas.slices import AssignedRun, RunReport
+from contrasent.schemas.specs import MineSpec
+from contrasent.search.objectives.base import SentenceObjective
+from contrasent.search.peak import top_words
+from contrasent.search.questions import Asking, ask_warnings
+from contrasent.search.scored import NEAR_TIE, Scored, beats
+from contrasent.search.together import together
+from contrasent.worker.runners.wiring import context_for, objective_for
+
+_BATCH, _EXACT_BATCH = 32, 4  # sentences a step
+_SAFETY = 2  # an error not yet seen is taken to be at most this many times the largest one seen
+# So that a job under way has something to show, a lead is confirmed once in so many sentences.
+_SCREENED_PER_EARLY_LEAD = 256
+_EXACT_COST = 30  # in screened scores
+_ALMOST_DONE = 0.999
+_TOO_LONG = "it has more pieces than a model has positions; shorten it"
+
+Reading = tuple[Scored, list[str]]  # with the models' warnings
+
+
+class MineRunner:
+    def __init__(self, spec: MineSpec, run: AssignedRun, materials: Materials) -> None:
+        self._spec = spec
+        self._run = run
+        self._context = context_for(spec, spec, run.input.sentence, materials)
+        whole = isinstance(objective_for(spec, self._context), SentenceObjective)
+        self._tolerance = 0 if whole else spec.screening
+        self._batch = _BATCH if whole or spec.screening else _EXACT_BATCH
+        checkpoint = MiningCheckpoint.model_validate(run.checkpoint)
+        self._queue = Queue(checkpoint.queue)
+        self._leaders, self._corpus = checkpoint.found.leaders, checkpoint.found.corpus
+
+    def step(self) -> Asking[None]:
+        if (lead := self._lead_due()) is None:
+            yield from self._screen(self._next_places())
+        else:
+            yield from self._confirm(lead)
+
+    def charge(self, seconds: float, readings: int) -> None:
+        """Mining has no limits."""
+
+    def fraction(self) -> float:
+        places = self._next_places()
+        can_go_on = places and all(place in self._run.excerpt for place in places)
+        return self._share_done() if can_go_on else 1.0
+
+    def report(self) -> RunReport:
+        corpus = self._corpus.model_copy(update={"complete": not self._next_places()})
+        found = Ranking(leaders=self._leaders, corpus=corpus)
+        checkpoint = MiningCheckpoint(queue=self._queue.packed(), found=found)
+        return RunReport(
+            index=self._run.index,
+            checkpoint=checkpoint.model_dump(mode="json"),
+            result=found,
+            fraction=1 if corpus.complete else self._share_done(),
+            evaluations=corpus.screened,
+        )
+
+    def _next_places(self) -> list[int]:
+        lead = self._lead_due()
+        return self._queue.unscreened[: self._batch] if lead is None else [lead]
+
+    def _lead_due(self) -> int | None:
+        """The best lead, if it is time to confirm one and it might be among the top."""
+        queue, corpus = self._queue, self._corpus
+        too_soon = corpus.screened <= corpus.confirmed * _SCREENED_PER_EARLY_LEAD
+        if not queue.leads or (queue.unscreened and too_soon):
+            return None
+        lead = queue.leads[0]
+        if len(self._leaders) < self._spec.top:
+            return lead
+        at_best = queue.score(lead) + _SAFETY * corpus.largest_error
+        return None if beats(self._leaders[-1].score, at_best) else lead
+
+    def _screen(self, places: list[int]) -> Asking[None]:
+        read, corpus = yield from self._read(places, self._tolerance)
+        corpus, screened = corpus.counting("screened", len(read)), {}
+        if self._tolerance:
+            screened = {place: scored.score for place, (scored, _) in read.items()}
+        else:
+            corpus = corpus.counting("confirmed", len(read))
+            self._leaders = yield from self._leaders_with(read)
+        self._queue, self._corpus = self._queue.after(places, screened), corpus
+
+    def _confirm(self, lead: int) -> Asking[None]:
+        read, corpus = yield from self._read([lead], 0)
+        if read:
+            error = max(corpus.largest_error, abs(read[lead][0].score - self._queue.score(lead)))
+            corpus = corpus.counting("confirmed", 1).model_copy(update={"largest_error": error})
+        else:
+            corpus = corpus.counting("screened", -1)  # it now counts as unusable
+        self._leaders = yield from self._leaders_with(read)
+        self._queue, self._corpus = self._queue.after([lead], {}), corpus
+
+    def _read(
+        self, places: list[int], tolerance: float
+    ) -> Asking[tuple[dict[int, Reading], CorpusSummary]]:
+        """Those that the models can read, and the summary with the others left out."""
+        readings = yield from together(self._read_one(place, tolerance) for place in places)
+        read = {place: one for place, one in zip(places, readings, strict=True) if one}
+        rejects = [Reject(index=place, reason=_TOO_LONG) for place in places if place not in read]
+        return read, self._corpus.rejecting(rejects)
+
+    def _read_one(self, place: int, tolerance: float) -> Asking[Reading]:
+        sentence = Sentence.parse(self._run.excerpt[place])
+        warnings = yield from ask_warnings(sentence)
+        # As in `score`, a plug-in finds the sentence itself as its seed.
+        objective = objective_for(self._spec, replace(self._context, seed=sentence))
+        return (yield from objective.evaluate(sentence, None, tolerance)), warnings
+
+    def _leaders_with(self, exact: dict[int, Reading]) -> Asking[list[ScoreResult]]:
+        leaders = self._leaders
+        for place, (scored, warnings) in exact.items():
+            rank = _rank(leaders, scored.score, place)
+            if rank < self._spec.top:
+                peak = yield from top_words(scored, self._context)
+                result = ScoreResult(
+                    index=place,
+                    sentence=self._run.excerpt[place],
+                    score=scored.score,
+                    positions=list(scored.positions),
+                    warnings=warnings,
+                    peak=None if peak is None else Peak(**asdict(peak)),
+                )
+                leaders = [*leaders[:rank], result, *leaders[rank:]][: self._spec.top]
+        return leaders
+
+    def _share_done(self) -> float:
+        corpus = self._corpus
+        size = corpus.screened + len(self._queue.unscreened)
+        wanted = min(self._spec.top, size) if self._tolerance else 0
+        done = corpus.screened + _EXACT_COST * min(corpus.confirmed, wanted)
+        return min(_ALMOST_DONE, done / (size + _EXACT_COST * wanted))
+
+
+def _rank(leaders: list[ScoreResult], score: float, place: int) -> int:
+    """Where a sentence belongs. A near-tie goes to the one that is earlier in the corpus."""
+    for rank, other in enumerate(leaders):
+        if score > other.score + (-NEAR_TIE if place < other.index else NEAR_TIE):
+            return rank
+    return len(leaders)
