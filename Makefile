@@ -26,7 +26,10 @@ lint: install
 
 benchmark: install
 	$(BIN)/python benchmarks/next_word.py
-	$(BIN)/python benchmarks/cohort.py
+	$(BIN)/python benchmarks/efficiency.py
+	$(BIN)/python benchmarks/stack.py
+	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/search.py build/search
 
 # Records what .venv holds. torch's builds for CUDA bring their own matching libraries.
 pins:

@@ -1,50 +1,38 @@
-"""Exact GPT-2 next-word distributions: contrasent against minicons' `conditional_score`.
+"""GPT-2's next-word distributions: contrasent against minicons' `conditional_score`.
 
 Both run in this process, in float32, over the same words, with nothing cached. minicons gets the
-batch size that suits it best. Exits with 1 if they disagree, or if the ratio is under the target.
+batch size that suits it best. Exits with 1 if they disagree, or if a ratio is under its target.
 """
 
 import argparse
-import platform
 import statistics
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import torch
 from minicons.scorer import IncrementalLMScorer
 
 from contrasent.core.protocols import ModelSettings
+from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.loading import load_models
+from contrasent.schemas.settings import DEFAULT_SCREENING
+from support import GPT2, print_table, seeds, timed
 
-T = TypeVar("T")
-
-MODEL = "openai-community/gpt2"
-PREFIXES = ["She is also nicer when", "The children walked home before", "We should leave early if"]
+PREFIX = "She is also nicer when"
 BATCH_SIZES = (16, 32, 64, 128, 256)
-REPEATS = 9
-TARGET = 200
-TOLERANCE = 5e-3
+EXACT_TARGET, SCREENED_TARGET = 400, 10_000
+AGREEMENT = 5e-3
 
 
-def timed(work: Callable[[], T]) -> tuple[float, T]:
-    started = time.perf_counter()
-    result = work()
-    return time.perf_counter() - started, result
-
-
-def by_minicons(
-    scorer: IncrementalLMScorer, prefix: str, words: Sequence[str], batch_size: int
-) -> torch.Tensor:
+def by_minicons(scorer: IncrementalLMScorer, words: Sequence[str], batch_size: int) -> torch.Tensor:
     sums = []
     for start in range(0, len(words), batch_size):
         batch = list(words[start : start + batch_size])
         sums += scorer.conditional_score(
-            [prefix] * len(batch), batch, reduction=lambda x: x.sum(0).item(), bos_token=True
+            [PREFIX] * len(batch), batch, reduction=lambda x: x.sum(0).item(), bos_token=True
         )
     return torch.tensor(sums).log_softmax(0)
 
@@ -55,30 +43,34 @@ def main() -> int:
     device = parser.parse_args().device
 
     vocabulary = most_frequent(3000)
-    (model,) = load_models([ModelSettings(MODEL, device, cache_megabytes=0)])
-    scorer = IncrementalLMScorer(MODEL, device)
-    print(f"{platform.machine()}, {device}, {torch.get_num_threads()} threads")
+    (model,) = load_models([ModelSettings(GPT2, device, cache_megabytes=0)])
+    setup, _ = timed(lambda: model.next_word(["Once"], vocabulary, DEFAULT_SCREENING))
+    print(f"contrasent's first call, which builds the word trie and its table: {setup:.2f} s")
 
-    setup, _ = timed(lambda: model.next_word(["Once"], vocabulary))
-    print(f"contrasent's first call, which builds the word trie: {setup:.2f} s")
-    trial = partial(by_minicons, scorer, PREFIXES[0], vocabulary.words[::12])
+    scorer = IncrementalLMScorer(GPT2, device)
+    trial = partial(by_minicons, scorer, vocabulary.words[::12])
     trial(BATCH_SIZES[0])
     batch_size = min(BATCH_SIZES, key=lambda size: timed(partial(trial, size))[0])
-    print(f"minicons' best batch size: {batch_size}\n")
+    slow, theirs = timed(partial(by_minicons, scorer, vocabulary.words, batch_size))
+    difference = np.abs(model.next_word([PREFIX], vocabulary)[0] - theirs.numpy()).max()
+    print(f"minicons: {slow:.1f} s in batches of {batch_size}, within {difference:.0e} of ours\n")
 
-    print(f"{'prefix':34}{'minicons':>10}{'contrasent':>12}{'ratio':>7}{'difference':>12}")
-    ratios, differences = [], []
-    for prefix in PREFIXES:
-        slow, theirs = timed(partial(by_minicons, scorer, prefix, vocabulary.words, batch_size))
-        calls = [timed(partial(model.next_word, [prefix], vocabulary)) for _ in range(REPEATS)]
-        fast = statistics.median(seconds for seconds, _ in calls)
-        ratios.append(slow / fast)
-        differences.append(np.abs(calls[0][1][0] - theirs.numpy()).max())
-        print(f"{prefix:34}{slow:8.1f} s{fast:10.3f} s{ratios[-1]:7.0f}{differences[-1]:12.1e}")
-
-    ratio = statistics.median(ratios)
-    print(f"\nMedian ratio {ratio:.0f}; the target is {TARGET}.")
-    return int(ratio < TARGET or max(differences) > TOLERANCE)
+    every = [prefix for text in seeds() for prefix in Sentence.parse(text).prefixes()]
+    siblings = [f"{PREFIX.rpartition(' ')[0]} {word}" for word in vocabulary.words[:48]]
+    loads = [
+        ("exact, that prefix alone", [PREFIX], 0, EXACT_TARGET),
+        ("exact, a sentence's 9 prefixes", Sentence.parse(seeds()[2]).prefixes(), 0, EXACT_TARGET),
+        ("screened, 48 sibling candidates", siblings, DEFAULT_SCREENING, SCREENED_TARGET),
+        (f"screened, the seeds' {len(every)} prefixes", every, DEFAULT_SCREENING, SCREENED_TARGET),
+    ]
+    rows, met = [], difference <= AGREEMENT
+    for label, prefixes, tolerance, target in loads:
+        call = partial(model.next_word, prefixes, vocabulary, tolerance)
+        fast = statistics.median(timed(call)[0] for _ in range(9)) / len(set(prefixes))
+        rows.append([label, f"{1000 * fast:.1f}", f"{slow / fast:,.0f}"])
+        met = met and slow / fast >= target
+    print_table(["contrasent", "ms a prefix", "times faster than minicons"], rows)
+    return int(not met)
 
 
 if __name__ == "__main__":

@@ -1,26 +1,63 @@
-"""What the benchmarks of whole jobs share."""
+"""What the benchmarks share."""
 
-from collections.abc import Mapping, Sequence
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from contrasent.cli.progress import show_progress
 from contrasent.cli.tables import with_interval
-from contrasent.core.protocols import ModelSettings
+from contrasent.core.protocols import ModelSettings, Scorer
+from contrasent.files.lists import read_sentences
 from contrasent.files.results import read_results
 from contrasent.models.loading import load_models
 from contrasent.models.model import LanguageModel
 from contrasent.schemas.results import Estimate, Results
+from contrasent.schemas.slices import RUNS_PER_SLICE
 from contrasent.schemas.specs import JobSpec
 from contrasent.schemas.summary import estimate
 from contrasent.study.figures import FIGURES
 from contrasent.study.figures.canvas import render
 from contrasent.study.figures.selection import Selection
+from contrasent.web.ports import LOOPBACK, free_port, listens
 from contrasent.worker.local import LocalJob
 from contrasent.worker.resources import Resources
 
+T = TypeVar("T")
 Models = Mapping[str, LanguageModel]
 
+GPT2, ROBERTA, T5 = "openai-community/gpt2", "FacebookAI/roberta-base", "google-t5/t5-small"
+
 _RUNS_AT_ONCE = 48  # large batches are quicker, and nobody waits for the first results
+
+
+def seeds() -> list[str]:
+    return read_sentences(Path(__file__).parents[1] / "tests/data/seeds.txt")
+
+
+def timed(work: Callable[[], T]) -> tuple[float, T]:
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
+
+
+@contextmanager
+def serving(*arguments: str) -> Iterator[tuple[str, int]]:
+    """A command that listens, once it does: its address and its process's id."""
+    port = free_port()
+    command = [sys.executable, "-m", "contrasent.cli", *arguments, "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        try:
+            while not listens(port):
+                if process.poll() is not None:
+                    raise SystemExit(f"contrasent {arguments[0]} did not start")
+                time.sleep(0.2)
+            yield f"http://{LOOPBACK}:{port}", process.pid
+        finally:
+            process.terminate()
 
 
 def load(names: Sequence[str], device: str) -> Models:
@@ -35,12 +72,17 @@ def run_once(spec: JobSpec, models: Models, path: Path) -> Results:
         same_models = kept.provenance is not None and kept.provenance.identities() == now
         if same_models and kept.spec == spec.model_dump(mode="json"):
             return kept
-    job = LocalJob(spec, Resources(models), _RUNS_AT_ONCE)
+    found = run(spec, models, _RUNS_AT_ONCE)
+    path.write_text(found.model_dump_json(), encoding="utf-8")
+    return found
+
+
+def run(spec: JobSpec, models: Mapping[str, Scorer], at_once: int = RUNS_PER_SLICE) -> Results:
+    job = LocalJob(spec, Resources(models), at_once)
     show_progress(((progress, None) for progress in job.advance()), "runs")
     found = job.results()
     if found.failures:
         raise SystemExit(f"a run failed: {found.failures[0].error}")
-    path.write_text(found.model_dump_json(), encoding="utf-8")
     return found
 
 

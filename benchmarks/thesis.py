@@ -13,23 +13,27 @@ import numpy as np
 
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.files.lists import read_sentences
 from contrasent.models.checking import check_readout
 from contrasent.schemas.results import ComparedResult, Results
 from contrasent.schemas.specs import DEFAULT_JUDGE, DEFAULT_PROPOSER, CompareSpec, ScoreSpec
 from contrasent.study.figures.convergence import best_so_far
 from contrasent.study.figures.selection import Selection
-from support import Models, interval, load, print_table, run_once, save_figure
+from support import (
+    GPT2,
+    ROBERTA,
+    T5,
+    Models,
+    interval,
+    load,
+    print_table,
+    run_once,
+    save_figure,
+    seeds,
+)
 
 # The thesis's cohort, less XLM.
-COHORT = [
-    "openai-community/gpt2",
-    "google-t5/t5-small",
-    "FacebookAI/roberta-base",
-    "albert/albert-base-v2",
-]
+COHORT = [GPT2, T5, ROBERTA, "albert/albert-base-v2"]
 SAMPLERS = ["masked", "masked-pos", "average", "random"]
-SEEDS = Path(__file__).parents[1] / "tests/data/seeds.txt"
 DULL_WORDS = {word.casefold() for word in words_by_frequency()[:100]}
 
 Runs = Mapping[str, Sequence[ComparedResult]]
@@ -47,7 +51,7 @@ def main() -> None:
 
     models = load([*COHORT, DEFAULT_PROPOSER, DEFAULT_JUDGE], given.device)
     spec = CompareSpec(
-        sentences=read_sentences(SEEDS)[: given.sentences],
+        sentences=seeds()[: given.sentences],
         models=COHORT,
         vocabulary_size=given.vocabulary_size,
         search={"preset": "thesis", "max_evaluations": given.evaluations},
@@ -78,8 +82,8 @@ def print_samplers(found: Results, runs: Runs) -> None:
 
     first = runs[SAMPLERS[0]]
     score, loss = [r.initial_score for r in first], [r.initial_loss or 0 for r in first]
-    seeds = dull([run.seed_sentence for run in first])
-    rows = [["the seeds", f"{fmean(score):.3f}", "", "", interval(loss, 1), seeds, ""]]
+    in_seeds = dull([run.seed_sentence for run in first])
+    rows = [["the seeds", f"{fmean(score):.3f}", "", "", interval(loss, 1), in_seeds, ""]]
     for (name, of_sampler), row in zip(runs.items(), found.summary or (), strict=True):
         rows.append(
             [

@@ -158,7 +158,7 @@ def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop
         ("score Hello --server http://127.0.0.1:{port} --device cpu", "no effect with --server"),
         ("synthesize Hello --models a,b --max-evaluations 0", "--max-evaluations: input should"),
         ("synthesize Hello --models a,b --time-limit nan", "--time-limit"),
-        ("synthesize Hello --models a,b --sampler best", "no sampler 'best'; choose from masked"),
+        ("synthesize Hello --models a,b --sampler best", "no sampler 'best'; choose from mixed"),
         ("synthesize Hello --models a,b --sead 1", "--seed"),
         ("synthesize Hello --models a,b --discount 0.5", "needs discounted acceptance"),
         ("synthesize Hello --models a,b --sampler random --proposer c", "uses no proposer"),

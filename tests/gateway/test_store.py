@@ -180,11 +180,12 @@ def test_files_are_kept_by_their_hash(store):
             files.get(unknown)
 
 
-def test_a_job_from_before_two_masks_keeps_its_one(url, store):
-    job = store.jobs.submit(spec_for(SEEDS[0], two_masks=0))
+def test_a_job_of_format_1_keeps_the_settings_that_it_had_no_fields_for(url, store):
+    added = {"two_masks": 0, "allow_names": True, "allow_obscenities": True}
+    job = store.jobs.submit(spec_for(SEEDS[0], **added))
     store.work_off()
     before = store.jobs.results(job.id)
-    earlier = {field: value for field, value in before.spec.items() if field != "two_masks"}
+    earlier = {field: value for field, value in before.spec.items() if field not in added}
     with store.database.writing() as connection:
         connection.execute(metadata.tables["jobs"].update().values(spec=earlier))
         connection.exec_driver_sql("DROP TABLE files")

@@ -12,6 +12,7 @@ from scipy.stats import entropy
 from contrasent.core.errors import UnavailableError
 from contrasent.core.parts import BUILT_IN
 from contrasent.core.sentence import EDIT_KINDS, Sentence, bare
+from contrasent.core.wordkinds import is_name, is_offensive
 from contrasent.core.wordlist import fragments, words_by_frequency
 from contrasent.schemas.slices import Report
 from contrasent.worker.resources import Resources
@@ -29,7 +30,6 @@ VOCABULARY = [*WORDS[:40], ",", "##ing", "[MASK]", "</s>", "'s", "non", "3"]
 PARTS = st.fixed_dictionaries(
     {
         "seed": st.integers(0, 999),
-        "acceptance": st.sampled_from(["greedy", "discounted", "annealing"]),
         "proposals": st.integers(1, 4),
         "models": st.sampled_from([["a", "b"], ["a", "b", "c"]]),
     },
@@ -44,6 +44,15 @@ PARTS = st.fixed_dictionaries(
         "rerank": st.integers(1, 4),
     },
 )
+STRATEGIES = st.fixed_dictionaries(
+    {"acceptance": st.sampled_from(["greedy", "discounted", "annealing"])},
+    optional={"screening": st.just(0.5), "fluency": st.booleans()},
+) | st.fixed_dictionaries(
+    {"strategy": st.just("sweep")},
+    optional={"screening": st.just(0), "fluency": st.booleans(), "beam": st.integers(1, 3)},
+)
+# So hot that every candidate is accepted, and so shows in the history.
+HOT = {"acceptance": "annealing", "temperature": 1e6, "cooling": 1}
 
 
 def job(text, sampler, parts, evaluations):
@@ -55,26 +64,28 @@ def job(text, sampler, parts, evaluations):
 
 @every_sampler
 @settings(max_examples=20)
-@given(SEEDS, PARTS)
-def test_every_step_keeps_the_constraints(sampler, text, parts):
-    # So hot that every candidate is accepted, and so shows in the history.
-    parts |= {"acceptance": "annealing", "temperature": 1e6, "cooling": 1}
-    spec = job(text, sampler, parts, 25)
+@given(SEEDS, PARTS, st.sampled_from([HOT, {"strategy": "sweep", "fluency": False}]))
+def test_every_step_keeps_the_constraints(sampler, text, parts, strategy):
+    spec = job(text, sampler, parts | strategy, 25)
     (result,) = in_process(spec).results
-    assert len(result.history) == result.evaluations
+    steps = result.history if result.trail is None else result.trail
+    assert strategy != HOT or len(steps) == result.evaluations
     assert result.evaluations or spec.frozen
 
     seed = Sentence.parse(text)
-    trail = [seed, *(Sentence.parse(move.sentence) for move in result.history)]
-    for (before, after), move in zip(pairwise(trail), result.history, strict=True):
+    trail = [seed, *(Sentence.parse(move.sentence) for move in steps)]
+    assert strategy == HOT or trail[-1].text == result.sentence
+    for (before, after), move in zip(pairwise(trail), steps, strict=True):
         old, new = list(map(bare, before.words)), list(map(bare, after.words))
         start, width = move.position, move.width
         added = [] if move.edit == "delete" else new[start : start + width]
         rest = old[start:] if move.edit == "insert" else old[start + width :]
         assert new == old[:start] + added + rest != old
-        assert width in ((2, 3) if sampler == "phrase" else (1,))
+        cut_short = strategy != HOT and move.edit == "delete" and not rest
+        assert cut_short or width in ((2, 3) if sampler == "phrase" else (1,))
         assert move.edit in spec.edits
         assert set(added) <= WHOLE_WORDS - {word.lower() for word in spec.blocked_words}
+        assert not any(is_offensive(word) or is_name(word, start == 0) for word in added[:1])
         for word in set(added) - {word.lower() for word in spec.allow_repeats}:
             assert Counter(old + added)[word] == 1
         assert (spec.min_words or len(seed) - 3) <= len(new) <= (spec.max_words or len(seed) + 3)
@@ -84,10 +95,10 @@ def test_every_step_keeps_the_constraints(sampler, text, parts):
 
 @every_sampler
 @settings(max_examples=10)
-@given(SEEDS, PARTS, st.lists(st.floats(0.1, 10), min_size=3, max_size=3))
-def test_every_score_is_scipys_and_within_its_bounds(sampler, text, parts, weights):
+@given(SEEDS, PARTS, STRATEGIES, st.lists(st.floats(0.1, 10), min_size=3, max_size=3))
+def test_every_score_is_scipys_and_within_its_bounds(sampler, text, parts, strategy, weights):
     weights = weights[: len(parts["models"])]
-    spec = job(text, sampler, {**parts, "weights": weights}, 15)
+    spec = job(text, sampler, {**parts, **strategy, "weights": weights}, 15)
     shares = np.array(weights) / sum(weights)
 
     def positions(sentence):
@@ -99,20 +110,25 @@ def test_every_score_is_scipys_and_within_its_bounds(sampler, text, parts, weigh
     (result,) = in_process(spec).results
     assert result.positions == pytest.approx(positions(result.sentence), abs=1e-6)
     assert all(0 <= value <= np.log(len(spec.models)) for value in result.positions)
-    for step in (result, *result.history, *result.shortlist):
+    for step in (result, *result.history, *result.shortlist, *result.front):
         assert step.score == pytest.approx(np.mean(positions(step.sentence)), abs=1e-6)
 
     scores = [result.initial_score, *(move.score for move in result.history)]
-    assert spec.acceptance != "greedy" or scores == sorted(scores)
-    assert spec.rerank or result.score >= max(scores) - 1e-5
+    assert result.score >= result.initial_score
+    if spec.fluency is False:  # else a sentence under the ceiling displaces a higher one over it
+        assert spec.acceptance != "greedy" or scores == sorted(scores)
+        assert spec.rerank or result.score >= max(scores) - 1e-5
 
 
 @every_sampler
-@settings(max_examples=6)
-@given(SEEDS, PARTS)
-def test_a_run_resumed_after_every_step_and_outage_equals_an_unbroken_one(sampler, text, parts):
-    spec, calls = job(text, sampler, parts, 12), count()
-    flaky = Resources(failing_on(lambda _: next(calls) % 60 == 5, UnavailableError("down")))
+@settings(max_examples=8)
+@given(SEEDS, PARTS, STRATEGIES)
+def test_a_run_resumed_after_every_step_and_outage_equals_an_unbroken_one(
+    sampler, text, parts, strategy
+):
+    spec, calls = job(text, sampler, parts | strategy, 12), count()
+    down = {5, 60, 120, 300, 700}
+    flaky = Resources(failing_on(lambda _: next(calls) in down, UnavailableError("down")))
     checkpoint, fraction, outages = None, 0, 0
     while fraction < 1:
         report = run_slice(assignment(spec, checkpoint), flaky, duration=0)

@@ -14,7 +14,7 @@ from contrasent.cli.model_flags import ModelFlags, require_word_ends
 from contrasent.cli.progress import show_progress
 from contrasent.cli.signals import until_interrupted
 from contrasent.client.gateway import GatewayClient
-from contrasent.core.errors import InputError, UnavailableError
+from contrasent.core.errors import InputError, ModelError, UnavailableError
 from contrasent.core.materials import FileKind, file_hash
 from contrasent.core.parts import require_parts
 from contrasent.core.protocols import ModelInfo
@@ -91,8 +91,7 @@ class InProcess:
         require_parts(spec.all_parts())
         files = MaterialReader(self._files.__getitem__)
         files.read(spec)  # a fault in them shows before models load
-        spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
-        models = self._load(spec.models, spec.helpers().values())
+        spec, models = self._load_for(spec)
         from contrasent.models.checking import warn_if_broken
 
         # Models that share a device gain nothing from being asked at once.
@@ -105,6 +104,23 @@ class InProcess:
             with until_interrupted():
                 show_progress(((progress, None) for progress in job.advance()), _runs(spec))
         return job.results()
+
+    def _load_for(self, given: JobSpec) -> tuple[JobSpec, dict[str, "LanguageModel"]]:
+        """A job that can do without the default judge does, if that alone cannot be had."""
+        spec = given.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
+        try:
+            return spec, self._load(spec.models, spec.helpers().values())
+        except ModelError as error:
+            if not str(error).startswith(f"cannot load {DEFAULT_JUDGE}:"):
+                raise
+            try:
+                spec = given.with_defaults(DEFAULT_PROPOSER, None)
+            except InputError:
+                raise error from None
+            if DEFAULT_JUDGE in spec.model_names():
+                raise
+            say(f"warning: going on without a judge, since contrasent {error}")
+            return spec, self._load(spec.models, spec.helpers().values())
 
     def _one(self, name: str) -> "LanguageModel":
         if name not in self._models:

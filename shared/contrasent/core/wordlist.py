@@ -24,12 +24,6 @@ def words_by_frequency() -> tuple[str, ...]:
 
 
 @cache
-def frequency_ranks() -> Mapping[str, int]:
-    """By case-folded word, from 0."""
-    return {word.casefold(): rank for rank, word in enumerate(words_by_frequency())}
-
-
-@cache
 def fragments() -> frozenset[str]:
     """Entries that are no word by themselves. They stay in vocabularies, whose hashes are fixed."""
     return frozenset(re.sub(r"#.*", "", _data("fragments.txt")).split())

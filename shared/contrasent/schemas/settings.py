@@ -19,6 +19,7 @@ from contrasent.core.sentence import EDIT_KINDS, EditKind, Sentence, bare, split
 from contrasent.schemas.base import Input
 
 DEFAULT_TIME_LIMIT = 60.0
+DEFAULT_SCREENING = 0.1
 
 Preset = Literal["default", "thesis"]
 Strategy = Literal["sweep", "climb"]
@@ -58,6 +59,8 @@ def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
     climbs = implied or "acceptance" in given
     if given.get("strategy", "climb" if climbs else "sweep") == "climb":
         implied |= _CLIMB
+    if given.get("frozen"):
+        implied["keep"] = 0
     if "two_masks" in given:
         implied["sampler"] = "masked"
     if any(field in given for field in _CEILINGS):
@@ -113,7 +116,7 @@ class SearchSettings(Measure):
     sampler: Name = Field("mixed", description=f"Where words come from: {_choices('sampler')}.")
     beam: int = Field(6, ge=1, le=MAX_BEAM)
     """How many drafts a sweep carries on."""
-    screening: float = Field(0.1, ge=0, le=1)
+    screening: float = Field(DEFAULT_SCREENING, ge=0, le=1)
     """Score candidates within this total variation; 0 is exact. Results are always exact."""
     fluency: bool | None = None
     """Let the judge refuse candidates. A sweep does, unless no judge can be had."""
@@ -145,8 +148,8 @@ class SearchSettings(Measure):
         [], max_length=2 * MAX_SENTENCE_WORDS
     )
     """Places that keep their word: 0 is the first, and -1 the last."""
-    keep: int = Field(2, ge=0, le=MAX_SENTENCE_WORDS)
-    """How many of the seed's rarest words stay in the sentence, up to a third of its words."""
+    keep: int = Field(1, ge=0, le=MAX_SENTENCE_WORDS)
+    """How many opening words stay, up to a third of the seed. With none, runs grow alike."""
     allow_names: bool = False
     """Let edits add names and other capitalised words."""
     allow_obscenities: bool = False

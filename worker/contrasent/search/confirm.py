@@ -61,8 +61,9 @@ class Confirming:
         return replace(after, history=(*state.history, move))
 
     def _finalists(self, state: SearchState) -> list[Scored]:
-        places = np.linspace(0, len(state.lead_front) - 1, min(self.front, len(state.lead_front)))
-        return [*state.leads, *(state.lead_front[round(place)] for place in places)]
+        front = [s for s in state.lead_front if s.over_ceiling <= state.leads[0].over_ceiling]
+        places = np.linspace(0, len(front) - 1, min(self.front, len(front)))
+        return [*state.leads, *(front[round(place)] for place in places)]
 
 
 def _unconfirmed(lead: Scored, state: SearchState) -> bool:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from contrasent.core.sentence import CLOSING_MARKS, Edit, EditKind, Sentence, bare
 from contrasent.core.wordkinds import is_name, is_offensive
-from contrasent.core.wordlist import fragments, frequency_ranks
+from contrasent.core.wordlist import fragments
 from contrasent.search.part import Part
 
 _PAIRED_MARK = re.compile(r"""["“”„‘«»()\[\]{}]|^'|['’]\W*$""")
@@ -97,22 +97,6 @@ class Blocked:
 
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
         return self._words.isdisjoint(map(bare, edit.added))
-
-
-class KeepRarest:
-    """The seed's rarest words stay, wherever they come to stand, and keep it to its topic.
-
-    Without them, runs from different seeds drift to the same few sentences.
-    """
-
-    def __init__(self, seed: Sentence, count: int) -> None:
-        ranks = frequency_ranks()
-        words = dict.fromkeys(word for word in map(bare, seed.words) if word)
-        rarest = sorted(words, key=lambda word: -ranks.get(word, len(ranks)))
-        self._words = set(rarest[:count])
-
-    def allows(self, sentence: Sentence, edit: Edit) -> bool:
-        return self._words.isdisjoint(map(bare, sentence.words[edit.removed]))
 
 
 class NoNames:

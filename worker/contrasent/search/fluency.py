@@ -12,11 +12,11 @@ from contrasent.search.scored import Scored, beats
 
 # All in nats. Loss alone lets slips of grammar through, since a mean hides one bad word. But the
 # judge finds such a word less likely in its place than its frequency alone would make it.
-MISFIT = 0.0
+_MISFIT = 0.5
 # More than this for the closing punctuation means that the sentence breaks off.
-CLOSING = 2.0
-# A sentence's first words cost more than its later ones.
-HEAD_START = 5.0
+_CLOSING = 2.0
+# A sentence's first words cost more than its later ones, which must then make up for them.
+_HEAD_START = 5.0
 # A seed's own word, or ending, may be this much more surprising than it was in the seed.
 _SEED_SLACK = 0.5
 
@@ -43,27 +43,33 @@ class Fluency:
         own: dict[str, float] = {}
         for word, surprisal in zip(_units(seed.sentence), seed.surprisals, strict=True):
             own[word] = max(own.get(word, 0), surprisal + _SEED_SLACK)
-        words = zip(_units(rated.sentence), rated.surprisals, strict=False)
-        if any(surprisal > max(self._limit(word), own.get(word, 0)) for word, surprisal in words):
-            return False
+        words = _units(rated.sentence)
+        # The first word has no context to misfit.
+        limits = [self.max_surprisal, *map(self._limit, words[1:])]
+        for word, surprisal, limit in zip(words, rated.surprisals, limits, strict=False):
+            if surprisal > max(limit, own.get(word, 0)):
+                return False
         as_seed = sum(seed.surprisals[: len(rated.surprisals)]) + _SEED_SLACK
         ceiling = max(self.max_loss, seed.loss)
         if len(rated.surprisals) > len(rated.sentence):
             return not beats(rated.loss, ceiling)
-        return not _overspent(rated.surprisals, ceiling) or sum(rated.surprisals) <= as_seed
+        return not _overspent(rated, ceiling) or sum(rated.surprisals) <= as_seed
 
     def overspent(self, rated: Scored) -> float:
         """The nats by which a sentence's beginning is on course to end above the ceiling."""
-        return _overspent(rated.surprisals, self.max_loss)
+        return _overspent(rated, self.max_loss)
 
     def _limit(self, word: str) -> float:
         if not word:
-            return CLOSING
-        return min(self.max_surprisal, _by_frequency().get(word, math.inf) + MISFIT)
+            return _CLOSING
+        return min(self.max_surprisal, _by_frequency().get(word, math.inf) + _MISFIT)
 
 
-def _overspent(surprisals: Sequence[float], ceiling: float) -> float:
-    return max(0, sum(surprisals) - ceiling * len(surprisals) - HEAD_START)
+def _overspent(rated: Scored, ceiling: float) -> float:
+    words = len(rated.surprisals)
+    way = words / len(rated.sentence)
+    allowance = ceiling * words + _HEAD_START * (1 - way) - _CLOSING / 2 * way
+    return max(0, sum(rated.surprisals) - allowance)
 
 
 def _units(sentence: Sentence) -> list[str]:

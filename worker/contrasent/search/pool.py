@@ -53,9 +53,14 @@ class Pool:
     def fill(self, sentence: Sentence, blank: Edit, rng: np.random.Generator) -> Asking[list[Edit]]:
         """Up to K edits that the rules allow, the sampler's favourite first."""
         edits = yield from self._offers(sentence, blank, rng)
-        rules = [self.repeats, *self.rules]
-        allowed = (e for e in edits if all(rule.allows(sentence, e) for rule in rules))
-        return list(islice(allowed, self.proposals))
+        return list(islice((e for e in edits if self._words_pass(sentence, e)), self.proposals))
+
+    def allows(self, sentence: Sentence, edit: Edit) -> bool:
+        in_scope = all(rule.allows(sentence, edit) for rule in self.scope)
+        return in_scope and self._words_pass(sentence, edit)
+
+    def _words_pass(self, sentence: Sentence, edit: Edit) -> bool:
+        return all(rule.allows(sentence, edit) for rule in (self.repeats, *self.rules))
 
     def _offers(
         self, sentence: Sentence, blank: Edit, rng: np.random.Generator

@@ -7,12 +7,13 @@ the beam always holds one `sound` draft, which is fluent as a whole.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from contrasent.core.sentence import Edit
 from contrasent.search.questions import Asking
 from contrasent.search.scored import Scored, ranked
 from contrasent.search.search import Search, edited
@@ -20,11 +21,11 @@ from contrasent.search.state import SearchState
 from contrasent.search.together import together
 
 # For each draft at each position: the candidates that are judged, and the most that are scored.
-JUDGED, SCORED = 24, 8
+_JUDGED, _SCORED = 24, 8
 # What a nat of the judge's surprisal costs a draft, in SDs of its rivals' newest values.
-PRICE, PRICE_OVER_CEILING = 0.12, 0.5
-# A step without an evaluation counts as this many empty pools.
-_EMPTY_STEP = 10
+_PRICE, _PRICE_OVER_CEILING = 0.1, 0.5
+# A whole sweep without an evaluation counts as this many empty pools.
+_EMPTY_SWEEP = 100
 
 
 class _Candidate(NamedTuple):
@@ -43,20 +44,21 @@ class Sweep(Search):
             state = replace(state, beam=(state.current,), sound=state.current, cursor=0)
         words = state.cursor + 1
         steps_left = max(len(draft.sentence) for draft in state.beam) - state.cursor
-        quota = math.ceil(min(self.width * SCORED, evaluations_left / steps_left))
+        quota = math.ceil(min(self.width * _SCORED, evaluations_left / steps_left))
 
         kept = [_Candidate(draft, draft) for draft in state.beam]
-        new = yield from self._propose(state, quota * JUDGED // SCORED + SCORED, rng)
+        new = yield from self._propose(state, quota * _JUDGED // _SCORED + _SCORED, rng)
         passed = yield from self._judge(kept + new, words, state)
         new = [candidate for candidate in passed if candidate.draft.trail != candidate.parent.trail]
         chosen = passed[: len(passed) - len(new) + quota]
         drafts = _present((yield from together(self.scored(*c, words) for c in chosen)))
 
+        idle = math.ceil(_EMPTY_SWEEP / len(state.current.sentence))
         state = replace(
             state,
             iterations=state.iterations + 1,
             evaluations=state.evaluations + min(quota, len(new)),
-            empty_pools=0 if new else state.empty_pools + _EMPTY_STEP,
+            empty_pools=0 if new else state.empty_pools + idle,
         )
         return (yield from self._advance(state, drafts, min(self.width, math.ceil(quota / 4))))
 
@@ -110,9 +112,11 @@ class Sweep(Search):
     def _advance(self, state: SearchState, drafts: list[Scored], width: int) -> Asking[SearchState]:
         """The finished drafts are noted, and the best of the others go on."""
         words = state.cursor + 1
-        for finished in (draft for draft in drafts if len(draft.sentence) <= words):
-            state = state.leading(finished, self.shortlist)
         going = self._by_merit([draft for draft in drafts if len(draft.sentence) > words])
+        cut = yield from self._judge(list(self._cut_short(going[: 3 * width], words)), None, state)
+        for draft in (*drafts, *(candidate.draft for candidate in cut)):
+            if len(draft.sentence) <= words:
+                state = state.leading(draft, self.shortlist)
         beginnings: dict[tuple[str, ...], Scored] = {}
         for draft in going:
             beginnings.setdefault(draft.sentence.words[:words], draft)
@@ -126,6 +130,13 @@ class Sweep(Search):
         start = state.leads[0] if state.leads else state.initial
         return replace(state, beam=tuple(beam), sound=sound, cursor=words, current=start)
 
+    def _cut_short(self, drafts: list[Scored], words: int) -> Iterator[_Candidate]:
+        """A draft may end at the cursor, which takes no further reading."""
+        for draft in drafts:
+            edit = Edit("delete", words, width=len(draft.sentence) - words)
+            if draft.positions and self.pool.allows(draft.sentence, edit):
+                yield _Candidate(replace(edited(draft, edit), positions=draft.positions), draft)
+
     def _by_merit(self, drafts: list[Scored]) -> list[Scored]:
         if not drafts:
             return []
@@ -136,7 +147,7 @@ class Sweep(Search):
             if self.fluency is None:
                 return value
             over = self.fluency.overspent(draft)
-            return value - spread * (PRICE * sum(draft.surprisals) + PRICE_OVER_CEILING * over)
+            return value - spread * (_PRICE * sum(draft.surprisals) + _PRICE_OVER_CEILING * over)
 
         return ranked(drafts, merit)
 

@@ -52,7 +52,7 @@ class Selection:
         if not (runs := [run for run in series.runs if run.index + 1 == number]):
             raise InputError(
                 f"{series.source} has no result for sentence {number}; "
-                f"its last is {series.runs[-1].index + 1}"
+                f"its last is {max(run.index for run in series.runs) + 1}"
             )
         return Series(series.source, series.label, series.settings, runs)
 

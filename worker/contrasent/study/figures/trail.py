@@ -1,6 +1,6 @@
 """A run's accepted edits, one sentence a line (thesis, figures 3-1 to 3-3)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from matplotlib.axes import Axes
@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
-from contrasent.schemas.results import HistoryEntry, SynthesisResult
+from contrasent.schemas.results import HistoryEntry, Step, SynthesisResult
 from contrasent.study.figures.canvas import COLOURS, GREY, legend, objective_label
 from contrasent.study.figures.selection import Selection
 
@@ -24,45 +24,48 @@ Span = tuple[str, dict[str, str]]
 @dataclass(frozen=True)
 class _Line:
     label: str
-    score: float
+    score: float | None  # a sweep gives few of its steps an exact one
     spans: list[Span]
 
 
 def draw(selection: Selection) -> Figure:
     series = selection.one_run()
     (run,) = series.searches()
-    if len(run.history) > _MOST_LINES:
+    steps = run.history if run.trail is None else run.trail
+    if len(steps) > _MOST_LINES:
         raise InputError(
-            f"the run has {len(run.history)} edits, and a figure holds {_MOST_LINES}; "
-            "plot its convergence, or read `history` in the results"
+            f"the run has {len(steps)} edits, and a figure holds {_MOST_LINES}; "
+            "plot its convergence, or read them in the results"
         )
-    lines = list(_lines(run))
+    lines = list(_lines(run, steps))
     longest = max(sum(len(text) + 1 for text, _ in line.spans) for line in lines)
     figure = Figure((3.6 + 0.085 * longest, 1.5 + 0.27 * len(lines)))
     scores, texts = figure.subplots(1, 2, sharey=True, width_ratios=[2.6, 0.085 * longest])
     rows = range(len(lines))
-    scores.plot(
-        [line.score for line in lines], rows, "o-", color=GREY, mfc="black", mec="black", ms=4
-    )
+    known = [(line.score, row) for row, line in enumerate(lines) if line.score is not None]
+    scores.plot(*zip(*known, strict=True), "o-", color=GREY, mfc="black", mec="black", ms=4)
     scores.set_yticks(rows, [line.label for line in lines])
-    scores.set(
-        xlabel=objective_label(series.settings), ylabel="evaluation", ylim=(len(lines) - 0.5, -0.5)
-    )
+    scores.set(xlabel=objective_label(series.settings), ylim=(len(lines) - 0.5, -0.5))
+    scores.set_ylabel("evaluation" if run.trail is None else "")
     texts.set_axis_off()
     for row, line in enumerate(lines):
-        _write(texts, row, [(f"{line.score:.3f} ", {"color": "#555555"}), *line.spans])
+        colour = "none" if line.score is None else "#555555"  # so that the words line up
+        _write(texts, row, [(f"{line.score or 0:.3f} ", {"color": colour}), *line.spans])
     handles = [Patch(color=style["color"]) for style in (_NEW, _GONE)]
     legend(figure, handles, ["added, in bold", "[removed]"])
     return figure
 
 
-def _lines(run: SynthesisResult) -> Iterator[_Line]:
+def _lines(run: SynthesisResult, steps: Sequence[Step]) -> Iterator[_Line]:
     """Without the closing punctuation, which no edit touches."""
     yield _Line("seed", run.initial_score, _plain(run.seed_sentence))
     before = run.seed_sentence
-    for move in run.history:
-        yield _Line(str(move.evaluation), move.score, _marked(before, move))
-        before = move.sentence
+    scores = {one.sentence: one.score for one in run.history} | {run.sentence: run.score}
+    scores |= {one.sentence: one.score for one in run.front}
+    for step in steps:
+        label = str(step.evaluation) if isinstance(step, HistoryEntry) else ""
+        yield _Line(label, scores.get(step.sentence), _marked(before, step))
+        before = step.sentence
     if _plain(run.sentence) != _plain(before):  # it stepped down, or was re-ranked
         yield _Line("returned", run.score, _plain(run.sentence))
 
@@ -71,7 +74,7 @@ def _plain(text: str) -> list[Span]:
     return [(" ".join(Sentence.parse(text).words), {})]
 
 
-def _marked(before: str, move: HistoryEntry) -> list[Span]:
+def _marked(before: str, move: Step) -> list[Span]:
     words, start = Sentence.parse(move.sentence).words, move.position
     end = start if move.edit == "delete" else start + move.width
     gone = [] if move.edit == "insert" else Sentence.parse(before).words[start : start + move.width]

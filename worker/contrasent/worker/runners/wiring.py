@@ -64,12 +64,12 @@ def pool_for(search: SearchSettings, context: Context) -> Pool:
             for name in search.constraints
         ),
     ]
+    kept = min(search.keep, len(context.seed) // 3)
     return Pool(
         sampler=build(Sampler, "sampler", search.sampler, context, search.options),
         scope=[
-            constraints.Places(search.edits, search.frozen),
+            constraints.Places(search.edits, [*search.frozen, *range(kept)]),
             constraints.Length(*search.length_bounds(context.seed)),
-            constraints.KeepRarest(context.seed, min(search.keep, len(context.seed) // 3)),
             constraints.SoundPunctuation(),
         ],
         repeats=constraints.NoRepeats(search.allow_repeats),

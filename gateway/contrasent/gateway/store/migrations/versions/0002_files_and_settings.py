@@ -1,4 +1,4 @@
-"""Format 2: users' files. Earlier jobs had one mask, and keep to one."""
+"""Format 2: users' files. Earlier jobs keep to their one mask, and may add any word."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -18,6 +18,7 @@ def upgrade() -> None:
     connection = op.get_bind()
     for job_id in connection.scalars(sa.select(jobs.c.id).where(jobs.c.kind == "synthesize")).all():
         spec = connection.execute(sa.select(jobs.c.spec).where(jobs.c.id == job_id)).scalar_one()
+        written = {**spec, "allow_names": True, "allow_obscenities": True}
         if spec["sampler"] == "masked":
-            written = {**spec, "two_masks": 0}
-            connection.execute(jobs.update().where(jobs.c.id == job_id).values(spec=written))
+            written["two_masks"] = 0
+        connection.execute(jobs.update().where(jobs.c.id == job_id).values(spec=written))

@@ -1,0 +1,90 @@
+"""Time and memory with ten times the vocabulary, and with ten times the sentences.
+
+Each model runs as a scoring service. An exact distribution's work is a read for each node of the
+word trie, and a job's is its evaluations. Linux only, since it reads the peak memory from /proc.
+"""
+
+import argparse
+import re
+import sys
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+
+import transformers
+
+from contrasent.core.vocabulary import most_frequent
+from contrasent.models.speller import Speller
+from contrasent.models.trie import WordTrie
+from contrasent.schemas.specs import SynthesizeSpec
+from contrasent.web.peer import SCORING_SECONDS, Peer
+from contrasent.worker.remote import RemoteScorer
+from support import GPT2, ROBERTA, T5, load, print_table, run, seeds, serving, timed
+
+SIZES = (3000, 30_000)
+SPARE_GIGABYTES = 1.5
+NOISE = 1.1
+
+
+def nodes(name: str, size: int) -> int:
+    speller = Speller(transformers.AutoTokenizer.from_pretrained(name))
+    return len(WordTrie(speller.words(most_frequent(size).words)).nodes)
+
+
+def spare_gigabytes(name: str, process: int) -> float:
+    """The service's peak memory less its weights. On a GPU, that is the host's memory."""
+    peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[0]
+    (model,) = load([name], "cpu").values()
+    weights = model._readout.network.parameters()  # type: ignore[attr-defined]
+    return float(int(peak) * 1024 - sum(tensor.nbytes for tensor in weights)) / 1e9
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu")
+    device = parser.parse_args().device
+
+    rows, growth = [], []
+    with ExitStack() as stack:
+        scorers, processes = {}, {}
+        for name in (GPT2, ROBERTA, T5):
+            flags = ("--model", name, "--device", device)
+            url, processes[name] = stack.enter_context(serving("serve", *flags))
+            peer = stack.enter_context(closing(Peer(name, url, SCORING_SECONDS)))
+            scorers[name] = scorer = RemoteScorer(name, peer)
+            seconds = []
+            for vocabulary in map(most_frequent, SIZES):
+                scorer.check([], vocabulary)  # builds the trie
+                seconds.append(timed(partial(scorer.next_word, ["It"], vocabulary))[0])
+            rows.append((f"`{name}`, V", [nodes(name, size) for size in SIZES], seconds))
+
+        seconds, work = [], []
+        for seed, count in enumerate((4, 40)):
+            # Each sentence begins with its own word, so that none finds another's in a cache.
+            firsts = most_frequent(1000).words[500 + 100 * seed :][:count]
+            spec = SynthesizeSpec(
+                sentences=[f"{first} {seeds()[n % 4]}" for n, first in enumerate(firsts)],
+                models=[GPT2, T5],
+                vocabulary_size=100,
+                sampler="random",
+                fluency=False,
+                max_evaluations=20,
+            )
+            spent, found = timed(partial(run, spec, scorers))
+            seconds.append(spent)
+            work.append(sum(getattr(result, "evaluations", 0) for result in found.results))
+        rows.append(("sentences", work, seconds))
+        spare = {name: spare_gigabytes(name, process) for name, process in processes.items()}
+
+    table = []
+    for label, (little, much), (short, long) in rows:
+        growth.append(long / short / (much / little))
+        work_cell = f"{little} to {much} ({much / little:.1f} times)"
+        table.append([label, work_cell, f"{short:.2f} to {long:.1f} ({long / short:.1f} times)"])
+    print_table(["ten times", "work", "seconds"], table)
+    print_table(["service", "GB beyond its weights"], [[n, f"{gb:.2f}"] for n, gb in spare.items()])
+    return int(max(growth) > NOISE or max(spare.values()) > SPARE_GIGABYTES)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,225 @@
+"""The default search: its budget, its fluency, and what it confirms."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+
+from contrasent.core.errors import InputError, TooLongError
+from contrasent.core.sentence import Sentence, bare
+from contrasent.schemas.specs import SynthesizeSpec
+from contrasent.search.fluency import Fluency
+from contrasent.search.scored import Scored
+from contrasent.worker.resources import Resources
+from contrasent.worker.slices import run_slice
+from tests.support import tiny
+from tests.support.fakes import (
+    HashModel,
+    assignment,
+    failing_on,
+    hash_models,
+    in_process,
+    spec_for,
+    sweep_for,
+)
+
+SEED, OTHER = "The dog saw the cat in the park.", "We should leave early today!"
+
+
+def surprisals(text):
+    return -np.array(HashModel("j").word_log_probs([Sentence.parse(text)])[0])
+
+
+def settings(**fields):
+    return SynthesizeSpec(sentences=[SEED], models=["a", "b"], **fields)
+
+
+class Offering(HashModel):
+    """A proposer with only these words."""
+
+    def propose(self, gaps, count, masks=1):
+        return [["Paris", "shit", "mark", "window"] for _ in gaps]
+
+
+def test_the_default_is_a_screened_sweep_and_the_thesis_preset_stays_faithful():
+    def summary(spec):
+        judge = spec.with_defaults("a", "j").judge
+        return spec.strategy, spec.sampler, spec.screening, spec.keep, judge, spec.allow_names
+
+    assert summary(settings()) == ("sweep", "mixed", 0.1, 1, "j", False)
+    assert summary(settings(preset="thesis")) == ("climb", "masked", 0, 0, None, True)
+    assert summary(settings(acceptance="greedy")) == ("climb", "masked", 0, 0, None, False)
+    assert settings(preset="thesis", max_loss=6).fluency
+    assert settings(frozen=[2]).keep == 0
+
+
+@pytest.mark.parametrize(
+    "fields", [{}, {"preset": "thesis"}, {"fluency": False}, {"two_masks": 1}, {"max_loss": 3}]
+)
+def test_an_accepted_spec_means_the_same_when_it_is_submitted_again(fields):
+    spec = settings(**fields)
+    assert SynthesizeSpec(**spec.model_dump()).model_dump() == spec.model_dump()
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"strategy": "sweep", "acceptance": "annealing"}, "needs the strategy climb"),
+        ({"preset": "thesis", "beam": 2}, "needs the strategy sweep"),
+        ({"fluency": False, "max_loss": 3}, "needs fluency"),
+        ({"max_loss": 3, "judge": "none"}, "fluency need a judge"),
+        ({"screening": 2}, "less than or equal to 1"),
+    ],
+)
+def test_settings_that_do_not_go_together_are_refused(fields, cause):
+    with pytest.raises((InputError, ValidationError), match=cause):
+        settings(**fields).with_defaults("a", "j")
+
+
+def test_a_sweep_finds_more_than_a_climb_for_the_same_readings():
+    def gain_and_cost(spec):
+        models = hash_models()
+        (result,) = in_process(spec, models).results
+        return result.score - result.initial_score, sum(map(len, models["b"].batches))
+
+    sweep = gain_and_cost(sweep_for(SEED, fluency=False, sampler="masked", max_evaluations=250))
+    climb = gain_and_cost(spec_for(SEED, max_evaluations=100))
+    assert sweep[0] > climb[0]
+    assert sweep[1] < climb[1]
+
+
+@pytest.mark.parametrize("budget", [1, 7, 60, 700])
+def test_any_budget_is_spent_exactly_and_loses_nothing(budget):
+    (result,) = in_process(sweep_for(SEED, max_evaluations=budget, fluency=False)).results
+    assert (result.evaluations, result.stop_reason) == (budget, "max_evaluations")
+    assert result.score >= result.initial_score + (0.01 if budget > 1 else 0)
+    assert result.sentence.startswith("The ")
+
+
+def test_a_result_does_not_depend_on_the_rest_of_the_job():
+    (alone,) = in_process(sweep_for(SEED)).results
+    _, joined, copy = in_process(sweep_for(OTHER, SEED, SEED)).results
+    assert joined.trail == alone.trail != copy.trail
+
+
+def test_candidates_are_screened_and_only_a_few_get_an_exact_score():
+    models = hash_models()
+    (result,) = in_process(sweep_for(SEED), models).results
+    calls = list(zip(models["b"].tolerances, models["b"].batches, strict=True))
+    assert {tolerance for tolerance, _ in calls} == {0, 0.1}
+    exact = [prefix for tolerance, batch in calls if not tolerance for prefix in batch]
+    assert set(Sentence.parse(result.sentence).prefixes()) <= set(exact)
+    assert len(exact) < 50
+
+
+@pytest.mark.parametrize("ceiling", [3.5, 4.5])
+def test_the_result_and_its_front_keep_the_ceilings(ceiling):
+    (result,) = in_process(sweep_for(SEED, max_loss=ceiling, max_surprisal=6, front=4)).results
+    assert result.score > result.initial_score
+    assert result.loss <= ceiling
+    words = Sentence.parse(result.sentence).words
+    new = [s for w, s in zip(words, surprisals(result.sentence), strict=False) if w not in SEED]
+    assert max(new) <= 6
+    assert len(result.front) > 1
+    assert result.sentence in [point.sentence for point in result.front]
+    for point in result.front:
+        expected = surprisals(point.sentence).sum() / len(point.sentence.split())
+        assert point.loss == pytest.approx(expected)
+    for higher, lower in pairwise(result.front):
+        assert (higher.score > lower.score, higher.loss > lower.loss) == (True, True)
+
+
+def test_a_ceiling_that_cannot_be_met_earns_a_warning():
+    (result,) = in_process(sweep_for(SEED, max_loss=0.5)).results
+    assert result.loss <= result.initial_loss
+    assert "above the ceiling of 0.5" in result.warnings[0]
+
+
+def test_without_a_judge_the_search_goes_on_and_says_so():
+    spec = settings(vocabulary_size=12, max_evaluations=30).with_defaults("a", None)
+    (result,) = in_process(spec).results
+    assert result.score > result.initial_score
+    assert "fluency was not judged" in result.warnings[0]
+    assert in_process(sweep_for(SEED, fluency=False)).results[0].warnings == []
+
+
+def test_a_judge_that_refuses_everything_ends_the_run():
+    (result,) = in_process(sweep_for(SEED, max_surprisal=0.1, edits=["replace"])).results
+    assert (result.sentence, result.stop_reason) == (SEED, "no_edits")
+
+
+@pytest.mark.parametrize(
+    ("allowed", "expected"),
+    [
+        ({}, {"mark", "window"}),
+        ({"allow_names": True}, {"mark", "window", "paris"}),
+        ({"allow_obscenities": True}, {"mark", "window", "shit"}),
+    ],
+)
+def test_names_and_obscenities_are_tried_only_on_request(allowed, expected):
+    models = hash_models() | {"a": Offering("a")}
+    in_process(sweep_for(SEED, sampler="masked", fluency=False, keep=0, **allowed), models)
+    tried = [prefix.split() for batch in models["b"].batches for prefix in batch]
+    assert {bare(w) for words in tried for w in words} - set(SEED.lower()[:-1].split()) == expected
+    assert any(words == ["Mark"] for words in tried) == ("allow_names" in allowed)
+
+
+def test_a_target_is_reached_by_an_exact_score():
+    (free,) = in_process(sweep_for(SEED, max_evaluations=1500)).results
+    target = (free.initial_score + free.score) / 2
+    (result,) = in_process(sweep_for(SEED, max_evaluations=1500, target_score=target)).results
+    assert result.stop_reason == "target_score"
+    assert result.score >= target
+    assert result.evaluations < 1500
+
+
+def test_a_run_under_way_shows_a_confirmed_lead():
+    spec, checkpoint = sweep_for(SEED, max_evaluations=10_000), None
+    for _ in range(40):
+        (run,) = run_slice(assignment(spec, checkpoint), Resources(hash_models()), 0).runs
+        checkpoint = run.checkpoint
+    assert run.result.stop_reason is None
+    assert run.result.score == run.result.history[-1].score > run.result.initial_score
+
+
+@pytest.mark.parametrize("limit", [15, 60])
+def test_a_time_limit_covers_the_exact_scores_too(limit):
+    models = hash_models()
+
+    def clock():
+        calls = zip(models["b"].tolerances, models["b"].batches, strict=True)
+        return sum(len(batch) * (0.015 if tolerance else 0.6) for tolerance, batch in calls)
+
+    spec = sweep_for(SEED, max_evaluations=None, time_limit=limit)
+    (run,) = run_slice(assignment(spec), Resources(models), 1e9, clock=clock).runs
+    assert run.result.stop_reason == "time_limit"
+    assert run.result.score > run.result.initial_score
+    assert clock() == pytest.approx(limit, abs=5)
+
+
+def test_a_candidate_too_long_for_a_model_is_passed_over():
+    def too_long(text):
+        return len(text.removesuffix(" end").split()) > 8 and "_" not in text
+
+    (result,) = in_process(sweep_for(SEED), failing_on(too_long, TooLongError("long"))).results
+    assert result.score > result.initial_score
+    assert len(result.sentence.split()) <= 8
+
+
+def test_a_real_judge_refuses_slips_that_the_loss_alone_lets_through():
+    judge, fluency = tiny.load(tiny.SMOL), Fluency(max_loss=7, max_surprisal=12)
+
+    def rated(text):
+        sentence = Sentence.parse(text)
+        return Scored(sentence, (), None, tuple(-v for v in judge.word_log_probs([sentence])[0]))
+
+    seed = rated("It was late.")
+    assert fluency.passes(rated("She said that the children were playing in the garden."), seed)
+    for slip in (
+        "She said that the children is playing in the garden.",
+        "She said that the children were playing in a the garden.",
+        "She said that the children were playing in the.",
+    ):
+        assert rated(slip).loss < fluency.max_loss
+        assert not fluency.passes(rated(slip), seed), slip
