@@ -1,6 +1,6 @@
 """How near each family comes to the machine's matrix-product rate in a search, and what is left.
 
-One default search is timed. Each model's calls are then repeated, cold, under torch's profiler,
+A default search of four sentences is timed. Each model's calls are then repeated, cold, under torch's profiler,
 which counts their operations and splits their time. It also measures the error of screening.
 """
 
@@ -65,15 +65,15 @@ def product_rate(device: str) -> float:
 
 def profiled(model: LanguageModel, recorder: Recorder, device: str) -> tuple[float, Counter[str]]:
     """The operations in matrix products, and the microseconds of each part."""
-    operations, parts = 0.0, Counter[str]()
-    for method, arguments in recorder.calls:
-        with torch.profiler.profile(with_flops=True) as profile:
+    with torch.profiler.profile(with_flops=True) as profile:
+        for method, arguments in recorder.calls:
             getattr(model, method)(*arguments)
-        for event in profile.key_averages():
-            operations += event.flops if event.key in PRODUCTS else 0
-            spent = event.self_cpu_time_total if device == "cpu" else event.self_device_time_total
-            if part := next((p for p, ks in PARTS.items() if any(k in event.key for k in ks)), ""):
-                parts[part] += spent
+    operations, parts = 0.0, Counter[str]()
+    for event in profile.key_averages():
+        operations += event.flops if event.key in PRODUCTS else 0
+        spent = event.self_cpu_time_total if device == "cpu" else event.self_device_time_total
+        if part := next((p for p, keys in PARTS.items() if any(k in event.key for k in keys)), ""):
+            parts[part] += spent
     return operations, parts
 
 
@@ -94,7 +94,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     device = parser.parse_args().device
 
-    spec = SynthesizeSpec(sentences=seeds()[:1], models=COHORT, max_evaluations=800)
+    spec = SynthesizeSpec(sentences=seeds()[:4], models=COHORT, max_evaluations=250, front=1)
     spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
     recorders = {name: Recorder(model) for name, model in load(spec.model_names(), device).items()}
     rate = product_rate(device)

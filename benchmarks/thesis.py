@@ -72,7 +72,11 @@ def draw(found: Results, folder: Path) -> None:
     documents = {"samplers": found}
     save_figure("convergence", Selection(documents), folder)
     for name in ("top-words", "positions", "trail"):
-        save_figure(name, Selection(documents, 1, "sampler=masked"), folder)
+        save_figure(
+            name,
+            Selection(documents, min(4, len(found.spec["sentences"])), "sampler=masked"),
+            folder,
+        )
 
 
 def print_samplers(found: Results, runs: Runs) -> None:

@@ -66,6 +66,7 @@ def test_forgotten_quotes_earn_a_warning(cli, two):
 
 def test_synthesize_shows_before_and_after(cli, two, cohort):
     command = ["synthesize", *two, SENTENCE, "--proposer", cohort[1], "--max-evaluations", 15]
+    command += ["--no-fluency"]
     as_json = cli(*command, "--json")
     (result,) = json.loads(as_json.out)["results"]
     assert result["score"] > result["initial_score"]
@@ -95,9 +96,27 @@ def test_every_setting_of_the_search_is_a_flag(cli, two, cohort, tmp_path):
         assert f"--{field.replace('_', '-')} " in shown
 
 
+def test_a_search_does_without_a_default_judge_that_cannot_be_loaded(cli, two, cohort, monkeypatch):
+    monkeypatch.setattr("contrasent.cli.backends.DEFAULT_JUDGE", "./no-such-judge")
+    command = ["synthesize", *two, SENTENCE, "--proposer", cohort[1], "--max-evaluations", 5]
+    done = cli(*command)
+    assert (done.status, "fluency was not judged" in done.err) == (0, True)
+    for insisting in (["--max-loss", 5], ["--judge", "./no-such-judge"]):
+        done = cli(*command, *insisting)
+        assert (done.status, "cannot load ./no-such-judge" in done.err) == (1, True)
+
+
 def test_compare_tabulates_a_grid(cli, two, cohort):
     grid = ["--vary", "sampler=random,average", "--vary", "edits=replace,insert+delete"]
-    rest = ["--judge", cohort[2], "--max-evaluations", 3, "It is late.", "We should leave early."]
+    rest = [
+        "--judge",
+        cohort[2],
+        "--no-fluency",
+        "--max-evaluations",
+        3,
+        "It is late.",
+        "We should leave early.",
+    ]
     done = cli("compare", *two, *grid, *rest)
     header, *rows = done.out.splitlines()[:5]
     assert header.split()[:3] == ["setting", "runs", "gain"]

@@ -79,7 +79,7 @@ def test_jobs_are_listed_and_cancelled(gateway, job):
         ({"time_limit": -1}, "time_limit"),
         ({"min_words": 5, "max_words": 4}, "is above max_words"),
         ({"max_words": 2}, "outside the bounds"),
-        ({"sampler": "best"}, "no sampler 'best'; choose from masked, masked-pos"),
+        ({"sampler": "best"}, "no sampler 'best'; choose from mixed, masked"),
         ({"constraints": ["os:system"]}, "no constraint 'os:system'"),
         ({"rerank": 3}, "needs a judge"),
         ({"judge": "other"}, "'other' is not served here"),

@@ -45,7 +45,7 @@ def there(gateway, cli):
 @pytest.mark.parametrize(
     "parts",
     [
-        {"sampler": "average", "objective": "cosine", "proposals": 2},
+        {"sampler": "average", "objective": "cosine", "proposals": 2, "fluency": False},
         {"sampler": "phrase", "acceptance": "annealing", "frozen": [0], "rerank": 3},
         {"sampler": "masked-pos", "two_masks": 0.5},
     ],

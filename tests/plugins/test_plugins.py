@@ -110,10 +110,11 @@ def test_a_worker_tells_the_gateway_of_its_plug_ins(
 
     (tmp_path / "words").write_text("\n".join(WORDS))
     flags = "--sampler disputed --objective entropy-gap --constraints short-words "
-    flags += "--option short-words.letters=3 --max-evaluations 8 --json"
+    flags += "--option short-words.letters=3 --judge none --max-evaluations 8 --json"
     given = ["--models", ",".join(job["models"]), "--vocabulary-file", tmp_path / "words"]
     assert_same_sentences(found, json.loads(cli("synthesize", SEED, *given, *flags.split()).out))
-    for move in found["results"][0]["history"]:
+    assert found["results"][0]["trail"]
+    for move in found["results"][0]["trail"]:
         new = Sentence.parse(move["sentence"]).words[move["position"] :][:1]
         assert move["edit"] == "delete" or new[0].lower() in ("the", "to", "was", "in", "a")
 
@@ -176,6 +177,7 @@ def test_a_built_in_sampler_takes_one_file_and_one_registration(cli, cohort, tmp
         parts.BUILT_IN["sampler"], "animals", parts.BuiltIn("samplers.animals:Animals")
     )
     flags = ["--sampler", "animals", "--vocabulary-size", 9, "--max-evaluations", 10, "--json"]
+    flags += ["--no-fluency"]
     done = cli("synthesize", "It is late.", "--models", ",".join(cohort[:2]), *flags)
     words = set(json.loads(done.out)["results"][0]["sentence"].lower().rstrip(".").split())
     assert set() < words - {"it", "is", "late"} <= {"cat", "dog"}

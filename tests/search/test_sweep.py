@@ -51,6 +51,7 @@ def test_the_default_is_a_screened_sweep_and_the_thesis_preset_stays_faithful():
     assert summary(settings(preset="thesis")) == ("climb", "masked", 0, 0, None, True)
     assert summary(settings(acceptance="greedy")) == ("climb", "masked", 0, 0, None, False)
     assert settings(preset="thesis", max_loss=6).fluency
+    assert summary(settings(sampler="random"))[4] is None
     assert settings(frozen=[2]).keep == 0
 
 
@@ -68,7 +69,7 @@ def test_an_accepted_spec_means_the_same_when_it_is_submitted_again(fields):
         ({"strategy": "sweep", "acceptance": "annealing"}, "needs the strategy climb"),
         ({"preset": "thesis", "beam": 2}, "needs the strategy sweep"),
         ({"fluency": False, "max_loss": 3}, "needs fluency"),
-        ({"max_loss": 3, "judge": "none"}, "fluency need a judge"),
+        ({"max_loss": 3, "judge": "none"}, "fluency needs a judge"),
         ({"screening": 2}, "less than or equal to 1"),
     ],
 )

@@ -47,7 +47,7 @@ def search(cli, cohort):
     def both(sentences, **settings):
         settings = {"seed": 3, "vocabulary_size": 100, **settings}
         if "sampler" not in settings:
-            settings["proposer"] = cohort[1]
+            settings |= {"proposer": cohort[1], "judge": "none"}
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
         done = cli("synthesize", *sentences, "--models", ",".join(cohort), *flags, "--json")
         job = {"kind": "synthesize", "sentences": sentences, "models": cohort, **settings}

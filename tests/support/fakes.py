@@ -52,7 +52,7 @@ class HashModel:
         return proposals
 
     def word_log_probs(self, sentences):
-        """Each word's depends on the text up to it. The closing punctuation is seldom a surprise."""
+        """Each word's depends on the text up to it. The closing is seldom a surprise."""
         return [
             [
                 *(-self._rng(prefix).uniform(1, 7) for prefix in s.prefixes()),

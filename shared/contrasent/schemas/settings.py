@@ -63,6 +63,8 @@ def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
         implied["keep"] = 0
     if "two_masks" in given:
         implied["sampler"] = "masked"
+    if given.get("sampler") == "random":  # the judge would refuse nearly all of its words
+        implied["fluency"] = False
     if any(field in given for field in _CEILINGS):
         implied["fluency"] = True
     return implied
@@ -119,7 +121,7 @@ class SearchSettings(Measure):
     screening: float = Field(DEFAULT_SCREENING, ge=0, le=1)
     """Score candidates within this total variation; 0 is exact. Results are always exact."""
     fluency: bool | None = None
-    """Let the judge refuse candidates. A sweep does, unless no judge can be had."""
+    """Let the judge refuse candidates. A sweep does, but for random words or with no judge."""
     max_loss: float = Field(4.5, gt=0)
     """The ceiling on a sentence's loss under the judge, in nats a word."""
     max_surprisal: float = Field(12, gt=0)

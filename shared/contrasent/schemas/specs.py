@@ -248,7 +248,7 @@ class SearchSpec(CohortSpec):
                 filled["judge"] = judge
         elif self.judge is None and any(s.rerank or s.fluency for s in self.measures()):
             raise InputError(
-                "re-ranking and fluency need a judge, and the job has none outside the cohort; "
+                "re-ranking or fluency needs a judge, and the job has none outside the cohort; "
                 "name one"
             )
         return self.model_copy(update=filled)

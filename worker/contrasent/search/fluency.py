@@ -1,7 +1,6 @@
 """How readable a sentence must be, by a model outside the cohort."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -67,7 +66,7 @@ class Fluency:
 
 def _overspent(rated: Scored, ceiling: float) -> float:
     words = len(rated.surprisals)
-    way = words / len(rated.sentence)
+    way = min(1, words / len(rated.sentence))
     allowance = ceiling * words + _HEAD_START * (1 - way) - _CLOSING / 2 * way
     return max(0, sum(rated.surprisals) - allowance)
 

@@ -48,7 +48,8 @@ class Sweep(Search):
 
         kept = [_Candidate(draft, draft) for draft in state.beam]
         new = yield from self._propose(state, quota * _JUDGED // _SCORED + _SCORED, rng)
-        passed = yield from self._judge(kept + new, words, state)
+        # With so few to score, a draft that broke would seldom be mended.
+        passed = yield from self._judge(kept + new, None if quota < _SCORED else words, state)
         new = [candidate for candidate in passed if candidate.draft.trail != candidate.parent.trail]
         chosen = passed[: len(passed) - len(new) + quota]
         drafts = _present((yield from together(self.scored(*c, words) for c in chosen)))

@@ -84,7 +84,9 @@ def _doubts(settings: SearchSettings, state: SearchState, end: Ending) -> Iterat
         )
     if end.verdict is None and settings.fluency is None:
         yield "fluency was not judged, since the job has no judge outside the cohort; name one"
-    if end.chosen.over_ceiling:
+    if state.front and not state.shortlist and state.evaluations:
+        yield "no fluent sentence beat the seed; search for longer, or turn fluency off"
+    elif end.chosen.over_ceiling:
         yield (
             f"the loss, {end.chosen.loss:.2f}, is above the ceiling of {settings.max_loss:g}, "
             "as the seed's was; search for longer, or raise max_loss"
