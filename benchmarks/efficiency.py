@@ -1,7 +1,8 @@
 """How near each family comes to the machine's matrix-product rate in a search, and what is left.
 
-A default search of four sentences is timed. Each model's calls are then repeated, cold, under torch's profiler,
-which counts their operations and splits their time. It also measures the error of screening.
+A default search of four sentences is timed. Each model's calls are then repeated, cold, under
+torch's profiler, which counts their operations and splits their time. Last comes the error of
+screening.
 """
 
 import argparse

@@ -8,6 +8,7 @@ from contrasent.search.state import SearchState
 # Such iterations are no evaluations, and may take no time, so only patience would end them.
 _EMPTY_POOLS = 1000
 _MOST_KEPT_BACK = 0.6
+_SCREENED_PER_EXACT = 25  # prefixes: a guess at the pace, until there is one to go by
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,14 @@ class Stopping:
     def evaluations_left(self, state: SearchState) -> float:
         """Under a time limit, at the pace so far."""
         left = (self.max_evaluations or math.inf) - state.evaluations
-        searched = state.seconds - (1 + len(state.confirmed)) * state.exact_seconds
-        if self.time_limit is None or not state.evaluations or searched <= 0:
+        if self.time_limit is None:
             return left
+        spent = state.seconds - (1 + len(state.confirmed)) * state.exact_seconds
+        done = state.evaluations
+        if not done:
+            spent, done = state.exact_seconds, _SCREENED_PER_EXACT * len(state.initial.sentence)
         seconds = self._deadline(state, self.time_limit) - state.seconds
-        return min(left, seconds * state.evaluations / searched)
+        return min(left, seconds * done / spent) if spent > 0 else left
 
     def _deadline(self, state: SearchState, limit: float) -> float:
         most = _MOST_KEPT_BACK * max(0, limit - state.exact_seconds)

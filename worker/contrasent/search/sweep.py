@@ -21,7 +21,7 @@ from contrasent.search.state import SearchState
 from contrasent.search.together import together
 
 # For each draft at each position: the candidates that are judged, and the most that are scored.
-_JUDGED, _SCORED = 24, 8
+_JUDGED, _SCORED = 18, 8
 # What a nat of the judge's surprisal costs a draft, in SDs of its rivals' newest values.
 _PRICE, _PRICE_OVER_CEILING = 0.1, 0.5
 # A whole sweep without an evaluation counts as this many empty pools.
@@ -114,29 +114,30 @@ class Sweep(Search):
         """The finished drafts are noted, and the best of the others go on."""
         words = state.cursor + 1
         going = self._by_merit([draft for draft in drafts if len(draft.sentence) > words])
-        cut = yield from self._judge(list(self._cut_short(going[: 3 * width], words)), None, state)
-        for draft in (*drafts, *(candidate.draft for candidate in cut)):
-            if len(draft.sentence) <= words:
-                state = state.leading(draft, self.shortlist)
         beginnings: dict[tuple[str, ...], Scored] = {}
         for draft in going:
             beginnings.setdefault(draft.sentence.words[:words], draft)
         beam = list(beginnings.values())[:width]
 
-        fallback = [draft for draft in going if _same(draft, state.sound)]
-        hopeful = [_Candidate(draft, draft) for draft in going[: 2 * width] + fallback]
-        sound = next((c.draft for c in (yield from self._judge(hopeful, None, state))), None)
+        whole = [*going[: width + 2], *(draft for draft in going if _same(draft, state.sound))]
+        whole += self._cut_short(list(beginnings.values())[: 2 * width], words)
+        judged = yield from self._judge([_Candidate(draft, draft) for draft in whole], None, state)
+        fluent = [candidate.draft for candidate in judged]
+        for draft in (*drafts, *fluent):
+            if len(draft.sentence) <= words:
+                state = state.leading(draft, self.shortlist)
+        sound = next((draft for draft in fluent if len(draft.sentence) > words), None)
         if sound and not any(_same(sound, draft) for draft in beam):
             beam.append(sound)
         start = state.leads[0] if state.leads else state.initial
         return replace(state, beam=tuple(beam), sound=sound, cursor=words, current=start)
 
-    def _cut_short(self, drafts: list[Scored], words: int) -> Iterator[_Candidate]:
+    def _cut_short(self, drafts: list[Scored], words: int) -> Iterator[Scored]:
         """A draft may end at the cursor, which takes no further reading."""
         for draft in drafts:
             edit = Edit("delete", words, width=len(draft.sentence) - words)
             if draft.positions and self.pool.allows(draft.sentence, edit):
-                yield _Candidate(replace(edited(draft, edit), positions=draft.positions), draft)
+                yield replace(edited(draft, edit), positions=draft.positions)
 
     def _by_merit(self, drafts: list[Scored]) -> list[Scored]:
         if not drafts:
