@@ -17,8 +17,8 @@ SENTENCES = [
     "You can find fresh bread at the corner shop.",
     "We should leave early if the roads are bad.",
 ]
-# Few proposals and few edits keep the sentences readable. The time limit is for slow machines.
-SEARCH = "--vocabulary-size 1000 --proposals 2 --max-evaluations 8 --time-limit 35"
+# A short search. By default each sentence gets a minute.
+SEARCH = "--vocabulary-size 1000 --max-evaluations 50 --front 1"
 
 
 def command(*arguments: str) -> list[str]:
@@ -28,8 +28,7 @@ def command(*arguments: str) -> list[str]:
 
 def main(data_dir: str) -> int:
     port = free_port()
-    models = ("--models", MODELS, "--judge", "none")
-    up = command("up", *models, "--port", str(port), "--data-dir", data_dir)
+    up = command("up", "--models", MODELS, "--port", str(port), "--data-dir", data_dir)
     with subprocess.Popen(up) as stack:
         try:
             while not listens(port):

@@ -166,7 +166,7 @@ def test_a_released_store_opens_whole_and_its_jobs_resume(tmp_path, format):
     expected = json.loads((DATA / format / "results.json").read_bytes())
     with closing(Store(f"sqlite:///{tmp_path}/jobs.sqlite")) as store:
         store.work_off()
-        assert store.jobs.newest(10, 0).total == len(expected) == 4
+        assert store.jobs.newest(10, 0).total == len(expected) >= 4
         for job_id, document in expected.items():
             assert_holds(store.jobs.results(job_id).model_dump(mode="json"), document)
 

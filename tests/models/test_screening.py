@@ -78,6 +78,11 @@ def test_word_ends_are_screened_within_the_tolerance_too(tiny_model):
     model = tiny_model("gpt2", word_end=True)
     exact = model.next_word(PREFIXES, WORDS)
     assert variation(model.next_word(PREFIXES, WORDS, 0.001), exact).max() <= 0.001
+    words, seen = most_frequent(300), []
+    model.next_word(["It"], words, 1)
+    with count_pieces(model._readout.network.get_input_embeddings(), seen):
+        model.next_word(["She"], words, 0.3)
+    assert sum(seen) < 200
 
 
 def test_siblings_share_the_pieces_before_their_edit(tiny_model):

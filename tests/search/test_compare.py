@@ -26,7 +26,9 @@ def assert_estimates(estimate, values):
 def test_each_setting_gives_the_runs_of_its_own_job_and_their_t_intervals():
     found, gains = in_process(comparison()), []
     for sampler, row in zip(SAMPLERS, found.summary, strict=True):
-        alone = in_process(sweep_for(*SEEDS, sampler=sampler, max_evaluations=10)).results
+        alone = in_process(
+            sweep_for(*SEEDS, sampler=sampler, max_evaluations=10, judge="j")
+        ).results
         runs = [run for run in found.results if run.setting == row.setting == f"sampler={sampler}"]
         extra = {"setting", "readings", "seconds"}
         assert [run.model_dump(exclude=extra) for run in runs] == [r.model_dump() for r in alone]
@@ -57,6 +59,12 @@ def test_a_grid_leaves_out_what_a_setting_ignores():
         ("preset=thesis discount=0.5", "discounted", 0.5),
         ("preset=thesis discount=0.7", "discounted", 0.7),
     ]
+
+
+def test_a_sweep_in_a_grid_leaves_out_the_acceptance_and_its_settings():
+    search = {"acceptance": "discounted", "discount": 0.8}
+    sweep, climb = comparison(grid={"strategy": ["sweep", "climb"]}, search=search).settings
+    assert (sweep.strategy, sweep.discount, climb.discount) == ("sweep", 0.9, 0.8)
 
 
 def test_a_plug_ins_option_varies_only_where_the_plug_in_is_used():

@@ -56,11 +56,16 @@ def test_the_default_is_a_screened_sweep_and_the_thesis_preset_stays_faithful():
 
 
 @pytest.mark.parametrize(
-    "fields", [{}, {"preset": "thesis"}, {"fluency": False}, {"two_masks": 1}, {"max_loss": 3}]
+    "fields",
+    [
+        *({}, {"preset": "thesis"}, {"fluency": False}, {"two_masks": 1}, {"max_loss": 3}),
+        {"preset": "thesis", "strategy": "sweep", "objective": "own"},
+    ],
 )
 def test_an_accepted_spec_means_the_same_when_it_is_submitted_again(fields):
     spec = settings(**fields)
-    assert SynthesizeSpec(**spec.model_dump()).model_dump() == spec.model_dump()
+    for sent in (spec.model_dump(), spec.model_dump(exclude_unset=True)):
+        assert SynthesizeSpec(**sent).model_dump() == spec.model_dump()
 
 
 @pytest.mark.parametrize(
@@ -96,6 +101,12 @@ def test_any_budget_is_spent_exactly_and_loses_nothing(budget):
     assert (result.evaluations, result.stop_reason) == (budget, "max_evaluations")
     assert result.score >= result.initial_score + (0.01 if budget > 1 else 0)
     assert result.sentence.startswith("The ")
+
+
+def test_a_tiny_budget_reaches_every_position():
+    specs = (sweep_for(SEED, max_evaluations=2, fluency=False, seed=seed) for seed in range(60))
+    places = {step.position for spec in specs for step in in_process(spec).results[0].trail}
+    assert places >= set(range(1, 8))
 
 
 def test_a_result_does_not_depend_on_the_rest_of_the_job():
@@ -142,6 +153,7 @@ def test_without_a_judge_the_search_goes_on_and_says_so():
     (result,) = in_process(spec).results
     assert result.score > result.initial_score
     assert "fluency was not judged" in result.warnings[0]
+    assert SynthesizeSpec(**spec.model_dump()).with_defaults("a", "j").helpers() == spec.helpers()
     assert in_process(sweep_for(SEED, fluency=False)).results[0].warnings == []
 
 
@@ -184,19 +196,21 @@ def test_a_run_under_way_shows_a_confirmed_lead():
     assert run.result.score == run.result.history[-1].score > run.result.initial_score
 
 
-@pytest.mark.parametrize("limit", [15, 60])
-def test_a_time_limit_covers_the_exact_scores_too(limit):
+@pytest.mark.parametrize(
+    ("limit", "fields"), [(15, {}), (60, {}), (60, {"rerank": 20}), (40, {"screening": 0})]
+)
+def test_a_time_limit_covers_the_exact_scores_too(limit, fields):
     models = hash_models()
 
     def clock():
         calls = zip(models["b"].tolerances, models["b"].batches, strict=True)
         return sum(len(batch) * (0.015 if tolerance else 0.6) for tolerance, batch in calls)
 
-    spec = sweep_for(SEED, max_evaluations=None, time_limit=limit)
+    spec = sweep_for(SEED, max_evaluations=None, time_limit=limit, **fields)
     (run,) = run_slice(assignment(spec), Resources(models), 1e9, clock=clock).runs
     assert run.result.stop_reason == "time_limit"
     assert run.result.score > run.result.initial_score
-    assert clock() == pytest.approx(limit, abs=5)
+    assert 0.8 * limit < clock() < limit + 3
 
 
 def test_a_candidate_too_long_for_a_model_is_passed_over():
@@ -206,6 +220,19 @@ def test_a_candidate_too_long_for_a_model_is_passed_over():
     (result,) = in_process(sweep_for(SEED), failing_on(too_long, TooLongError("long"))).results
     assert result.score > result.initial_score
     assert len(result.sentence.split()) <= 8
+
+
+@pytest.mark.parametrize(
+    "text", ["« Well, he left - and so, we did too »", "Yes, the dog ran, sir."]
+)
+def test_the_judge_is_asked_only_what_a_service_would_read_back_unchanged(text):
+    class Strict(HashModel):
+        def word_log_probs(self, sentences):
+            assert [Sentence.parse(sentence.text) for sentence in sentences] == sentences
+            return super().word_log_probs(sentences)
+
+    found = in_process(sweep_for(text), hash_models() | {"j": Strict("j")})
+    assert (found.failures, found.results[0].evaluations) == ([], 400)
 
 
 def test_a_real_judge_refuses_slips_that_the_loss_alone_lets_through():

@@ -136,8 +136,8 @@ def _comparison_table(found: Results) -> RenderableType:
         gains.add_row(row.setting, str(row.runs), *both, with_interval(row.loss, 1))
         counts = (with_interval(count, 0) for count in (row.evaluations, row.readings))
         costs.add_row(row.setting, *counts, with_interval(row.seconds, 1))
-    judge = found.spec["judge"]
-    fluency = f"Loss is nats a word under {judge}." if judge else "No judge gave a loss."
+    judge = found.provenance and found.provenance.judge
+    fluency = f"Loss is nats a word under {judge.name}." if judge else "No judge gave a loss."
     basis = "Means over runs, ± their 95% intervals over sentences."
     return Group(gains, "", costs, f"\n{basis}\n{fluency}")
 

@@ -1,10 +1,11 @@
 """A network of transformers, read piece by piece."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby
 
-from contrasent.core.errors import TooLongError
+from contrasent.core.errors import ModelError, TooLongError
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
 from contrasent.core.sentence import Gap, Sentence, capitalised
 from contrasent.core.vocabulary import Vocabulary
@@ -60,7 +61,13 @@ class NetworkModel(LanguageModel):
         """Over the model's whole piece vocabulary."""
         self.check(sentences, None)
         with self.turns.take():
-            return self._readout.word_log_probs(sentences)
+            found = self._readout.word_log_probs(sentences)
+        if not all(math.isfinite(sum(values)) for values in found):
+            raise ModelError(
+                f"{self._info.name} gives probabilities that are zero or not numbers; "
+                "check its weights and its precision"
+            )
+        return found
 
     def cheap_words(self, words: Sequence[str]) -> list[str]:
         spelled = zip(words, self._speller.words(words), strict=True)

@@ -38,6 +38,8 @@ class Screen:
         known = np.exp(words - top, dtype=np.float64).sum()
         nodes = self._below_root.sums(edges)[frontier - 1]
         ceilings = np.exp(nodes - top, dtype=np.float64) * self._most_words[frontier]
+        # With word ends nothing is known at first, and most of the ceilings' mass soon will be.
+        known = known or ceilings.sum() * (1 - tolerance)
         order = np.argsort(ceilings, kind="stable")
         too_heavy = np.cumsum(ceilings[order]) * (1 - tolerance) > known * tolerance
         chosen: NDArray[np.intp] = frontier[order[too_heavy]]

@@ -36,6 +36,7 @@ _CEILINGS = ("max_loss", "max_surprisal")
 _CLIMB = {"strategy": "climb", "sampler": "masked", "screening": 0, "fluency": False, "keep": 0}
 _THESIS = {
     "acceptance": "discounted",
+    "sampler": "masked",
     "two_masks": 0.5,
     "allow_names": True,
     "allow_obscenities": True,
@@ -183,13 +184,13 @@ class SearchSettings(Measure):
         ]
 
     def ignored(self) -> dict[str, str]:
-        ignored = {f: f"{a} acceptance" for f, a in _ACCEPTANCE_OF.items() if a != self.acceptance}
+        sweeps = self.strategy == "sweep"
+        ignored = {"acceptance": "the strategy climb"} if sweeps else {"beam": "the strategy sweep"}
+        for field, acceptance in _ACCEPTANCE_OF.items():
+            if sweeps or acceptance != self.acceptance:
+                ignored[field] = f"{acceptance} acceptance"
         if not self.may_read("two_masks"):
             ignored["two_masks"] = "the sampler masked or masked-pos"
-        if self.strategy == "sweep":
-            ignored["acceptance"] = "the strategy climb"
-        else:
-            ignored["beam"] = "the strategy sweep"
         if self.fluency is False:
             ignored |= dict.fromkeys((*_CEILINGS, "front"), "fluency")
         return super().ignored() | ignored

@@ -226,7 +226,7 @@ class SearchSpec(CohortSpec):
     def measures(self) -> Sequence[SearchSettings]: ...
 
     def helpers(self) -> dict[str, str]:
-        roles = {"proposer": self.proposer, "judge": self.judge}
+        roles = {"proposer": self.proposer, "judge": None if self.judge == NO_MODEL else self.judge}
         return {role: name for role, name in roles.items() if name is not None}
 
     def lexicon_in_use(self) -> str | None:
@@ -234,8 +234,6 @@ class SearchSpec(CohortSpec):
 
     def with_defaults(self, proposer: str | None, judge: str | None) -> Self:
         filled: dict[str, str | None] = {}
-        if self.judge == NO_MODEL:
-            return self.model_copy(update={"judge": None}).with_defaults(proposer, None)
         if self.proposer is None and any(search.needs("proposer") for search in self.measures()):
             if proposer is None:
                 raise InputError(
@@ -243,10 +241,11 @@ class SearchSpec(CohortSpec):
                     "proposer, or choose the random sampler"
                 )
             filled["proposer"] = proposer
-        if self.judge is None and judge not in (None, *self.models):
-            if any(search.rerank or search.fluency is not False for search in self.measures()):
-                filled["judge"] = judge
-        elif self.judge is None and any(s.rerank or s.fluency for s in self.measures()):
+        if self.judge is None and any(s.rerank or s.fluency is not False for s in self.measures()):
+            # `none` is written out too, so that the accepted spec means the same anywhere.
+            filled["judge"] = NO_MODEL if judge in (None, *self.models) else judge
+        insists = any(search.rerank or search.fluency for search in self.measures())
+        if insists and filled.get("judge", self.judge) == NO_MODEL:
             raise InputError(
                 "re-ranking or fluency needs a judge, and the job has none outside the cohort; "
                 "name one"

@@ -36,8 +36,7 @@ class Confirming:
         lead, limits = waiting[0], self.stopping
         best = lead is state.leads[0]
         if state.stop_reason is not None:
-            asked_for = any(lead is other for other in state.leads)
-            return lead if asked_for or limits.has_time(state, state.exact_seconds / 2) else None
+            return lead if best or limits.has_time(state, state.exact_seconds / 2) else None
         if best and limits.target_score is not None and lead.score >= limits.target_score:
             return lead
         wait = min(max(_FIRST_WAIT, 3 * state.confirmed_at), _LONGEST_WAIT)

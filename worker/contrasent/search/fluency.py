@@ -30,10 +30,13 @@ class Fluency:
     def rate(self, scored: Scored, words: int | None = None) -> Asking[Scored]:
         """With the judge's surprisals, of only the first `words` if the sentence has more."""
         sentence = scored.sentence
+        whole = replace(sentence, closing=sentence.closing or ".")
         if words is not None and words < len(sentence):
-            (found,) = yield from ask_surprisals([Sentence(sentence.words[:words])])
-            return replace(scored, surprisals=found[:-1], over_ceiling=False)
-        (found,) = yield from ask_surprisals([replace(sentence, closing=sentence.closing or ".")])
+            head = Sentence(sentence.words[:words])
+            # A beginning that ends in a comma would be read with that comma as its closing.
+            (found,) = yield from ask_surprisals([head if head.text[-1].isalnum() else whole])
+            return replace(scored, surprisals=found[:words], over_ceiling=False)
+        (found,) = yield from ask_surprisals([whole])
         rated = replace(scored, surprisals=found)
         return replace(rated, over_ceiling=beats(rated.loss, self.max_loss))
 

@@ -23,6 +23,7 @@ class Stopping:
     time_limit: float | None = None
     target_score: float | None = None
     confirmations: int = 0
+    screened: bool = False
 
     def reason(self, state: SearchState) -> str | None:
         return next((name for name, used in self._used(state).items() if used >= 1), None)
@@ -42,7 +43,8 @@ class Stopping:
         spent = state.seconds - (1 + len(state.confirmed)) * state.exact_seconds
         done = state.evaluations
         if not done:
-            spent, done = state.exact_seconds, _SCREENED_PER_EXACT * len(state.initial.sentence)
+            per_prefix = _SCREENED_PER_EXACT if self.screened else 1
+            spent, done = state.exact_seconds, per_prefix * len(state.initial.positions) or 1
         seconds = self._deadline(state, self.time_limit) - state.seconds
         return min(left, seconds * done / spent) if spent > 0 else left
 

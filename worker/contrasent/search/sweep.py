@@ -20,7 +20,7 @@ from contrasent.search.search import Search, edited
 from contrasent.search.state import SearchState
 from contrasent.search.together import together
 
-# For each draft at each position: the candidates that are judged, and the most that are scored.
+# At each position, for each place in the beam: the candidates judged, and the most that are scored.
 _JUDGED, _SCORED = 18, 8
 # What a nat of the judge's surprisal costs a draft, in SDs of its rivals' newest values.
 _PRICE, _PRICE_OVER_CEILING = 0.1, 0.5
@@ -43,11 +43,11 @@ class Sweep(Search):
         if not state.beam:
             state = replace(state, beam=(state.current,), sound=state.current, cursor=0)
         words = state.cursor + 1
-        steps_left = max(len(draft.sentence) for draft in state.beam) - state.cursor
-        quota = math.ceil(min(self.width * _SCORED, evaluations_left / steps_left))
+        quota = self._quota(state, evaluations_left, rng)
 
         kept = [_Candidate(draft, draft) for draft in state.beam]
-        new = yield from self._propose(state, quota * _JUDGED // _SCORED + _SCORED, rng)
+        offers = quota * _JUDGED // _SCORED + _SCORED
+        new = (yield from self._propose(state, offers, rng)) if quota else []
         # With so few to score, a draft that broke would seldom be mended.
         passed = yield from self._judge(kept + new, None if quota < _SCORED else words, state)
         new = [candidate for candidate in passed if candidate.draft.trail != candidate.parent.trail]
@@ -61,15 +61,20 @@ class Sweep(Search):
             evaluations=state.evaluations + min(quota, len(new)),
             empty_pools=0 if new else state.empty_pools + idle,
         )
-        return (yield from self._advance(state, drafts, min(self.width, math.ceil(quota / 4))))
+        return (yield from self._advance(state, drafts, min(self.width, math.ceil(quota / 4) or 1)))
 
     def wrap_up(self, state: SearchState) -> Asking[SearchState]:
         if state.beam and state.sound:
-            for finished in _present(
-                (yield from together([self.scored(state.sound, state.sound)]))
-            ):
+            scored = yield from together([self.scored(state.sound, state.sound)])
+            for finished in _present(scored):
                 state = state.leading(finished, self.shortlist)
         return replace(state, beam=(), sound=None)
+
+    def _quota(self, state: SearchState, evaluations_left: float, rng: np.random.Generator) -> int:
+        """How many candidates to score here, so that the budget lasts to the sweep's end."""
+        steps_left = max(len(draft.sentence) for draft in state.beam) - state.cursor
+        share = min(self.width * _SCORED, max(1, evaluations_left) / steps_left)
+        return math.ceil(share) if share >= 1 else int(rng.random() < share)
 
     def _propose(
         self, state: SearchState, count: int, rng: np.random.Generator
@@ -85,9 +90,7 @@ class Sweep(Search):
         offers = []
         for (draft, blank), edits in zip(blanks, filled, strict=True):
             # An insertion leaves its old neighbour to be dealt with, so fewer of them are tried.
-            delays = rng.exponential(size=self.pool.proposals) * (
-                2 if blank.kind == "insert" else 1
-            )
+            delays = rng.exponential(2 if blank.kind == "insert" else 1, self.pool.proposals)
             offers += [(delays[n] * (n + 1), draft, edit) for n, edit in enumerate(edits or ())]
         seen = {draft.sentence for draft in state.beam}
         candidates = []
@@ -123,9 +126,10 @@ class Sweep(Search):
         whole += self._cut_short(list(beginnings.values())[: 2 * width], words)
         judged = yield from self._judge([_Candidate(draft, draft) for draft in whole], None, state)
         fluent = [candidate.draft for candidate in judged]
-        for draft in (*drafts, *fluent):
-            if len(draft.sentence) <= words:
-                state = state.leading(draft, self.shortlist)
+        finished = [draft for draft in drafts if len(draft.sentence) <= words]
+        finished += [d for d in fluent if len(d.sentence) <= words or d.whole is not None]
+        for draft in finished:
+            state = state.leading(draft, self.shortlist)
         sound = next((draft for draft in fluent if len(draft.sentence) > words), None)
         if sound and not any(_same(sound, draft) for draft in beam):
             beam.append(sound)

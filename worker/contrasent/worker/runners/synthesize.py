@@ -31,7 +31,7 @@ class SynthesizeRunner:
         self._run = run
         self._index, self._setting = divmod(run.index, len(spec.measures()))
         self._settings = settings = spec.measures()[self._setting]
-        self._judged = spec.judge is not None
+        self._judged = "judge" in spec.helpers()
         self._context = context_for(spec, settings, run.input.sentence, materials)
         self._search = search = search_for(settings, self._context, run.input.repeat, self._judged)
         front = settings.front if search.fluency else 1
@@ -41,6 +41,7 @@ class SynthesizeRunner:
             settings.time_limit,
             settings.target_score,
             confirmations=search.shortlist + front - 1 if settings.confirms() else 0,
+            screened=settings.screening > 0,
         )
         self._confirming = Confirming(search.objective, self._stopping, search.shortlist, front)
         self._state = Checkpoint.model_validate(run.checkpoint).state if run.checkpoint else None
@@ -65,7 +66,7 @@ class SynthesizeRunner:
                 state,
                 seconds=state.seconds + seconds,
                 readings=state.readings + readings,
-                exact_seconds=state.exact_seconds if state.readings else seconds,
+                exact_seconds=state.exact_seconds if state.seconds or state.iterations else seconds,
             )
 
     def fraction(self) -> float:
