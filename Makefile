@@ -24,12 +24,13 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
+# A script that misses a target says so by its status, and the others still run.
 benchmark: install
-	$(BIN)/python benchmarks/next_word.py
-	$(BIN)/python benchmarks/efficiency.py
-	$(BIN)/python benchmarks/stack.py
-	$(BIN)/python benchmarks/scaling.py
-	$(BIN)/python benchmarks/search.py build/search
+	-$(BIN)/python benchmarks/next_word.py
+	-$(BIN)/python benchmarks/efficiency.py
+	-$(BIN)/python benchmarks/stack.py
+	-$(BIN)/python benchmarks/scaling.py
+	-$(BIN)/python benchmarks/search.py build/search
 
 # Records what .venv holds. torch's builds for CUDA bring their own matching libraries.
 pins:

@@ -105,19 +105,18 @@ def main() -> None:
     for name, recorder in recorders.items():
         operations, parts = profiled(models[name], recorder, device)
         total += operations
-        shares = [parts[part] / 1e6 / recorder.seconds for part in PARTS]
         rows.append(
             [
                 f"`{name}`",
                 f"{recorder.seconds / wall:.0%}",
                 f"{operations / recorder.seconds / rate:.0%}",
-                *(f"{share:.0%}" for share in (*shares, 1 - sum(shares))),
+                *(f"{parts[part] / parts.total():.0%}" for part in PARTS),
             ]
         )
     own = 1 - sum(recorder.seconds for recorder in recorders.values()) / wall
     print(f"Matrix products: {rate / 1e9:.0f} GFLOP/s at best. The search took {wall:.0f} s,")
     print(f"{own:.0%} of it outside the models, and achieved {total / wall / rate:.0%} of that.\n")
-    print_table(["model", "of the search", "of the rate", *PARTS, "Python"], rows)
+    print_table(["model", "of the search", "of the rate", *PARTS], rows)
     print_screening(models)
 
 
