@@ -1,7 +1,7 @@
 """Time and memory with ten times the vocabulary, and with ten times the sentences.
 
 Each model runs as a scoring service. An exact distribution's work is a read for each node of the
-word trie, and a job's is its evaluations. Linux only, since it reads the peak memory from /proc.
+word trie, and a job's is the prefixes read. Linux only: it reads the peak memory from /proc.
 """
 
 import argparse
@@ -16,7 +16,7 @@ import transformers
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.speller import Speller
 from contrasent.models.trie import WordTrie
-from contrasent.schemas.specs import SynthesizeSpec
+from contrasent.schemas.specs import CompareSpec
 from contrasent.web.peer import SCORING_SECONDS, Peer
 from contrasent.worker.remote import RemoteScorer
 from support import GPT2, ROBERTA, T5, load, print_table, run, seeds, serving, timed
@@ -59,20 +59,19 @@ def main() -> int:
             rows.append((f"`{name}`, V", [nodes(name, size) for size in SIZES], seconds))
 
         seconds, work = [], []
-        for seed, count in enumerate((4, 40)):
+        for seed, count in enumerate((8, 80)):
             # Each sentence begins with its own word, so that none finds another's in a cache.
             firsts = most_frequent(1000).words[500 + 100 * seed :][:count]
-            spec = SynthesizeSpec(
+            spec = CompareSpec(
                 sentences=[f"{first} {seeds()[n % 4]}" for n, first in enumerate(firsts)],
                 models=[GPT2, T5],
                 vocabulary_size=100,
-                sampler="random",
-                fluency=False,
-                max_evaluations=20,
+                grid={"sampler": ["random"]},
+                search={"max_evaluations": 20},
             )
             spent, found = timed(partial(run, spec, scorers))
             seconds.append(spent)
-            work.append(sum(getattr(result, "evaluations", 0) for result in found.results))
+            work.append(sum(getattr(result, "readings", 0) for result in found.results))
         rows.append(("sentences", work, seconds))
         spare = {name: spare_gigabytes(name, process) for name, process in processes.items()}
 
