@@ -1,13 +1,13 @@
 # The whole stack on CPUs:  docker compose up
 # On GPUs:                  docker compose -f docker-compose.yml -f docker-compose.gpu.yml up
-# Only the gateway is published, and only on loopback, because nothing here has authentication.
+# Only the gateway is published, and on loopback. Another GATEWAY_HOST needs CONTRASENT_TOKEN.
 
 x-health: &health
   test:
     - CMD
     - python
     - -c
-    - import httpx; httpx.get("http://127.0.0.1:8000/health", trust_env=False).raise_for_status()
+    - import httpx; httpx.get("http://127.0.0.1:8000/ready", trust_env=False).raise_for_status()
   interval: 10s
   timeout: 10s
   retries: 5
@@ -20,6 +20,7 @@ x-scoring: &scoring
   healthcheck: *health
   environment:
     CONTRASENT_PRECISION: ${PRECISION:-float32}
+    CONTRASENT_TOKEN:
     HF_TOKEN:
     OMP_WAIT_POLICY: PASSIVE # idle threads would spin, and starve the other services
   volumes:
@@ -33,25 +34,26 @@ x-light: &light
 
 x-wiring: &wiring
   CONTRASENT_BROKER_URL: redis://redis:6379/0
-  CONTRASENT_SERVICES: >-
-    openai-community/gpt2=http://gpt2:8000
-    FacebookAI/roberta-base=http://roberta:8000
-    google-t5/t5-small=http://t5:8000
-    google-bert/bert-base-uncased=http://bert:8000
-    HuggingFaceTB/SmolLM2-135M=http://judge:8000
+  CONTRASENT_TOKEN:
 
 services:
   gateway:
     <<: *light
-    command: gateway --host 0.0.0.0 --port 8000 --trusted-network
+    command: gateway --host 0.0.0.0 --port 8000 --${GATEWAY_HOST:+no-}trusted-network
     environment:
       <<: *wiring
+      CONTRASENT_SERVICES: >-
+        openai-community/gpt2=http://gpt2:8000
+        FacebookAI/roberta-base=http://roberta:8000
+        google-t5/t5-small=http://t5:8000
+        google-bert/bert-base-uncased=http://bert:8000
+        HuggingFaceTB/SmolLM2-135M=http://judge:8000
       CONTRASENT_DATABASE_URL: postgresql://contrasent:${POSTGRES_PASSWORD:-contrasent}@postgres:5432/contrasent
       CONTRASENT_MODELS: openai-community/gpt2,FacebookAI/roberta-base,google-t5/t5-small
       CONTRASENT_PROPOSER: google-bert/bert-base-uncased
       CONTRASENT_JUDGE: HuggingFaceTB/SmolLM2-135M
     ports:
-      - 127.0.0.1:${GATEWAY_PORT:-8000}:8000
+      - ${GATEWAY_HOST:-127.0.0.1}:${GATEWAY_PORT:-8000}:8000
     depends_on:
       postgres: { condition: service_healthy }
       redis: { condition: service_healthy }

@@ -17,7 +17,7 @@ from contrasent.core.vocabulary import most_frequent
 from contrasent.models.speller import Speller
 from contrasent.models.trie import WordTrie
 from contrasent.schemas.specs import CompareSpec
-from contrasent.web.peer import SCORING_SECONDS, Peer
+from contrasent.web.replicas import Replicas
 from contrasent.worker.remote import RemoteScorer
 from support import GPT2, ROBERTA, T5, load, print_table, run, seeds, serving, timed
 
@@ -50,8 +50,9 @@ def main() -> int:
         for name in (GPT2, ROBERTA, T5):
             flags = ("--model", name, "--device", device)
             url, processes[name] = stack.enter_context(serving("serve", *flags))
-            peer = stack.enter_context(closing(Peer(name, url, SCORING_SECONDS)))
-            scorers[name] = scorer = RemoteScorer(name, peer)
+            replicas = stack.enter_context(closing(Replicas(name, None, patience=30)))
+            replicas.use([url])
+            scorers[name] = scorer = RemoteScorer(replicas)
             seconds = []
             for vocabulary in map(most_frequent, SIZES):
                 scorer.check([], vocabulary)  # builds the trie

@@ -3,7 +3,6 @@
 import argparse
 import sys
 import tempfile
-from contextlib import closing
 
 from contrasent.client.gateway import GatewayClient
 from contrasent.schemas.results import Results
@@ -14,10 +13,7 @@ TARGET = 1.15
 
 
 def submitted(client: GatewayClient, spec: SynthesizeSpec) -> Results:
-    job = client.submit(spec)
-    for _ in client.follow(job):
-        pass
-    return client.results(job.id)
+    return client.results(client.wait(client.submit_spec(spec)))
 
 
 def main() -> int:
@@ -31,7 +27,7 @@ def main() -> int:
     local_seconds, local = timed(lambda: run(spec, models))
     with tempfile.TemporaryDirectory() as folder:
         flags = ["--models", ",".join(spec.models), "--device", device, "--data-dir", folder]
-        with serving("up", *flags) as (url, _), closing(GatewayClient(url)) as client:
+        with serving("up", *flags) as (url, _), GatewayClient(url) as client:
             seconds, remote = timed(lambda: submitted(client, spec))
 
     same = [r.sentence for r in local.results] == [r.sentence for r in remote.results]

@@ -45,9 +45,9 @@ def test_the_files_that_the_dockerfile_copies_build_a_whole_wheel(tmp_path):
             "contrasent.cli.main",
             "torch transformers fastapi celery sqlalchemy scipy matplotlib openpyxl",
         ),
-        ("contrasent.worker.local", "torch fastapi celery tenacity"),
+        ("contrasent.worker.local", "torch fastapi celery"),
         ("contrasent.worker.tasks", "torch fastapi uvicorn alembic"),
-        ("contrasent.gateway.app", "torch tenacity matplotlib sklearn contrasent.search"),
+        ("contrasent.gateway.app", "torch matplotlib sklearn contrasent.search"),
     ],
 )
 def test_a_part_imports_nothing_from_other_extras(module, unused):

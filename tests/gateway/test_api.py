@@ -143,7 +143,7 @@ def test_a_job_is_kept_while_the_broker_is_down(services, job, tmp_path):
 
 
 def test_a_job_says_that_no_worker_answers(services, job, redis_url, tmp_path, monkeypatch):
-    monkeypatch.setattr("contrasent.gateway.dispatcher.PATIENT_ROUNDS", 1)
+    monkeypatch.setattr("contrasent.gateway.dispatcher.PATIENT_SECONDS", 1)
     with gateway_for(services, tmp_path, redis_url) as gateway:
         path = "/v1/jobs/" + submit(gateway, **job, sampler="random")
         assert "no worker answers" in wait_for(lambda: gateway.get(path).json()["waiting"])

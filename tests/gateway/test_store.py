@@ -12,7 +12,12 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from contrasent.core.errors import LeaseLostError, NotFoundError, StartupError, UnavailableError
+from contrasent.core.errors import (
+    CutOffError,
+    LeaseLostError,
+    NotFoundError,
+    StartupError,
+)
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.files import FileStore
 from contrasent.gateway.store.tables import metadata
@@ -51,11 +56,11 @@ def test_a_job_in_slices_equals_the_job_in_process(store):
     assert running.status == "running"
     assert 0 < running.progress.fraction < 1
     assert running.progress.seconds_left > 0
-    assert [r.stop_reason for r in store.jobs.results(job.id).results] == [None] * 4
+    assert [r.stop_reason for r in store.results.document(job.id).results] == [None] * 4
     store.work_off()
     done = store.jobs.get(job.id)
     assert (done.status, done.progress.succeeded, done.progress.evaluations) == ("succeeded", 6, 30)
-    assert store.jobs.results(job.id).model_dump() == in_process(spec).model_dump()
+    assert store.results.document(job.id).model_dump() == in_process(spec).model_dump()
 
 
 def test_workers_that_claim_at_once_get_different_runs(store):
@@ -92,7 +97,7 @@ def test_a_run_that_kills_its_worker_five_times_fails_alone(store):
             store.pass_time(LEASE_SECONDS + 1)
         else:
             store.finish(lease)
-    found = store.jobs.results(job.id)
+    found = store.results.document(job.id)
     assert (deaths, found.status) == (5, "failed")
     assert [(r.index, r.stop_reason) for r in found.results] == [
         (i, "max_evaluations") for i in (0, 2)
@@ -106,12 +111,12 @@ def test_a_sentence_that_brings_a_service_down_five_times_fails_alone(store):
     def fault(text):
         if text == "My sister":
             deaths.append(text)
-            raise UnavailableError("a has gone")
+            raise CutOffError("a has gone")
 
     job = store.jobs.submit(spec_for(*SEEDS[:6], max_evaluations=2))
     while store.work(hash_models(fault=fault)):
         store.pass_time(3)
-    found = store.jobs.results(job.id)
+    found = store.results.document(job.id)
     assert (len(deaths), found.status) == (5, "failed")
     assert [r.index for r in found.results] == [0, 2, 3, 4, 5]
     assert "5 times in a row: a has gone" in found.failures[0].error
@@ -136,7 +141,7 @@ def test_cancelling_keeps_what_was_found(store):
     with pytest.raises(LeaseLostError):
         store.finish(lease)
     assert store.leases.claim() is None
-    assert [r.stop_reason for r in store.jobs.results(job.id).results] == ["cancelled"]
+    assert [r.stop_reason for r in store.results.document(job.id).results] == ["cancelled"]
 
 
 @pytest.mark.parametrize("job_id", ["0" * 32, "a\0b", "' OR 1=1"])
@@ -168,7 +173,7 @@ def test_a_released_store_opens_whole_and_its_jobs_resume(tmp_path, format):
         store.work_off()
         assert store.jobs.newest(10, 0).total == len(expected) >= 4
         for job_id, document in expected.items():
-            assert_holds(store.jobs.results(job_id).model_dump(mode="json"), document)
+            assert_holds(store.results.document(job_id).model_dump(mode="json"), document)
 
 
 def test_files_are_kept_by_their_hash(store):
@@ -184,14 +189,14 @@ def test_a_job_of_format_1_keeps_the_settings_that_it_had_no_fields_for(url, sto
     added = {"two_masks": 0, "allow_names": True, "allow_obscenities": True}
     job = store.jobs.submit(spec_for(SEEDS[0], **added))
     store.work_off()
-    before = store.jobs.results(job.id)
+    before = store.results.document(job.id)
     earlier = {field: value for field, value in before.spec.items() if field not in added}
     with store.database.writing() as connection:
         connection.execute(metadata.tables["jobs"].update().values(spec=earlier))
         connection.exec_driver_sql("DROP TABLE files")
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0001'")
     Database(url).close()
-    assert store.jobs.results(job.id) == before
+    assert store.results.document(job.id) == before
 
 
 def assert_holds(found, expected):

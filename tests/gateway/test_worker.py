@@ -7,14 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from contrasent.gateway.app import create_app
-from contrasent.gateway.deployment import Deployment
-from contrasent.gateway.store.database import Database
 from contrasent.scoring.app import create_app as create_service
-from contrasent.web.broker import create_celery
 from contrasent.web.ports import free_port
 from contrasent.worker.worker import Worker
 from tests.support.api import client_for, submit
+from tests.support.gateway import gateway_app
 from tests.support.servers import serving, wait_for
 
 
@@ -27,14 +24,13 @@ def scene(tiny_model, redis_url, tmp_path):
         services = {m.info().name: stack.enter_context(serving(create_service(m))) for m in models}
         gateway = stack.enter_context(ExitStack())
         client = stack.enter_context(client_for(f"http://127.0.0.1:{port}"))
-        worker = stack.enter_context(closing(Worker(str(client.base_url), services, 3600)))
+        worker = stack.enter_context(closing(Worker(str(client.base_url), {}, 3600)))
         pool = stack.enter_context(ThreadPoolExecutor())
-        stack.callback(worker.stopping.set)
+        stack.callback(worker.stop)
         held = stack.enter_context(ExitStack())
 
         def start_gateway(lease_seconds):
-            parts = Database(f"sqlite:///{tmp_path}/jobs.sqlite"), Deployment(services, None, None)
-            app = create_app(*parts, create_celery(redis_url, tmp_path.name), lease_seconds)
+            app = gateway_app(services, tmp_path, redis_url, lease_seconds=lease_seconds)
             gateway.enter_context(serving(app, port))
 
         def begin(lease_seconds, **settings):
@@ -86,7 +82,7 @@ def test_a_commit_waits_for_the_gateway(scene):
 
 def test_a_worker_that_is_stopped_commits_its_step(scene):
     path, work = scene.begin(lease_seconds=60, max_evaluations=5)
-    scene.worker.stopping.set()
+    scene.worker.stop()
     scene.release()
     work.result(60)
     (result,) = scene.client.get(f"{path}/results").json()["results"]

@@ -1,6 +1,7 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
@@ -11,8 +12,8 @@ from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary, most_frequent
 from contrasent.models.readouts.base import Readout
 from contrasent.scoring.app import create_app
-from contrasent.web.peer import Peer
 from contrasent.web.ports import free_port, listens
+from contrasent.web.replicas import Replicas
 from contrasent.worker.remote import RemoteScorer, ServiceClock
 from tests.support import tiny
 from tests.support.api import client_for, examples, problem
@@ -32,15 +33,14 @@ def service(model):
 
 @pytest.fixture
 def remote(model):
-    peers = []
+    with ExitStack() as stack:
 
-    def connect(url, name=None):
-        peers.append(Peer("the service", str(url), timeout=60))
-        return RemoteScorer(name or model.info().name, peers[-1])
+        def connect(url, name=None):
+            replicas = stack.enter_context(closing(Replicas(name or model.info().name, None, 60)))
+            replicas.use([str(url)])
+            return RemoteScorer(replicas)
 
-    yield connect
-    for peer in peers:
-        peer.close()
+        yield connect
 
 
 def test_distributions_travel_as_float32_or_as_json(model, service):

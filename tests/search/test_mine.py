@@ -11,10 +11,8 @@ from contrasent.core.errors import InputError, ModelError, TooLongError, Unavail
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.wordlist import words_by_frequency
 from contrasent.files.corpora import read_corpus
-from contrasent.gateway.deployment import Deployment
 from contrasent.schemas.slices import Lease, Report
 from contrasent.schemas.specs import MineSpec, ScoreSpec
-from contrasent.web.peer import Peer
 from contrasent.worker import local
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
@@ -97,15 +95,6 @@ def test_a_messy_corpus_is_accounted_for():
     assert "positions" in counts.first_unusable[1].reason
 
 
-def test_the_gateway_checks_the_vocabulary_and_not_the_corpus(monkeypatch):
-    sent = []
-    monkeypatch.setattr(Peer, "send", lambda self, method, path, json: sent.append(json))
-    spec, materials = mine(["***", "It is late."]), Resources({}).files.read
-    with closing(Deployment(dict.fromkeys("ab", "http://unused.invalid"), None, None)) as served:
-        served.admit(spec, materials(spec))
-    assert [(body["sentences"], body["vocabulary_size"]) for body in sent] == [([], 12)] * 2
-
-
 @pytest.mark.parametrize(
     ("sentences", "fields", "remedy"),
     [
@@ -135,7 +124,7 @@ def test_a_job_resumed_after_every_step_and_fault_equals_an_unbroken_one(store, 
     assert len(fractions) > 10
     assert fractions == sorted(fractions)
     monkeypatch.setattr(local, "_SLICE_SECONDS", 1000)
-    assert store.jobs.results(job.id).model_dump() == in_process(spec).model_dump()
+    assert store.results.document(job.id).model_dump() == in_process(spec).model_dump()
     assert store.jobs.get(job.id).status == "succeeded"
 
 
@@ -146,7 +135,7 @@ def test_a_slice_of_the_largest_corpus_is_small_and_ends_with_its_excerpt(store)
     returned = run_slice(lease.assignment, Resources(hash_models()), 1000).model_dump_json()
     store.leases.commit(lease.id, Report.model_validate_json(returned))
     assert max(len(sent), len(returned)) < 80_000
-    assert (store.jobs.get(job.id).status, store.jobs.results(job.id).corpus.screened) == (
+    assert (store.jobs.get(job.id).status, store.results.document(job.id).corpus.screened) == (
         "running",
         256,
     )
@@ -158,7 +147,7 @@ def test_a_cancelled_job_gives_exact_scores_and_says_that_it_is_unfinished(store
     for _ in range(3):
         store.work()
     store.jobs.cancel(job.id)
-    found = store.jobs.results(job.id)
+    found = store.results.document(job.id)
     assert (found.status, found.corpus.complete, found.corpus.screened) == ("cancelled", False, 64)
     assert found.results == by_score(sentences[:32])[:1]
 

@@ -5,9 +5,12 @@ import pytest
 
 from tests.support.servers import wait_for
 
+TOKEN = 'a-token/for:the@tests#"only"'
 
-def client_for(url):
-    return httpx.Client(base_url=url, trust_env=False, timeout=120)
+
+def client_for(url, token=None):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=120)
 
 
 def submit(client, **job):

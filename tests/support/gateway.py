@@ -2,8 +2,9 @@
 
 from contextlib import closing, contextmanager
 
-from contrasent.gateway.app import create_app
+from contrasent.gateway.app import Policy, create_app
 from contrasent.gateway.deployment import Deployment
+from contrasent.gateway.fleet import Fleet
 from contrasent.gateway.store.database import Database
 from contrasent.web.broker import create_celery
 from contrasent.worker.worker import Worker
@@ -11,15 +12,23 @@ from tests.support.api import client_for
 from tests.support.servers import serving
 
 
-@contextmanager
-def gateway_for(services, folder, broker_url, proposer=None):
+def gateway_app(services, folder, broker_url, proposer=None, **policy):
+    """`services` gives each model a URL, or a list of them."""
+    policy = Policy(**{"lease_seconds": 30, **policy})
+    urls = {name: [given] if isinstance(given, str) else given for name, given in services.items()}
+    deployment = Deployment(Fleet(urls, policy.token, policy.lease_seconds), None, proposer)
     database = Database(f"sqlite:///{folder}/jobs.sqlite")
-    celery = create_celery(broker_url, folder.name)
-    app = create_app(database, Deployment(services, None, proposer), celery, lease_seconds=30)
+    return create_app(database, deployment, create_celery(broker_url, folder.name), policy)
+
+
+@contextmanager
+def gateway_for(services, folder, broker_url, proposer=None, **policy):
+    token = policy.get("token")
     with (
-        serving(app) as url,
-        client_for(url) as client,
-        closing(Worker(url, services, 1)) as worker,
+        serving(gateway_app(services, folder, broker_url, proposer, **policy)) as url,
+        client_for(url, token) as client,
+        closing(Worker(url, {}, 1, token)) as worker,
     ):
+        client.url = url
         client.worker, client.work = worker, worker.wake_up
         yield client

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from contrasent.web.ports import LOOPBACK, bind, free_port, listens
-from contrasent.web.server import create_server
+from contrasent.web.server import Server
 
 ROOT = Path(__file__).parents[2]
 
@@ -80,7 +80,7 @@ def postgres(port=None, user="tester", password="secret", database="tests"):
 @contextmanager
 def serving(app, port=0):
     """An app on uvicorn, in a thread of this process."""
-    server = create_server(app)
+    server = Server(app)
     with bind(LOOPBACK, port) as bound:
         thread = threading.Thread(target=server.run, args=([bound],))
         thread.start()

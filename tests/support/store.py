@@ -7,6 +7,7 @@ from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.files import FileStore
 from contrasent.gateway.store.jobs import JobStore
 from contrasent.gateway.store.leases import LeaseStore
+from contrasent.gateway.store.results import ResultStore
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 from tests.support.fakes import hash_models
@@ -19,6 +20,7 @@ class Store:
         self._skipped = 0
         self.database = Database(url)
         self.jobs = JobStore(self.database)
+        self.results = ResultStore(self.database)
         self.leases = LeaseStore(self.database, LEASE_SECONDS, lambda: time.time() + self._skipped)
 
     def close(self):

@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing
 from typing import TYPE_CHECKING, Annotated, Protocol
 
 from contrasent.cli import options
+from contrasent.cli.access import TokenFile, read_token
+from contrasent.cli.checkpointing import Checkpointing
 from contrasent.cli.console import say, warn_of
 from contrasent.cli.extras import require_extra
 from contrasent.cli.flags import Flags
@@ -29,6 +30,7 @@ from contrasent.schemas.scoring import (
     ModelStatesRequest,
 )
 from contrasent.schemas.specs import DEFAULT_JUDGE, DEFAULT_PROPOSER, JobSpec
+from contrasent.web.tokens import TOKEN_VARIABLE
 
 if TYPE_CHECKING:
     from contrasent.models.model import LanguageModel
@@ -48,7 +50,7 @@ class Backend(Protocol):
     def upload(self, kind: FileKind, content: bytes) -> str:
         """The hash by which a job can name the file."""
 
-    def run(self, spec: JobSpec) -> Results: ...
+    def run(self, spec: JobSpec, checkpointing: Checkpointing) -> Results: ...
 
 
 class InProcess:
@@ -83,7 +85,7 @@ class InProcess:
         self._files[file_hash(content)] = content
         return file_hash(content)
 
-    def run(self, spec: JobSpec) -> Results:
+    def run(self, spec: JobSpec, checkpointing: Checkpointing) -> Results:
         """Ctrl-C or SIGTERM ends the job early, with the best that it has found."""
         from contrasent.worker.local import LocalJob
         from contrasent.worker.resources import Resources
@@ -101,8 +103,9 @@ class InProcess:
             for model in models.values():
                 warn_if_broken(model)
             warn_of(model.info() for model in models.values())
-            with until_interrupted():
-                show_progress(((progress, None) for progress in job.advance()), _runs(spec))
+            identities = {name: model.info().identity() for name, model in models.items()}
+            with checkpointing.opened(spec, identities) as file, until_interrupted():
+                show_progress(((progress, None) for progress in job.advance(file)), _runs(spec))
         return job.results()
 
     def _load_for(self, given: JobSpec) -> tuple[JobSpec, dict[str, "LanguageModel"]]:
@@ -140,11 +143,12 @@ class InProcess:
 
 
 class OnServer:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, token: str | None) -> None:
         self._url = url
+        self._token = token
 
-    def _connect(self) -> AbstractContextManager[GatewayClient]:
-        return closing(GatewayClient(self._url))
+    def _connect(self) -> GatewayClient:
+        return GatewayClient(self._url, self._token)
 
     def default_models(self) -> list[str]:
         with self._connect() as client:
@@ -177,10 +181,12 @@ class OnServer:
         with self._connect() as client:
             return client.upload(kind, content)
 
-    def run(self, spec: JobSpec) -> Results:
+    def run(self, spec: JobSpec, checkpointing: Checkpointing) -> Results:
         """Whatever happens to this process, the job goes on."""
+        if checkpointing.named:
+            raise InputError("with --server, the gateway keeps the progress; drop --checkpoint")
         with self._connect() as client:
-            job = client.submit(spec)
+            job = client.submit_spec(spec)
             address = client.address_of(job)
             say(f"Submitted {address}")
             with until_interrupted():
@@ -189,8 +195,9 @@ class OnServer:
                 found = client.results(job.id)
                 warn_of(found.provenance.all_models() if found.provenance else ())
                 return found
-        say(f"The job goes on.\n  Results: curl {address}/results")
-        say(f"  Stop it: curl -X POST {address}/cancel")
+        curl = f'curl -H "Authorization: Bearer ${TOKEN_VARIABLE}"' if self._token else "curl"
+        say(f"The job goes on.\n  Results: {curl} {address}/results")
+        say(f"  Stop it: {curl} -X POST {address}/cancel")
         raise KeyboardInterrupt
 
 
@@ -199,12 +206,15 @@ def _runs(spec: JobSpec) -> str:
 
 
 def _backend(
-    *, server: options.Server = None, flags: Annotated[ModelFlags, Flags(ModelFlags)]
+    *,
+    server: options.Server = None,
+    token_file: TokenFile = None,
+    flags: Annotated[ModelFlags, Flags(ModelFlags)],
 ) -> Backend:
     if server is None:
         return InProcess(flags)
     flags.refuse_for_server()
-    return OnServer(server)
+    return OnServer(server, read_token(token_file))
 
 
 Where = Annotated[Backend, Flags(_backend)]

@@ -5,12 +5,12 @@ from importlib.util import find_spec
 from contrasent.core.errors import StartupError
 
 _MODELS = ("torch", "transformers")
-_WEB = ("fastapi", "uvicorn")
+_WEB = ("fastapi", "uvicorn", "prometheus_client")
 _BROKER = ("celery", "redis", "sqlalchemy")
 _MODULES = {
     "models": _MODELS,
     "scoring": (*_MODELS, *_WEB),
-    "worker": (*_BROKER, "tenacity"),
+    "worker": (*_BROKER, "prometheus_client"),
     "gateway": (*_BROKER, *_WEB, "alembic"),
     "study": ("matplotlib", "sklearn"),
 }

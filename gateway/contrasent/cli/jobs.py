@@ -11,7 +11,7 @@ from contrasent.cli.backends import Backend, Where
 from contrasent.cli.flags import Flags
 from contrasent.cli.inputs import texts, vocabulary_flags
 from contrasent.cli.options import spec_option, split_list
-from contrasent.cli.report import Reporting
+from contrasent.cli.report import JobReporting
 from contrasent.cli.setting_flags import Given, grid_flags, measure_flags, search_flags
 from contrasent.core.materials import FileKind
 from contrasent.files.materials import PARSERS
@@ -65,21 +65,22 @@ Search = Annotated[Given, Flags(search_flags)]
 
 
 def synthesize(
-    cohort: Cohort, search: Search, helpers: Helpers, backend: Where, report: Reporting
+    cohort: Cohort, search: Search, helpers: Helpers, backend: Where, report: JobReporting
 ) -> None:
     """Edit sentences until the models disagree about them."""
     spec = SynthesizeSpec(**cohort.given(backend), **helpers.given(backend), **search)
-    report.results(backend.run(spec))
+    report.results(backend.run(spec, report.checkpointing))
 
 
 def score(
     cohort: Cohort,
     measure: Annotated[Given, Flags(measure_flags)],
     backend: Where,
-    report: Reporting,
+    report: JobReporting,
 ) -> None:
     """Measure how far the models disagree about sentences."""
-    report.results(backend.run(ScoreSpec(**cohort.given(backend), **measure)))
+    spec = ScoreSpec(**cohort.given(backend), **measure)
+    report.results(backend.run(spec, report.checkpointing))
 
 
 def compare(
@@ -88,11 +89,11 @@ def compare(
     search: Search,
     helpers: Helpers,
     backend: Where,
-    report: Reporting,
+    report: JobReporting,
 ) -> None:
     """Search under a grid of settings, and tabulate gain, fluency and cost."""
     spec = CompareSpec(**cohort.given(backend), **helpers.given(backend), search=search, grid=grid)
-    report.results(backend.run(spec))
+    report.results(backend.run(spec, report.checkpointing))
 
 
 def those_set(**fields: object) -> Given:

@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 import typer
 from pydantic import ValidationError
 
-from contrasent.cli import encode, jobs, mine, plot, probes, servers, up
+from contrasent.cli import encode, jobs, mine, plot, probes, serve, servers, up
 from contrasent.cli.console import ERROR_PREFIX, say
 from contrasent.cli.flags import with_flags
 from contrasent.core.errors import ContrasentError, InputError
@@ -26,7 +26,7 @@ for _command in (
     encode.encode,
     plot.plot,
     up.up,
-    servers.serve,
+    serve.serve,
     servers.gateway,
     servers.worker,
 ):

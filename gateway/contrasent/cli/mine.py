@@ -9,9 +9,8 @@ from contrasent.cli.console import say
 from contrasent.cli.flags import Flags
 from contrasent.cli.jobs import Cohort, CohortFlags, those_set
 from contrasent.cli.options import spec_option
-from contrasent.cli.report import INTERRUPTED, Report, Reporting
+from contrasent.cli.report import INTERRUPTED, JobReport, JobReporting
 from contrasent.cli.setting_flags import Given, measure_flags
-from contrasent.cli.tables import results_table
 from contrasent.core.errors import ContrasentError, InputError
 from contrasent.files.corpora import Entry, read_corpus
 from contrasent.schemas.results import Results
@@ -42,13 +41,13 @@ def mine(
     mining: Annotated[Given, Flags(_mining_flags)],
     measure: Annotated[Given, Flags(measure_flags)],
     backend: Where,
-    report: Reporting,
+    report: JobReporting,
 ) -> None:
     """Find the sentences of a corpus that the models most disagree about."""
     entries = _entries(cohort, column)
     sentences = [entry.text for entry in entries]
     spec = MineSpec(**cohort.given(backend, sentences), **measure, **mining)
-    _deliver(backend.run(spec), [entry.origin for entry in entries], report)
+    _deliver(backend.run(spec, report.checkpointing), [entry.origin for entry in entries], report)
 
 
 def _entries(cohort: CohortFlags, column: str | None) -> list[Entry]:
@@ -59,9 +58,9 @@ def _entries(cohort: CohortFlags, column: str | None) -> list[Entry]:
     return [Entry(text, f"sentence {n}") for n, text in enumerate(cohort.texts(), 1)]
 
 
-def _deliver(found: Results, origins: list[str], report: Report) -> None:
+def _deliver(found: Results, origins: list[str], report: JobReport) -> None:
     warnings = (f"{origins[r.index]}: {text}" for r in found.results for text in r.warnings)
-    report.deliver(found, results_table(found), warnings)
+    report.hand_over(found, warnings)
     if (corpus := found.corpus) is not None and corpus.unusable:
         named = corpus.first_unusable
         which = f", the first {len(named)} being" if len(named) < corpus.unusable else ""

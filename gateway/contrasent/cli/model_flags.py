@@ -23,18 +23,22 @@ class ModelFlags:
     revision: options.Revision = None
     precision: options.Precision = None
     word_end: options.WordEnd = False
+    trust_remote_code: options.TrustRemoteCode = False
 
-    def settings(self, cohort: Sequence[str], helpers: Iterable[str] = ()) -> list[ModelSettings]:
+    def settings(
+        self, cohort: Sequence[str], helpers: Iterable[str] = (), device: str = "cpu"
+    ) -> list[ModelSettings]:
         """A bare device or precision reaches a proposer or judge too; other bare values do not."""
         names = list(dict.fromkeys([*cohort, *helpers]))
+        for_all = {"device": device, "trust_remote_code": self.trust_remote_code}
         chosen: dict[str, dict[str, Any]] = {
-            name: {"word_end": self.word_end and name in cohort} for name in names
+            name: for_all | {"word_end": self.word_end and name in cohort} for name in names
         }
         for flag in PER_MODEL_FLAGS:
-            by_model = _by_model(flag, getattr(self, flag) or [], names)
+            values = by_model(flag, getattr(self, flag) or [], names)
             for name in names:
-                shared = by_model.get(None) if name in cohort or flag in _FOR_HELPERS_TOO else None
-                if (value := by_model.get(name, shared)) is not None:
+                shared = values.get(None) if name in cohort or flag in _FOR_HELPERS_TOO else None
+                if (value := values.get(name, shared)) is not None:
                     chosen[name][flag] = value
         return [ModelSettings(name, **chosen[name]) for name in names]
 
@@ -52,7 +56,7 @@ def require_word_ends(wanted: Iterable[ModelSettings], loaded: Iterable[ModelInf
         raise InputError("--word-end is for causal models that read pieces, and none is; drop it")
 
 
-def _by_model(flag: str, values: Sequence[str], names: Sequence[str]) -> dict[str | None, str]:
+def by_model(flag: str, values: Sequence[str], names: Sequence[str]) -> dict[str | None, str]:
     found: dict[str | None, str] = {}
     for text in values:
         name = max((n for n in names if text.startswith(n + "=")), key=len, default=None)

@@ -75,7 +75,10 @@ def _per_model(metavar: str, text: str) -> Any:
     return typer.Option(metavar=f"[MODEL=]{metavar}", help=text)
 
 
-Device = Annotated[list[str] | None, _per_model("DEVICE", "cpu (the default), cuda:N or mps.")]
+Device = Annotated[
+    list[str] | None,
+    _per_model("DEVICE", "cpu, cuda:N or mps. By default cpu, but `up` uses the GPUs."),
+]
 Family = Annotated[
     list[str] | None, _per_model("FAMILY", "causal, masked or span. Detected by default.")
 ]
@@ -94,16 +97,15 @@ WordEnd = Annotated[
         "--word-end", help="Count the probability that the word ends, in causal models. Slow."
     ),
 ]
+TrustRemoteCode = Annotated[
+    bool,
+    typer.Option(
+        "--trust-remote-code", help="Run the Python code that comes with a model. Read it first."
+    ),
+]
 
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=1, max=65535, metavar="PORT", help="The port to listen on.")]
-TrustedNetwork = Annotated[
-    bool,
-    typer.Option(
-        "--trusted-network",
-        help="Allow a --host beyond loopback. There is no authentication.",
-    ),
-]
 
 # A slot has one request a model in flight, and none while it thinks, so one leaves a GPU idle.
 GPU_SLOTS = 4

@@ -1,7 +1,9 @@
 """Handing over a command's result: the file, then the table or the JSON, then the exit status."""
 
+import codecs
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,10 +11,12 @@ from pydantic_core import to_json
 from rich.console import RenderableType
 
 from contrasent.cli import options
+from contrasent.cli.checkpointing import Checkpointing
 from contrasent.cli.console import console, say
 from contrasent.cli.flags import Flags
 from contrasent.cli.tables import results_table
-from contrasent.core.errors import ContrasentError
+from contrasent.core.errors import ContrasentError, InputError
+from contrasent.files.exports import export
 from contrasent.files.output import check_output, write_output
 from contrasent.schemas.results import Results
 
@@ -20,9 +24,11 @@ INTERRUPTED = 130
 
 
 class Report:
+    SUFFIXES: tuple[str, ...] = (".json",)
+
     def __init__(self, as_json: options.Json = False, output: options.OutputFile = None) -> None:
         if output is not None:
-            check_output(output, "results", ".json")
+            check_output(output, "results", *self.SUFFIXES)
         self._as_json = as_json
         self._output = output
 
@@ -31,7 +37,7 @@ class Report:
     ) -> None:
         try:
             if self._output is not None:
-                write_output(self._output, to_json(document, indent=2) + b"\n")
+                write_output(self._output, self._content(document, self._output.suffix.lower()))
         except ContrasentError:
             _print(to_json(document))  # hours of work must not be lost to a full disk
             raise
@@ -42,9 +48,48 @@ class Report:
         for warning in dict.fromkeys(warnings):
             say(f"warning: {warning}")
 
+    def _content(self, document: object, suffix: str) -> bytes:
+        return to_json(document, indent=2) + b"\n"
+
+
+class JobReport(Report):
+    SUFFIXES = (".json", ".jsonl", ".csv")
+
+    def __init__(
+        self,
+        as_json: options.Json = False,
+        output: Annotated[
+            Path | None,
+            typer.Option(
+                metavar="FILE",
+                help="Also write the results here: the document (.json), or a row a run "
+                "(.jsonl, .csv). A job that was interrupted then goes on when it is repeated.",
+            ),
+        ] = None,
+        checkpoint: Annotated[
+            Path | None,
+            typer.Option(metavar="FILE", help="Keep the job's progress here, and go on from it."),
+        ] = None,
+    ) -> None:
+        super().__init__(as_json, output)
+        if checkpoint and output and checkpoint.resolve() == output.resolve():
+            raise InputError("--checkpoint and --output name the same file; give each its own")
+        self.checkpointing = Checkpointing(checkpoint, output)
+
+    def hand_over(self, found: Results, warnings: Iterable[str]) -> None:
+        self.deliver(found, results_table(found), warnings)
+        self.checkpointing.finish(found.status == "succeeded")
+
+    def _content(self, document: object, suffix: str) -> bytes:
+        if suffix == ".json" or not isinstance(document, Results):
+            return super()._content(document, suffix)
+        if suffix == ".csv":  # without the mark, Excel garbles accents
+            return codecs.BOM_UTF8 + export(document, "csv")
+        return export(document, "jsonl")
+
     def results(self, found: Results) -> None:
         warnings = (f"sentence {r.index + 1}: {text}" for r in found.results for text in r.warnings)
-        self.deliver(found, results_table(found), warnings)
+        self.hand_over(found, warnings)
         for failure in found.failures:
             setting = "" if failure.setting is None else f", {failure.setting}"
             say(f"failed: sentence {failure.index + 1}{setting}: {failure.error}")
@@ -79,3 +124,4 @@ def _print(data: bytes) -> None:
 
 
 Reporting = Annotated[Report, Flags(Report)]
+JobReporting = Annotated[JobReport, Flags(JobReport)]

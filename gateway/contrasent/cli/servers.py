@@ -1,30 +1,31 @@
-"""One command for each deployable: `serve`, `gateway` and `worker`."""
+"""The commands `gateway` and `worker`."""
 
-import logging
 import re
+import threading
 from contextlib import closing
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from contrasent.cli import options
+from contrasent.cli.access import Guarded
 from contrasent.cli.extras import require_extra
-from contrasent.cli.model_flags import ModelFlags
-from contrasent.core.errors import InputError, ModelError
+from contrasent.cli.signals import until_interrupted
+from contrasent.core.errors import InputError
+from contrasent.core.limits import MAX_QUEUED_RUNS
+from contrasent.web.logs import start_log
 from contrasent.web.ports import LOOPBACK, bind
-
-logger = logging.getLogger(__name__)
 
 DEFAULT_BROKER = f"redis://{LOOPBACK}:6379/0"
 
 Services = Annotated[
-    list[str],
+    list[str] | None,
     typer.Option(
         "--service",
         metavar="MODEL=URL",
         envvar="CONTRASENT_SERVICES",
-        help="A model's name and its scoring service. Repeat it for each model.",
+        help="A model's name and its scoring service. Repeat it for each model and replica. "
+        "A worker needs none, since the gateway tells it.",
     ),
 ]
 BrokerUrl = Annotated[
@@ -43,52 +44,9 @@ Queue = Annotated[
 ]
 
 
-def serve(
-    model: options.Model,
-    device: Annotated[
-        str,
-        typer.Option(
-            "--device", metavar="DEVICE", envvar="CONTRASENT_DEVICE", help="cpu, cuda:N or mps."
-        ),
-    ] = "cpu",
-    family: options.Family = None,
-    tail: options.Tail = None,
-    revision: options.Revision = None,
-    precision: Annotated[
-        str,
-        typer.Option(metavar="TYPE", envvar="CONTRASENT_PRECISION", help=options.PRECISION_HELP),
-    ] = "float32",
-    word_end: options.WordEnd = False,
-    cache_megabytes: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Memory for the cache of prefixes.")
-    ] = 256,
-    host: options.Host = LOOPBACK,
-    port: options.Port = 8001,
-    trusted_network: options.TrustedNetwork = False,
-) -> None:
-    """Run one model's scoring service, on one device."""
-    flags = ModelFlags([device], family, tail, revision, [precision], word_end)
-    (settings,) = flags.settings([model])
-    require_extra("scoring")
-    with bind(host, port, trusted_network=trusted_network) as bound:
-        from contrasent.models.checking import warn_if_broken
-        from contrasent.models.loading import load_models
-        from contrasent.scoring.app import create_app
-        from contrasent.web import server
-
-        _start_log()
-        (loaded,) = load_models([replace(settings, cache_megabytes=cache_megabytes)])
-        warn_if_broken(loaded)
-        logger.info("serving %s", loaded.info())
-        for warning in loaded.info().warnings:
-            logger.warning("%s", warning)
-        server.serve(create_app(loaded), bound, until=loaded.turns.broken)
-    if loaded.turns.broken.is_set():
-        raise ModelError(f"device {device} failed, so the service for {model} must start afresh")
-
-
 def gateway(
-    services: Services,
+    *,
+    services: Services = None,
     models: Annotated[
         str | None,
         typer.Option(
@@ -125,30 +83,49 @@ def gateway(
     queue: Queue = "contrasent",
     lease_seconds: Annotated[
         int,
-        typer.Option(min=1, metavar="N", help="How long a silent worker keeps its runs."),
+        typer.Option(
+            min=1,
+            metavar="N",
+            envvar="CONTRASENT_LEASE_SECONDS",
+            help="How long a worker or a service may be silent before its work goes elsewhere.",
+        ),
     ] = 30,
+    max_queued_runs: Annotated[
+        int,
+        typer.Option(
+            min=1,
+            metavar="N",
+            envvar="CONTRASENT_MAX_QUEUED_RUNS",
+            help="Refuse jobs with 429 beyond this many unfinished runs.",
+        ),
+    ] = MAX_QUEUED_RUNS,
     host: options.Host = LOOPBACK,
     port: options.Port = 8000,
-    trusted_network: options.TrustedNetwork = False,
+    access: Guarded,
 ) -> None:
     """Run the REST gateway, which keeps the jobs."""
     require_extra("gateway")
-    with bind(host, port, trusted_network=trusted_network) as bound:
-        from contrasent.gateway.app import create_app
+    access.allow(host)
+    with until_interrupted(), bind(host, port) as bound:
+        from contrasent.gateway.app import Policy, create_app
         from contrasent.gateway.deployment import Deployment
+        from contrasent.gateway.fleet import Fleet
         from contrasent.gateway.store.database import Database
         from contrasent.web import server
         from contrasent.web.broker import create_celery
 
-        _start_log()
+        start_log()
         celery = create_celery(broker_url, queue)
         cohort = None if models is None else options.split_list([models], "--models")
-        deployment = Deployment(_addresses(services), cohort, proposer, judge)
-        server.serve(create_app(Database(database_url), deployment, celery, lease_seconds), bound)
+        with closing(Fleet(_addresses(services), access.token, lease_seconds)) as fleet:
+            deployment = Deployment(fleet, cohort, proposer, judge)
+            policy = Policy(lease_seconds, max_queued_runs, access.token)
+            server.serve(create_app(Database(database_url), deployment, celery, policy), bound)
 
 
 def worker(
-    services: Services,
+    *,
+    services: Services = None,
     gateway_url: Annotated[
         str, typer.Option(metavar="URL", envvar="CONTRASENT_GATEWAY_URL", help="The gateway.")
     ] = f"http://{LOOPBACK}:8000",
@@ -166,34 +143,36 @@ def worker(
     ] = 5,
     health_port: Annotated[
         int | None,
-        typer.Option(min=1, max=65535, metavar="PORT", help="Answer /health here, on loopback."),
+        typer.Option(min=1, max=65535, metavar="PORT", help="Answer /health, /ready and /metrics."),
     ] = None,
+    host: options.Host = LOOPBACK,
+    access: Guarded,
 ) -> None:
     """Run a Celery worker, which does the searching."""
     require_extra("worker")
-    from contrasent.web.broker import create_celery
-    from contrasent.worker.tasks import run_worker
-    from contrasent.worker.worker import Worker
+    access.allow(host)
+    with until_interrupted():
+        from contrasent.web.broker import create_celery
+        from contrasent.worker.probes import serve_probes
+        from contrasent.worker.tasks import run_worker
+        from contrasent.worker.worker import Worker
 
-    _start_log()
-    celery = create_celery(broker_url, queue)
-    health = None if health_port is None else bind(LOOPBACK, health_port)
-    with closing(Worker(gateway_url, _addresses(services), slice_seconds)) as slices:
-        run_worker(celery, slices, slots, health)
+        start_log()
+        celery, connected = create_celery(broker_url, queue), threading.Event()
+        slices = Worker(gateway_url, _addresses(services), slice_seconds, access.token)
+        with closing(slices):
+            slices.greet()
+            if health_port is not None:
+                bound = bind(host, health_port)
+                serve_probes(bound, access.token, connected.is_set, slices.metrics.registry)
+            run_worker(celery, slices, slots, connected)
 
 
-def _addresses(services: list[str]) -> dict[str, str]:
-    addresses: dict[str, str] = {}
-    for text in services:
-        match = re.fullmatch(r"(.+?)=(\w+://.+)", text)
+def _addresses(services: list[str] | None) -> dict[str, list[str]]:
+    addresses: dict[str, list[str]] = {}
+    for text in services or ():
+        match = re.fullmatch(r"(.+?)=(\w+://.+?)/?", text)
         if match is None:
             raise InputError(f"--service {text!r} should be like MODEL=http://127.0.0.1:8001")
-        if addresses.setdefault(match[1], match[2]) != match[2]:
-            raise InputError(f"--service gives {match[1]} two addresses; keep one")
+        addresses.setdefault(match[1], []).append(match[2])
     return addresses
-
-
-def _start_log() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    for name in ("contrasent", "uvicorn"):
-        logging.getLogger(name).setLevel(logging.INFO)

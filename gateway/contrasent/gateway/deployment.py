@@ -1,50 +1,46 @@
 """The models that this gateway offers, and what it asks their services before taking a job."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from contrasent.core.errors import ContrasentError, InputError, UnavailableError
+from contrasent.core.errors import UnavailableError
 from contrasent.core.maps import match_maps
 from contrasent.core.materials import Materials
-from contrasent.core.protocols import ModelInfo
-from contrasent.schemas.jobs import ModelList, ServedModel
+from contrasent.gateway.fleet import Fleet
+from contrasent.schemas.jobs import ModelList
 from contrasent.schemas.specs import JobSpec
-from contrasent.web.peer import SCORING_SECONDS, Peer
+from contrasent.web.replica import Replica
 
 T = TypeVar("T")
 
+_CHECK_SECONDS = 20
+
 
 class Deployment:
-    """A job gives only names. They are looked up here, and never used as a path or an address."""
-
     def __init__(
         self,
-        services: Mapping[str, str],
-        default_models: Sequence[str] | None,
-        default_proposer: str | None,
+        fleet: Fleet,
+        default_models: Sequence[str] | None = None,
+        default_proposer: str | None = None,
         default_judge: str | None = None,
     ) -> None:
-        self._services = {
-            name: Peer(f"the service for {name}", url, timeout=20) for name, url in services.items()
-        }
+        self.fleet = fleet
         self.default_proposer = default_proposer
         self.default_judge = default_judge
-        self.names = list(services)
-        self.default_models = list(default_models or services)
-        for name in (*self.default_models, *filter(None, [default_proposer, default_judge])):
-            self._service(name)
+        self._default_models = list(default_models or ())
+        fleet.expect(filter(None, [*self._default_models, default_proposer, default_judge]))
 
-    def close(self) -> None:
-        for service in self._services.values():
-            service.close()
+    @property
+    def default_models(self) -> list[str]:
+        return self._default_models or self.fleet.names()
 
     def models(self) -> ModelList:
         return ModelList(
-            models=self._describe(self.names),
+            models=self.fleet.look(self.fleet.names()),
             default_models=self.default_models,
             default_proposer=self.default_proposer,
             default_judge=self.default_judge,
@@ -56,53 +52,34 @@ class Deployment:
         A service that is down refuses nothing: the job waits for it, and each run is checked then.
         """
         for name in spec.models:
-            self._service(name)
+            self.fleet.replicas(name)
         spec = spec.with_defaults(self.default_proposer, self.default_judge)
         texts = spec.model_dump(include={"vocabulary", "vocabulary_size"})
         texts["sentences"] = spec.required_sentences()
         checks = [
-            (self._service(name), "/v1/check", texts | {"sentences_only": name not in spec.models})
+            (name, "/v1/check", texts | {"sentences_only": name not in spec.models})
             for name in spec.model_names()
         ]
         if (proposer := spec.helpers().get("proposer")) is not None:
-            checks.append((self._service(proposer), "/v1/propose", {"gaps": []}))
+            checks.append((proposer, "/v1/propose", {"gaps": []}))
         with ThreadPoolExecutor(len(checks)) as pool:
-            answers = [
-                pool.submit(peer.send, "POST", path, json=body) for peer, path, body in checks
-            ]
-        for answer in answers:
-            with suppress(UnavailableError):
-                answer.result()
+            list(pool.map(lambda check: self._check(*check), checks))
         if materials.maps:
-            served = self._describe(spec.models)
-            match_maps(materials.maps, [model.info for model in served if model.info])
+            match_maps(materials.maps, [m.info for m in self.fleet.look(spec.models) if m.info])
         return spec
 
     def forward(self, model: str, path: str, request: BaseModel, schema: type[T]) -> T:
-        """Put a request to one model's service, at once."""
-        service = self._service(model)
-        response = service.send(
-            "POST",
-            path,
-            json=request.model_dump(exclude={"model"}),
-            headers={"Accept": "application/json"},
-            timeout=SCORING_SECONDS,
-        )
-        return service.parse(response, schema)
+        """Put a request to one of a model's services, at once."""
+        body = request.model_dump(exclude={"model"})
 
-    def _describe(self, names: Sequence[str]) -> list[ServedModel]:
-        def describe(name: str) -> ServedModel:
-            with suppress(ContrasentError):
-                info = self._services[name].get("/v1/info", ModelInfo, timeout=3)
-                return ServedModel(name=name, ready=info.name == name, info=info)
-            return ServedModel(name=name, ready=False, info=None)
+        def call(replica: Replica) -> T:
+            response = replica.post(path, json=body, headers={"Accept": "application/json"})
+            return replica.peer.parse(response, schema)
 
-        with ThreadPoolExecutor(len(names)) as pool:
-            return list(pool.map(describe, names))
+        return self.fleet.replicas(model).ask(call, key=str(body)[:200])
 
-    def _service(self, name: str) -> Peer:
-        if name not in self._services:
-            raise InputError(
-                f"the model {name[:200]!r} is not served here; choose from {', '.join(self.names)}"
+    def _check(self, model: str, path: str, body: dict[str, Any]) -> None:
+        with suppress(UnavailableError):
+            self.fleet.replicas(model).ask(
+                lambda replica: replica.post(path, json=body, timeout=_CHECK_SECONDS)
             )
-        return self._services[name]

@@ -1,9 +1,7 @@
-"""Keeps workers supplied: frees expired leases, and tops up the queue of wake-up messages."""
+"""Keeps workers supplied, by topping up the queue of wake-up messages."""
 
 import logging
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
 
 from celery import Celery
 
@@ -13,9 +11,9 @@ from contrasent.web.broker import WAKE_UP_TASK, count_messages
 
 logger = logging.getLogger(__name__)
 
-PATIENT_ROUNDS = 30
-_INTERVAL_SECONDS = 0.5
-_NO_WORKER = "no worker answers; start one with this gateway's address, broker and queue"
+PATIENT_SECONDS = 15
+_INTERVAL_SECONDS = 0.25
+_NO_WORKER = "no worker answers; start one with this gateway's address, token, broker and queue"
 
 
 class Dispatcher:
@@ -24,35 +22,27 @@ class Dispatcher:
     def __init__(self, leases: LeaseStore, celery: Celery) -> None:
         self._leases = leases
         self._celery = celery
+        self._attended = time.monotonic()  # when there last was no work, or a worker at it
         self.trouble: str | None = None  # why workers cannot be woken just now
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        stop = threading.Event()
-        thread = threading.Thread(target=self._run, args=(stop,), daemon=True)
-        thread.start()
+    def one_round(self) -> float:
         try:
-            yield
-        finally:
-            stop.set()
-            thread.join()
+            due, busy = self._leases.has_work_due(), self._leases.busy_slots()
+            if due:
+                self.top_up(2 * (busy + 1))  # two for each busy slot, and two to find more
+        except Exception as error:  # whatever is down, the next round tries again
+            if self.trouble in (None, _NO_WORKER):
+                logger.error("cannot wake the workers: %s", one_line(error))
+            self.trouble = f"the gateway cannot wake the workers ({one_line(error)})"
+            self._attended = time.monotonic()
+        else:
+            if busy or not due:
+                self._attended = time.monotonic()
+            ignored = time.monotonic() - self._attended > PATIENT_SECONDS
+            self.trouble = _NO_WORKER if ignored else None
+        return _INTERVAL_SECONDS
 
-    def _run(self, stop: threading.Event) -> None:
-        unanswered = 0  # rounds in a row with work to do and no worker at it
-        while not stop.wait(_INTERVAL_SECONDS):
-            try:
-                self._leases.free_expired()
-                due, busy = self._leases.has_work_due(), self._leases.busy_slots()
-                if due:
-                    self._top_up(2 * (busy + 1))  # two for each busy slot, and two to find more
-                unanswered = unanswered + 1 if due and not busy else 0
-                self.trouble = _NO_WORKER if unanswered > PATIENT_ROUNDS else None
-            except Exception as error:  # whatever is down, the next round tries again
-                if self.trouble in (None, _NO_WORKER):
-                    logger.exception("cannot wake the workers")
-                self.trouble = f"the gateway cannot wake the workers ({one_line(error)})"
-
-    def _top_up(self, wanted: int) -> None:
+    def top_up(self, wanted: int) -> None:
         with self._celery.connection_for_write() as connection:
             waiting = count_messages(connection, self._celery.conf.task_default_queue)
             for _ in range(wanted - waiting):

@@ -10,7 +10,7 @@ from contrasent.gateway.deployment import Deployment
 def job_examples(deployment: Deployment) -> Any:
     job = {
         "sentences": ["The children walked home before the rain started."],
-        "models": deployment.default_models[:2],
+        "models": _names(deployment)[:2],
         "vocabulary_size": 500,
     }
     sampler = "masked" if deployment.default_proposer else "random"
@@ -27,4 +27,9 @@ def job_examples(deployment: Deployment) -> Any:
 
 
 def model_example(deployment: Deployment, **fields: Any) -> Any:
-    return Body(openapi_examples={"example": {"value": {"model": deployment.names[0], **fields}}})
+    example = {"model": _names(deployment)[0], **fields}
+    return Body(openapi_examples={"example": {"value": example}})
+
+
+def _names(deployment: Deployment) -> list[str]:
+    return deployment.default_models or ["openai-community/gpt2", "FacebookAI/roberta-base"]

@@ -15,10 +15,14 @@ class PrefixCache:
     def __init__(self, capacity: int) -> None:
         self._free = capacity
         self._entries: OrderedDict[Key, LogProbs] = OrderedDict()
+        self.hits = self.misses = 0
 
     def get(self, key: Key) -> LogProbs | None:
         if key in self._entries:
             self._entries.move_to_end(key)
+            self.hits += 1
+        else:
+            self.misses += 1
         return self._entries.get(key)
 
     def add(self, key: Key, log_probs: LogProbs) -> None:

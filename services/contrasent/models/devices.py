@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import torch
 
-from contrasent.core.errors import ModelError, UnavailableError, one_line
+from contrasent.core.errors import CutOffError, ModelError, UnavailableError, one_line
 from contrasent.core.protocols import Precision
 
 
@@ -33,6 +33,10 @@ def find_device(name: str) -> torch.device:
     return torch.device("cuda", index)
 
 
+def gpus() -> list[str]:
+    return [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+
+
 def find_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     """`half` is the 16-bit type that the device has in hardware. A CPU is taken to have none."""
     if precision != "half":
@@ -54,6 +58,12 @@ class Turns:
         self._lock = threading.RLock()
         self.broken = threading.Event()
 
+    def is_taken(self) -> bool:
+        """By another thread."""
+        if is_free := self._lock.acquire(blocking=False):
+            self._lock.release()
+        return not is_free
+
     @contextmanager
     def take(self) -> Iterator[float]:
         """Gives the seconds spent waiting. A device's failure is not the request's fault."""
@@ -67,6 +77,6 @@ class Turns:
                 ) from error
             except torch.AcceleratorError as error:
                 self.broken.set()  # CUDA refuses all further work from this process
-                raise UnavailableError(
+                raise CutOffError(
                     f"the device of {self._name} failed ({one_line(error)[:200]}); check it"
                 ) from error

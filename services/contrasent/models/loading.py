@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -37,12 +38,13 @@ _MODEL_FILES = (
     "merges.txt",
     "vocab.txt",
 )
+_CODE_FILES = ("*.py",)
 
 
 def load_models(
     wanted: Sequence[ModelSettings], *, progress_bars: bool = False
 ) -> list[LanguageModel]:
-    """Load in the precision asked for, whatever the weights are stored in. Runs no remote code.
+    """Load in the precision asked for, whatever the weights are stored in.
 
     Every name and device is checked first, so that a mistake in the last costs no download.
     """
@@ -99,6 +101,16 @@ def _loading(name: str) -> Iterator[None]:
     except ContrasentError as error:
         raise ModelError(f"cannot load {name}: {error}") from error
     except Exception as error:  # the hub, the file formats and torch each have their own
+        if "trust_remote_code" in str(error):
+            raise ModelError(
+                f"cannot load {name}: it comes with code of its own, which would run as you; "
+                "read that code and, if you trust it, add --trust-remote-code and a --revision"
+            ) from error
+        if isinstance(error, UnpicklingError):
+            raise ModelError(
+                f"cannot load {name}: its weights are damaged, or are a pickle that holds more "
+                "than tensors, which is never run; get them as safetensors"
+            ) from error
         raise ModelError(
             f"cannot load {name}: {one_line(error)}; check that its files are whole, "
             "and that transformers or its plug-in supports it"
@@ -111,6 +123,8 @@ def detect_family(config: Any) -> Family:
         return "span"
     masked = modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES.get(config.model_type)
     causal = modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(config.model_type)
+    if not (masked or causal):
+        masked, causal = _has_own_code(config, "masked"), _has_own_code(config, "causal")
     if masked and causal:
         decodes = getattr(config, "is_decoder", False) or getattr(config, "causal", False)
         return "causal" if decodes else "masked"
@@ -121,6 +135,10 @@ def detect_family(config: Any) -> Family:
     )
 
 
+def _has_own_code(config: Any, family: Family) -> Any:
+    return getattr(config, "auto_map", {}).get(_LOADERS[family].__name__)
+
+
 def _locate(settings: ModelSettings) -> tuple[dict[str, Any], str]:
     """The arguments of `from_pretrained`, and the revision that they load."""
     folder = Path(settings.name).expanduser()
@@ -129,7 +147,8 @@ def _locate(settings: ModelSettings) -> tuple[dict[str, Any], str]:
             raise ModelError("the folder has no config.json; name one that save_pretrained wrote")
         if settings.revision is not None:
             raise ModelError("a local folder has no revisions; drop --revision")
-        return {"pretrained_model_name_or_path": folder}, _folder_digest(folder)
+        patterns = (*_MODEL_FILES, *(_CODE_FILES if settings.trust_remote_code else ()))
+        return {"pretrained_model_name_or_path": folder}, _folder_digest(folder, patterns)
     try:
         config_file = cached_file(settings.name, "config.json", revision=settings.revision)
     except (OSError, ValueError) as error:
@@ -141,18 +160,19 @@ def _locate(settings: ModelSettings) -> tuple[dict[str, Any], str]:
     return {"pretrained_model_name_or_path": settings.name, "revision": commit}, commit
 
 
-def _folder_digest(folder: Path) -> str:
+def _folder_digest(folder: Path, patterns: Sequence[str]) -> str:
     digest = hashlib.sha256()
-    for path in sorted({path for pattern in _MODEL_FILES for path in folder.glob(pattern)}):
+    for path in sorted({path for pattern in patterns for path in folder.glob(pattern)}):
         with path.open("rb") as file:
             digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
     return f"sha256:{digest.hexdigest()}"
 
 
 def _readout(settings: ModelSettings, source: dict[str, Any], device: torch.device) -> Readout:
-    config = transformers.AutoConfig.from_pretrained(**source, trust_remote_code=False)
+    source = source | {"trust_remote_code": settings.trust_remote_code}
+    config = transformers.AutoConfig.from_pretrained(**source)
     family = settings.family or detect_family(config)
-    if type(config) not in _LOADERS[family]._model_mapping:
+    if type(config) not in _LOADERS[family]._model_mapping and not _has_own_code(config, family):
         raise ModelError(
             f"a {config.model_type} model cannot be read as {family}; drop or change --family"
         )
@@ -170,7 +190,7 @@ def _readout(settings: ModelSettings, source: dict[str, Any], device: torch.devi
         **source,
         config=config,
         dtype=find_dtype(settings.precision, device),
-        trust_remote_code=False,
+        weights_only=True,  # so that an older .bin file can hold tensors, and no code
         output_loading_info=True,
     )
     if missing := sorted(report["missing_keys"]):
@@ -180,7 +200,7 @@ def _readout(settings: ModelSettings, source: dict[str, Any], device: torch.devi
         )
     network.to(device).eval().requires_grad_(False)
 
-    tokenizer = transformers.AutoTokenizer.from_pretrained(**source, trust_remote_code=False)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(**source)
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise ModelError("it has no tokenizer files; save the tokenizer beside the weights")
     speller = Speller(tokenizer)

@@ -19,7 +19,7 @@ class LanguageModel(ABC):
 
     def __init__(self, info: ModelInfo, cache_bytes: int) -> None:
         self._info = info
-        self._cache = PrefixCache(cache_bytes)
+        self.cache = PrefixCache(cache_bytes)
         self.turns = Turns(info.name)
 
     def info(self) -> ModelInfo:
@@ -53,13 +53,13 @@ class LanguageModel(ABC):
         # An exact entry never stands in for a screened one, or a run would depend on the cache.
         kind = f"{vocabulary.hash} {float(tolerance)}"
         with self.turns.take():
-            for text in texts:
-                if (cached := self._cache.get((kind, text))) is not None:
+            for text in dict.fromkeys(texts):
+                if (cached := self.cache.get((kind, text))) is not None:
                     found[text] = cached
             missing = [text for text in dict.fromkeys(texts) if text not in found]
             for text, log_probs in self._read(missing, vocabulary, tolerance):
                 found[text] = self._normalised(text, log_probs)
-                self._cache.add((kind, text), found[text])
+                self.cache.add((kind, text), found[text])
         rows = [found[text] for text in texts]
         return np.array(rows, dtype=np.float32).reshape(len(texts), len(vocabulary))
 

@@ -8,6 +8,7 @@ import numpy as np
 from fastapi import Body, Depends, FastAPI, Header, Query, Response
 from numpy.typing import NDArray
 
+from contrasent.core.errors import UnavailableError
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.readout_check import ReadoutCheck
 from contrasent.models.checking import check_readout
@@ -32,6 +33,7 @@ from contrasent.schemas.scoring import (
     WordLogProbs,
 )
 from contrasent.scoring.merged_model import MergedModel
+from contrasent.scoring.metrics import service_metrics
 from contrasent.scoring.vocabularies import Vocabularies
 from contrasent.web.api import create_api
 
@@ -51,7 +53,7 @@ def _report_queued(response: Response, seconds: float) -> None:
     response.headers[QUEUED_HEADER] = f"{seconds:.6f}"
 
 
-def create_app(model: LanguageModel) -> FastAPI:
+def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
     info = model.info()
     vocabularies = Vocabularies()
     merged = MergedModel(model)
@@ -65,9 +67,16 @@ def create_app(model: LanguageModel) -> FastAPI:
             _report_queued(response, waited)
             yield
 
+    def require_ready() -> None:
+        if model.turns.broken.is_set():
+            raise UnavailableError("the device has failed, and the service is about to stop")
+
     app = create_api(
         "contrasent scoring service",
-        f"Reads `{info.name}` on `{info.device}`.",
+        "Reads one model. `/v1/info` says which, and how.",
+        token,
+        require_ready,
+        service_metrics(model, merged),
         dependencies=[Depends(sign)],
     )
 

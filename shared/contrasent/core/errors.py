@@ -21,11 +21,25 @@ class TooLongError(InputError):
     code = "too-long"
 
 
+class TokenError(ContrasentError):
+    """A request lacks the server's token."""
+
+    code = "unauthorized"
+    status = 401
+
+
 class NotFoundError(ContrasentError):
-    """No job has this id, or no uploaded file this hash."""
+    """There is no such job, run or uploaded file."""
 
     code = "not-found"
     status = 404
+
+
+class ConflictError(ContrasentError):
+    """The request does not fit how things stand, as with a replica that has other weights."""
+
+    code = "conflict"
+    status = 409
 
 
 class UnknownVocabularyError(ContrasentError):
@@ -53,6 +67,19 @@ class UnavailableError(ContrasentError):
 
     code = "unavailable"
     status = 503
+
+
+class CutOffError(UnavailableError):
+    """A server or a device failed with the request under way, and perhaps because of it."""
+
+    code = "cut-off"
+
+
+class BusyError(UnavailableError):
+    """A server's queue is full."""
+
+    code = "busy"
+    status = 429
 
 
 class StartupError(ContrasentError):

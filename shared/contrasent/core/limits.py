@@ -14,3 +14,6 @@ MAX_SETTINGS = 64  # in one comparison
 MAX_DISTRIBUTION_VALUES = 50_000_000  # prefixes times words, in one response
 MAX_POOLED_STATES = 20_000  # sentences times layers, in one response
 MAX_BODY_BYTES = 32 * 2**20
+MAX_QUEUED_RUNS = 100_000  # unfinished, over all of a gateway's jobs
+MAX_REQUESTS = 256  # that one server has under way for its models or jobs
+MAX_WAIT_SECONDS = 60  # of one long poll

@@ -34,6 +34,7 @@ class ModelSettings:
     revision: str | None = None
     word_end: bool = False
     precision: Precision = "float32"
+    trust_remote_code: bool = False
     batch_pieces: int | None = None
     cache_megabytes: int = 256
 

@@ -31,6 +31,7 @@ class Problem(Output):
     """The cause and the remedy."""
 
 
+VERSION_HEADER = "Contrasent-Version"  # the caller's
 PROBLEM_TYPE_PREFIX = "urn:contrasent:problem:"
 PROBLEM_MEDIA_TYPE = "application/problem+json"
 

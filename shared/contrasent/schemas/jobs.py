@@ -3,13 +3,14 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from contrasent.core.protocols import ModelInfo
 from contrasent.schemas.base import Input, Output
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE: tuple[Status, ...] = ("queued", "running")
+IDEMPOTENCY_HEADER = "Idempotency-Key"
 
 
 class Progress(Output):
@@ -46,17 +47,37 @@ class Page(Input):
     offset: int = Field(0, ge=0, lt=2**31)
 
 
+class RunQuery(Page):
+    status: list[Status] = Field([])
+    """Only those with this status. Repeat it to allow several."""
+
+
+class JobQuery(RunQuery):
+    kind: Literal["score", "synthesize", "compare", "mine"] | None = None
+    created_after: AwareDatetime | None = None
+    """As in 2026-01-31T17:00:00Z."""
+
+
 class JobList(Output):
     jobs: list[Job]
     """Newest first."""
     total: int
+    """Of those that match, on all pages."""
+
+
+class ReplicaState(Output):
+    url: str
+    state: Literal["ready", "down", "refused"]
+    """`refused` means that its revision or readout differs from that of the model's others."""
+    reason: str | None
 
 
 class ServedModel(Output):
     name: str
     ready: bool
     info: ModelInfo | None
-    """Null while the model's service does not answer."""
+    """Null while none of the model's services answers."""
+    replicas: list[ReplicaState] = Field([])
 
 
 class ModelList(Output):

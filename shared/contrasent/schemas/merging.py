@@ -17,6 +17,25 @@ from contrasent.schemas.results import (
 from contrasent.schemas.summary import summarise
 
 
+def place_of(spec: dict[str, Any], number: int) -> dict[str, Any]:
+    """A run's `index`, `sentence` and `setting`."""
+    settings = spec.get("settings")
+    index, place = divmod(number, len(settings or [None]))
+    return {
+        "index": index,
+        "sentence": "" if spec["kind"] == "mine" else spec["sentences"][index],
+        "setting": settings[place]["label"] if settings else None,
+    }
+
+
+def as_it_stands(result: StoredResult | None, status: Status) -> StoredResult | None:
+    """A search that was cut short has the run's status as its reason."""
+    unfinished = isinstance(result, SynthesisResult) and result.stop_reason is None
+    if result is not None and unfinished and status in ("failed", "cancelled"):
+        return result.model_copy(update={"stop_reason": status})
+    return result
+
+
 def merge_runs(
     spec: dict[str, Any],
     status: Status,
@@ -25,19 +44,12 @@ def merge_runs(
 ) -> Results:
     """From each run's number, latest result and error."""
     settings = spec.get("settings")
-    labels = [None] if settings is None else [setting["label"] for setting in settings]
     results: list[RunResult] = []
     failures, corpus = [], None
-    for number, result, error in runs:
+    for number, latest, error in runs:
         if error is not None:
-            index, place = divmod(number, len(labels))
-            sentence = "" if spec["kind"] == "mine" else spec["sentences"][index]
-            failures.append(
-                Failure(index=index, sentence=sentence, error=error, setting=labels[place])
-            )
-        cut_short = "failed" if error else "cancelled" if status == "cancelled" else None
-        if isinstance(result, SynthesisResult) and result.stop_reason is None:
-            result = result.model_copy(update={"stop_reason": cut_short})
+            failures.append(Failure(**place_of(spec, number), error=error))
+        result = as_it_stands(latest, "failed" if error else status)
         if isinstance(result, Ranking):
             results, corpus = list(result.leaders), result.corpus
         elif result is not None:

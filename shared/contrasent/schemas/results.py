@@ -111,6 +111,30 @@ RESULTS: dict[str, type[StoredResult]] = {
 }
 
 
+class Run(Output):
+    """One sentence's part of a job; in a comparison, under one setting. `mine` is one run."""
+
+    number: int
+    """Its place among the job's runs, from 0."""
+    index: int
+    sentence: str
+    """As it was given. Empty for `mine`."""
+    setting: str | None
+    status: Status
+    """Between two slices of work, a run is `queued` again."""
+    fraction: float
+    evaluations: int
+    error: str | None
+    result: StoredResult | None
+    """So far, with its history."""
+
+
+class RunList(Output):
+    runs: list[Run]
+    total: int
+    """Of those that match, on all pages."""
+
+
 class Estimate(Output):
     """A mean over seed sentences, and its 95% t interval, which takes two or more of them."""
 

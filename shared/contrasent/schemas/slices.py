@@ -1,15 +1,17 @@
-"""What passes between the gateway and its workers. Private to one version of contrasent."""
+"""What passes between the gateway and its workers and services. Private to one version."""
 
 from typing import Any
 
 from pydantic import Field
 
+from contrasent.core.protocols import ModelInfo
 from contrasent.schemas.base import Output
 from contrasent.schemas.results import Provenance, StoredResult
 from contrasent.schemas.specs import JobSpec, RunInput
 
 # Enough runs to make good batches, and few enough that a slice on a CPU stays near a minute.
 RUNS_PER_SLICE = 4
+ANNOUNCE_SECONDS = 2  # services and plug-ins are told again, since a gateway forgets when it stops
 
 
 class AssignedRun(Output):
@@ -49,7 +51,7 @@ class Report(Output):
     waiting: str | None = None
     """Why the runs cannot go on just now."""
     suspect: bool = False
-    """A service answered, and then failed on the first step: perhaps these runs brought it down."""
+    """A service failed under the first step, so perhaps these runs brought it down."""
 
 
 class Lease(Output):
@@ -60,6 +62,23 @@ class Lease(Output):
     assignment: Assignment
 
 
+class Addresses(Output):
+    """Where a model is served."""
+
+    configured: list[str]
+    joined: list[str]
+    identity: str | None
+    """The revision and readout that the gateway accepts, once it has seen one."""
+
+
 class Claim(Output):
     lease: Lease | None
     """Null when there is nothing to do."""
+    services: dict[str, Addresses] = Field({})
+
+
+class Joining(Output):
+    """A service offers itself. Its host is the one that it calls from."""
+
+    port: int = Field(ge=1, le=65535)
+    info: ModelInfo

@@ -1,63 +1,62 @@
-"""The frame of both APIs: /health, a limit on bodies, and every error in the form of RFC 9457."""
+"""The frame of both APIs: the guard, errors, probes and metrics."""
 
-from collections.abc import Mapping
-from http import HTTPStatus
+import time
+from collections.abc import Callable
 from typing import Any
 
-from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, RedirectResponse
-from starlette.exceptions import HTTPException
+from fastapi import FastAPI, Response
+from fastapi.responses import PlainTextResponse, RedirectResponse
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from contrasent.core.errors import ContrasentError, InputError
-from contrasent.core.limits import MAX_BODY_BYTES
 from contrasent.core.version import VERSION
-from contrasent.schemas.base import PROBLEM_MEDIA_TYPE, PROBLEM_TYPE_PREFIX, Problem, explain
+from contrasent.schemas.base import PROBLEM_MEDIA_TYPE, Problem
 from contrasent.schemas.jobs import Health
+from contrasent.web.guard import OPEN_PATHS, Guard
+from contrasent.web.problems import answer_with_problems
+
+_BUCKETS = (0.005, 0.02, 0.1, 0.5, 2, 10, 60, 300)
 
 
-def create_api(title: str, description: str, **options: Any) -> FastAPI:
+def create_api(
+    title: str,
+    description: str,
+    token: str | None,
+    require_ready: Callable[[], None],
+    registry: CollectorRegistry,
+    **options: Any,
+) -> FastAPI:
+    """`require_ready` raises UnavailableError, whose message anyone may read."""
     problem = {
         "description": "An error. `detail` names the cause and the remedy.",
         "content": {PROBLEM_MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
     }
-    app = FastAPI(
+    app = (FastAPI if token is None else _AskingForToken)(
         title=title,
         description=description,
         version=VERSION,
         responses={"4XX": problem, "5XX": problem},
         **options,
     )
-    app.add_middleware(_BodyLimit)
-
-    @app.exception_handler(ContrasentError)
-    async def ours(_: Request, error: ContrasentError) -> JSONResponse:
-        return _problem(error.status, error.code, str(error))
-
-    @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
-        return _problem(InputError.status, InputError.code, explain(error.errors()))
-
-    @app.exception_handler(HTTPException)
-    async def refused(request: Request, error: HTTPException) -> JSONResponse:
-        if isinstance(error.__cause__, UnicodeDecodeError):
-            return _problem(
-                InputError.status, InputError.code, "the body is not UTF-8; encode it so"
-            )
-        detail = f"{request.method} {request.url.path}: {error.detail}; /docs describes the API"
-        return _problem(error.status_code, "bad-request", detail, error.headers)
-
-    @app.exception_handler(Exception)
-    async def unforeseen(_: Request, error: Exception) -> JSONResponse:
-        detail = f"the {title} failed with {type(error).__name__}; its log has the details"
-        # The server logs the error and drops the connection, so the caller must not reuse it.
-        return _problem(500, ContrasentError.code, detail, {"Connection": "close"})
+    answer_with_problems(app)
+    app.add_middleware(Guard, token)
+    app.add_middleware(_Timer, registry)
 
     @app.get("/health")
     async def health() -> Health:
-        """Answers once the server is ready, however busy it is."""
+        """Liveness. It answers however busy the server is."""
         return Health()
+
+    @app.get("/ready")
+    def ready() -> Health:
+        """Readiness: 503 while something that this server needs is down."""
+        require_ready()
+        return Health()
+
+    @app.get("/metrics", response_class=PlainTextResponse)
+    def metrics() -> Response:
+        """For Prometheus."""
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/", include_in_schema=False)
     async def home() -> RedirectResponse:
@@ -66,33 +65,40 @@ def create_api(title: str, description: str, **options: Any) -> FastAPI:
     return app
 
 
-def _problem(
-    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
-) -> JSONResponse:
-    problem = Problem(
-        type=PROBLEM_TYPE_PREFIX + code,
-        title=HTTPStatus(status).phrase,
-        status=status,
-        detail=detail.encode(errors="backslashreplace").decode(),
-    )
-    return JSONResponse(problem.model_dump(), status, headers, PROBLEM_MEDIA_TYPE)
+class _AskingForToken(FastAPI):
+    """Its OpenAPI document tells of the token, so that /docs has a field for it."""
+
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        for path in document["paths"].keys() - set(OPEN_PATHS):
+            for operation in document["paths"][path].values():
+                operation["security"] = [{"token": []}]
+        return document
 
 
-class _BodyLimit:
-    def __init__(self, app: ASGIApp) -> None:
+class _Timer:
+    def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
         self._app = app
+        self._seconds = Histogram(
+            "contrasent_request_seconds",
+            "The time to answer a request.",
+            ("handler", "status"),
+            registry=registry,
+            buckets=_BUCKETS,
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        size = 0
+        status, started = 500, time.perf_counter()
 
-        async def counted() -> Message:
-            nonlocal size
-            message = await receive()
-            size += len(message.get("body", b""))
-            if size > MAX_BODY_BYTES:
-                raise HTTPException(
-                    413, f"the body is over {MAX_BODY_BYTES >> 20} MiB, so split it"
-                )
-            return message
+        async def noted(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
 
-        await self._app(scope, counted, send)
+        try:
+            await self._app(scope, receive, noted)
+        finally:
+            if scope["type"] == "http":
+                handler = getattr(scope.get("endpoint"), "__name__", "none")
+                self._seconds.labels(handler, status).observe(time.perf_counter() - started)

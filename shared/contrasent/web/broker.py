@@ -4,6 +4,7 @@ A message only wakes a worker, which then claims runs from the gateway. So the b
 repeat messages, and needs to keep nothing on disk.
 """
 
+import socket
 from typing import Any
 
 from celery import Celery
@@ -20,6 +21,10 @@ def create_celery(broker_url: str, queue: str) -> Celery:
     if broker_url.startswith(("redis://", "rediss://", "redis+socket://")):
         # Without these, sending to a frozen Redis blocks for minutes.
         options = {"socket_timeout": 5, "socket_connect_timeout": 5}
+        # And without these, an idle worker never learns that Redis's machine has restarted.
+        if hasattr(socket, "TCP_KEEPIDLE") and "+socket" not in broker_url:
+            probes = {socket.TCP_KEEPIDLE: 10, socket.TCP_KEEPINTVL: 5, socket.TCP_KEEPCNT: 3}
+            options |= {"socket_keepalive": True, "socket_keepalive_options": probes}
     elif broker_url.startswith("sqla+sqlite://"):
         options = {}
     else:

@@ -8,12 +8,14 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from contrasent.core.errors import (
     ContrasentError,
+    CutOffError,
     InputError,
     UnavailableError,
     error_class,
     one_line,
 )
-from contrasent.schemas.base import PROBLEM_TYPE_PREFIX, Problem
+from contrasent.core.version import VERSION
+from contrasent.schemas.base import PROBLEM_TYPE_PREFIX, VERSION_HEADER, Problem
 
 T = TypeVar("T")
 
@@ -28,26 +30,53 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def bracketed(host: str) -> str:
+    """As a host is written in a URL."""
+    return f"[{host}]" if ":" in host else host
+
+
+def checked_url(url: str, name: str) -> httpx.URL:
+    try:
+        address = httpx.URL(url)
+    except httpx.InvalidURL:
+        address = httpx.URL()
+    if address.scheme not in ("http", "https") or not address.host:
+        raise InputError(f"the address of {name}, {url!r}, should be like http://127.0.0.1:8000")
+    return address
+
+
 class Peer:
     """One server. The errors that it reports are raised here as the same classes."""
 
-    def __init__(self, name: str, url: str, timeout: float, *, use_proxy: bool = False) -> None:
-        """The environment's proxy is for users' calls. It would capture those inside a stack."""
-        try:
-            address = httpx.URL(url)
-        except httpx.InvalidURL:
-            address = httpx.URL()
-        if address.scheme not in ("http", "https") or not address.host:
-            raise InputError(
-                f"the address of {name}, {url!r}, should be like http://127.0.0.1:8000"
-            )
+    def __init__(
+        self,
+        name: str,
+        url: str,
+        timeout: float,
+        token: str | None = None,
+        *,
+        use_proxy: bool = False,
+        source: str | None = None,
+    ) -> None:
+        """The environment's proxy is for users' calls. It would capture those inside a stack.
+
+        `source` is the local address to call from.
+        """
+        address = checked_url(url, name)
         self.url = str(address.copy_with(username=None, password=None)).rstrip("/")
-        self._name = f"{name} at {self.url}"
+        self.name = f"{name} at {self.url}"
         self._timeout = timeout
+        options: dict[str, Any] = {
+            "limits": httpx.Limits(keepalive_expiry=IDLE_CONNECTION_SECONDS),
+            "trust_env": use_proxy and not is_loopback(address.host),
+            "verify": address.scheme == "https",  # loading certificates takes 20 ms
+        }
         self._client = httpx.Client(
             base_url=address,
-            limits=httpx.Limits(keepalive_expiry=IDLE_CONNECTION_SECONDS),
-            trust_env=use_proxy and not is_loopback(address.host),
+            headers={VERSION_HEADER: VERSION}
+            | ({"Authorization": f"Bearer {token}"} if token else {}),
+            transport=httpx.HTTPTransport(local_address=source, **options) if source else None,
+            **options,
         )
 
     def close(self) -> None:
@@ -69,8 +98,9 @@ class Peer:
                 method, path, timeout=httpx.Timeout(seconds, connect=min(5, seconds)), **options
             )
         except httpx.TransportError as error:
-            raise UnavailableError(
-                f"{self._name} does not answer ({one_line(error)}); check that it is running"
+            unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+            raise (UnavailableError if unsent else CutOffError)(
+                f"{self.name} does not answer ({one_line(error)}); check that it is running"
             ) from error
         if response.is_success:
             return response
@@ -82,8 +112,8 @@ class Peer:
             return TypeAdapter(schema).validate_json(response.content)
         except ValidationError as error:
             # A server that stops in mid-request says so in its own words, and so does its proxy.
-            kind = UnavailableError if response.is_server_error else ContrasentError
+            kind = CutOffError if response.is_server_error else ContrasentError
             raise kind(
-                f"{self._name} answered {response.request.url.path} with status "
+                f"{self.name} answered {response.request.url.path} with status "
                 f"{response.status_code} and not as contrasent does; check the address"
             ) from error

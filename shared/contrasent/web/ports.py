@@ -5,19 +5,14 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from contrasent.core.errors import InputError, StartupError
-from contrasent.web.peer import is_loopback
+from contrasent.core.errors import StartupError
 
 LOOPBACK = "127.0.0.1"
+EVERY_ADDRESS = {"0.0.0.0": LOOPBACK, "::": "::1"}  # and where this machine finds such a server
 
 
-def bind(host: str, port: int, *, trusted_network: bool = False) -> socket.socket:
+def bind(host: str, port: int) -> socket.socket:
     """A socket that refuses connections until it is made to listen. Port 0 takes a free one."""
-    if not (trusted_network or is_loopback(host)):
-        raise InputError(
-            f"contrasent has no authentication, so on {host} anyone who can reach this machine "
-            "could use it; add --trusted-network to accept that"
-        )
     bound = socket.socket(
         socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP
     )

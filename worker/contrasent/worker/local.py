@@ -1,6 +1,6 @@
 """A whole job in this process, through the same slices that workers run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from contrasent.core.sentence import parse_all
 from contrasent.schemas.jobs import Progress, Status, seconds_left
@@ -9,6 +9,7 @@ from contrasent.schemas.mining import excerpt
 from contrasent.schemas.results import Provenance, Results
 from contrasent.schemas.slices import RUNS_PER_SLICE, AssignedRun, Assignment, RunReport
 from contrasent.schemas.specs import JobSpec
+from contrasent.worker.checkpoints import CheckpointFile
 from contrasent.worker.resources import Resources
 from contrasent.worker.runners import RUNNERS
 from contrasent.worker.slices import run_slice
@@ -37,23 +38,23 @@ class LocalJob:
         self._provenance: Provenance | None = None
         self._seconds = 0.0
 
-    def advance(self) -> Iterator[Progress]:
+    def advance(self, file: CheckpointFile | None = None) -> Iterator[Progress]:
         """Work until every run is over, yielding after each slice. An interrupt loses one slice."""
+        if file is not None and file.runs:
+            self._resume(file)
         yield self._progress()
         while pending := self._pending():
-            assignment = Assignment(
-                spec=self._spec,
-                vocabulary_hash=self._spec.shared_vocabulary.hash,
-                provenance=self._provenance,
-                runs=[self._assigned(run) for run in pending[: self._at_once]],
+            report = run_slice(
+                self._assign(pending[: self._at_once]), self._resources, _SLICE_SECONDS
             )
-            report = run_slice(assignment, self._resources, _SLICE_SECONDS)
             for run in report.runs:
                 # No model in this process comes back by being waited for.
                 error = run.error or report.waiting
                 self._runs[run.index] = run.model_copy(update={"error": error})
             self._provenance = self._provenance or report.provenance
             self._seconds += report.seconds
+            if file is not None:
+                file.save(report.runs, self._seconds)
             yield self._progress()
 
     def results(self) -> Results:
@@ -62,6 +63,20 @@ class LocalJob:
         status: Status = "cancelled" if self._pending() else "failed" if failed else "succeeded"
         runs = [(run.index, run.result, run.error) for run in self._runs]
         return merge_runs(self._spec.model_dump(mode="json"), status, self._provenance, runs)
+
+    def _resume(self, file: CheckpointFile) -> None:
+        _, _, self._provenance = self._resources.gather(self._assign([]))
+        self._seconds = file.seconds
+        for run in file.runs:
+            self._runs[run.index] = run
+
+    def _assign(self, runs: Sequence[RunReport]) -> Assignment:
+        return Assignment(
+            spec=self._spec,
+            vocabulary_hash=self._spec.shared_vocabulary.hash,
+            provenance=self._provenance,
+            runs=list(map(self._assigned, runs)),
+        )
 
     def _assigned(self, run: RunReport) -> AssignedRun:
         return AssignedRun(

@@ -61,11 +61,6 @@ class Resources:
 
     def _require(self, spec: JobSpec) -> None:
         """Another worker may have what this one lacks, so the job waits and does not fail."""
-        for name in spec.model_names():
-            if name not in self.scorers:
-                raise UnavailableError(
-                    f"the worker knows no service for {name}; serve it again, or cancel the job"
-                )
         for role, name in spec.all_parts():
             if name not in installed(role):
                 raise UnavailableError(

@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from contrasent.core.errors import ContrasentError, UnavailableError, one_line
+from contrasent.core.errors import ContrasentError, CutOffError, UnavailableError, one_line
 from contrasent.schemas.slices import Assignment, Report, RunReport
 from contrasent.search.driver import step_all
 from contrasent.worker.resources import Resources
@@ -42,13 +42,13 @@ def run_slice(
             unstarted.append(RunReport(index=run.index, error=_cause(error)))
 
     errors: dict[Runner, str] = {}
-    waiting, steps, seconds = None, 0, 0.0
+    outage, steps, seconds = None, 0, 0.0
     started = time.monotonic()
     while active := [r for r in runners if r.fraction() < 1 and r not in errors]:
         try:
             failures = step_all(active, models, clock)
         except UnavailableError as error:
-            waiting = str(error)
+            outage = None if should_stop() else error
             break
         except Exception as error:
             errors |= dict.fromkeys(active, _cause(error))
@@ -61,8 +61,8 @@ def run_slice(
         runs=[r.report().model_copy(update={"error": errors.get(r)}) for r in runners] + unstarted,
         provenance=provenance,
         seconds=seconds,
-        waiting=waiting,
-        suspect=waiting is not None and steps == 0 and not should_stop(),
+        waiting=None if outage is None else str(outage),
+        suspect=isinstance(outage, CutOffError) and steps == 0,
     )
 
 

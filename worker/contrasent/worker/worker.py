@@ -2,111 +2,159 @@
 
 import logging
 import threading
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import tenacity
 
-from contrasent.core.errors import ContrasentError, LeaseLostError, UnavailableError
+from contrasent.core.errors import ContrasentError, LeaseLostError, StartupError, UnavailableError
 from contrasent.core.parts import SEARCH_ROLES, installed, plug_ins
 from contrasent.files.materials import MaterialReader
 from contrasent.schemas.jobs import Health, Parts
-from contrasent.schemas.slices import Claim, Lease, Report
-from contrasent.web.peer import SCORING_SECONDS, Peer
+from contrasent.schemas.slices import ANNOUNCE_SECONDS, Addresses, Claim, Lease, Report
+from contrasent.web.logs import about
+from contrasent.web.peer import Peer
+from contrasent.worker.directory import Directory
+from contrasent.worker.metrics import WorkerMetrics
 from contrasent.worker.remote import RemoteScorer, ServiceClock
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 
 logger = logging.getLogger(__name__)
 
-_ANNOUNCE_SECONDS = 2
+_GRACE_SECONDS = 4  # for the step under way. Docker kills what has not stopped after ten
+_RETRY_SECONDS = 1
 
 
 class Worker:
-    """Shared by all the slots of a process. `services` maps each model's name to its URL."""
+    """Shared by all the slots of a process. `services` maps models' names to their URLs."""
 
-    def __init__(self, gateway_url: str, services: Mapping[str, str], slice_seconds: float) -> None:
-        self._gateway = Peer("the gateway", gateway_url, timeout=15)
-        self._services = {
-            name: Peer(f"the service for {name}", url, SCORING_SECONDS)
-            for name, url in services.items()
-        }
+    def __init__(
+        self,
+        gateway_url: str,
+        services: Mapping[str, Sequence[str]],
+        slice_seconds: float,
+        token: str | None = None,
+    ) -> None:
+        self._gateway = Peer("the gateway", gateway_url, 15, token)
+        self._directory = Directory(services, token)
         self._files = MaterialReader(self._download)
         self._slice_seconds = slice_seconds
-        self.stopping = threading.Event()
+        self._stopping = threading.Event()
+        self._give_up_at = float("inf")
+        self.metrics = WorkerMetrics()
 
     def close(self) -> None:
-        for peer in (self._gateway, *self._services.values()):
-            peer.close()
+        self._gateway.close()
 
-    def announce_plug_ins(self) -> None:
-        """Until the worker stops, since a gateway that has restarted knows of none."""
-        parts = Parts(**{role: installed(role) for role in SEARCH_ROLES})
-        while any(map(plug_ins, SEARCH_ROLES)) and not self.stopping.is_set():
+    def stop(self) -> None:
+        """Slices commit after the step under way or, if that takes long, without it."""
+        self._give_up_at = min(self._give_up_at, time.monotonic() + _GRACE_SECONDS)
+        self._stopping.set()
+
+    def greet(self) -> None:
+        """A gateway that is down is waited for, and one that refuses this worker is not."""
+        try:
+            self._announce()
+        except UnavailableError as error:
+            logger.warning("%s", error)
+        except ContrasentError as error:
+            raise StartupError(f"{self._gateway.name} refuses this worker: {error}") from error
+
+    def announce_plug_ins(self) -> float:
+        """Again and again, since a gateway that has restarted knows of none."""
+        if any(map(plug_ins, SEARCH_ROLES)):
             with suppress(ContrasentError):
-                self._gateway.post("/internal/parts", parts, Health)
-            self.stopping.wait(_ANNOUNCE_SECONDS)
+                self._announce()
+        return ANNOUNCE_SECONDS
 
     def wake_up(self) -> None:
         """Run slices until the gateway has nothing more to give."""
         try:
-            while not self.stopping.is_set() and self.run_one_slice():
-                pass
-        except UnavailableError as error:
+            with self._directory.in_use():
+                while not self._stopping.is_set() and self.run_one_slice():
+                    pass
+        except ContrasentError as error:
             logger.warning("%s", error)
+            self._stopping.wait(_RETRY_SECONDS)
 
     def run_one_slice(self) -> bool:
         """Returns whether there was anything to do."""
-        lease = self._gateway.post("/internal/leases", None, Claim).lease
-        if lease is None:
+        claim = self._gateway.post("/internal/leases", None, Claim)
+        if (lease := claim.lease) is None:
             return False
         over = threading.Event()
-        renewer = threading.Thread(target=self._renew, args=(lease, over), daemon=True)
-        renewer.start()
-        try:
-            self._commit(lease, self._advance(lease, over))
-        except LeaseLostError as error:
-            logger.info("job %s: %s", lease.job_id, error)
-        finally:
-            over.set()
-            renewer.join()
+        threading.Thread(target=self._renew, args=(lease, over), daemon=True).start()
+        with (
+            about(lease.job_id, [run.index for run in lease.assignment.runs]),
+            self._directory.in_use(),
+            self.metrics.busy_slots.track_inprogress(),
+        ):
+            try:
+                self._commit(lease, self._advance(lease, claim.services, over))
+            except LeaseLostError as error:
+                self.metrics.slices.labels("discarded").inc()
+                logger.info("%s", error)
+            finally:
+                over.set()
         return True
 
-    def _advance(self, lease: Lease, over: threading.Event) -> Report:
-        scorers = {name: RemoteScorer(name, peer) for name, peer in self._services.items()}
-        with ThreadPoolExecutor(len(lease.assignment.spec.models)) as pool:
-            report = run_slice(
-                lease.assignment,
+    def _advance(
+        self, lease: Lease, services: Mapping[str, Addresses], over: threading.Event
+    ) -> Report:
+        assignment = lease.assignment
+        identities = {name: told.identity for name, told in services.items()}
+        identities |= assignment.provenance.identities() if assignment.provenance else {}
+        scorers = {
+            name: RemoteScorer(
+                self._directory.find(name, services.get(name), lease.seconds),
+                identities.get(name),
+                lambda: over.is_set() or time.monotonic() > self._give_up_at,
+            )
+            for name in assignment.spec.model_names()
+        }
+        with ThreadPoolExecutor(len(assignment.spec.models)) as pool:
+            return run_slice(
+                assignment,
                 Resources(scorers, pool.map, self._files),
                 self._slice_seconds,
-                lambda: over.is_set() or self.stopping.is_set(),
+                lambda: over.is_set() or self._stopping.is_set(),
                 ServiceClock(scorers.values()),
             )
-        indices = [run.index for run in lease.assignment.runs]
-        outcome = report.waiting or f"advanced for {report.seconds:.1f} s"
-        logger.info("job %s, runs %s: %s", lease.job_id, indices, outcome)
-        return report
+
+    def _announce(self) -> None:
+        parts = Parts(**{role: installed(role) for role in SEARCH_ROLES})
+        self._gateway.post("/internal/parts", parts, Health)
 
     def _download(self, hash: str) -> bytes:
         return self._gateway.send("GET", f"/v1/files/{hash}", timeout=120).content
 
     def _renew(self, lease: Lease, over: threading.Event) -> None:
         """One step on a CPU can outlast any lease that is short enough to notice a death."""
+        path = f"/internal/leases/{lease.id}/renew"
         while not over.wait(lease.seconds / 4):
             try:
-                self._gateway.post(f"/internal/leases/{lease.id}/renew", None, Health)
+                self._gateway.post(path, None, Health, timeout=lease.seconds / 2)
             except LeaseLostError:
                 over.set()
             except ContrasentError as error:
-                logger.warning("job %s: %s", lease.job_id, error)
+                with about(lease.job_id):
+                    logger.warning("%s", error)
 
     def _commit(self, lease: Lease, report: Report) -> None:
+        """However long the gateway is away, it keeps the lease for this."""
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(UnavailableError),
-            stop=tenacity.stop_after_delay(lease.seconds)
-            | tenacity.stop_when_event_set(self.stopping),
-            wait=tenacity.wait_fixed(1),
+            stop=lambda _: time.monotonic() > self._give_up_at,
+            wait=tenacity.wait_fixed(_RETRY_SECONDS),
             reraise=True,
         )
         retrying(self._gateway.post, f"/internal/leases/{lease.id}/commit", report, Health)
+        self.metrics.slices.labels("waiting" if report.waiting else "advanced").inc()
+        logger.info("%s", report.waiting or f"advanced for {report.seconds:.1f} s")
+        for run in report.runs:
+            if run.error is not None:
+                with about(lease.job_id, [run.index]):
+                    logger.error("failed: %s", run.error)

@@ -1,8 +1,7 @@
 """Starting a local stack in order, and keeping it up."""
 
 import fcntl
-import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,8 +9,9 @@ from typing import NoReturn
 
 from contrasent.cli.console import say, warn_of
 from contrasent.cli.model_flags import require_word_ends
-from contrasent.cli.stack.layout import Layout, service_url, sqlite_url
-from contrasent.cli.stack.supervisor import Process, Supervisor
+from contrasent.cli.stack.brokers import start_broker
+from contrasent.cli.stack.layout import Layout, Served, url_of
+from contrasent.cli.stack.supervisor import Supervisor
 from contrasent.core.errors import InputError, StartupError
 from contrasent.core.protocols import ModelInfo
 from contrasent.gateway.store.database import Database
@@ -20,54 +20,50 @@ from contrasent.web.peer import Peer
 from contrasent.web.ports import bind
 
 
-def run_stack(layout: Layout, broker_url: str | None, *, judge_is_optional: bool) -> NoReturn:
-    """Run until interrupted. The gateway starts last, so once it answers, all is ready."""
-    logs = layout.data_dir / "logs"
-    with _sole_use(layout.data_dir), Supervisor(logs) as supervisor:
-        # What can fail at once does so before the models take their time.
-        Database(layout.database_url).close()
-        broker, broker_url = _start_broker(layout, broker_url, supervisor)
-        prepare_broker(broker_url, layout.queue)
+def run_stack(layout: Layout, broker_url: str | None) -> NoReturn:
+    """Run until interrupted. The gateway starts last, so once it answers, all here is ready."""
+    # What can fail at once does so before the models take their time.
+    bind(*(layout.gateway if layout.is_head else (layout.host, 0))).close()
+    with _sole_use(layout.data_dir), Supervisor(layout.data_dir / "logs") as supervisor:
+        broker, broker_url = start_broker(layout, broker_url, supervisor)
+        if layout.is_head:
+            Database(layout.database_url).close()
+            prepare_broker(broker_url, layout.queue)
 
         services = layout.services()
-        say(f"Loading {', '.join(services)}. A model's first use downloads it.")
-        spare = judge_is_optional and layout.judge not in (*layout.cohort, layout.proposer)
-        optional = services.get(layout.judge or "") if spare else None
+        if services:
+            placed = ", ".join(f"{model.name} on {model.device}" for model in layout.models)
+            say(f"Loading {placed}. A model's first use downloads it.")
+        spare = layout.judge if layout.judge_is_optional and layout.is_head else None
+        optional = [process for name, process in services if name == spare]
         # These stop together: a worker whose services have gone commits its runs at once.
-        together = [*services.values(), layout.worker(services, broker_url)]
-        if not supervisor.start(together, stop_turn=1, optional=optional):
+        together = [process for _, process in services]
+        together += [layout.worker(broker_url)] if layout.slots else []
+        failed = supervisor.start(together, stop_turn=1, optional=optional)
+        services = [(name, process) for name, process in services if process not in failed]
+        if failed and len(failed) == len(optional):
             say("Going on without a default judge. Choose another with --judge, or none.")
-            services = {name: one for name, one in services.items() if one is not optional}
             layout = replace(layout, judge=None)
         _inspect(services, layout)
-        bind(layout.host, layout.port, trusted_network=True).close()  # it may have been taken since
-        supervisor.start([layout.gateway(services, broker_url)], stop_turn=2)
 
-        say(f"Ready at {layout.gateway_url} (API docs at /docs), on {broker}.")
-        say(f"Jobs and logs are in {layout.data_dir}. Ctrl-C stops everything.")
+        if layout.is_head:
+            bind(*layout.gateway).close()  # it may have been taken since
+            supervisor.start([layout.gateway_process(services, broker_url)], stop_turn=2)
+            say(f"Ready at {layout.gateway_url} (API docs at /docs), on {broker}.")
+            say(f"Jobs and logs are in {layout.data_dir}. Ctrl-C stops everything.")
+            if layout.redis_port:
+                say(f"Further workers need --queue {layout.queue}")
+        else:
+            say(f"Ready to work for {layout.gateway_url}, whenever it is up.")
+            say(f"Logs are in {layout.data_dir}. Ctrl-C stops this machine's part.")
         supervisor.watch()
 
 
-def _start_broker(
-    layout: Layout, configured: str | None, supervisor: Supervisor
-) -> tuple[str, str]:
-    """The broker's description and URL."""
-    if configured is not None:
-        return "the configured broker", configured
-    if (program := shutil.which("redis-server")) is not None:
-        redis = layout.redis(program)
-        supervisor.start([redis], stop_turn=3)
-        return "its own Redis", "redis://{}:{}/0".format(*redis.address)
-    messages = layout.data_dir / "broker.sqlite"
-    messages.unlink(missing_ok=True)  # it holds only wake-ups, and keeps the spent ones
-    return "SQLite, as no redis-server is on PATH", f"sqla+{sqlite_url(messages)}"
-
-
-def _inspect(services: Mapping[str, Process], layout: Layout) -> None:
+def _inspect(services: Served, layout: Layout) -> None:
     """What can be known only once the models have loaded."""
     infos = []
-    for name, process in services.items():
-        with closing(Peer(process.name, service_url(process), timeout=30)) as service:
+    for name, process in services:
+        with closing(Peer(process.name, url_of(process.address), 30, layout.token)) as service:
             infos.append(info := service.get("/v1/info", ModelInfo))
         if name == layout.proposer and info.family != "masked":
             raise InputError(

@@ -1,4 +1,4 @@
-"""The command line of each process in a local stack."""
+"""The command line of each process that `up` runs on one machine."""
 
 import hashlib
 import os
@@ -14,28 +14,41 @@ from sqlalchemy import URL
 from contrasent.cli.model_flags import PER_MODEL_FLAGS
 from contrasent.cli.stack.supervisor import Process
 from contrasent.core.protocols import ModelSettings
-from contrasent.web.ports import LOOPBACK, free_port
+from contrasent.web.peer import bracketed
+from contrasent.web.ports import EVERY_ADDRESS, LOOPBACK, free_port
+from contrasent.web.tokens import TOKEN_VARIABLE
 
 # -P, because a stray file in the working folder must not stand in for a module.
 _CONTRASENT = (sys.executable, "-P", "-m", "contrasent.cli")
+_CHECKED = "--trusted-network"  # `up` has seen to the token
+
+Served = Sequence[tuple[str, Process]]  # each service, with its model's name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Layout:
-    """`models` holds the cohort, the proposer and the judge. Only the gateway listens on `host`."""
+    """`models` has an entry for each service, and they listen on `host`.
+
+    The head runs the gateway and the broker. Other machines reach its Redis at `redis_port`.
+    """
 
     models: Sequence[ModelSettings]
     cohort: Sequence[str]
     proposer: str | None
     judge: str | None
+    judge_is_optional: bool
     data_dir: Path
     slots: int
     host: str
-    port: int
+    first_port: int | None
+    gateway: tuple[str, int]
+    is_head: bool
+    redis_port: int | None
+    token: str | None
 
     @property
     def gateway_url(self) -> str:
-        return f"http://{_bracketed(self._gateway_address[0])}:{self.port}"
+        return url_of(self._gateway_address)
 
     @property
     def database_url(self) -> str:
@@ -44,73 +57,67 @@ class Layout:
     @property
     def queue(self) -> str:
         """Its own, so that stacks can share a Redis."""
-        place = os.fsencode(f"{socket.gethostname()}:{self.data_dir.resolve()}")
-        return f"contrasent-{hashlib.sha256(place).hexdigest()[:12]}"
+        place = f"{socket.gethostname()}:{self.data_dir.resolve()}"
+        name = self.gateway_url if self.redis_port else place
+        return f"contrasent-{hashlib.sha256(os.fsencode(name)).hexdigest()[:12]}"
 
-    def redis(self, program: str) -> Process:
-        port = free_port()
-        flags = ["--bind", LOOPBACK, "--port", str(port), "--save", "", "--appendonly", "no"]
-        # In a folder of its own it finds no dump.rdb to load.
-        flags += ["--dir", str(self.data_dir.resolve())]
-        return Process("Redis", "redis", [program, *flags], (LOOPBACK, port))
-
-    def services(self) -> dict[str, Process]:
+    def services(self) -> Served:
         # Idle threads spin by default, which starves the other services on the same cores.
         environment = {"OMP_WAIT_POLICY": os.environ.get("OMP_WAIT_POLICY", "PASSIVE")}
-        services = {}
-        for number, model in enumerate(self.models, 1):
-            port = free_port()
-            flags = [f"--model={model.name}", f"--port={port}"]
+        services = []
+        for number, model in enumerate(self.models):
+            port = self.first_port + number if self.first_port else free_port()
+            flags = [f"--model={model.name}", f"--host={self.host}", f"--port={port}", _CHECKED]
+            flags += [] if self.is_head else [f"--join={self.gateway_url}"]
             flags += ["--word-end"] if model.word_end else []
+            flags += ["--trust-remote-code"] if model.trust_remote_code else []
             for flag in PER_MODEL_FLAGS:
                 if (value := getattr(model, flag)) is not None:
                     flags.append(f"--{flag}={model.name}={value}")
             short_name = re.sub(r"[^\w.-]", "_", Path(model.name).name)[:60]
-            services[model.name] = Process(
+            process = Process(
                 f"the service for {model.name}",
-                f"service-{number}-{short_name}",
+                f"service-{number + 1}-{short_name}",
                 [*_CONTRASENT, "serve", *flags],
-                (LOOPBACK, port),
-                environment,
+                (self.host, port),
+                environment | self._secrets(""),
             )
+            services.append((model.name, process))
         return services
 
-    def worker(self, services: dict[str, Process], broker_url: str) -> Process:
+    def worker(self, broker_url: str) -> Process:
         port = free_port()
-        flags = [f"--gateway-url={self.gateway_url}", f"--slots={self.slots}"]
-        command = [*_CONTRASENT, "worker", *self._wiring(services), *flags, f"--health-port={port}"]
-        return Process("the worker", "worker", command, (LOOPBACK, port), _broker(broker_url))
+        flags = [f"--gateway-url={self.gateway_url}", f"--queue={self.queue}"]
+        command = [*_CONTRASENT, "worker", *flags, f"--slots={self.slots}", f"--health-port={port}"]
+        return Process("the worker", "worker", command, (LOOPBACK, port), self._secrets(broker_url))
 
-    def gateway(self, services: dict[str, Process], broker_url: str) -> Process:
-        flags = [f"--host={self.host}", f"--port={self.port}", "--trusted-network"]
-        flags += [f"--models={','.join(self.cohort)}"]
-        flags += [f"--database-url={self.database_url}"]
-        command = [*_CONTRASENT, "gateway", *self._wiring(services), *flags]
+    def gateway_process(self, services: Served, broker_url: str) -> Process:
+        host, port = self.gateway
+        flags = [f"--service={name}={url_of(service.address)}" for name, service in services]
+        flags += [f"--host={host}", f"--port={port}", _CHECKED, f"--queue={self.queue}"]
+        flags += [f"--models={','.join(self.cohort)}", f"--database-url={self.database_url}"]
         roles = {"CONTRASENT_PROPOSER": self.proposer or "", "CONTRASENT_JUDGE": self.judge or ""}
-        environment = _broker(broker_url) | roles
+        environment = self._secrets(broker_url) | roles
+        command = [*_CONTRASENT, "gateway", *flags]
         return Process("the gateway", "gateway", command, self._gateway_address, environment)
 
     @property
     def _gateway_address(self) -> tuple[str, int]:
-        return {"0.0.0.0": LOOPBACK, "::": "::1"}.get(self.host, self.host), self.port
+        host, port = self.gateway
+        return EVERY_ADDRESS.get(host, host), port
 
-    def _wiring(self, services: dict[str, Process]) -> list[str]:
-        urls = [f"--service={name}={service_url(service)}" for name, service in services.items()]
-        return [*urls, f"--queue={self.queue}"]
+    def _secrets(self, broker_url: str) -> dict[str, str]:
+        """In the environment, since a command line is there for all users to see."""
+        return {
+            TOKEN_VARIABLE: self.token or "",
+            "CONTRASENT_BROKER_URL": broker_url,
+            "CONTRASENT_SERVICES": "",  # another deployment's
+        }
 
 
-def service_url(service: Process) -> str:
-    return f"http://{LOOPBACK}:{service.address[1]}"
+def url_of(address: tuple[str, int]) -> str:
+    return f"http://{bracketed(address[0])}:{address[1]}"
 
 
 def sqlite_url(path: Path) -> str:
     return URL.create("sqlite", database=str(path.resolve())).render_as_string()
-
-
-def _broker(url: str) -> dict[str, str]:
-    """In the environment, since a password on a command line is there for all users to see."""
-    return {"CONTRASENT_BROKER_URL": url}
-
-
-def _bracketed(host: str) -> str:
-    return f"[{host}]" if ":" in host else host

@@ -14,7 +14,8 @@ from contrasent.core.errors import StartupError
 from contrasent.web.ports import listens
 
 _GRACE_SECONDS = 8
-_RESTARTS = 5
+_SETTLED_SECONDS = 20  # one that dies sooner waits twice as long as the last time
+_LONGEST_PAUSE_SECONDS = 60
 
 # Leads the children's process group. Its input closes when the parent ends, even by SIGKILL.
 _REAPER = "import os, sys; sys.stdin.read(); os.killpg(0, 9)"
@@ -36,11 +37,13 @@ class _Child:
         self.process = process
         self.log = logs / f"{process.log_name}.log"
         self.stop_turn = stop_turn
-        self.restarts = 0  # since it was last ready
+        self.pause = 0.0
         self._group = group
         self.spawn()
 
     def spawn(self) -> None:
+        self.started = time.monotonic()
+        self.restart_at: float | None = None
         try:
             with self.log.open("ab") as log:
                 self._log_start = log.tell()
@@ -96,13 +99,13 @@ class Supervisor:
                 child.running.wait()
 
     def start(
-        self, processes: Sequence[Process], stop_turn: int, optional: Process | None = None
-    ) -> bool:
+        self, processes: Sequence[Process], stop_turn: int, optional: Sequence[Process] = ()
+    ) -> list[Process]:
         """Start these together, and wait until all are ready. Lower turns are stopped first.
 
-        One of them may be `optional`. If it fails, the others go on, and the answer is False.
+        If `optional` ones fail, the others go on. The answer lists those that did.
         """
-        complete = True
+        failed = []
         first = len(self._children)
         for process in processes:
             self._children.append(_Child(process, self._logs, self._reaper.pid, stop_turn))
@@ -112,30 +115,39 @@ class Supervisor:
             waiting = [child for child in waiting if not child.is_ready()]
             for child in self._dead():
                 failure = f"{child.process.name} did not start: {child.cause_of_death()}"
-                if child.process is not optional:
+                if child.process not in optional:
                     raise StartupError(failure)
                 say(f"warning: {failure}")
                 self._children.remove(child)
-                waiting, complete = [other for other in waiting if other is not child], False
-        return complete
+                failed.append(child.process)
+                waiting = [other for other in waiting if other is not child]
+        return failed
 
     def watch(self) -> NoReturn:
-        """Restart whatever dies, until one child fails to start several times in a row."""
+        """Restart whatever dies, without end: a GPU or a disk may be back by morning."""
         while True:
-            time.sleep(0.5)
-            for child in self._children:
-                if child.restarts and child.is_ready():
-                    child.restarts = 0
+            time.sleep(0.25)
             for child in self._dead():
-                cause = child.cause_of_death()
-                if child.restarts == _RESTARTS:
-                    raise StartupError(f"{child.process.name} does not restart: {cause}")
-                say(f"Restarting {child.process.name}: {cause}")
-                child.restarts += 1
-                child.spawn()
+                try:
+                    _revive(child)
+                except (StartupError, OSError) as error:
+                    say(f"warning: {error}")
+                    child.restart_at = time.monotonic() + _LONGEST_PAUSE_SECONDS
 
     def _dead(self) -> list[_Child]:
         return [child for child in self._children if child.running.poll() is not None]
+
+
+def _revive(child: _Child) -> None:
+    now = time.monotonic()
+    if child.restart_at is None:
+        settled = now - child.started > _SETTLED_SECONDS
+        child.pause = 0 if settled else min(_LONGEST_PAUSE_SECONDS, 2 * child.pause or 1)
+        child.restart_at = now + child.pause
+        when = f" in {child.pause:.0f} s" if child.pause else ""
+        say(f"Restarting {child.process.name}{when}: {child.cause_of_death()}")
+    if now >= child.restart_at:
+        child.spawn()
 
 
 def _terminate(processes: Sequence[subprocess.Popen[bytes]]) -> None:

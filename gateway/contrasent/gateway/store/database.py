@@ -1,5 +1,6 @@
 """Opening the database, bringing it up to date, and its transactions."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -13,6 +14,10 @@ from alembic.script import ScriptDirectory
 from contrasent.core.errors import ContrasentError, StartupError, UnavailableError, one_line
 
 _WRITE_LOCK = 0x636F6E74  # an advisory lock's number in PostgreSQL
+_CONNECTIONS = 8
+_WAIT_SECONDS = 30
+# Without the last two, a connection over a cut link would hang for many minutes.
+_POSTGRES = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 1000 * _WAIT_SECONDS}
 
 
 class Database:
@@ -34,8 +39,14 @@ class Database:
         self._engine = sa.create_engine(
             address,
             pool_pre_ping=True,
-            connect_args={"timeout": 30} if self._is_sqlite else {"connect_timeout": 5},
+            pool_size=_CONNECTIONS,
+            max_overflow=0,
+            pool_timeout=_WAIT_SECONDS,
+            connect_args={"timeout": _WAIT_SECONDS} if self._is_sqlite else _POSTGRES,
         )
+        # Writers queue here, where they hold no connection that a reader needs. Left to itself,
+        # SQLite has them sleep and try again, in no order.
+        self._writer = threading.Lock()
         try:
             self._migrate()
         except (ContrasentError, sa.exc.DBAPIError) as error:
@@ -52,9 +63,12 @@ class Database:
         postgres = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
         return self._transaction("BEGIN" if self._is_sqlite else postgres)
 
-    def writing(self) -> AbstractContextManager[sa.Connection]:
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
         postgres = f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
-        return self._transaction("BEGIN IMMEDIATE" if self._is_sqlite else postgres)
+        opening = "BEGIN IMMEDIATE" if self._is_sqlite else postgres
+        with self._writer, self._transaction(opening) as connection:
+            yield connection
 
     @contextmanager
     def _transaction(self, opening: str) -> Iterator[sa.Connection]:
@@ -62,9 +76,10 @@ class Database:
             with self._engine.begin() as connection:
                 connection.exec_driver_sql(opening)
                 yield connection
-        except sa.exc.OperationalError as error:
+        except (sa.exc.OperationalError, sa.exc.TimeoutError) as error:
+            cause = one_line(getattr(error, "orig", None) or error)
             raise UnavailableError(
-                f"the database failed ({one_line(error.orig or error)}); check it and try again"
+                f"the database failed ({cause}); check it and try again"
             ) from error
 
     def _migrate(self) -> None:

@@ -1,131 +1,209 @@
-"""Jobs as their users see them: submit, look up, cancel, and read results."""
+"""Jobs as their users see them: submit, look up, cancel, retry and delete."""
 
+import logging
 import time
 import uuid
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
 
-from contrasent.core.errors import NotFoundError
+from contrasent.core.errors import BusyError, ConflictError, InputError
+from contrasent.core.limits import MAX_QUEUED_RUNS
 from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.tables import jobs, runs
-from contrasent.schemas.jobs import ACTIVE, Job, JobList, Progress, seconds_left
-from contrasent.schemas.merging import merge_runs
-from contrasent.schemas.results import RESULTS, Provenance, Results
+from contrasent.gateway.store.rows import changing_runs, end_job, find_job, update_job
+from contrasent.gateway.store.tables import jobs, requests, runs
+from contrasent.schemas.jobs import ACTIVE, Job, JobList, JobQuery, Progress, seconds_left
 from contrasent.schemas.specs import JobSpec
+from contrasent.web.logs import about
 
-_SUMMARY = [column for column in jobs.c if column.name not in ("spec", "provenance")]
+logger = logging.getLogger(__name__)
+
+_SLOTS = sa.select(sa.func.count(runs.c.lease.distinct())).where(
+    runs.c.job_id == jobs.c.id, runs.c.status == "running"
+)
+_STATUS = sa.select(jobs, _SLOTS.scalar_subquery().label("slots"))
+_QUEUED_RUNS = sa.select(
+    sa.func.coalesce(sa.func.sum(jobs.c.runs - jobs.c.succeeded - jobs.c.failed), 0)
+).where(jobs.c.status.in_(ACTIVE))
+
+
+@dataclass(frozen=True)
+class Idempotency:
+    """A caller's name for a request, which makes one job however often it is sent."""
+
+    key: str
+    body_hash: str
 
 
 class JobStore:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, max_queued_runs: int = MAX_QUEUED_RUNS) -> None:
         self._database = database
+        self._max_queued_runs = max_queued_runs
 
-    def submit(self, spec: JobSpec) -> Job:
+    def submit(self, spec: JobSpec, once: Idempotency | None = None) -> Job:
         job_id, now = uuid.uuid4().hex, time.time()
+        fresh: dict[str, Any] = dict.fromkeys(("fraction", "evaluations", "deaths"), 0)
+        fresh |= {"job_id": job_id, "status": "queued", "checkpoint": spec.first_checkpoint()}
         new_runs = [
-            {"number": number, "input": run.model_dump(mode="json")}
+            fresh | {"number": number, "input": run.model_dump(mode="json")}
             for number, run in enumerate(spec.split())
         ]
         with self._database.writing() as connection:
+            if once and (earlier := _made_by(connection, once)):
+                return earlier
+            self._require_room(connection, len(new_runs))
             connection.execute(
                 jobs.insert().values(
                     id=job_id,
                     kind=spec.kind,
                     status="queued",
-                    seconds_worked=0,
                     created_at=now,
                     due_at=now,
                     vocabulary_hash=spec.shared_vocabulary.hash,
+                    runs=len(new_runs),
+                    **dict.fromkeys(
+                        ("seconds_worked", "succeeded", "failed", "evaluations", "done"), 0
+                    ),
+                )
+            )
+            connection.execute(
+                requests.insert().values(
+                    job_id=job_id,
+                    idempotency_key=once and once.key,
+                    body_hash=once and once.body_hash,
                     spec=spec.model_dump(mode="json"),
                 )
             )
-            fresh = {
-                "job_id": job_id,
-                "status": "queued",
-                "fraction": 0,
-                "evaluations": 0,
-                "deaths": 0,
-                "checkpoint": spec.first_checkpoint(),
-            }
-            connection.execute(runs.insert(), [fresh | run for run in new_runs])
-            return _describe(connection, _find(connection, job_id, _SUMMARY))
+            connection.execute(runs.insert(), new_runs)
+            return _noted(connection, job_id, f"accepted: {spec.kind}, {len(new_runs)} runs")
+
+    def made_by(self, once: Idempotency) -> Job | None:
+        with self._database.reading() as connection:
+            return _made_by(connection, once)
 
     def get(self, job_id: str) -> Job:
         with self._database.reading() as connection:
-            return _describe(connection, _find(connection, job_id, _SUMMARY))
+            return _get(connection, job_id)
 
-    def newest(self, limit: int, offset: int) -> JobList:
-        page = sa.select(*_SUMMARY).order_by(jobs.c.created_at.desc(), jobs.c.id)
+    def newest(self, query: JobQuery) -> JobList:
+        filters: list[sa.ColumnElement[bool]] = []
+        if query.status:
+            filters.append(jobs.c.status.in_(query.status))
+        if query.kind:
+            filters.append(jobs.c.kind == query.kind)
+        if query.created_after:
+            # Users see times in whole microseconds, and no job comes after its own.
+            filters.append(jobs.c.created_at > query.created_after.timestamp() + 1e-6)
+        page = _STATUS.where(*filters).order_by(jobs.c.created_at.desc(), jobs.c.id)
+        count = sa.select(sa.func.count()).select_from(jobs).where(*filters)
         with self._database.reading() as connection:
-            rows = connection.execute(page.limit(limit).offset(offset)).all()
-            total = connection.execute(sa.select(sa.func.count(jobs.c.id))).scalar_one()
-            return JobList(jobs=[_describe(connection, row) for row in rows], total=total)
+            rows = connection.execute(page.limit(query.limit).offset(query.offset)).all()
+            total = connection.execute(count).scalar_one()
+        return JobList(jobs=list(map(_describe, rows)), total=total)
+
+    def active_among(self, job_ids: Collection[str]) -> set[str]:
+        query = sa.select(jobs.c.id).where(jobs.c.id.in_(job_ids), jobs.c.status.in_(ACTIVE))
+        with self._database.reading() as connection:
+            return set(connection.scalars(query))
+
+    def by_status(self) -> dict[str, int]:
+        query = sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status)
+        with self._database.reading() as connection:
+            return {row[0]: row[1] for row in connection.execute(query)}
+
+    def queued_runs(self) -> int:
+        with self._database.reading() as connection:
+            return int(connection.execute(_QUEUED_RUNS).scalar_one())
 
     def cancel(self, job_id: str) -> Job:
         """Stop a job and keep what it has found. One that is over stays as it is."""
         with self._database.writing() as connection:
-            if _find(connection, job_id, _SUMMARY).status in ACTIVE:
-                connection.execute(
-                    jobs.update()
-                    .where(jobs.c.id == job_id)
-                    .values(status="cancelled", waiting=None, finished_at=time.time())
-                )
+            if find_job(connection, job_id).status in ACTIVE:
+                end_job(connection, job_id, "cancelled", time.time())
                 connection.execute(
                     runs.update()
                     .where(runs.c.job_id == job_id, runs.c.status.in_(ACTIVE))
                     .values(status="cancelled", lease=None, lease_expires_at=None)
                 )
-            return _describe(connection, _find(connection, job_id, _SUMMARY))
+            return _get(connection, job_id)
 
-    def results(self, job_id: str) -> Results:
-        of_job = sa.select(runs.c.number, runs.c.result, runs.c.error).where(
-            runs.c.job_id == job_id
+    def retry(self, job_id: str) -> Job:
+        """Queue a job's failed and cancelled runs again, each from its last checkpoint."""
+        stopped = (runs.c.job_id == job_id, runs.c.status.in_(("failed", "cancelled")))
+        with self._database.writing() as connection:
+            job, now = find_job(connection, job_id), time.time()
+            count = job.runs - job.succeeded if job.status == "cancelled" else job.failed
+            if not count:
+                return _get(connection, job_id)
+            self._require_room(connection, count)
+            if job.status not in ACTIVE:
+                update_job(connection, job_id, status="queued", due_at=now, finished_at=None)
+            with changing_runs(connection, job_id, now):
+                connection.execute(
+                    runs.update().where(*stopped).values(status="queued", error=None, deaths=0)
+                )
+            return _noted(connection, job_id, f"{count} runs are queued again")
+
+    def delete(self, job_id: str) -> None:
+        with self._database.writing() as connection:
+            if (status := find_job(connection, job_id).status) in ACTIVE:
+                raise ConflictError(
+                    f"the job is {status}; POST /v1/jobs/{job_id}/cancel before you delete it"
+                )
+            _noted(connection, job_id, "deleted")
+            for table in (runs, requests):
+                connection.execute(table.delete().where(table.c.job_id == job_id))
+            connection.execute(jobs.delete().where(jobs.c.id == job_id))
+
+    def _require_room(self, connection: sa.Connection, more: int) -> None:
+        limit = f"the limit is {self._max_queued_runs} (the gateway's --max-queued-runs)"
+        if more > self._max_queued_runs:
+            raise InputError(f"the job would queue {more} runs, and {limit}; split it")
+        if (queued := connection.execute(_QUEUED_RUNS).scalar_one()) + more > self._max_queued_runs:
+            raise BusyError(
+                f"{queued} runs are unfinished, the job would add {more}, and {limit}; "
+                "try again later, or cancel a job"
+            )
+
+
+def _made_by(connection: sa.Connection, once: Idempotency) -> Job | None:
+    query = sa.select(requests.c.job_id, requests.c.body_hash)
+    earlier = connection.execute(query.where(requests.c.idempotency_key == once.key)).first()
+    if earlier is not None and earlier.body_hash != once.body_hash:
+        raise InputError(
+            f"the idempotency key {once.key!r} made job {earlier.job_id} from another request; "
+            "give each job a key of its own"
         )
-        with self._database.reading() as connection:
-            job = _find(connection, job_id, list(jobs.c))
-            rows = connection.execute(of_job.order_by(runs.c.number)).all()
-        read = RESULTS[job.kind].model_validate
-        return merge_runs(
-            job.spec,
-            job.status,
-            job.provenance and Provenance.model_validate(job.provenance),
-            [(row.number, row.result and read(row.result), row.error) for row in rows],
-        )
+    return None if earlier is None else _get(connection, earlier.job_id)
 
 
-def _find(connection: sa.Connection, job_id: str, columns: list[Any]) -> Any:
-    query = sa.select(*columns).where(jobs.c.id == job_id)
-    # PostgreSQL cannot even compare some characters, such as NUL.
-    row = connection.execute(query).first() if job_id.isalnum() else None
-    if row is None:
-        raise NotFoundError(f"there is no job {job_id!r}; GET /v1/jobs lists them")
-    return row
+def _noted(connection: sa.Connection, job_id: str, event: str) -> Job:
+    with about(job_id):
+        logger.info(event)
+    return _get(connection, job_id)
 
 
-def _describe(connection: sa.Connection, job: Any) -> Job:
-    count, succeeded, failed, evaluations, done, workers = connection.execute(
-        sa.select(
-            sa.func.count(),
-            sa.func.count().filter(runs.c.status == "succeeded"),
-            sa.func.count().filter(runs.c.status == "failed"),
-            sa.func.sum(runs.c.evaluations),
-            sa.func.sum(sa.case((runs.c.status == "failed", 1), else_=runs.c.fraction)),
-            sa.func.count(runs.c.lease.distinct()),
-        ).where(runs.c.job_id == job.id)
-    ).one()
-    fraction = done / count
-    estimate = seconds_left(fraction, job.seconds_worked, workers) if job.status in ACTIVE else 0
+def _get(connection: sa.Connection, job_id: str) -> Job:
+    return _describe(find_job(connection, job_id, _STATUS))
+
+
+def _describe(job: Any) -> Job:
+    # `done` gathers rounding errors as it is added to.
+    over = job.succeeded + job.failed == job.runs
+    fraction = 1 if over else min(1, max(0, round(job.done / job.runs, 9)))
+    estimate = seconds_left(fraction, job.seconds_worked, job.slots) if job.status in ACTIVE else 0
     return Job(
         id=job.id,
         kind=job.kind,
         status=job.status,
         progress=Progress(
-            runs=count,
-            succeeded=succeeded,
-            failed=failed,
-            evaluations=evaluations,
+            runs=job.runs,
+            succeeded=job.succeeded,
+            failed=job.failed,
+            evaluations=job.evaluations,
             fraction=fraction,
             seconds_left=estimate,
         ),

@@ -1,24 +1,31 @@
 """Jobs as workers see them. A run is leased to one worker at a time, which alone may commit."""
 
+import logging
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 import sqlalchemy as sa
 
 from contrasent.core.errors import LeaseLostError
 from contrasent.gateway.store.database import Database
+from contrasent.gateway.store.rows import changing_runs, spec_of, update_job
 from contrasent.gateway.store.tables import jobs, runs
-from contrasent.schemas.jobs import ACTIVE
 from contrasent.schemas.mining import excerpt
 from contrasent.schemas.results import Provenance
 from contrasent.schemas.slices import RUNS_PER_SLICE, Lease, Report, RunReport
+from contrasent.web.logs import about
+
+logger = logging.getLogger(__name__)
 
 MAX_DEATHS = 5
 RETRY_SECONDS = 2  # how long a job rests after finding a service down
 
+_LAST_CHANCE = MAX_DEATHS - 1
 _RELEASED = {"status": "queued", "lease": None, "lease_expires_at": None}
+_LEASED = runs.c.lease > ""  # unlike IS NOT NULL, every database answers this from the index
 
 
 class LeaseStore:
@@ -34,24 +41,20 @@ class LeaseStore:
         lease_id = uuid.uuid4().hex
         with self._database.writing() as connection:
             now = self._clock()
-            job = connection.execute(_due(jobs, now).order_by(jobs.c.due_at).limit(1)).first()
-            if job is None:
+            job = connection.execute(_due(now)).first()
+            if job is None or not (chosen := _choose(connection, job.id)):
                 return None
-            of_job = runs.c.job_id == job.id
-            free = sa.select(runs).where(of_job, runs.c.status == "queued").order_by(runs.c.number)
-            chosen = connection.execute(free.limit(RUNS_PER_SLICE)).all()
-            # A run that may have killed a process goes alone, so that it alone takes the blame.
-            chosen = chosen[:1] if chosen[0].deaths else [run for run in chosen if not run.deaths]
             connection.execute(
                 runs.update()
-                .where(of_job, runs.c.number.in_([run.number for run in chosen]))
+                .where(runs.c.job_id == job.id, runs.c.number.in_([run.number for run in chosen]))
                 .values(
                     status="running", lease=lease_id, lease_expires_at=now + self._lease_seconds
                 )
             )
-            _update_job(connection, job.id, status="running", due_at=now)
+            update_job(connection, job.id, status="running", due_at=now)
+            spec = spec_of(connection, job.id)
         assignment = {
-            "spec": {**job.spec, "sentences": [run.input["sentence"] for run in chosen]},
+            "spec": {**spec, "sentences": [run.input["sentence"] for run in chosen]},
             "vocabulary_hash": job.vocabulary_hash,
             "provenance": job.provenance,
             "runs": [
@@ -59,7 +62,7 @@ class LeaseStore:
                     "index": run.number,
                     "input": run.input,
                     "checkpoint": run.checkpoint,
-                    "excerpt": excerpt(job.kind, job.spec["sentences"], run.checkpoint),
+                    "excerpt": excerpt(job.kind, spec["sentences"], run.checkpoint),
                 }
                 for run in chosen
             ],
@@ -74,84 +77,106 @@ class LeaseStore:
         )
 
     def renew(self, lease_id: str) -> None:
-        with self._database.writing() as connection:
-            _job_under(connection, lease_id)
-            connection.execute(
-                runs.update()
-                .where(runs.c.lease == lease_id)
-                .values(lease_expires_at=self._clock() + self._lease_seconds)
-            )
+        if not self._prolong(runs.c.lease == lease_id):
+            raise _lost()
+
+    def renew_all(self) -> None:
+        """For when the gateway was away, and no worker could renew its own."""
+        self._prolong(_LEASED)
 
     def commit(self, lease_id: str, report: Report) -> None:
         """Store each run's checkpoint and result together, and end the lease."""
         leased = runs.c.lease == lease_id
         with self._database.writing() as connection:
-            job = _job_under(connection, lease_id)
-            first = (
-                Provenance.model_validate(job.provenance) if job.provenance else report.provenance
-            )
-            if report.suspect:
-                cause = f"a service failed under it {MAX_DEATHS} times in a row: {report.waiting}"
-                _count_death(connection, leased, cause)
-            elif _same_models(first, report.provenance):
-                for run in report.runs:
-                    of_run = runs.update().where(leased, runs.c.number == run.index)
-                    connection.execute(of_run.values(_after(run)))
-            connection.execute(runs.update().where(leased).values(_RELEASED))
-            _update_job(
+            if not (held := _runs_where(connection, leased)):
+                raise _lost()
+            job_id, now = held[0].job_id, self._clock()
+            stored = connection.scalar(sa.select(jobs.c.provenance).where(jobs.c.id == job_id))
+            first = Provenance.model_validate(stored) if stored else report.provenance
+            # A last chance holds all other work up, so it is not offered again so soon.
+            rest = self._lease_seconds if held[0].deaths >= _LAST_CHANCE else RETRY_SECONDS
+            update_job(
                 connection,
-                job.id,
+                job_id,
                 provenance=first and first.model_dump(mode="json"),
                 seconds_worked=jobs.c.seconds_worked + report.seconds,
                 waiting=report.waiting,
-                due_at=self._clock() + (RETRY_SECONDS if report.waiting else 0),
+                due_at=now + (rest if report.waiting else 0),
             )
-            self._settle(connection, job.id)
+            with changing_runs(connection, job_id, now, [run.number for run in held]):
+                if report.suspect:
+                    cause = f"a service failed under it {MAX_DEATHS} times in a row"
+                    _count_death(connection, held, f"{cause}: {report.waiting}")
+                elif _same_models(first, report.provenance):
+                    for run in report.runs:
+                        of_run = runs.update().where(leased, runs.c.number == run.index)
+                        connection.execute(of_run.values(_after(run)))
+                connection.execute(runs.update().where(leased).values(_RELEASED))
 
-    def free_expired(self) -> None:
-        """Take back the runs of workers that have stopped renewing their leases."""
-        expired = runs.c.lease_expires_at < self._clock()
+    def free_expired(self) -> int:
+        """Take back the runs of workers that have stopped renewing their leases, and count them."""
+        error = (
+            f"its worker died or froze {MAX_DEATHS} times in a row; "
+            "see the workers' logs and memory, and retry the job"
+        )
         with self._database.writing() as connection:
-            job_ids = connection.scalars(sa.select(runs.c.job_id).where(expired).distinct()).all()
-            if not job_ids:
-                return
-            error = (
-                f"its worker died or froze {MAX_DEATHS} times in a row; "
-                "see the workers' logs and memory, and submit the sentence again"
-            )
-            _count_death(connection, expired, error)
-            for job_id in job_ids:
-                self._settle(connection, job_id)
+            now = self._clock()
+            expired = _runs_where(connection, runs.c.lease_expires_at < now)
+            for job_id, of_job in groupby(expired, lambda run: run.job_id):
+                held = list(of_job)
+                numbers = [run.number for run in held]
+                with about(job_id, numbers):
+                    logger.warning("their worker has gone silent")
+                with changing_runs(connection, job_id, now, numbers):
+                    _count_death(connection, held, error)
+        return len(expired)
 
     def has_work_due(self) -> bool:
         with self._database.reading() as connection:
-            return connection.execute(_due(jobs.c.id, self._clock()).limit(1)).first() is not None
+            return connection.execute(_due(self._clock())).first() is not None
 
     def busy_slots(self) -> int:
-        leases = sa.select(sa.func.count(runs.c.lease.distinct())).where(runs.c.lease.is_not(None))
+        leases = sa.select(sa.func.count(runs.c.lease.distinct())).where(_LEASED)
         with self._database.reading() as connection:
             return connection.execute(leases).scalar_one()
 
-    def _settle(self, connection: sa.Connection, job_id: str) -> None:
-        """End the job if all of its runs are over."""
-        of_job = sa.select(runs.c.status).where(runs.c.job_id == job_id).distinct()
-        statuses = set(connection.scalars(of_job))
-        if statuses.isdisjoint(ACTIVE):
-            status = "failed" if "failed" in statuses else "succeeded"
-            _update_job(connection, job_id, status=status, waiting=None, finished_at=self._clock())
+    def _prolong(self, which: sa.ColumnElement[bool]) -> int:
+        with self._database.writing() as connection:
+            later = self._clock() + self._lease_seconds
+            update = runs.update().where(which).values(lease_expires_at=later)
+            return connection.execute(update).rowcount
 
 
-def _due(what: Any, now: float) -> sa.Select[Any]:
+def _lost() -> LeaseLostError:
+    return LeaseLostError("the lease has ended: its job was cancelled, or its runs were freed")
+
+
+def _due(now: float) -> sa.Select[Any]:
+    """The job whose turn it is. Each claim sends a job to the back, so none waits out another."""
     has_free_run = sa.exists().where(runs.c.job_id == jobs.c.id, runs.c.status == "queued")
-    return sa.select(what).where(jobs.c.status.in_(ACTIVE), jobs.c.due_at <= now, has_free_run)
+    return (
+        sa.select(jobs).where(jobs.c.due_at <= now, has_free_run).order_by(jobs.c.due_at).limit(1)
+    )
 
 
-def _job_under(connection: sa.Connection, lease_id: str) -> Any:
-    query = sa.select(jobs.c.id, jobs.c.provenance).join(runs).where(runs.c.lease == lease_id)
-    job = connection.execute(query.limit(1)).first()
-    if job is None:
-        raise LeaseLostError("the lease has ended: its job was cancelled, or its runs were freed")
-    return job
+def _choose(connection: sa.Connection, job_id: str) -> Sequence[Any]:
+    """The job's next runs, or none if they must wait.
+
+    A death takes with it all that a worker or a service had under way. So a run that has seen one
+    gets a slice to itself, and has its last chance while nothing else runs at all.
+    """
+    free = sa.select(runs).where(runs.c.job_id == job_id, runs.c.status == "queued")
+    first = connection.execute(free.order_by(runs.c.number).limit(RUNS_PER_SLICE)).all()
+    worst = connection.scalar(sa.select(sa.func.max(runs.c.deaths)).where(_LEASED))
+    if worst is not None and max(worst, first[0].deaths) >= _LAST_CHANCE:
+        return []
+    return first[:1] if first[0].deaths else [run for run in first if not run.deaths]
+
+
+def _runs_where(connection: sa.Connection, which: sa.ColumnElement[bool]) -> Sequence[Any]:
+    """Sorted here, since asking for the order would lead SQLite to scan every run."""
+    found = sa.select(runs.c.job_id, runs.c.number, runs.c.deaths).where(which)
+    return sorted(connection.execute(found))
 
 
 def _same_models(first: Provenance | None, later: Provenance | None) -> bool:
@@ -159,16 +184,16 @@ def _same_models(first: Provenance | None, later: Provenance | None) -> bool:
     return first is None or later is None or first.identities() == later.identities()
 
 
-def _count_death(connection: sa.Connection, which: sa.ColumnElement[bool], error: str) -> None:
+def _count_death(connection: sa.Connection, held: Sequence[Any], error: str) -> None:
     """Release these runs, but fail those that have had their last chance."""
-    counted = {**_RELEASED, "deaths": runs.c.deaths + 1}
-    last = runs.update().where(which, runs.c.deaths >= MAX_DEATHS - 1)
-    connection.execute(last.values({**counted, "status": "failed", "error": error}))
-    connection.execute(runs.update().where(which).values(counted))
-
-
-def _update_job(connection: sa.Connection, job_id: str, **values: Any) -> None:
-    connection.execute(jobs.update().where(jobs.c.id == job_id).values(values))
+    for run in held:
+        values = {**_RELEASED, "deaths": run.deaths + 1}
+        if run.deaths >= _LAST_CHANCE:
+            values |= {"status": "failed", "error": error}
+            with about(run.job_id, [run.number]):
+                logger.error("failed: %s", error)
+        of_run = runs.update().where(runs.c.job_id == run.job_id, runs.c.number == run.number)
+        connection.execute(of_run.values(values))
 
 
 def _after(run: RunReport) -> dict[str, Any]:

@@ -15,12 +15,30 @@ jobs = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("finished_at", sa.Double),
     # Runs are claimed from the job that has been due longest, and from none before it is due.
-    sa.Column("due_at", sa.Double, nullable=False),
+    # One that is over is never due.
+    sa.Column("due_at", sa.Double),
     sa.Column("vocabulary_hash", sa.String(64), nullable=False),
     sa.Column("provenance", sa.JSON(none_as_null=True)),
-    sa.Column("spec", sa.JSON, nullable=False),
+    # Sums over its runs, so that a status costs the same for a job of any size.
+    sa.Column("runs", sa.Integer, nullable=False),
+    sa.Column("succeeded", sa.Integer, nullable=False),
+    sa.Column("failed", sa.Integer, nullable=False),
+    sa.Column("evaluations", sa.BigInteger, nullable=False),
+    sa.Column("done", sa.Double, nullable=False),  # of their fractions; a failed run's is 1
     sa.Index("jobs_by_status", "status", "due_at"),
     sa.Index("jobs_by_age", "created_at"),
+    sa.Index("jobs_by_turn", "due_at"),
+)
+
+# What was submitted. It can be megabytes, which every change to its job's row would write again.
+requests = sa.Table(
+    "requests",
+    metadata,
+    sa.Column("job_id", sa.String(32), sa.ForeignKey("jobs.id"), primary_key=True),
+    sa.Column("idempotency_key", sa.String(255)),
+    sa.Column("body_hash", sa.String(64)),
+    sa.Column("spec", sa.JSON, nullable=False),
+    sa.Index("requests_by_key", "idempotency_key", unique=True),
 )
 
 runs = sa.Table(

@@ -1,0 +1,134 @@
+"""The client for lab tools."""
+
+import re
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+
+import tenacity
+
+from contrasent.core.errors import BusyError, CutOffError, InputError, UnavailableError
+from contrasent.schemas.jobs import ACTIVE, IDEMPOTENCY_HEADER, Job, ModelList
+from contrasent.schemas.results import Results
+from contrasent.web.peer import Peer
+from contrasent.web.tokens import checked_token, token_in_environment
+
+T = TypeVar("T")
+
+_OUTAGE_SECONDS = 60
+_LONG_POLL_SECONDS = 30
+_PAUSE_SECONDS = 0.5
+
+
+class Client:
+    """A gateway. Once it has answered, calls outlast a minute's outage, and `wait` any.
+
+    The token is by default that in CONTRASENT_TOKEN.
+    """
+
+    def __init__(self, url: str = "http://127.0.0.1:8000", token: str | None = None) -> None:
+        token = checked_token(token, "the token") if token else token_in_environment()
+        url = re.sub(r"/(v1|docs)/?$", "", url)
+        self._gateway = Peer("the gateway", url, 120, token, use_proxy=True)
+        self._has_answered = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._gateway.close()
+
+    def models(self) -> ModelList:
+        """The models that jobs may name."""
+        return self._call("GET", "/v1/models", ModelList)
+
+    def submit(
+        self,
+        kind: str,
+        sentences: Sequence[str],
+        models: Sequence[str] | None = None,
+        *,
+        key: str | None = None,
+        **settings: Any,
+    ) -> Job:
+        """Store a job, by default on the deployment's own models.
+
+        Submitted again with the same `key`, it gives the job that it made the first time.
+        """
+        if isinstance(sentences, str) or isinstance(models, str):
+            raise InputError("sentences and models are lists; put even a single one in brackets")
+        if key is not None and not re.fullmatch(r"[!-~]([ -~]{0,253}[!-~])?", key):
+            raise InputError(f"the key {key!r} should be 1 to 255 ASCII characters")
+        cohort = self.models().default_models if models is None else list(models)
+        body = {"kind": kind, "sentences": list(sentences), "models": cohort, **settings}
+        headers = {IDEMPOTENCY_HEADER: key or uuid.uuid4().hex}
+        return self._call("POST", "/v1/jobs", Job, json=body, headers=headers)
+
+    def job(self, job: Job | str) -> Job:
+        """Its status and progress now. Here and below, a job's id will do for the job."""
+        return self._call("GET", _path(job), Job)
+
+    def wait(self, job: Job | str, timeout: float | None = None) -> Job:
+        """Until the job is over, whether or not it succeeded. Raises TimeoutError."""
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        for state in self._follow(self.job(job), _LONG_POLL_SECONDS, deadline):
+            if state.status not in ACTIVE:
+                return state
+        why = f" and waits: {state.waiting}" if state.waiting else ""
+        raise TimeoutError(f"after {timeout} s, job {state.id} is still {state.status}{why}")
+
+    def results(self, job: Job | str) -> Results:
+        """While the job runs, the best so far."""
+        return self._call("GET", f"{_path(job)}/results", Results)
+
+    def cancel(self, job: Job | str) -> Job:
+        """Stop the job, and keep what it has found."""
+        return self._call("POST", f"{_path(job)}/cancel", Job)
+
+    def retry(self, job: Job | str) -> Job:
+        """Queue its failed and cancelled runs again."""
+        return self._call("POST", f"{_path(job)}/retry", Job)
+
+    def delete(self, job: Job | str) -> None:
+        """Remove a job that is over, with its results, for good."""
+        self._gateway.send("DELETE", _path(job))
+
+    def _follow(self, job: Job, every: float, deadline: float = float("inf")) -> Iterator[Job]:
+        yield job
+        while job.status in ACTIVE and (left := deadline - (asked := time.monotonic())) > 0:
+            wait = min(every, left)
+            try:
+                job = self._gateway.get(_path(job), Job, params={"wait": wait}, timeout=wait + 15)
+            except UnavailableError as error:
+                job = job.model_copy(update={"waiting": str(error)})
+            yield job
+            if job.status in ACTIVE:  # a gateway that is down, or older, answers at once
+                time.sleep(max(0, asked + min(left, _PAUSE_SECONDS) - time.monotonic()))
+
+    def _call(self, method: str, path: str, schema: type[T], **options: Any) -> T:
+        """For requests that do no harm if they arrive twice."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(self._is_outage),
+            stop=tenacity.stop_after_delay(_OUTAGE_SECONDS),
+            wait=tenacity.wait_fixed(_PAUSE_SECONDS),
+            reraise=True,
+        )
+        answer = self._gateway.parse(retrying(self._gateway.send, method, path, **options), schema)
+        self._has_answered = True
+        return answer
+
+    def _is_outage(self, error: BaseException) -> bool:
+        """A wrong address must fail at once. A submission that was cut off may have been stored."""
+        if isinstance(error, BusyError) or not isinstance(error, UnavailableError):
+            return False
+        return self._has_answered or isinstance(error, CutOffError)
+
+
+def _path(job: Job | str) -> str:
+    job_id = job if isinstance(job, str) else job.id
+    return "/v1/jobs/" + (quote(job_id, safe="").replace(".", "%2E") or "%20")

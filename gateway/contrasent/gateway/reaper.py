@@ -1,0 +1,34 @@
+"""Notices the workers and services that have gone without a word."""
+
+import logging
+import time
+
+from contrasent.gateway.fleet import Fleet
+from contrasent.gateway.store.leases import LeaseStore
+
+logger = logging.getLogger(__name__)
+
+
+class Reaper:
+    def __init__(self, leases: LeaseStore, fleet: Fleet, lease_seconds: float) -> None:
+        self._leases = leases
+        self._fleet = fleet
+        self._lease_seconds = lease_seconds
+        self._last_round = 0.0
+        self._failing = False
+        self.runs_freed = 0
+
+    def one_round(self) -> float:
+        now = time.time()
+        try:
+            self._fleet.drop_silent()
+            # While the gateway or its store was away, silence was no worker's fault.
+            if now - self._last_round > self._lease_seconds / 2:
+                self._leases.renew_all()
+            self.runs_freed += self._leases.free_expired()
+            self._last_round, self._failing = now, False
+        except Exception:  # whatever is down, the next round tries again
+            if not self._failing:
+                logger.exception("cannot free the expired leases")
+            self._failing = True
+        return min(0.5, self._lease_seconds / 8)

@@ -1,0 +1,66 @@
+"""What workers and services ask of the gateway. Private to one version of contrasent."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Path, Request
+
+from contrasent.core.errors import ConflictError
+from contrasent.core.version import VERSION
+from contrasent.gateway.catalogue import Catalogue
+from contrasent.gateway.fleet import Fleet
+from contrasent.gateway.store.leases import LeaseStore
+from contrasent.schemas.base import VERSION_HEADER
+from contrasent.schemas.jobs import Health, Parts
+from contrasent.schemas.slices import Claim, Joining, Report
+from contrasent.web.peer import bracketed
+
+LeaseId = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]
+
+
+async def _require_this_version(version: Annotated[str, Header(alias=VERSION_HEADER)] = "") -> None:
+    if version != VERSION:
+        raise ConflictError(
+            f"the gateway is contrasent {VERSION}, and its caller is {version[:20] or 'older'}; "
+            "run one version everywhere"
+        )
+
+
+def _address(request: Request, joining: Joining) -> str:
+    """Nobody can have the gateway and its workers call a third machine."""
+    host = request.scope["client"][0].removeprefix("::ffff:")
+    return f"http://{bracketed(host)}:{joining.port}"
+
+
+def internal_routes(leases: LeaseStore, catalogue: Catalogue, fleet: Fleet) -> APIRouter:
+    router = APIRouter(dependencies=[Depends(_require_this_version)])
+
+    @router.post("/parts")
+    def announce(parts: Parts) -> Health:
+        catalogue.add(parts)
+        return Health()
+
+    @router.post("/leases")
+    def claim() -> Claim:
+        return Claim(lease=leases.claim(), services=fleet.addresses())
+
+    @router.post("/leases/{lease_id}/renew")
+    def renew(lease_id: LeaseId) -> Health:
+        leases.renew(lease_id)
+        return Health()
+
+    @router.post("/leases/{lease_id}/commit")
+    def commit(lease_id: LeaseId, report: Report) -> Health:
+        leases.commit(lease_id, report)
+        return Health()
+
+    @router.post("/services")
+    def join(joining: Joining, request: Request) -> Health:
+        fleet.join(_address(request, joining), joining.info)
+        return Health()
+
+    @router.post("/services/leave")
+    def leave(joining: Joining, request: Request) -> Health:
+        fleet.leave(_address(request, joining), joining.info.name)
+        return Health()
+
+    return router

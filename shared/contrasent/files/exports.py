@@ -1,0 +1,81 @@
+"""A job's results as one JSON document, or as a row a run in JSON Lines or CSV."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic_core import to_json
+
+from contrasent.schemas.jobs import Status
+from contrasent.schemas.merging import place_of
+from contrasent.schemas.results import Results, RunResult, SynthesisResult
+
+Format = Literal["json", "jsonl", "csv"]
+MEDIA_TYPES: dict[Format, str] = {
+    "json": "application/json",
+    "jsonl": "application/x-ndjson",
+    "csv": "text/csv; charset=utf-8",
+}
+
+# A new column goes at the end, for scripts that count them.
+_SCORE = ("index", "status", "sentence", "score", "positions", "warnings", "error")
+_SEARCH = (
+    *("index", "status", "seed_sentence", "sentence", "initial_score", "score", "initial_loss"),
+    *("loss", "evaluations", "stop_reason", "positions", "warnings", "error"),
+)
+_COLUMNS = {
+    "score": _SCORE,
+    "mine": _SCORE,
+    "synthesize": _SEARCH,
+    "compare": ("setting", *_SEARCH, "readings", "seconds"),
+}
+_FORMULA_MARKS = ("=", "+", "-", "@")
+
+
+def export(found: Results, format: Format) -> bytes:
+    if format == "json":
+        return to_json(found)
+    columns = _COLUMNS[found.spec["kind"]]
+    rows = (dict.fromkeys(columns) | row for row in _rows(found))
+    if format == "jsonl":
+        return b"".join(to_json(row) + b"\n" for row in rows)
+    text = io.StringIO()
+    csv.writer(text).writerows([columns, *([_cell(row[name]) for name in columns] for row in rows)])
+    return text.getvalue().encode()
+
+
+def _rows(found: Results) -> Iterator[dict[str, Any]]:
+    """A run that has failed or not begun has one too, so that no sentence goes missing."""
+    spec = found.spec
+    if spec["kind"] == "mine":
+        yield from ({"status": found.status, **r.model_dump(mode="json")} for r in found.results)
+        yield from ({"status": "failed", "error": failure.error} for failure in found.failures)
+        return
+    results = {(r.index, getattr(r, "setting", None)): r for r in found.results}
+    errors = {(failure.index, failure.setting): failure.error for failure in found.failures}
+    for number in range(len(spec["sentences"]) * len(spec.get("settings") or [None])):
+        place = place_of(spec, number)
+        key = place["index"], place["setting"]
+        result, error = results.get(key), errors.get(key)
+        given = "sentence" if spec["kind"] == "score" else "seed_sentence"
+        row = {"index": place["index"], given: place["sentence"], "error": error}
+        row |= {} if place["setting"] is None else {"setting": place["setting"]}
+        row["status"] = "failed" if error else _status(result, found.status)
+        yield row | (result.model_dump(mode="json") if result else {})
+
+
+def _status(result: RunResult | None, of_job: Status) -> Status:
+    searching = isinstance(result, SynthesisResult) and result.stop_reason in (None, "cancelled")
+    if result is not None and not searching:
+        return "succeeded"
+    return "cancelled" if of_job == "cancelled" else "running" if result else "queued"
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False) if value else ""
+    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_MARKS):
+        return f"'{value}"  # a spreadsheet would run it
+    return value

@@ -1,0 +1,63 @@
+"""What a request must pass before any of its body is read."""
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from contrasent.core.errors import BusyError, ContrasentError
+from contrasent.core.limits import MAX_BODY_BYTES, MAX_REQUESTS
+from contrasent.web.logs import SUBJECT_HEADER, adopt_subject
+from contrasent.web.problems import problem_for
+from contrasent.web.tokens import require_token
+
+# Probes and browsers send no token. Every other path needs it, also one that does not exist.
+OPEN_PATHS = ("/", "/health", "/ready", "/docs", "/redoc", "/openapi.json")
+
+
+class Guard:
+    """The token, room in the queue, and the size of the body."""
+
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self._app = app
+        self._token = token
+        self._under_way = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        headers = Headers(scope=scope)
+        # These can take minutes. Polls, probes and workers' commits are never turned away.
+        is_work = scope["method"] == "POST" and scope["path"].startswith("/v1/")
+        try:
+            if scope["path"] not in OPEN_PATHS:
+                require_token(self._token, headers.get("authorization", ""))
+            if is_work and self._under_way >= MAX_REQUESTS:
+                raise BusyError(
+                    f"the server has {MAX_REQUESTS} requests under way; try again later, "
+                    "or add a replica"
+                )
+        except ContrasentError as error:
+            await problem_for(error)(scope, receive, send)
+            return
+        adopt_subject(headers.get(SUBJECT_HEADER, ""))
+        self._under_way += is_work
+        try:
+            await self._app(scope, _limited(receive, int(headers.get("content-length", 0))), send)
+        finally:
+            self._under_way -= is_work
+
+
+def _limited(receive: Receive, declared: int) -> Receive:
+    size = 0
+
+    async def counted() -> Message:
+        nonlocal size
+        if declared <= MAX_BODY_BYTES:
+            message = await receive()
+            size += len(message.get("body", b""))
+            if size <= MAX_BODY_BYTES:
+                return message
+        raise HTTPException(413, f"the body is over {MAX_BODY_BYTES >> 20} MiB, so split it")
+
+    return counted

@@ -1,0 +1,57 @@
+"""A worker's /health, /ready and /metrics, without the web stack that a worker's host may lack."""
+
+import socket
+import threading
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+
+from contrasent.core.errors import TokenError
+from contrasent.schemas.jobs import Health
+from contrasent.web.tokens import require_token
+
+
+def serve_probes(
+    bound: socket.socket,
+    token: str | None,
+    is_connected: Callable[[], bool],
+    registry: CollectorRegistry,
+) -> None:
+    """In the background. Any other path is /ready."""
+
+    class Handler(BaseHTTPRequestHandler):
+        timeout = 10
+
+        def do_GET(self) -> None:
+            path = self.path.partition("?")[0]
+            if path == "/metrics":
+                self._send_metrics()
+            elif path == "/health" or is_connected():
+                self._send("application/json", Health().model_dump_json().encode())
+            else:
+                self.send_error(503, "The worker is not connected to its broker")
+
+        def log_message(self, format: str, *args: Any) -> None:
+            """Probes would fill the log."""
+
+        def _send_metrics(self) -> None:
+            try:
+                require_token(token, self.headers.get("Authorization", ""))
+            except TokenError as error:
+                self.send_error(error.status, explain=str(error))
+            else:
+                self._send(CONTENT_TYPE_LATEST, generate_latest(registry))
+
+        def _send(self, media_type: str, body: bytes) -> None:
+            self.send_response(200)
+            self.send_header("Content-Type", media_type)
+            self.end_headers()
+            self.wfile.write(body)
+
+    server = ThreadingHTTPServer(bound.getsockname(), Handler, bind_and_activate=False)
+    server.socket.close()
+    server.socket = bound
+    server.server_activate()
+    threading.Thread(target=server.serve_forever, daemon=True).start()
