@@ -18,6 +18,12 @@ for variable in [name for name in os.environ if name.startswith("CONTRASENT_")]:
     del os.environ[variable]  # a developer's own deployment must not be reached
 
 
+def pytest_addoption(parser):
+    parser.addoption("--faults", type=int, default=8, help="How many the fault test causes.")
+    parser.addoption("--fault-seed", type=int, default=0, help="Seeds their order and timing.")
+    parser.addoption("--fuzz-examples", type=int, default=10, help="For each route of an API.")
+
+
 @pytest.fixture(scope="session")
 def tiny_folder(tmp_path_factory):
     """From an architecture's name to the folder of a tiny model with random weights."""

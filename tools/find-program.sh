@@ -1,18 +1,19 @@
 #!/bin/sh
-# Prints the path of a program that the tests need: redis-server, postgres or docker-compose.
+# Prints the path of a program that the tests need: redis-server, postgres, docker-compose or ip.
 # One that the machine lacks is installed in .tools/ from conda-forge, or else from Debian.
 set -eu
 
 program=$1
 case $program in
     postgres) package=postgresql ;;
+    ip) package=iproute2 ;;
     redis-server | docker-compose) package=$program ;;
     *) echo "$0: no such program: $program" >&2; exit 2 ;;
 esac
 prefix=$(cd "$(dirname "$0")/.." && pwd)/.tools/$package
 
 print_if_found() {
-    for path in "$(command -v "$program" || true)" "$prefix/bin/$program" \
+    for path in "$(command -v "$program" || true)" "$prefix/bin/$program" "/usr/sbin/$program" \
         /usr/lib/postgresql/*/bin/"$program" /usr/libexec/docker/cli-plugins/"$program"; do
         if [ -x "$path" ]; then
             echo "$path"

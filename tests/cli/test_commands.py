@@ -212,7 +212,7 @@ def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop
         ("plot trail README.md --save a.jpg", "PNG or SVG"),
         ("next-word Hello", "--model"),
         ("up --models a", "at least two models"),
-        ("serve --model a --host 0.0.0.0", "no authentication"),
+        ("serve --model a --host 0.0.0.0", "needs a token"),
         ("worker --service a", "should be like MODEL="),
         ("worker --service a=http://127.0.0.1:{port} --broker-url x", "should be like redis://"),
     ],

@@ -11,12 +11,6 @@ from tests.support.gateway import gateway_for
 from tests.support.servers import serving, wait_for
 
 
-@pytest.fixture
-def job(cohort):
-    settings = {"vocabulary_size": 20, "max_evaluations": 3, "seed": 7}
-    return {"kind": "synthesize", "sentences": ["It is late."], "models": cohort, **settings}
-
-
 def test_a_result_records_how_it_was_made(gateway, job, cohort, tiny_model):
     response = gateway.post("/v1/jobs", json=job)
     assert (response.status_code, response.json()["status"]) == (202, "queued")

@@ -1,6 +1,7 @@
 """Every part of the search, and users' files, over real HTTP."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -27,7 +28,7 @@ def there(gateway, cli):
         def work():
             while not over:
                 gateway.work()
-                gateway.worker.stopping.wait(0.1)
+                time.sleep(0.1)
 
         with ThreadPoolExecutor() as pool:
             working = pool.submit(work)

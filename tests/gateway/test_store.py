@@ -1,50 +1,29 @@
 """The job store. SQLite and PostgreSQL pass the same tests."""
 
 import hashlib
-import json
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from pathlib import Path
 
 import pytest
-import sqlalchemy as sa
-from alembic.autogenerate import compare_metadata
-from alembic.runtime.migration import MigrationContext
 
 from contrasent.core.errors import (
+    BusyError,
+    ConflictError,
     CutOffError,
+    InputError,
     LeaseLostError,
     NotFoundError,
-    StartupError,
+    UnavailableError,
 )
-from contrasent.gateway.store.database import Database
+from contrasent.gateway.fleet import Fleet
+from contrasent.gateway.reaper import Reaper
 from contrasent.gateway.store.files import FileStore
-from contrasent.gateway.store.tables import metadata
+from contrasent.gateway.store.jobs import Idempotency, JobStore
+from contrasent.gateway.store.leases import MAX_DEATHS
+from contrasent.schemas.jobs import JobQuery, RunQuery
 from contrasent.schemas.slices import Report
-from tests.support.fakes import hash_models, in_process, spec_for
-from tests.support.store import LEASE_SECONDS, Store
-
-DATA = Path(__file__).parents[1] / "data"
-SEEDS = (DATA / "seeds.txt").read_text().splitlines()
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def url(request, tmp_path):
-    if request.param == "sqlite":
-        return f"sqlite:///{tmp_path}/jobs.sqlite"
-    url = request.getfixturevalue("postgres_url")
-    engine = sa.create_engine(url.replace("postgresql:", "postgresql+psycopg:"))
-    with engine.begin() as connection:
-        connection.exec_driver_sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-    engine.dispose()
-    return url
-
-
-@pytest.fixture
-def store(url):
-    with closing(Store(url)) as store:
-        yield store
+from contrasent.schemas.specs import ScoreSpec
+from tests.support.fakes import SEEDS, failing_on, hash_models, in_process, spec_for
+from tests.support.store import LEASE_SECONDS
 
 
 def test_a_job_in_slices_equals_the_job_in_process(store):
@@ -151,31 +130,6 @@ def test_an_unknown_job_is_not_found(store, job_id):
         store.jobs.get(job_id)
 
 
-def test_the_migrations_build_the_tables_that_the_code_uses(store):
-    with store.database.reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
-
-
-def test_a_store_from_a_newer_version_is_refused(url, store):
-    with store.database.writing() as connection:
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(StartupError, match="a newer contrasent wrote it"):
-        Database(url)
-
-
-@pytest.mark.parametrize("format", ["format-1", "format-2"])
-def test_a_released_store_opens_whole_and_its_jobs_resume(tmp_path, format):
-    """Versions 0.1.0 and 0.2.0 wrote the fixtures, which must never be written again."""
-    with closing(sqlite3.connect(tmp_path / "jobs.sqlite")) as connection:
-        connection.executescript((DATA / format / "jobs.sql").read_text(encoding="utf-8"))
-    expected = json.loads((DATA / format / "results.json").read_bytes())
-    with closing(Store(f"sqlite:///{tmp_path}/jobs.sqlite")) as store:
-        store.work_off()
-        assert store.jobs.newest(10, 0).total == len(expected) >= 4
-        for job_id, document in expected.items():
-            assert_holds(store.results.document(job_id).model_dump(mode="json"), document)
-
-
 def test_files_are_kept_by_their_hash(store):
     files, content = FileStore(store.database), bytes(range(256))
     assert files.put(content) == files.put(content) == hashlib.sha256(content).hexdigest()
@@ -185,27 +139,106 @@ def test_files_are_kept_by_their_hash(store):
             files.get(unknown)
 
 
-def test_a_job_of_format_1_keeps_the_settings_that_it_had_no_fields_for(url, store):
-    added = {"two_masks": 0, "allow_names": True, "allow_obscenities": True}
-    job = store.jobs.submit(spec_for(SEEDS[0], **added))
+def test_a_service_that_stays_down_fails_no_run(store):
+    job = store.jobs.submit(spec_for(*SEEDS[:2], max_evaluations=2))
+    for _ in range(3 * MAX_DEATHS):
+        assert store.work(failing_on(bool, UnavailableError("a is down")))
+        store.pass_time(3)
+    assert store.jobs.get(job.id).waiting == "a is down"
     store.work_off()
-    before = store.results.document(job.id)
-    earlier = {field: value for field, value in before.spec.items() if field not in added}
-    with store.database.writing() as connection:
-        connection.execute(metadata.tables["jobs"].update().values(spec=earlier))
-        connection.exec_driver_sql("DROP TABLE files")
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0001'")
-    Database(url).close()
-    assert store.results.document(job.id) == before
+    assert store.jobs.get(job.id).status == "succeeded"
 
 
-def assert_holds(found, expected):
-    """Later versions may add fields, and must keep all of these."""
-    if isinstance(expected, dict):
-        for key, value in expected.items():
-            assert_holds(found[key], value)
-    elif isinstance(expected, list):
-        for pair in zip(found, expected, strict=True):
-            assert_holds(*pair)
-    else:
-        assert found == pytest.approx(expected)
+def test_a_run_has_its_last_chance_while_nothing_else_runs(store):
+    store.jobs.submit(spec_for(SEEDS[0]))
+    for _ in range(MAX_DEATHS - 1):
+        store.leases.claim()
+        store.pass_time(LEASE_SECONDS + 1)
+    last = store.leases.claim()
+    other = store.jobs.submit(spec_for(SEEDS[1]))
+    assert store.leases.claim() is None
+    store.finish(last)
+    assert other.id in {store.leases.claim().job_id for _ in range(2)}
+
+
+def test_failed_and_cancelled_runs_are_retried_from_where_they_stopped(store):
+    spec = spec_for(*SEEDS[:6], max_evaluations=4)
+    job = store.jobs.submit(spec)
+    store.work()
+    store.work_off(failing_on(lambda text: text.startswith("My"), InputError("too odd")))
+    failed = store.jobs.get(job.id)
+    assert (failed.status, failed.progress.failed, failed.progress.fraction) == ("failed", 1, 1)
+    (run,) = store.results.runs(job.id, RunQuery(status=["failed"])).runs
+    assert (run.index, run.error, run.result.stop_reason) == (1, "too odd", "failed")
+
+    again = store.jobs.retry(job.id)
+    assert (again.status, again.progress.failed, again.finished_at) == ("queued", 0, None)
+    assert again.progress.fraction < 1
+    store.jobs.cancel(job.id)
+    store.jobs.retry(job.id)
+    lease = store.leases.claim()
+    assert [(run.index, bool(run.checkpoint)) for run in lease.assignment.runs] == [(1, True)]
+    store.finish(lease)
+    store.work_off()
+    assert store.results.document(job.id).model_dump() == in_process(spec).model_dump()
+    done = store.jobs.get(job.id)
+    assert (done.progress.succeeded, done.progress.evaluations) == (6, 24)
+    assert store.jobs.retry(job.id) == done
+
+
+def test_one_key_makes_one_job_also_when_sent_at_once(store):
+    spec, once = spec_for(SEEDS[0]), Idempotency("friday", "a")
+    with ThreadPoolExecutor(8) as pool:
+        (job_id,) = set(pool.map(lambda _: store.jobs.submit(spec, once).id, range(8)))
+    with pytest.raises(InputError, match=f"made job {job_id} from another request"):
+        store.jobs.submit(spec, Idempotency("friday", "b"))
+    assert store.jobs.newest(JobQuery()).total == 1
+
+
+def test_deleting_removes_one_finished_job_and_frees_its_key(store):
+    once = Idempotency("friday", "a")
+    job, other = store.jobs.submit(spec_for(*SEEDS), once), store.jobs.submit(spec_for(SEEDS[0]))
+    with pytest.raises(ConflictError, match="cancel"):
+        store.jobs.delete(job.id)
+    store.jobs.cancel(job.id)
+    store.jobs.delete(job.id)
+    assert store.jobs.made_by(once) is None
+    with store.database.reading() as connection:
+        assert connection.exec_driver_sql("SELECT job_id FROM runs").all() == [(other.id,)]
+
+
+def test_jobs_are_filtered_and_paged(store):
+    first, second, third = (store.jobs.submit(spec_for(SEEDS[0])) for _ in range(3))
+    score = store.jobs.submit(ScoreSpec(sentences=SEEDS[:1], models=["a", "b"]))
+    store.jobs.cancel(second.id)
+
+    def found(**query):
+        page = store.jobs.newest(JobQuery(**query))
+        return [job.id for job in page.jobs], page.total
+
+    assert found(limit=2, offset=1) == ([third.id, second.id], 4)
+    assert found(status=["cancelled", "failed"]) == ([second.id], 1)
+    assert found(kind="synthesize", status=["queued"]) == ([third.id, first.id], 2)
+    assert found(created_after=second.created_at) == ([score.id, third.id], 2)
+    assert store.jobs.by_status() == {"queued": 3, "cancelled": 1}
+
+
+def test_a_full_queue_refuses_jobs_until_there_is_room(store):
+    jobs = JobStore(store.database, max_queued_runs=5)
+    with pytest.raises(InputError, match="split it"):
+        jobs.submit(spec_for(*SEEDS[:6]))
+    jobs.submit(spec_for(*SEEDS[:4], max_evaluations=1))
+    with pytest.raises(BusyError, match="4 runs are unfinished"):
+        jobs.submit(spec_for(*SEEDS[:2]))
+    store.work_off()
+    assert jobs.submit(spec_for(*SEEDS[:5])).status == "queued"
+
+
+def test_the_gateways_own_absence_costs_no_worker_its_lease(store):
+    store.jobs.submit(spec_for(SEEDS[0]))
+    store.leases.claim()
+    reaper = Reaper(store.leases, Fleet({}, None, 1), LEASE_SECONDS)
+    for freed in (0, 1):  # at its start, and then while it is watching
+        store.skipped += LEASE_SECONDS + 1
+        reaper.one_round()
+        assert reaper.runs_freed == freed

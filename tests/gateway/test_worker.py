@@ -87,3 +87,12 @@ def test_a_worker_that_is_stopped_commits_its_step(scene):
     work.result(60)
     (result,) = scene.client.get(f"{path}/results").json()["results"]
     assert (result["evaluations"], result["stop_reason"]) == (0, None)
+
+
+def test_a_worker_that_is_stopped_gives_up_a_step_that_takes_long(scene, monkeypatch):
+    monkeypatch.setattr("contrasent.worker.worker._GRACE_SECONDS", 0.5)
+    path, work = scene.begin(lease_seconds=600, max_evaluations=5)
+    scene.worker.stop()
+    work.result(60)
+    assert scene.client.get(path).json()["waiting"] is None
+    assert scene.client.get(f"{path}/runs/0").json()["status"] == "queued"

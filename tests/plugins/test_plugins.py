@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import threading
 
 import numpy as np
 import pytest
@@ -23,7 +22,7 @@ from tests.support import tiny
 from tests.support.api import assert_same_sentences, problem, submit
 from tests.support.fakes import assignment, hash_models, in_process, spec_for
 from tests.support.gateway import gateway_for
-from tests.support.servers import ROOT, serving, wait_for
+from tests.support.servers import ROOT, serving
 
 CORPUS = ROOT / "services/contrasent/models/sample.txt"
 WORDS = ["the", "door", "street", "to", "was", "in", "book", "a"]
@@ -92,9 +91,7 @@ def test_a_worker_tells_the_gateway_of_its_plug_ins(
             ) as gateway,
         ):
             assert "no sampler 'disputed'" in problem(gateway.post("/v1/jobs", json=job))
-            announcing = threading.Thread(target=gateway.worker.announce_plug_ins, daemon=True)
-            announcing.start()
-            wait_for(lambda: "disputed" in gateway.get("/v1/parts").json()["sampler"])
+            gateway.worker.announce_plug_ins()
             job_id = submit(gateway, **job)
             gateway.work()
             found = gateway.get(f"/v1/jobs/{job_id}/results").json()
@@ -105,8 +102,6 @@ def test_a_worker_tells_the_gateway_of_its_plug_ins(
             assert (
                 gateway.get(f"/v1/jobs/{job_id}/results").json()["results"][0]["initial_loss"] < 5
             )
-            gateway.worker.stopping.set()
-            announcing.join()
 
     (tmp_path / "words").write_text("\n".join(WORDS))
     flags = "--sampler disputed --objective entropy-gap --constraints short-words "

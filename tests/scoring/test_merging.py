@@ -82,7 +82,7 @@ def test_a_devices_failure_reaches_the_whole_batch_and_no_further(error):
 
     model = Shouter(budget=3, on_call=fail)
     *merged, later = model.queue_up(["a"], ["b"], ["c"], ["d"])
-    assert [type(future.exception()) for future in merged] == [UnavailableError] * 3
+    assert [isinstance(one.exception(), UnavailableError) for one in merged] == [True] * 3
     assert later.result()[0] == "D"
     assert model.calls == ["abc", "d"]
 

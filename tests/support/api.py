@@ -2,6 +2,7 @@
 
 import httpx
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.servers import wait_for
 
@@ -64,3 +65,21 @@ def assert_same_sentences(found, expected):
     assert any(result["history"] for result in found["results"])
     for ours, theirs in zip(found["results"], expected["results"], strict=True):
         assert ours["positions"] == pytest.approx(theirs["positions"], abs=1e-4)
+
+
+def assert_holds(found, expected):
+    """Later versions may add fields, and must keep all of these."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert_holds(found[key], value)
+    elif isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_holds(*pair)
+    else:
+        assert found == pytest.approx(expected)
+
+
+def metrics(client):
+    """Each sample's value, by its name and its labels' values."""
+    families = text_string_to_metric_families(client.get("/metrics").text)
+    return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}

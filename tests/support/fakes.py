@@ -1,6 +1,7 @@
 """A model made of hashes, for tests of the search that take thousands of steps."""
 
 import zlib
+from pathlib import Path
 
 import numpy as np
 from scipy.special import log_softmax
@@ -17,6 +18,8 @@ from contrasent.worker.local import LocalJob
 from contrasent.worker.resources import Resources
 
 UNITS = 5
+DATA = Path(__file__).parents[1] / "data"
+SEEDS = (DATA / "seeds.txt").read_text().splitlines()
 
 
 class HashModel:

@@ -1,6 +1,9 @@
 """A job store with a clock that tests can move, and a worker that needs no broker."""
 
 import time
+from contextlib import contextmanager
+
+import sqlalchemy as sa
 
 from contrasent.files.materials import MaterialReader
 from contrasent.gateway.store.database import Database
@@ -15,19 +18,30 @@ from tests.support.fakes import hash_models
 LEASE_SECONDS = 1000
 
 
+@contextmanager
+def connected(url):
+    """To the bare database, without migrating it."""
+    engine = sa.create_engine(url.replace("postgresql:", "postgresql+psycopg:"))
+    try:
+        with engine.begin() as connection:
+            yield connection
+    finally:
+        engine.dispose()
+
+
 class Store:
     def __init__(self, url):
-        self._skipped = 0
+        self.skipped = 0
         self.database = Database(url)
         self.jobs = JobStore(self.database)
         self.results = ResultStore(self.database)
-        self.leases = LeaseStore(self.database, LEASE_SECONDS, lambda: time.time() + self._skipped)
+        self.leases = LeaseStore(self.database, LEASE_SECONDS, lambda: time.time() + self.skipped)
 
     def close(self):
         self.database.close()
 
     def pass_time(self, seconds):
-        self._skipped += seconds
+        self.skipped += seconds
         self.leases.free_expired()
 
     def finish(self, lease, models=None):

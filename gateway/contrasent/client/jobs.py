@@ -5,11 +5,16 @@ import time
 import uuid
 from collections.abc import Iterator, Sequence
 from typing import Any, Self, TypeVar
-from urllib.parse import quote
 
 import tenacity
 
-from contrasent.core.errors import BusyError, CutOffError, InputError, UnavailableError
+from contrasent.core.errors import (
+    BusyError,
+    CutOffError,
+    InputError,
+    NotFoundError,
+    UnavailableError,
+)
 from contrasent.schemas.jobs import ACTIVE, IDEMPOTENCY_HEADER, Job, ModelList
 from contrasent.schemas.results import Results
 from contrasent.web.peer import Peer
@@ -131,4 +136,6 @@ class Client:
 
 def _path(job: Job | str) -> str:
     job_id = job if isinstance(job, str) else job.id
-    return "/v1/jobs/" + (quote(job_id, safe="").replace(".", "%2E") or "%20")
+    if not job_id.isalnum():
+        raise NotFoundError(f"there is no job {job_id!r}; give the id that `submit` returned")
+    return f"/v1/jobs/{job_id}"

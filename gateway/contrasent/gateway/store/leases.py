@@ -94,7 +94,8 @@ class LeaseStore:
             stored = connection.scalar(sa.select(jobs.c.provenance).where(jobs.c.id == job_id))
             first = Provenance.model_validate(stored) if stored else report.provenance
             # A last chance holds all other work up, so it is not offered again so soon.
-            rest = self._lease_seconds if held[0].deaths >= _LAST_CHANCE else RETRY_SECONDS
+            put_off = held[0].deaths >= _LAST_CHANCE and not report.suspect
+            rest = self._lease_seconds if put_off else RETRY_SECONDS
             update_job(
                 connection,
                 job_id,

@@ -1,0 +1,133 @@
+"""What `up` makes of its flags and of a configuration file."""
+
+import pytest
+
+from contrasent.cli.stack import planning
+from tests.support.api import TOKEN
+
+ROLES = "--models a,b --proposer p --judge j"
+LAB = """
+models = ["a", "org/b"]
+proposer = "p"
+judge = "none"
+
+[settings."org/b"]
+precision = "half"
+tail = "[MASK] ."
+
+[machines.head]
+host = "10.0.0.1"
+
+[machines.gpu1]
+host = "10.0.0.2"
+first_port = 8100
+serves = { a = ["cuda:0", "cuda:1"], "org/b" = "auto" }
+
+[machines.cpu1]
+host = "10.0.0.3"
+slots = 3
+"""
+
+
+@pytest.fixture
+def up(cli, monkeypatch, tmp_path):
+    """The layout that would be started, or else the error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(flags, gpus=0, config=None):
+        layouts = []
+        monkeypatch.setattr(planning, "find_gpus", lambda: [f"cuda:{n}" for n in range(gpus)])
+        monkeypatch.setattr(
+            "contrasent.cli.stack.launch.run_stack", lambda layout, _: layouts.append(layout)
+        )
+        if config is not None:
+            (tmp_path / "lab.toml").write_bytes(config.encode("utf-8-sig"))
+            monkeypatch.setenv("CONTRASENT_TOKEN", TOKEN)
+            flags += " --config lab.toml"
+        done = cli("up", *flags.split())
+        return layouts[0] if done.status == 0 else done.err
+
+    return run
+
+
+def places(layout):
+    return " ".join(f"{model.name}@{model.device.removeprefix('cuda:')}" for model in layout.models)
+
+
+@pytest.mark.parametrize(
+    ("flags", "gpus", "expected", "slots"),
+    [
+        ("", 0, "a@cpu b@cpu p@cpu j@cpu", 1),
+        ("", 1, "a@0 b@0 p@0 j@0", 4),
+        ("", 3, "a@0 b@1 p@2 j@0", 4),
+        ("--device cpu --slots 3", 2, "a@cpu b@cpu p@cpu j@cpu", 3),
+        ("--device mps", 0, "a@mps b@mps p@mps j@mps", 4),
+        ("--device j=cuda --slots 1", 4, "a@1 b@2 p@3 j@cuda", 1),
+        ("--replicas b=2", 2, "a@0 b@1 b@0 p@1 j@0", 8),
+        ("--replicas 2 --replicas j=1", 4, "a@0 a@1 b@2 b@3 p@0 p@1 j@2", 8),
+    ],
+)
+def test_models_are_spread_over_the_gpus(up, flags, gpus, expected, slots):
+    layout = up(f"{ROLES} {flags}", gpus)
+    assert places(layout) == expected
+    assert f"--slots={slots}" in layout.worker("").command
+
+
+def test_the_gpus_that_are_found_are_those_that_torch_sees(tmp_path, monkeypatch):
+    stand_in = "import torch; torch.cuda.device_count = lambda: 2; "
+    monkeypatch.setattr(planning, "_LIST_GPUS", stand_in + planning._LIST_GPUS)
+    assert planning.find_gpus() == ["cuda:0", "cuda:1"]
+
+
+def test_each_service_gets_its_own_settings_and_stays_on_loopback(up):
+    flags = "--precision half --precision b=float16 --host 0.0.0.0 --trusted-network"
+    services = dict(up(f"{ROLES} {flags}").services())
+    for name, precision in {"a": "half", "b": "float16", "p": "half", "j": "half"}.items():
+        assert {f"--precision={name}={precision}", "--host=127.0.0.1"} < set(services[name].command)
+        assert "--trust-remote-code" not in services[name].command
+
+
+def test_one_file_gives_each_machine_its_part(up):
+    head, gpu, cpu = (up(f"--machine {name}", 3, LAB) for name in ("head", "gpu1", "cpu1"))
+    assert [places(one) for one in (head, gpu, cpu)] == ["p@0", "a@0 a@1 org/b@2", ""]
+    assert [one.slots for one in (head, gpu, cpu)] == [8, 0, 3]
+    assert len({one.data_dir for one in (head, gpu, cpu)}) == 3
+    assert (cpu.queue, cpu.gateway_url) == (head.queue, "http://10.0.0.1:8000")
+    service = dict(gpu.services())["org/b"]
+    assert service.address == ("10.0.0.2", 8102)
+    assert {"--join=http://10.0.0.1:8000", "--tail=org/b=[MASK] ."} < set(service.command)
+    assert service.environment["CONTRASENT_TOKEN"] == TOKEN not in " ".join(service.command)
+
+
+def test_the_shortest_file_is_the_flags_defaults(up):
+    from_flags = up("--models a,b")
+    assert places(up("", config='models = ["a", "b"]\r\n')) == places(from_flags)
+    assert from_flags.judge_is_optional
+
+
+@pytest.mark.parametrize(
+    ("flags", "old", "new", "cause"),
+    [
+        ("", "", "", "--machine head or gpu1 or cpu1"),
+        ("--machine gpu2", "", "", "--machine head or gpu1 or cpu1"),
+        ("--slots 2", "", "", "--slots does not go with --config"),
+        ("--word-end", "", "", "--word-end does not go with --config"),
+        ("", "slots", "slot", "lab.toml: machines.cpu1.slot: there is no such setting"),
+        ("", '"half"', '"int8"', "settings.org/b.precision: input should be"),
+        ("", '"auto"', '"gpu0"', "machines.gpu1.serves.org/b.0"),
+        ("", "{ a =", "{ c =", "'c' is none of the models"),
+        ("", '["a", ', "[", "at least two models"),
+        ("", '"p"', "\N{LEFT DOUBLE QUOTATION MARK}p", "line 3"),
+        ("", 'host = "10.0.0.1"', "", "cannot reach head at 127.0.0.1"),
+    ],
+)
+def test_a_fault_in_the_file_is_named(up, flags, old, new, cause):
+    assert cause in up(flags, config=LAB.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [("", "--models A,B"), (f"{ROLES} --replicas 0", "from 1 to"), ("--machine x", "--config")],
+)
+def test_a_fault_in_the_flags_is_named(up, flags, cause):
+    assert cause in up(flags)

@@ -1,0 +1,142 @@
+"""Several services for one model: routing, failover, refusal, joining and leaving."""
+
+import threading
+from contextlib import ExitStack, closing, contextmanager
+
+import numpy as np
+import pytest
+
+from contrasent.core.errors import StartupError
+from contrasent.core.vocabulary import most_frequent
+from contrasent.core.wordlist import words_by_frequency
+from contrasent.scoring.app import create_app as create_service
+from contrasent.scoring.joining import joined
+from contrasent.web.ports import LOOPBACK, bind, free_port
+from contrasent.web.replicas import Replicas
+from contrasent.worker.remote import RemoteScorer
+from tests.support import tiny
+from tests.support.api import client_for, metrics, problem, submit
+from tests.support.gateway import gateway_for
+from tests.support.servers import serving, wait_for
+
+PREFIXES = [f"{word} of the{rest}" for word in words_by_frequency()[:60] for rest in ("", " day")]
+WORDS = most_frequent(10)
+
+
+@contextmanager
+def scorer_on(name, urls, patience=30):
+    with closing(Replicas(name, None, patience)) as replicas:
+        replicas.use(urls)
+        yield RemoteScorer(replicas)
+
+
+def replicas_of(gateway, name):
+    models = gateway.get("/v1/models").json()["models"]
+    return [replica for one in models if one["name"] == name for replica in one["replicas"]]
+
+
+@pytest.fixture
+def trio(cohort):
+    """Three replicas with cold caches: the model, the URL, and a way to stop it."""
+    with ExitStack() as all:
+        found = []
+        for model in (tiny.load(cohort[0]) for _ in range(3)):
+            one = all.enter_context(ExitStack())
+            found.append((model, one.enter_context(serving(create_service(model))), one.close))
+        yield found
+
+
+def test_every_worker_finds_a_prefix_in_the_cache_also_after_a_replica_has_gone(
+    trio, cohort, tiny_model
+):
+    models, urls, stops = zip(*trio, strict=True)
+    expected = tiny_model("gpt2").next_word(PREFIXES, WORDS)
+    for order in (1, -1):  # two workers, which list the replicas and the prefixes differently
+        with scorer_on(cohort[0], urls[::order]) as scorer:
+            found = scorer.next_word(PREFIXES[::order], WORDS)
+        np.testing.assert_allclose(found, expected[::order], atol=1e-4)
+    misses = [model.cache.misses for model in models]
+    assert (sum(misses), sum(model.cache.hits for model in models)) == (len(PREFIXES),) * 2
+    assert min(misses) > 0
+    with client_for(urls[0]) as service:
+        assert metrics(service)["contrasent_prefixes_total", "hit"] == misses[0]
+
+    with scorer_on(cohort[0], urls) as scorer:
+        scorer.info()
+        stops[0]()
+        np.testing.assert_allclose(scorer.next_word(PREFIXES, WORDS), expected, atol=1e-4)
+    assert models[1].cache.misses + models[2].cache.misses == len(PREFIXES)
+
+
+@pytest.mark.parametrize("difference", ["revision", "readout"])
+def test_a_replica_that_differs_is_refused(services, job, cohort, redis_url, tmp_path, difference):
+    name = cohort[1]
+    if difference == "revision":
+        other = tiny.load(tiny.save("bert", tmp_path / "retrained", seed=1))
+    else:
+        other = tiny.load(name, tail="[MASK] !")
+    info = type(other.info())(**{**vars(other.info()), "name": name})
+    other.info = lambda: info
+    with serving(create_service(other)) as url:
+        both = services | {name: [services[name], url]}
+        with gateway_for(both, tmp_path, redis_url) as gateway:
+            good, bad = replicas_of(gateway, name)
+            assert (good["state"], bad["state"]) == ("ready", "refused")
+            assert info.identity() in bad["reason"]
+            job_id = submit(gateway, **job | {"sentences": PREFIXES[:8], "sampler": "random"})
+            gateway.work()
+            assert gateway.get(f"/v1/jobs/{job_id}").json()["status"] == "succeeded"
+            assert other.cache.misses == 0
+
+            stop = threading.Event()
+            with (
+                bind(LOOPBACK, 0) as bound,
+                pytest.raises(StartupError, match=r"refuses this service.*--revision, --tail"),
+                joined(gateway.url, None, bound, info, stop),
+            ):
+                assert stop.wait(30)
+
+
+def test_services_join_and_leave_in_mid_job(services, job, trio, cohort, redis_url, tmp_path):
+    name, (first, second, _) = cohort[0], trio
+    job |= {"sampler": "random", "max_evaluations": 10**6, "patience": 10**6}
+
+    @contextmanager
+    def member(model, url):
+        class Bound:
+            def getsockname(self):
+                return LOOPBACK, int(url.rpartition(":")[2])
+
+        with joined(gateway.url, None, Bound(), model.info(), threading.Event()):
+            wait_for(lambda: [one["url"] for one in replicas_of(gateway, name)] == [url])
+            yield
+        assert replicas_of(gateway, name) == []
+
+    others = {model: url for model, url in services.items() if model != name}
+    with gateway_for(others, tmp_path, redis_url) as gateway:
+        assert "is not served here" in problem(gateway.post("/v1/jobs", json=job))
+        with member(*first[:2]):
+            path = f"/v1/jobs/{submit(gateway, **job)}"
+            gateway.worker.run_one_slice()
+        gateway.worker.run_one_slice()
+        stalled = gateway.get(path).json()
+        assert f"no service has {name}" in stalled["waiting"]
+        with member(*second[:2]):
+            wait_for(gateway.worker.run_one_slice)
+        resumed = gateway.get(path).json()
+    assert resumed["waiting"] is None
+    assert resumed["progress"]["evaluations"] > stalled["progress"]["evaluations"]
+    assert second[0].cache.misses > 0
+
+
+def test_a_service_that_dies_without_leaving_is_forgotten(
+    tiny_model, redis_url, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("contrasent.gateway.fleet._SILENCE_SECONDS", 0.5)
+    info = tiny_model("gpt2").info()
+    with gateway_for({}, tmp_path, redis_url) as gateway:
+        offer = {"port": free_port(), "info": vars(info)}
+        assert "one version" in problem(gateway.post("/internal/services", json=offer), 409)
+        version = {"Contrasent-Version": gateway.get("/openapi.json").json()["info"]["version"]}
+        assert gateway.post("/internal/services", json=offer, headers=version).is_success
+        wait_for(lambda: replicas_of(gateway, info.name) == [], 30)
