@@ -30,6 +30,10 @@ benchmark: install
 	-$(BIN)/python benchmarks/efficiency.py
 	-$(BIN)/python benchmarks/stack.py
 	-$(BIN)/python benchmarks/scaling.py
+	-$(BIN)/python benchmarks/slots.py
+	-$(BIN)/python benchmarks/polling.py
+	-$(BIN)/python benchmarks/faults.py
+	-$(BIN)/pytest -s tests/gateway/test_fuzzing.py --fuzz-fully
 	-$(BIN)/python benchmarks/search.py build/search
 
 # Records what .venv holds. torch's builds for CUDA bring their own matching libraries.

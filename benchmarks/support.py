@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -30,6 +30,7 @@ T = TypeVar("T")
 Models = Mapping[str, LanguageModel]
 
 GPT2, ROBERTA, T5 = "openai-community/gpt2", "FacebookAI/roberta-base", "google-t5/t5-small"
+CONTRASENT = (sys.executable, "-m", "contrasent.cli")
 
 _RUNS_AT_ONCE = 48  # large batches are quicker, and nobody waits for the first results
 
@@ -45,19 +46,23 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
 
 
 @contextmanager
-def serving(*arguments: str) -> Iterator[tuple[str, int]]:
-    """A command that listens, once it does: its address and its process's id."""
-    port = free_port()
-    command = [sys.executable, "-m", "contrasent.cli", *arguments, "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+def listening(*command: str, quiet: bool = False) -> Iterator[tuple[str, int]]:
+    """A command that takes a port last, once it listens: its address and its process's id."""
+    port, errors = free_port(), subprocess.DEVNULL if quiet else None
+    whole = [*command, str(port)]
+    with subprocess.Popen(whole, stdout=subprocess.DEVNULL, stderr=errors) as process:
         try:
             while not listens(port):
                 if process.poll() is not None:
-                    raise SystemExit(f"contrasent {arguments[0]} did not start")
+                    raise SystemExit(f"this did not start: {' '.join(whole)}")
                 time.sleep(0.2)
             yield f"http://{LOOPBACK}:{port}", process.pid
         finally:
             process.terminate()
+
+
+def serving(*arguments: str) -> AbstractContextManager[tuple[str, int]]:
+    return listening(*CONTRASENT, *arguments, "--port")
 
 
 def load(names: Sequence[str], device: str) -> Models:

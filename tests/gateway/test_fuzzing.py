@@ -1,5 +1,6 @@
 """schemathesis makes up valid and invalid requests from both OpenAPI documents."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -10,16 +11,27 @@ from tests.support.api import submit
 from tests.support.gateway import gateway_for
 
 SCHEMATHESIS = Path(sys.executable).with_name("schemathesis")
+REAL = """
+[parameters]
+id = "{}"
+"body.model" = {}
+"body.models" = {}
+
+[[operations]]
+include-method = "DELETE"
+enabled = false
+"""
 
 
 @pytest.fixture
 def fuzz(request, tmp_path):
     def run(url, settings=""):
         (tmp_path / "schemathesis.toml").write_text(settings)
-        examples = request.config.getoption("--fuzz-examples")
-        flags = ["--checks=not_a_server_error", "--mode=all", f"--max-examples={examples}"]
-        flags += ["--phases=examples,coverage,fuzzing", "--seed=0", "--generation-database=none"]
-        flags += ["--suppress-health-check=all", "--request-timeout=100", "--no-color"]
+        fully = request.config.getoption("--fuzz-fully")
+        flags = ["--checks=not_a_server_error", "--mode=all", "--generation-database=none"]
+        flags += [f"--phases=examples,{'coverage,' if fully else ''}fuzzing", "--seed=0"]
+        flags += [f"--max-examples={100 if fully else 10}"]
+        flags += ["--suppress-health-check=all", "--request-timeout=600", "--no-color"]
         done = subprocess.run(
             [SCHEMATHESIS, "run", f"{url}/openapi.json", *flags],
             cwd=tmp_path,
@@ -39,8 +51,7 @@ def test_the_gateway_gives_no_server_error(fuzz, services, job, cohort, redis_ur
         job_id = submit(gateway, **job)
         gateway.work()
         fuzz(gateway.url)
-        reading = '[[operations]]\ninclude-method = ["POST", "DELETE"]\nenabled = false\n'
-        fuzz(gateway.url, f'[parameters]\nid = "{job_id}"\n{reading}')
+        fuzz(gateway.url, REAL.format(job_id, *map(json.dumps, (cohort[1], cohort[:2]))))
 
 
 def test_a_service_gives_no_server_error(fuzz, services, cohort):

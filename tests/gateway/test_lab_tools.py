@@ -62,7 +62,8 @@ def test_runs_are_paged_and_each_has_its_history(gateway, job):
     results = gateway.get(f"{path}/results").json()["results"]
     assert any(result["history"] for result in results)
     assert [gateway.get(f"{path}/runs/{n}").json()["result"] for n in range(6)] == results
-    assert "choose from 0 to 5" in problem(gateway.get(f"{path}/runs/6"), 404)
+    for number in (-1, 6, 10**30):
+        assert "choose from 0 to 5" in problem(gateway.get(f"{path}/runs/{number}"), 404)
 
 
 def test_results_come_as_rows_too(gateway, job):

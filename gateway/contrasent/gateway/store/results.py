@@ -45,7 +45,8 @@ class ResultStore:
 
     def run(self, job_id: str, number: int) -> Run:
         with self._database.reading() as connection:
-            if not 0 <= number < (count := find_job(connection, job_id).runs):
+            count = find_job(connection, job_id).runs
+            if not 0 <= number < count:
                 raise NotFoundError(f"the job has no run {number}; choose from 0 to {count - 1}")
             query = _RUNS.where(runs.c.job_id == job_id, runs.c.number == number)
             return _describe(spec_of(connection, job_id), connection.execute(query).one())

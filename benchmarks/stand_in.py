@@ -1,0 +1,69 @@
+"""A scoring service that computes nothing, and answers after a fixed time however busy it is.
+
+It stands in for as many GPUs as the workers can use. Arguments: name, seconds, port.
+"""
+
+import asyncio
+import sys
+import zlib
+from typing import Any
+
+import numpy as np
+from fastapi import FastAPI, Request, Response
+from scipy.special import log_softmax
+
+from contrasent.core.protocols import ModelInfo
+from contrasent.core.vocabulary import most_frequent
+from contrasent.schemas.scoring import FLOAT32, MODEL_HEADER, VOCABULARY_HEADER
+from contrasent.web.ports import LOOPBACK, bind
+from contrasent.web.server import serve
+
+WORDS = most_frequent(3000)  # the default vocabulary
+_ROWS = 251
+
+
+def create_app(name: str, latency: float) -> FastAPI:
+    info = ModelInfo(name, "0", "masked", (), "float32", "cpu", "plain")
+    logits = 2 * np.random.default_rng(_number(name)).normal(size=(_ROWS, len(WORDS)))
+    table = log_softmax(logits, axis=-1).astype(FLOAT32)
+    app = FastAPI()
+
+    @app.get("/v1/info")
+    async def describe() -> ModelInfo:
+        return info
+
+    @app.post("/v1/{route}", response_model=None)
+    async def answer(route: str, request: Request, response: Response) -> Any:
+        body = await request.json()
+        response.headers.update({MODEL_HEADER: info.identity(), VOCABULARY_HEADER: WORDS.hash})
+        if route == "check":
+            return {"warnings": [[] for _ in body["sentences"]]}
+        await asyncio.sleep(latency)
+        if route == "next-word":
+            rows = table[[_number(prefix) % _ROWS for prefix in body["prefixes"]]]
+            return Response(rows.tobytes(), headers=response.headers)
+        if route == "propose":
+            return {"words": [_proposals(gap, body["count"]) for gap in body["gaps"]]}
+        return {"results": list(map(_word_log_probs, body["sentences"]))}
+
+    return app
+
+
+def _number(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
+def _proposals(gap: dict[str, Any], count: int) -> list[str]:
+    first = 100 + _number(str(gap)) % 1000
+    return [" ".join(WORDS.words[n : n + gap["width"]]) for n in range(first, first + count)]
+
+
+def _word_log_probs(text: str) -> dict[str, Any]:
+    words = text.split()
+    values = [-1 - _number(" ".join(words[: n + 1])) % 600 / 100 for n in range(len(words))]
+    closing = {"closing": ".", "closing_log_prob": -1, "log_prob": sum(values) - 1}
+    return {"words": words, "log_probs": values, "warnings": [], **closing}
+
+
+if __name__ == "__main__":
+    serve(create_app(sys.argv[1], float(sys.argv[2])), bind(LOOPBACK, int(sys.argv[3])))
