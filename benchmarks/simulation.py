@@ -59,7 +59,7 @@ def cpu_seconds(process: int) -> float:
     return sum(psutil.Process(process).cpu_times()[:2])
 
 
-def late_report(evaluations: int = 3000) -> Report:
+def late_report(evaluations: int = 1000) -> Report:
     """Of four default searches that are well under way, so that it has a real one's size."""
     spec = default_search(RUNS_PER_SLICE)
     runs = [AssignedRun(index=n, input=run, checkpoint=None) for n, run in enumerate(spec.split())]

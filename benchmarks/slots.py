@@ -1,6 +1,6 @@
 """A simulation: how throughput grows with worker slots, and where the gateway would saturate.
 
-The services compute nothing and have a fixed latency. All else is real, and runs the default search.
+The services compute nothing and have a fixed latency. All else is real: the default search.
 """
 
 import argparse

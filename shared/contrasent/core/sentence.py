@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, Self, get_args
 
 from contrasent.core.errors import InputError
@@ -16,6 +17,8 @@ EDIT_KINDS: tuple[EditKind, ...] = get_args(EditKind)
 CLOSING_MARKS = ".!?…,;:-–—\"'”’»)]}。\N{FULLWIDTH EXCLAMATION MARK}\N{FULLWIDTH QUESTION MARK}"
 _OUTER_PUNCTUATION = re.compile(r"^\W+|\W+$")
 _FIRST_LETTER = re.compile(r"\w")
+
+WORDS_REMEMBERED = 2**15  # a search asks the same of the same few thousand words
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,7 @@ def capitalised(word: str) -> str:
     return _FIRST_LETTER.sub(lambda letter: letter[0].title(), word, count=1)
 
 
+@lru_cache(WORDS_REMEMBERED)
 def bare(word: str) -> str:
     """The word without its case and outer punctuation: two with the same bare form are repeats."""
     return unpunctuated(word).casefold()

@@ -1,10 +1,10 @@
 """Names and offensive words, which a search does not add by default (see data/NOTICE)."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
-from contrasent.core.sentence import bare, unpunctuated
+from contrasent.core.sentence import WORDS_REMEMBERED, bare, unpunctuated
 from contrasent.core.wordlist import words_by_frequency
 
 _LETTERS = re.compile(r"[^\W\d_]+")
@@ -15,6 +15,7 @@ _CLITICS = re.compile(r"(?:'(?:s|d|m|ll|re|ve))+$")
 _OBSCENE_STEM = re.compile(r"fuck|cocksuck|asshole")
 
 
+@lru_cache(WORDS_REMEMBERED)
 def is_offensive(word: str) -> bool:
     """Whether the word, or a part of it between marks, is an obscenity or a slur, in any case."""
     text = _CLITICS.sub("", bare(word))
@@ -23,6 +24,7 @@ def is_offensive(word: str) -> bool:
     return bool(_OBSCENE_STEM.search(text)) or not forms.isdisjoint(_listed("offensive.txt"))
 
 
+@lru_cache(WORDS_REMEMBERED)
 def is_name(word: str, first: bool) -> bool:
     """Whether a reader would take the word, or a part of it between marks, for a name.
 

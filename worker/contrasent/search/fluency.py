@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordlist import word_counts
@@ -42,12 +43,9 @@ class Fluency:
 
     def passes(self, rated: Scored, seed: Scored) -> bool:
         """As far as it was rated."""
-        own: dict[str, float] = {}
-        for word, surprisal in zip(_units(seed.sentence), seed.surprisals, strict=True):
-            own[word] = max(own.get(word, 0), surprisal + _SEED_SLACK)
-        words = _units(rated.sentence)
+        own, words = _own_limits(seed.sentence, seed.surprisals), _units(rated.sentence)
         # The first word has no context to misfit.
-        limits = [self.max_surprisal, *map(self._limit, words[1:])]
+        limits = chain([self.max_surprisal], map(self._limit, words[1:]))
         for word, surprisal, limit in zip(words, rated.surprisals, limits, strict=False):
             if surprisal > max(limit, own.get(word, 0)):
                 return False
@@ -72,6 +70,14 @@ def _overspent(rated: Scored, ceiling: float) -> float:
     way = min(1, words / len(rated.sentence))
     allowance = ceiling * words + _HEAD_START * (1 - way) - _CLOSING / 2 * way
     return max(0, sum(rated.surprisals) - allowance)
+
+
+@lru_cache(256)
+def _own_limits(seed: Sentence, surprisals: tuple[float, ...]) -> dict[str, float]:
+    own: dict[str, float] = {}
+    for word, surprisal in zip(_units(seed), surprisals, strict=True):
+        own[word] = max(own.get(word, 0), surprisal + _SEED_SLACK)
+    return own
 
 
 def _units(sentence: Sentence) -> list[str]:

@@ -1,6 +1,6 @@
 """The candidates of one iteration: lines 6 to 19 of Algorithm 1."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -64,7 +64,7 @@ class Pool:
 
     def _offers(
         self, sentence: Sentence, blank: Edit, rng: np.random.Generator
-    ) -> Asking[list[Edit]]:
+    ) -> Asking[Iterable[Edit]]:
         if blank.kind == "delete":
             return [blank]
         # A sampler may offer the words that the sentence already has, which are passed over.
@@ -72,4 +72,6 @@ class Pool:
         gap = sentence.gap(blank.kind, blank.position, blank.width)
         gap = replace(gap, avoid=self.repeats.taken(sentence))
         offers = yield from answered(self.sampler.sample(gap, count, rng))
-        return [replace(blank, word=str(word)) for word in dict.fromkeys(offers)]
+        return (
+            Edit(blank.kind, blank.position, str(w), blank.width) for w in dict.fromkeys(offers)
+        )
