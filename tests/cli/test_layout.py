@@ -36,6 +36,9 @@ def up(cli, monkeypatch, tmp_path):
 
     def run(flags, gpus=0, config=None):
         layouts = []
+        monkeypatch.setattr(
+            "socket.gethostbyname", lambda host: {"own": "127.0.1.1"}.get(host, host)
+        )
         monkeypatch.setattr(planning, "find_gpus", lambda: [f"cuda:{n}" for n in range(gpus)])
         monkeypatch.setattr(
             "contrasent.cli.stack.launch.run_stack", lambda layout, _: layouts.append(layout)
@@ -119,6 +122,7 @@ def test_the_shortest_file_is_the_flags_defaults(up):
         ("", '["a", ', "[", "at least two models"),
         ("", '"p"', "\N{LEFT DOUBLE QUOTATION MARK}p", "line 3"),
         ("", 'host = "10.0.0.1"', "", "cannot reach head at 127.0.0.1"),
+        ("--machine head", "10.0.0.1", "own", "own means 127.0.1.1"),
     ],
 )
 def test_a_fault_in_the_file_is_named(up, flags, old, new, cause):

@@ -117,7 +117,7 @@ def test_a_killed_command_goes_on_when_it_is_repeated(cli, cohort, tmp_path):
         while path.stat().st_mtime_ns < changed + 10**8:  # so that the first slice is committed
             assert process.poll() is None
         process.kill()
-    assert "Going on" not in cli(*command[:-1], "--max-evaluations=1", *output).err
+    assert "starting afresh" in cli(*command[:-1], "--max-evaluations=1", *output).err
     resumed = cli(*command, *output, "--json")
     assert f"Going on from {path}" in resumed.err
     assert_same_sentences(json.loads(resumed.out), json.loads(cli(*command, "--json").out))

@@ -4,7 +4,6 @@ import csv
 import os
 import shutil
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -35,7 +34,7 @@ def test_a_jobs_whole_life(gateway, cohort):
     with Client(gateway.url) as client:
         job = client.submit("synthesize", ["It is late."], key="mine", **SMALL)
         assert client.submit("synthesize", ["It is late."], key="mine", **SMALL).id == job.id
-        with pytest.raises(TimeoutError, match="still queued"):
+        with pytest.raises(TimeoutError, match="not over"):
             client.wait(job, timeout=0.3)
         assert client.wait(client.cancel(job.id)).status == "cancelled"
         with working(gateway):
@@ -79,8 +78,9 @@ def test_waiting_outlasts_a_restart_of_the_gateway(services, redis_url, tmp_path
     with ThreadPoolExecutor() as pool, Client(f"http://127.0.0.1:{port}") as client:
         with serving(gateway_app(services, tmp_path, redis_url), port):
             job = client.submit("synthesize", ["It is late."], **SMALL)
-            waiting = pool.submit(client.wait, job, 60)
-        threading.Event().wait(1.5)
+        waiting = pool.submit(client.wait, job, 60)
+        with pytest.raises(TimeoutError, match="does not answer"):
+            client.wait(job, timeout=1)
         with serving(gateway_app(services, tmp_path, redis_url), port):
             client.cancel(job)
             assert waiting.result().status == "cancelled"

@@ -18,8 +18,8 @@ from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.tables import metadata
 from contrasent.schemas.jobs import JobQuery, RunQuery
 from tests.support.api import assert_holds
-from tests.support.fakes import DATA
-from tests.support.store import Store, connected
+from tests.support.fakes import DATA, SEEDS, in_process, spec_for
+from tests.support.store import LEASE_SECONDS, Store, connected
 
 FORMATS = sorted(path.parent.name for path in DATA.glob("format-*/jobs.sql"))
 
@@ -92,3 +92,17 @@ def test_a_store_from_a_newer_version_is_refused_untouched(url, tmp_path):
     with pytest.raises(StartupError, match="a newer contrasent wrote it"):
         Database(url)
     assert content() == before
+
+
+def test_a_backup_of_a_live_store_goes_on_from_its_moment(tmp_path):
+    spec = spec_for(*SEEDS[:5], max_evaluations=3)
+    with closing(Store(f"sqlite:///{tmp_path}/jobs.sqlite")) as live:
+        job = live.jobs.submit(spec)
+        live.work()
+        live.leases.claim()
+        with closing(sqlite3.connect(tmp_path / "jobs.sqlite")) as connection:
+            connection.execute("VACUUM INTO ?", [str(tmp_path / "backup.sqlite")])
+    with closing(Store(f"sqlite:///{tmp_path}/backup.sqlite")) as restored:
+        restored.pass_time(LEASE_SECONDS + 1)
+        restored.work_off()
+        assert restored.results.document(job.id).model_dump() == in_process(spec).model_dump()

@@ -1,14 +1,19 @@
 """Several services for one model: routing, failover, refusal, joining and leaving."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from contrasent.core.errors import StartupError
+from contrasent.core.errors import StartupError, UnavailableError
+from contrasent.core.version import VERSION
 from contrasent.core.vocabulary import most_frequent
 from contrasent.core.wordlist import words_by_frequency
+from contrasent.schemas.base import VERSION_HEADER
 from contrasent.scoring.app import create_app as create_service
 from contrasent.scoring.joining import joined
 from contrasent.web.ports import LOOPBACK, bind, free_port
@@ -33,6 +38,17 @@ def scorer_on(name, urls, patience=30):
 def replicas_of(gateway, name):
     models = gateway.get("/v1/models").json()["models"]
     return [replica for one in models if one["name"] == name for replica in one["replicas"]]
+
+
+def member_of(gateway, model, url):
+    bound = SimpleNamespace(getsockname=lambda: (LOOPBACK, int(url.rpartition(":")[2])))
+    return joined(gateway.url, None, bound, model.info(), threading.Event())
+
+
+def renamed(model, name):
+    info = replace(model.info(), name=name)
+    model.info = lambda: info
+    return model
 
 
 @pytest.fixture
@@ -75,8 +91,7 @@ def test_a_replica_that_differs_is_refused(services, job, cohort, redis_url, tmp
         other = tiny.load(tiny.save("bert", tmp_path / "retrained", seed=1))
     else:
         other = tiny.load(name, tail="[MASK] !")
-    info = type(other.info())(**{**vars(other.info()), "name": name})
-    other.info = lambda: info
+    info = renamed(other, name).info()
     with serving(create_service(other)) as url:
         both = services | {name: [services[name], url]}
         with gateway_for(both, tmp_path, redis_url) as gateway:
@@ -103,11 +118,7 @@ def test_services_join_and_leave_in_mid_job(services, job, trio, cohort, redis_u
 
     @contextmanager
     def member(model, url):
-        class Bound:
-            def getsockname(self):
-                return LOOPBACK, int(url.rpartition(":")[2])
-
-        with joined(gateway.url, None, Bound(), model.info(), threading.Event()):
+        with member_of(gateway, model, url):
             wait_for(lambda: [one["url"] for one in replicas_of(gateway, name)] == [url])
             yield
         assert replicas_of(gateway, name) == []
@@ -137,6 +148,49 @@ def test_a_service_that_dies_without_leaving_is_forgotten(
     with gateway_for({}, tmp_path, redis_url) as gateway:
         offer = {"port": free_port(), "info": vars(info)}
         assert "one version" in problem(gateway.post("/internal/services", json=offer), 409)
-        version = {"Contrasent-Version": gateway.get("/openapi.json").json()["info"]["version"]}
+        version = {VERSION_HEADER: VERSION}
         assert gateway.post("/internal/services", json=offer, headers=version).is_success
         wait_for(lambda: replicas_of(gateway, info.name) == [], 30)
+
+
+def test_a_job_goes_on_with_its_own_weights_although_others_came_first_after_a_restart(
+    services, job, cohort, tiny_model, redis_url, tmp_path
+):
+    name, job = cohort[1], job | {"sampler": "random", "max_evaluations": 10**6, "patience": 10**6}
+    with gateway_for(services, tmp_path, redis_url) as gateway:
+        path = f"/v1/jobs/{submit(gateway, **job)}"
+        gateway.worker.run_one_slice()
+        before = gateway.get(path).json()["progress"]["evaluations"]
+    other = renamed(tiny.load(name, tail="[MASK] !"), name)
+    with (
+        serving(create_service(other)) as url,
+        gateway_for(services | {name: url}, tmp_path, redis_url) as gateway,
+        member_of(gateway, tiny_model("bert"), services[name]),
+    ):
+        wait_for(lambda: len(replicas_of(gateway, name)) == 2, 30)
+        gateway.worker.run_one_slice()
+        assert gateway.get(path).json()["progress"]["evaluations"] > before
+    assert other.cache.misses == 0
+
+
+def test_a_job_sent_just_after_a_restart_finds_the_services_that_had_joined(
+    services, job, tiny_model, redis_url, tmp_path
+):
+    with gateway_for({}, tmp_path, redis_url) as gateway, ThreadPoolExecutor() as pool:
+        sent = pool.submit(submit, gateway, **job, sampler="random")
+        for model in map(tiny_model, ("gpt2", "bert", "t5")):
+            port = int(services[model.info().name].rpartition(":")[2])
+            offer = {"port": port, "info": vars(model.info()), "again": True}
+            gateway.post("/internal/services", json=offer, headers={VERSION_HEADER: VERSION})
+        assert sent.result()
+        assert gateway.get("/v1/models").json()["default_models"] == []
+
+
+def test_a_replica_that_is_dropped_while_in_use_is_only_unavailable(services, cohort):
+    with closing(Replicas(cohort[0], None, 30)) as replicas:
+        replicas.use([services[cohort[0]]])
+        (replica,) = replicas.usable()
+        replica.peer.close()
+        assert not replica.look(1)
+        with pytest.raises(UnavailableError):
+            replica.post("/v1/check", json={})

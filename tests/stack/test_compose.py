@@ -12,7 +12,7 @@ from pathlib import Path
 import yaml
 
 from contrasent.web.ports import LOOPBACK, free_port
-from tests.support.api import client_for, finished, submit
+from tests.support.api import TOKEN, client_for, finished, submit
 from tests.support.servers import ROOT, postgres, program, running, wait_for
 
 SCORING = ("gpt2", "roberta", "t5", "bert", "judge")
@@ -36,6 +36,15 @@ def test_only_the_gateway_is_published_and_all_have_health_checks():
     assert all(service["healthcheck"]["test"][0] == "CMD" for service in services.values())
     assert all("/models" in json.dumps(services[name]["volumes"]) for name in SCORING)
     assert not any("deploy" in service for service in services.values())
+
+
+def test_publishing_beyond_loopback_needs_the_token_which_reaches_every_part(cli):
+    exposed = config(GATEWAY_HOST="0.0.0.0")["gateway"]
+    command = exposed["command"]
+    assert "needs a token" in cli(*(command.split() if isinstance(command, str) else command)).err
+    services = config(CONTRASENT_TOKEN=TOKEN)
+    for name in ("gateway", "worker", *SCORING):
+        assert services[name]["environment"]["CONTRASENT_TOKEN"] == TOKEN
 
 
 def test_the_override_pins_each_service_to_its_gpu():

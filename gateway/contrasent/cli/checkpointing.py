@@ -1,5 +1,6 @@
 """Where a job in this process keeps its progress."""
 
+import glob
 import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -58,7 +59,11 @@ class Checkpointing:
             return None
         job = f"{spec.model_dump_json()} {sorted(identities.items())}"
         digest = hashlib.sha256(job.encode()).hexdigest()[:8]
-        return self._output.with_name(f"{self._output.name}.{digest}.checkpoint")
+        path = self._output.with_name(f"{self._output.name}.{digest}.checkpoint")
+        if not path.exists():
+            for other in path.parent.glob(f"{glob.escape(self._output.name)}.*.checkpoint"):
+                _warn(f"starting afresh, since {other} is of other settings, sentences or weights")
+        return path
 
 
 def _warn(message: str) -> None:

@@ -52,7 +52,7 @@ def gateway(
         typer.Option(
             metavar="A,B",
             envvar="CONTRASENT_MODELS",
-            help="What commands compare when they name no models. By default, all that are served.",
+            help="What commands compare when they name no models. By default, each --service.",
         ),
     ] = None,
     proposer: Annotated[
@@ -143,7 +143,7 @@ def worker(
     ] = 5,
     health_port: Annotated[
         int | None,
-        typer.Option(min=1, max=65535, metavar="PORT", help="Answer /health, /ready and /metrics."),
+        typer.Option(min=1, max=65535, metavar="PORT", help="Answer /live, /ready and /metrics."),
     ] = None,
     host: options.Host = LOOPBACK,
     access: Guarded,
@@ -161,10 +161,10 @@ def worker(
         celery, connected = create_celery(broker_url, queue), threading.Event()
         slices = Worker(gateway_url, _addresses(services), slice_seconds, access.token)
         with closing(slices):
-            slices.greet()
             if health_port is not None:
                 bound = bind(host, health_port)
                 serve_probes(bound, access.token, connected.is_set, slices.metrics.registry)
+            slices.greet()
             run_worker(celery, slices, slots, connected)
 
 

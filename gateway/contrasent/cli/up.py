@@ -126,6 +126,7 @@ def up(
         raise InputError("--machine names a machine of a file; give the file with --config")
     config = flags.config() if config_file is None else read_config(config_file)
     machine = config.choose_machine(machine)
+    config.require_reachable(machine)
     access.allow(config.machines[machine].host)
 
     from contrasent.cli.stack.launch import run_stack

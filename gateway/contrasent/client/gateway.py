@@ -49,7 +49,12 @@ class GatewayClient(Client):
 
     def follow(self, job: Job) -> Iterator[Job]:
         """The job's state, again and again until it is over. It waits out an outage."""
-        return self._follow(job, _POLL_SECONDS)
+        yield job
+        for found in self._poll(f"/v1/jobs/{job.id}", _POLL_SECONDS):
+            job = (
+                found if isinstance(found, Job) else job.model_copy(update={"waiting": str(found)})
+            )
+            yield job
 
     def _ask(self, path: str, request: BaseModel, schema: type[T]) -> T:
         body = request.model_dump(mode="json", exclude_unset=True)

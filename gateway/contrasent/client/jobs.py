@@ -81,11 +81,15 @@ class Client:
     def wait(self, job: Job | str, timeout: float | None = None) -> Job:
         """Until the job is over, whether or not it succeeded. Raises TimeoutError."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-        for state in self._follow(self.job(job), _LONG_POLL_SECONDS, deadline):
-            if state.status not in ACTIVE:
-                return state
-        why = f" and waits: {state.waiting}" if state.waiting else ""
-        raise TimeoutError(f"after {timeout} s, job {state.id} is still {state.status}{why}")
+        path, state, trouble = _path(job), None, None
+        for found in self._poll(path, _LONG_POLL_SECONDS, deadline):
+            state, trouble = (
+                (found, found.waiting) if isinstance(found, Job) else (state, str(found))
+            )
+        if state is None or state.status in ACTIVE:
+            why = f", and waits: {trouble}" if trouble else ""
+            raise TimeoutError(f"after {timeout} s, the job is not over{why}")
+        return state
 
     def results(self, job: Job | str) -> Results:
         """While the job runs, the best so far."""
@@ -103,17 +107,28 @@ class Client:
         """Remove a job that is over, with its results, for good."""
         self._gateway.send("DELETE", _path(job))
 
-    def _follow(self, job: Job, every: float, deadline: float = float("inf")) -> Iterator[Job]:
-        yield job
-        while job.status in ACTIVE and (left := deadline - (asked := time.monotonic())) > 0:
-            wait = min(every, left)
+    def _poll(
+        self, path: str, every: float, deadline: float = float("inf")
+    ) -> Iterator[Job | UnavailableError]:
+        """The job or the outage, at least once, and until the job is over or the time is up."""
+        while True:
+            asked = time.monotonic()
+            wait = min(every, max(0, deadline - asked))
             try:
-                job = self._gateway.get(_path(job), Job, params={"wait": wait}, timeout=wait + 15)
+                job = self._gateway.get(path, Job, params={"wait": wait}, timeout=wait + 15)
             except UnavailableError as error:
-                job = job.model_copy(update={"waiting": str(error)})
-            yield job
-            if job.status in ACTIVE:  # a gateway that is down, or older, answers at once
-                time.sleep(max(0, asked + min(left, _PAUSE_SECONDS) - time.monotonic()))
+                if not self._is_outage(error):
+                    raise
+                yield error
+            else:
+                self._has_answered = True
+                yield job
+                if job.status not in ACTIVE:
+                    return
+            if time.monotonic() >= deadline:
+                return
+            # A gateway that is down, or older, answers at once.
+            time.sleep(max(0, min(deadline, asked + _PAUSE_SECONDS) - time.monotonic()))
 
     def _call(self, method: str, path: str, schema: type[T], **options: Any) -> T:
         """For requests that do no harm if they arrive twice."""

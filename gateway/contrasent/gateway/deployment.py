@@ -1,5 +1,6 @@
 """The models that this gateway offers, and what it asks their services before taking a job."""
 
+import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -14,6 +15,8 @@ from contrasent.gateway.fleet import Fleet
 from contrasent.schemas.jobs import ModelList
 from contrasent.schemas.specs import JobSpec
 from contrasent.web.replica import Replica
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -31,12 +34,11 @@ class Deployment:
         self.fleet = fleet
         self.default_proposer = default_proposer
         self.default_judge = default_judge
-        self._default_models = list(default_models or ())
-        fleet.expect(filter(None, [*self._default_models, default_proposer, default_judge]))
-
-    @property
-    def default_models(self) -> list[str]:
-        return self._default_models or self.fleet.names()
+        self.default_models = list(default_models or fleet.configured)
+        named = list(filter(None, [*self.default_models, default_proposer, default_judge]))
+        fleet.expect(named)
+        for name in dict.fromkeys(name for name in named if name not in fleet.configured):
+            logger.warning("no --service names %s, so its jobs wait until one joins", name)
 
     def models(self) -> ModelList:
         return ModelList(

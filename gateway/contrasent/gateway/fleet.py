@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from contrasent.core.errors import ConflictError, InputError
 from contrasent.core.protocols import ModelInfo
@@ -15,6 +15,7 @@ from contrasent.web.replicas import Replicas, look_at
 logger = logging.getLogger(__name__)
 
 _SILENCE_SECONDS = 3 * ANNOUNCE_SECONDS
+_GATHERING_SECONDS = 1.5 * ANNOUNCE_SECONDS  # after a restart, for those that had joined to call
 
 
 class Fleet:
@@ -26,12 +27,13 @@ class Fleet:
     def __init__(
         self, configured: Mapping[str, Sequence[str]], token: str | None, patience: float
     ) -> None:
-        self._configured = configured
+        self.configured = configured
         self._token = token
         self._patience = patience
         self._replicas: dict[str, Replicas] = {}
         self._heard: dict[str, dict[str, float]] = {}  # by model and URL, when each last called
         self._lock = threading.RLock()
+        self._gathered_at = time.monotonic() + _GATHERING_SECONDS
         self.expect(configured)
 
     def close(self) -> None:
@@ -51,22 +53,32 @@ class Fleet:
 
     def replicas(self, name: str) -> Replicas:
         if name not in self._replicas:
+            self._gather()
+        if name not in self._replicas:
             names = ", ".join(self.names())
             remedy = f"choose from {names}" if names else "no model is yet, so serve one"
             raise InputError(f"the model {name[:200]!r} is not served here; {remedy}")
         return self._replicas[name]
 
-    def join(self, url: str, info: ModelInfo) -> None:
+    def join(self, url: str, info: ModelInfo, is_known: Callable[[], bool]) -> None:
+        """One that `is_known`, from before a restart or to an unfinished job, may differ.
+
+        It then serves only the jobs that began with it.
+        """
+        newcomer = url not in self._heard.get(info.name, ()) and not is_known()
+        if newcomer:
+            self._gather()
         self.expect([info.name])
         replicas, heard = self._replicas[info.name], self._heard[info.name]
         look_at([one for one in replicas.all() if one.is_new()])
         with self._lock:
             wanted = replicas.identity()
             others = [one for one in replicas.all() if one.url != url and one.identity() == wanted]
-            if wanted not in (None, info.identity()) and others:
+            if newcomer and others and wanted not in (None, info.identity()):
                 raise ConflictError(
                     f"it has {info.identity()}, and {others[0].peer.name} has {wanted}; start it "
-                    "with that --revision, --tail, --word-end and --precision, or stop the others"
+                    "with that --revision, --tail, --word-end and --precision, or stop the others "
+                    "and drop them from the gateway's --service"
                 )
             if url not in heard:
                 logger.info("the service for %s at %s has joined", info.name, url)
@@ -92,7 +104,7 @@ class Fleet:
         with self._lock:
             return {
                 name: Addresses(
-                    configured=list(self._configured.get(name, ())),
+                    configured=list(self.configured.get(name, ())),
                     joined=list(self._heard[name]),
                     identity=replicas.identity(),
                 )
@@ -110,8 +122,11 @@ class Fleet:
         info = next((one.info for one, seen in states.items() if seen.state == "ready"), None)
         return ServedModel(name=name, ready=bool(info), info=info, replicas=list(states.values()))
 
+    def _gather(self) -> None:
+        time.sleep(max(0, self._gathered_at - time.monotonic()))
+
     def _update(self, name: str) -> None:
-        self._replicas[name].use([*self._configured.get(name, ()), *self._heard[name]])
+        self._replicas[name].use([*self.configured.get(name, ()), *self._heard[name]])
 
 
 def _state(replica: Replica, fault: str | None) -> ReplicaState:

@@ -31,9 +31,10 @@ def joined(
     state = ""
 
     def announce() -> float:
-        nonlocal state
+        nonlocal state, offer
         try:
             gateway.post("/internal/services", offer, Health)
+            offer = offer.model_copy(update={"again": True})
             news = f"joined {gateway.name}"
         except UnavailableError as error:
             news = f"waiting to join: {error}"

@@ -82,3 +82,5 @@ class Joining(Output):
 
     port: int = Field(ge=1, le=65535)
     info: ModelInfo
+    again: bool = False
+    """A gateway at this address has taken it before."""

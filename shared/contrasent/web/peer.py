@@ -102,6 +102,10 @@ class Peer:
             raise (UnavailableError if unsent else CutOffError)(
                 f"{self.name} does not answer ({one_line(error)}); check that it is running"
             ) from error
+        except RuntimeError as error:
+            if self._client.is_closed:  # by another thread
+                raise UnavailableError(f"{self.name} is no longer in use") from error
+            raise
         if response.is_success:
             return response
         problem = self.parse(response, Problem)

@@ -51,11 +51,10 @@ class Replicas:
 
     def usable(self, identity: str | None = None) -> list[Replica]:
         """Those that answer, and have this identity or else the model's. There is at least one."""
-        replicas = self.all()
-        look_at([replica for replica in replicas if replica.is_new()])
-        if found := self._matching(replicas, identity):
+        look_at([replica for replica in self.all() if replica.is_new()])
+        if found := self._matching(self.all(), identity):
             return found
-        look_at(replicas)
+        look_at(replicas := self.all())
         if found := self._matching(replicas, identity):
             return found
         reasons = "; ".join(self.fault(replica, identity) or "" for replica in replicas[:3])

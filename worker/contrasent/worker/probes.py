@@ -1,4 +1,4 @@
-"""A worker's /health, /ready and /metrics, without the web stack that a worker's host may lack."""
+"""A worker's /live, /ready and /metrics, without the web stack that a worker's host may lack."""
 
 import socket
 import threading
@@ -19,7 +19,7 @@ def serve_probes(
     is_connected: Callable[[], bool],
     registry: CollectorRegistry,
 ) -> None:
-    """In the background. Any other path is /ready."""
+    """In the background. Any other path is /ready, which lab scripts know as /health."""
 
     class Handler(BaseHTTPRequestHandler):
         timeout = 10
@@ -28,7 +28,7 @@ def serve_probes(
             path = self.path.partition("?")[0]
             if path == "/metrics":
                 self._send_metrics()
-            elif path == "/health" or is_connected():
+            elif path == "/live" or is_connected():
                 self._send("application/json", Health().model_dump_json().encode())
             else:
                 self.send_error(503, "The worker is not connected to its broker")

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -25,7 +25,7 @@ from contrasent.worker.slices import run_slice
 logger = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 4  # for the step under way. Docker kills what has not stopped after ten
-_RETRY_SECONDS = 1
+_RETRY_SECONDS = 0.5
 
 
 class Worker:
@@ -55,11 +55,13 @@ class Worker:
         self._stopping.set()
 
     def greet(self) -> None:
-        """A gateway that is down is waited for, and one that refuses this worker is not."""
+        """Wait for a gateway that is down, and not for one that refuses this worker."""
         try:
-            self._announce()
-        except UnavailableError as error:
-            logger.warning("%s", error)
+            try:
+                self._announce()
+            except UnavailableError as error:
+                logger.info("waiting: %s", error)
+                self._patiently(self._announce)
         except ContrasentError as error:
             raise StartupError(f"{self._gateway.name} refuses this worker: {error}") from error
 
@@ -124,6 +126,14 @@ class Worker:
                 ServiceClock(scorers.values()),
             )
 
+    def _patiently(self, call: Callable[[], object]) -> None:
+        tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(UnavailableError),
+            stop=lambda _: time.monotonic() > self._give_up_at,
+            wait=tenacity.wait_fixed(_RETRY_SECONDS),
+            reraise=True,
+        )(call)
+
     def _announce(self) -> None:
         parts = Parts(**{role: installed(role) for role in SEARCH_ROLES})
         self._gateway.post("/internal/parts", parts, Health)
@@ -145,13 +155,8 @@ class Worker:
 
     def _commit(self, lease: Lease, report: Report) -> None:
         """However long the gateway is away, it keeps the lease for this."""
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(UnavailableError),
-            stop=lambda _: time.monotonic() > self._give_up_at,
-            wait=tenacity.wait_fixed(_RETRY_SECONDS),
-            reraise=True,
-        )
-        retrying(self._gateway.post, f"/internal/leases/{lease.id}/commit", report, Health)
+        path = f"/internal/leases/{lease.id}/commit"
+        self._patiently(lambda: self._gateway.post(path, report, Health))
         self.metrics.slices.labels("waiting" if report.waiting else "advanced").inc()
         logger.info("%s", report.waiting or f"advanced for {report.seconds:.1f} s")
         for run in report.runs:

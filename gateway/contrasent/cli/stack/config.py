@@ -2,6 +2,7 @@
 
 import socket
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -70,7 +71,7 @@ class Config(Input):
             if name not in known:
                 raise InputError(f"{name!r} is none of the models; choose from {', '.join(known)}")
         hosts = [machine.host for machine in self.machines.values()]
-        if len(hosts) > 1 and not all(map(is_loopback, hosts)):
+        if (len(hosts) > 1 or self.redis_port) and not all(map(is_loopback, hosts)):
             for name, machine in self.machines.items():
                 if is_loopback(machine.host) or machine.host in EVERY_ADDRESS:
                     raise InputError(
@@ -96,6 +97,17 @@ class Config(Input):
         if name is None or name not in self.machines:
             raise InputError(f"say which machine this is: --machine {' or '.join(self.machines)}")
         return name
+
+    def require_reachable(self, name: str) -> None:
+        """Debian and Ubuntu give a machine's own name an address on loopback."""
+        host = self.machines[name].host
+        if (len(self.machines) > 1 or self.redis_port) and not is_loopback(host):
+            with suppress(OSError):  # binding explains a name that is not known
+                if is_loopback(address := socket.gethostbyname(host)):
+                    raise InputError(
+                        f"on this machine {host} means {address}, which no other can reach; "
+                        f"give {name} its IP address as its host, or correct /etc/hosts"
+                    )
 
 
 def read_config(path: Path) -> Config:

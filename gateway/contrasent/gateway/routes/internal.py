@@ -55,7 +55,8 @@ def internal_routes(leases: LeaseStore, catalogue: Catalogue, fleet: Fleet) -> A
 
     @router.post("/services")
     def join(joining: Joining, request: Request) -> Health:
-        fleet.join(_address(request, joining), joining.info)
+        info = joining.info
+        fleet.join(_address(request, joining), info, lambda: joining.again or leases.needs(info))
         return Health()
 
     @router.post("/services/leave")

@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from contrasent.core.errors import LeaseLostError
+from contrasent.core.protocols import ModelInfo
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.rows import changing_runs, spec_of, update_job
 from contrasent.gateway.store.tables import jobs, runs
@@ -135,6 +136,17 @@ class LeaseStore:
     def has_work_due(self) -> bool:
         with self._database.reading() as connection:
             return connection.execute(_due(self._clock())).first() is not None
+
+    def needs(self, model: ModelInfo) -> bool:
+        """Whether an unfinished job began with this revision and readout."""
+        begun = sa.select(jobs.c.provenance).where(
+            jobs.c.due_at > 0, jobs.c.provenance.is_not(None)
+        )
+        with self._database.reading() as connection:
+            return any(
+                Provenance.model_validate(one).identities().get(model.name) == model.identity()
+                for one in connection.scalars(begun).all()
+            )
 
     def busy_slots(self) -> int:
         leases = sa.select(sa.func.count(runs.c.lease.distinct())).where(_LEASED)
