@@ -4,12 +4,16 @@ The services compute nothing and have a fixed latency. All else is real: the def
 """
 
 import argparse
+import statistics
 import sys
 import tempfile
 import threading
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
+from contrasent.cli.stack.layout import divide_slots
 from contrasent.client.gateway import GatewayClient
 from contrasent.schemas.slices import RUNS_PER_SLICE
 from simulation import (
@@ -21,27 +25,35 @@ from simulation import (
     redis,
     stand_ins,
 )
-from support import CONTRASENT, listening, print_table, timed
+from support import CONTRASENT, listening, print_table
 
 TARGET = 7
 SLICE_SECONDS = 5  # the default
 CALLERS = 8
 
 
-def throughput(url: str, broker: str, slots: int, evaluations: int) -> tuple[float, float]:
-    """Evaluations a second from submission to the end, and the worker's share of a core."""
-    flags = [f"--gateway-url={url}", f"--broker-url={broker}", f"--slots={slots}", "--health-port"]
-    with (
-        listening(*CONTRASENT, "worker", *flags, quiet=True) as (_, worker),
-        GatewayClient(url) as client,
-    ):
-        client.wait(client.submit_spec(default_search(1, 1)))  # it loads its word lists
-        spec, cpu = default_search(RUNS_PER_SLICE, evaluations), cpu_seconds(worker)
-        spec = spec.model_copy(update={"sentences": spec.sentences * slots})
-        seconds, job = timed(lambda: client.wait(client.submit_spec(spec)))
-        if job.status != "succeeded":
-            raise SystemExit(f"a run failed: {client.results(job).failures[0].error}")
-        return job.progress.evaluations / seconds, (cpu_seconds(worker) - cpu) / seconds
+def throughput(url: str, broker: str, shares: Sequence[int], seconds: float) -> tuple[float, float]:
+    """Evaluations a second while every slot has work, and the workers' share of a core."""
+    command = [*CONTRASENT, "worker", f"--gateway-url={url}", f"--broker-url={broker}"]
+    with ExitStack() as stack, GatewayClient(url) as client:
+        starts = (listening(*command, f"--slots={n}", "--health-port", quiet=True) for n in shares)
+        workers = [stack.enter_context(start)[1] for start in starts]
+        client.wait(client.submit_spec(default_search(RUNS_PER_SLICE * sum(shares), 1)))  # warm-up
+        spec = default_search(RUNS_PER_SLICE)
+        job = client.submit_spec(
+            spec.model_copy(update={"sentences": spec.sentences * sum(shares)})
+        )
+        started, cpu, seen = time.perf_counter(), sum(map(cpu_seconds, workers)), []
+        while (now := time.perf_counter() - started) < seconds:
+            seen.append((now, client.job(job).progress.evaluations))
+            time.sleep(0.25)
+        cpu = sum(map(cpu_seconds, workers)) - cpu
+        progress = client.cancel(job).progress
+        if progress.failed or progress.succeeded:
+            raise SystemExit("a run ended, and left its slot idle")
+        # Progress comes a slice at a time, so it is a line's slope, from the first commit on.
+        times, counts = zip(*(point for point in seen if point[1]), strict=True)
+        return statistics.linear_regression(times, counts).slope, cpu / now
 
 
 def saturate(url: str, process: int) -> None:
@@ -64,7 +76,7 @@ def saturate(url: str, process: int) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--latency", type=float, default=0.2, help="seconds for each request")
-    parser.add_argument("--evaluations", type=int, default=600, help="for each sentence")
+    parser.add_argument("--seconds", type=float, default=60, help="for each number of slots")
     parser.add_argument("--database-url", help="an empty one; by default, SQLite")
     given = parser.parse_args()
 
@@ -75,14 +87,20 @@ def main() -> int:
     ):
         database = given.database_url or f"sqlite:///{folder}/jobs.sqlite"
         with gateway(services, database, broker) as (url, process):
-            found = {n: throughput(url, broker, n, given.evaluations) for n in (1, 8, 16, 32)}
+            layouts = ([1], divide_slots(8), [8])  # the second is what `up --slots 8` starts
+            found = [throughput(url, broker, shares, given.seconds) for shares in layouts]
             rows = [
-                [str(slots), f"{rate:.0f}", f"{rate / found[1][0]:.2f}", f"{cpu:.0%}"]
-                for slots, (rate, cpu) in found.items()
+                [
+                    " + ".join(map(str, shares)),
+                    f"{rate:.0f}",
+                    f"{rate / found[0][0]:.2f}",
+                    f"{cpu:.0%}",
+                ]
+                for shares, (rate, cpu) in zip(layouts, found, strict=True)
             ]
-            print_table(["slots", "evaluations a second", "times one", "the worker's CPU"], rows)
+            print_table(["slots", "evaluations a second", "times one", "workers' CPU"], rows)
             saturate(url, process)
-    return int(found[8][0] < TARGET * found[1][0])
+    return int(found[1][0] < TARGET * found[0][0])
 
 
 if __name__ == "__main__":

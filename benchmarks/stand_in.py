@@ -5,11 +5,13 @@ It stands in for as many GPUs as the workers can use. Arguments: name, seconds, 
 
 import asyncio
 import sys
+import time
 import zlib
 from typing import Any
 
 import numpy as np
 from fastapi import FastAPI, Request, Response
+from pydantic_core import to_json
 from scipy.special import log_softmax
 
 from contrasent.core.protocols import ModelInfo
@@ -32,19 +34,20 @@ def create_app(name: str, latency: float) -> FastAPI:
     async def describe() -> ModelInfo:
         return info
 
-    @app.post("/v1/{route}", response_model=None)
-    async def answer(route: str, request: Request, response: Response) -> Any:
-        body = await request.json()
-        response.headers.update({MODEL_HEADER: info.identity(), VOCABULARY_HEADER: WORDS.hash})
-        if route == "check":
-            return {"warnings": [[] for _ in body["sentences"]]}
-        await asyncio.sleep(latency)
+    @app.post("/v1/{route}")
+    async def answer(route: str, request: Request) -> Response:
+        due, body = time.monotonic() + latency, await request.json()
         if route == "next-word":
-            rows = table[[_number(prefix) % _ROWS for prefix in body["prefixes"]]]
-            return Response(rows.tobytes(), headers=response.headers)
-        if route == "propose":
-            return {"words": [_proposals(gap, body["count"]) for gap in body["gaps"]]}
-        return {"results": list(map(_word_log_probs, body["sentences"]))}
+            content = table[[_number(prefix) % _ROWS for prefix in body["prefixes"]]].tobytes()
+        elif route == "propose":
+            content = to_json({"words": [_proposals(gap, body["count"]) for gap in body["gaps"]]})
+        elif route == "word-log-probs":
+            content = to_json({"results": list(map(_word_log_probs, body["sentences"]))})
+        else:  # a check needs no GPU
+            due, content = 0, to_json({"warnings": [[] for _ in body["sentences"]]})
+        await asyncio.sleep(due - time.monotonic())
+        headers = {MODEL_HEADER: info.identity(), VOCABULARY_HEADER: WORDS.hash}
+        return Response(content, headers=headers)
 
     return app
 

@@ -73,7 +73,14 @@ def places(layout):
 def test_models_are_spread_over_the_gpus(up, flags, gpus, expected, slots):
     layout = up(f"{ROLES} {flags}", gpus)
     assert places(layout) == expected
-    assert f"--slots={slots}" in layout.worker("").command
+    assert layout.slots == slots
+
+
+@pytest.mark.parametrize(("slots", "shares"), [(1, [1]), (4, [4]), (7, [4, 3]), (16, [6, 5, 5])])
+def test_many_slots_get_several_processes_up_to_one_a_core(up, monkeypatch, slots, shares):
+    monkeypatch.setattr("os.cpu_count", lambda: 3)
+    workers = up(f"{ROLES} --slots {slots}").workers("")
+    assert [worker.command[-2] for worker in workers] == [f"--slots={share}" for share in shares]
 
 
 def test_the_gpus_that_are_found_are_those_that_torch_sees(tmp_path, monkeypatch):

@@ -86,7 +86,7 @@ class NoRepeats:
         if added and added == list(map(bare, sentence.words[edit.removed])):
             return False  # it would change nothing
         new = [word for word in added if word not in self._allowed]
-        return len(set(new) - set(self.taken(sentence))) == len(new)
+        return len(set(new).difference(map(bare, sentence.words))) == len(new)
 
 
 class Blocked:

@@ -37,8 +37,7 @@ def run_stack(layout: Layout, broker_url: str | None) -> NoReturn:
         spare = layout.judge if layout.judge_is_optional and layout.is_head else None
         optional = [process for name, process in services if name == spare]
         # These stop together: a worker whose services have gone commits its runs at once.
-        together = [process for _, process in services]
-        together += [layout.worker(broker_url)] if layout.slots else []
+        together = [*(process for _, process in services), *layout.workers(broker_url)]
         failed = supervisor.start(together, stop_turn=1, optional=optional)
         services = [(name, process) for name, process in services if process not in failed]
         if failed and len(failed) == len(optional):

@@ -1,6 +1,7 @@
 """The command line of each process that `up` runs on one machine."""
 
 import hashlib
+import math
 import os
 import re
 import socket
@@ -20,6 +21,7 @@ from contrasent.web.tokens import TOKEN_VARIABLE
 
 # -P, because a stray file in the working folder must not stand in for a module.
 _CONTRASENT = (sys.executable, "-P", "-m", "contrasent.cli")
+_SLOTS_PER_PROCESS = 4
 _CHECKED = "--trusted-network"  # `up` has seen to the token
 
 Served = Sequence[tuple[str, Process]]  # each service, with its model's name
@@ -85,11 +87,19 @@ class Layout:
             services.append((model.name, process))
         return services
 
-    def worker(self, broker_url: str) -> Process:
-        port = free_port()
-        flags = [f"--gateway-url={self.gateway_url}", f"--queue={self.queue}"]
-        command = [*_CONTRASENT, "worker", *flags, f"--slots={self.slots}", f"--health-port={port}"]
-        return Process("the worker", "worker", command, (LOOPBACK, port), self._secrets(broker_url))
+    def workers(self, broker_url: str) -> list[Process]:
+        workers = []
+        for number, slots in enumerate(divide_slots(self.slots), 1):
+            port = free_port()
+            flags = [f"--gateway-url={self.gateway_url}", f"--queue={self.queue}"]
+            command = [*_CONTRASENT, "worker", *flags, f"--slots={slots}", f"--health-port={port}"]
+            names = (
+                ("the worker", "worker")
+                if number == 1
+                else (f"worker {number}", f"worker-{number}")
+            )
+            workers.append(Process(*names, command, (LOOPBACK, port), self._secrets(broker_url)))
+        return workers
 
     def gateway_process(self, services: Served, broker_url: str) -> Process:
         host, port = self.gateway
@@ -113,6 +123,12 @@ class Layout:
             "CONTRASENT_BROKER_URL": broker_url,
             "CONTRASENT_SERVICES": "",  # another deployment's
         }
+
+
+def divide_slots(slots: int) -> list[int]:
+    """Among worker processes, since one computes on a single core."""
+    count = min(math.ceil(slots / _SLOTS_PER_PROCESS), os.cpu_count() or 1)
+    return [len(range(first, slots, count)) for first in range(count)]
 
 
 def url_of(address: tuple[str, int]) -> str:

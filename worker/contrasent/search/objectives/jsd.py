@@ -1,5 +1,7 @@
 """Controversy: the Jensen-Shannon divergence of the next-word distributions (thesis, 2.1.1)."""
 
+import sys
+
 import numpy as np
 
 from contrasent.core.maps import Values
@@ -16,5 +18,5 @@ class JensenShannon(PrefixObjective):
 
 
 def _entropy(probabilities: Values) -> Values:
-    logs = np.log(probabilities, out=np.zeros_like(probabilities), where=probabilities > 0)
+    logs = np.log(np.maximum(probabilities, sys.float_info.min))  # so that 0 log 0 is 0
     return np.asarray(-(probabilities * logs).sum(-1))
