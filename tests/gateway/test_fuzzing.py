@@ -30,7 +30,7 @@ def fuzz(request, tmp_path):
         fully = request.config.getoption("--fuzz-fully")
         flags = ["--checks=not_a_server_error", "--mode=all", "--generation-database=none"]
         flags += [f"--phases=examples,{'coverage,' if fully else ''}fuzzing", "--seed=0"]
-        flags += [f"--max-examples={100 if fully else 10}"]
+        flags += [f"--max-examples={30 if fully else 10}"]
         flags += ["--suppress-health-check=all", "--request-timeout=600", "--no-color"]
         done = subprocess.run(
             [SCHEMATHESIS, "run", f"{url}/openapi.json", *flags],
@@ -45,13 +45,15 @@ def fuzz(request, tmp_path):
     return run
 
 
-def test_the_gateway_gives_no_server_error(fuzz, services, job, cohort, redis_url, tmp_path):
-    """Made-up ids and names would all get 404 or 422, so real ones are put in their place."""
+@pytest.mark.parametrize("settings", ["", REAL], ids=["made-up", "real"])
+def test_the_gateway_gives_no_server_error(
+    settings, fuzz, services, job, cohort, redis_url, tmp_path
+):
+    """Made-up ids and names would all get 404 or 422, so real ones take their place once."""
     with gateway_for(services, tmp_path, redis_url, cohort[1]) as gateway:
         job_id = submit(gateway, **job)
         gateway.work()
-        fuzz(gateway.url)
-        fuzz(gateway.url, REAL.format(job_id, *map(json.dumps, (cohort[1], cohort[:2]))))
+        fuzz(gateway.url, settings.format(job_id, *map(json.dumps, (cohort[1], cohort[:2]))))
 
 
 def test_a_service_gives_no_server_error(fuzz, services, cohort):

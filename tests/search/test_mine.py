@@ -170,7 +170,7 @@ def test_a_stray_tab_is_a_space_but_a_table_needs_its_column(tmp_path):
 
 
 def test_the_command_reads_a_column_and_reports_what_it_left_out(cli, monkeypatch, tmp_path):
-    monkeypatch.setattr(backends.InProcess, "run", lambda self, spec: in_process(spec))
+    monkeypatch.setattr(backends.InProcess, "run", lambda self, spec, _: in_process(spec))
     table, output = tmp_path / "in.csv", tmp_path / "out.json"
     table.write_text('id,text\n1,"Well, it is late."\n2,\n3,Hi.\n4,She came home.\n5,So it goes.\n')
     command = ["mine", "--models", "a,b", "--vocabulary-size", 12, "--input", table]
