@@ -15,8 +15,9 @@ $(INSTALLED): pyproject.toml pins.txt
 demo: install
 	@$(BIN)/python tools/demo.py
 
+# Many tests wait for servers, so two files run at once. Spinning threads would starve the other.
 test: lint
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """Real servers on loopback, started for a test and stopped after it."""
 
+import fcntl
 import functools
 import os
 import shutil
@@ -19,9 +20,10 @@ ROOT = Path(__file__).parents[2]
 
 @functools.cache
 def program(name):
-    found = subprocess.run(
-        [ROOT / "tools/find-program.sh", name], stdout=subprocess.PIPE, text=True, check=True
-    )
+    script = ROOT / "tools/find-program.sh"
+    with script.open() as lock:  # two test processes must not install at once
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        found = subprocess.run([script, name], stdout=subprocess.PIPE, text=True, check=True)
     return Path(found.stdout.strip())
 
 
