@@ -15,9 +15,9 @@ $(INSTALLED): pyproject.toml pins.txt
 demo: install
 	@$(BIN)/python tools/demo.py
 
-# Many tests wait for servers, so two files run at once. Spinning threads would starve the other.
+# Many tests wait for servers, so two files run at once. More threads would only contend.
 test: lint
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

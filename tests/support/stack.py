@@ -62,6 +62,7 @@ def up(data_dir, *flags, path="", **variables):
     log = data_dir.with_name(f"{mark}.log")
     command = [*CONTRASENT, "up", "--port", port, "--data-dir", data_dir, *flags]
     environment = {**os.environ, "PATH": str(path), _MARK: mark, **variables}
+    environment["CONTRASENT_LEASE_SECONDS"] = "5"
     with log.open("w") as file, running(command, stderr=file, env=environment) as process:
         stack = Stack(process, port, log, mark)
         with stack.client:
