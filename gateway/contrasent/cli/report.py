@@ -18,6 +18,7 @@ from contrasent.cli.tables import results_table
 from contrasent.core.errors import ContrasentError, InputError
 from contrasent.files.exports import export
 from contrasent.files.output import check_output, write_output
+from contrasent.schemas.merging import count_runs
 from contrasent.schemas.results import Results
 
 INTERRUPTED = 130
@@ -94,7 +95,7 @@ class JobReport(Report):
             setting = "" if failure.setting is None else f", {failure.setting}"
             say(f"failed: sentence {failure.index + 1}{setting}: {failure.error}")
         settings = found.spec.get("settings")
-        total = len(found.spec["sentences"]) * len(settings or [None])
+        total = count_runs(found.spec)
         if found.status == "cancelled":
             say(f"Stopped early, with the best so far for {len(found.results)} of {total}.")
             raise typer.Exit(INTERRUPTED)

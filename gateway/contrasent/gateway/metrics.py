@@ -12,7 +12,7 @@ from contrasent.gateway.reaper import Reaper
 from contrasent.gateway.store.jobs import JobStore
 from contrasent.gateway.store.leases import LeaseStore
 from contrasent.schemas.jobs import Status
-from contrasent.web.metrics import Measured, create_registry
+from contrasent.web.metrics import create_registry
 
 
 def gateway_metrics(
@@ -42,6 +42,4 @@ def gateway_metrics(
                 replicas.add_metric([name, state], states[state])
         yield replicas
 
-    registry = create_registry()
-    registry.register(Measured(measure))
-    return registry
+    return create_registry(measure)

@@ -7,7 +7,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from contrasent.models.model import LanguageModel
 from contrasent.scoring.merged_model import MergedModel
-from contrasent.web.metrics import Measured, create_registry
+from contrasent.web.metrics import create_registry
 
 
 def service_metrics(model: LanguageModel, merged: MergedModel) -> CollectorRegistry:
@@ -22,6 +22,4 @@ def service_metrics(model: LanguageModel, merged: MergedModel) -> CollectorRegis
             "contrasent_unanswered_requests", "Those that wait for the model.", merged.unanswered
         )
 
-    registry = create_registry()
-    registry.register(Measured(measure))
-    return registry
+    return create_registry(measure)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic_core import to_json
 
 from contrasent.schemas.jobs import Status
-from contrasent.schemas.merging import place_of
+from contrasent.schemas.merging import count_runs, place_of
 from contrasent.schemas.results import Results, RunResult, SynthesisResult
 
 Format = Literal["json", "jsonl", "csv"]
@@ -55,7 +55,7 @@ def _rows(found: Results) -> Iterator[dict[str, Any]]:
         return
     results = {(r.index, getattr(r, "setting", None)): r for r in found.results}
     errors = {(failure.index, failure.setting): failure.error for failure in found.failures}
-    for number in range(len(spec["sentences"]) * len(spec.get("settings") or [None])):
+    for number in range(count_runs(spec)):
         place = place_of(spec, number)
         key = place["index"], place["setting"]
         result, error = results.get(key), errors.get(key)

@@ -17,6 +17,11 @@ from contrasent.schemas.results import (
 from contrasent.schemas.summary import summarise
 
 
+def count_runs(spec: dict[str, Any]) -> int:
+    """Of a job that has one for each sentence and setting."""
+    return len(spec["sentences"]) * len(spec.get("settings") or [None])
+
+
 def place_of(spec: dict[str, Any], number: int) -> dict[str, Any]:
     """A run's `index`, `sentence` and `setting`."""
     settings = spec.get("settings")

@@ -5,17 +5,19 @@ from collections.abc import Callable, Iterable
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector
 from prometheus_client.registry import Collector
 
+Measure = Callable[[], Iterable[Metric]]
 
-def create_registry() -> CollectorRegistry:
+
+def create_registry(measure: Measure = tuple) -> CollectorRegistry:
+    """`measure` gives the metrics that are read only when they are asked for."""
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
+    registry.register(_Measured(measure))
     return registry
 
 
-class Measured(Collector):
-    """Metrics that are read when they are asked for."""
-
-    def __init__(self, measure: Callable[[], Iterable[Metric]]) -> None:
+class _Measured(Collector):
+    def __init__(self, measure: Measure) -> None:
         self._measure = measure
 
     def collect(self) -> Iterable[Metric]:

@@ -35,6 +35,10 @@ def bracketed(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
+def url_of(address: tuple[str, int]) -> str:
+    return f"http://{bracketed(address[0])}:{address[1]}"
+
+
 def checked_url(url: str, name: str) -> httpx.URL:
     try:
         address = httpx.URL(url)

@@ -10,13 +10,13 @@ from typing import NoReturn
 from contrasent.cli.console import say, warn_of
 from contrasent.cli.model_flags import require_word_ends
 from contrasent.cli.stack.brokers import start_broker
-from contrasent.cli.stack.layout import Layout, Served, url_of
+from contrasent.cli.stack.layout import Layout, Served
 from contrasent.cli.stack.supervisor import Supervisor
 from contrasent.core.errors import InputError, StartupError
 from contrasent.core.protocols import ModelInfo
 from contrasent.gateway.store.database import Database
 from contrasent.web.broker import prepare_broker
-from contrasent.web.peer import Peer
+from contrasent.web.peer import Peer, url_of
 from contrasent.web.ports import bind
 
 

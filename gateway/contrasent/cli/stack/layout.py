@@ -15,7 +15,7 @@ from sqlalchemy import URL
 from contrasent.cli.model_flags import PER_MODEL_FLAGS
 from contrasent.cli.stack.supervisor import Process
 from contrasent.core.protocols import ModelSettings
-from contrasent.web.peer import bracketed
+from contrasent.web.peer import url_of
 from contrasent.web.ports import EVERY_ADDRESS, LOOPBACK, free_port
 from contrasent.web.tokens import TOKEN_VARIABLE
 
@@ -129,10 +129,6 @@ def divide_slots(slots: int) -> list[int]:
     """Among worker processes, since one computes on a single core."""
     count = min(math.ceil(slots / _SLOTS_PER_PROCESS), os.cpu_count() or 1)
     return [len(range(first, slots, count)) for first in range(count)]
-
-
-def url_of(address: tuple[str, int]) -> str:
-    return f"http://{bracketed(address[0])}:{address[1]}"
 
 
 def sqlite_url(path: Path) -> str:

@@ -12,7 +12,7 @@ from contrasent.gateway.store.leases import LeaseStore
 from contrasent.schemas.base import VERSION_HEADER
 from contrasent.schemas.jobs import Health, Parts
 from contrasent.schemas.slices import Claim, Joining, Report
-from contrasent.web.peer import bracketed
+from contrasent.web.peer import url_of
 
 LeaseId = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]
 
@@ -28,7 +28,7 @@ async def _require_this_version(version: Annotated[str, Header(alias=VERSION_HEA
 def _address(request: Request, joining: Joining) -> str:
     """Nobody can have the gateway and its workers call a third machine."""
     host = request.scope["client"][0].removeprefix("::ffff:")
-    return f"http://{bracketed(host)}:{joining.port}"
+    return url_of((host, joining.port))
 
 
 def internal_routes(leases: LeaseStore, catalogue: Catalogue, fleet: Fleet) -> APIRouter:

@@ -153,7 +153,8 @@ class JobStore:
                 raise ConflictError(
                     f"the job is {status}; POST /v1/jobs/{job_id}/cancel before you delete it"
                 )
-            _noted(connection, job_id, "deleted")
+            with about(job_id):
+                logger.info("deleted")
             for table in (runs, requests):
                 connection.execute(table.delete().where(table.c.job_id == job_id))
             connection.execute(jobs.delete().where(jobs.c.id == job_id))
