@@ -19,7 +19,8 @@ from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.model import LanguageModel
 from contrasent.schemas.settings import DEFAULT_SCREENING
-from contrasent.schemas.specs import DEFAULT_JUDGE, DEFAULT_PROPOSER, SynthesizeSpec
+from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.specs import SynthesizeSpec
 from support import GPT2, ROBERTA, T5, load, print_table, run, seeds, timed
 
 COHORT = [GPT2, ROBERTA, T5]

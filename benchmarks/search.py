@@ -14,7 +14,8 @@ from typing import Any
 from contrasent.core.sentence import Sentence
 from contrasent.schemas.results import SynthesisResult
 from contrasent.schemas.settings import DEFAULT_SCREENING
-from contrasent.schemas.specs import DEFAULT_JUDGE, DEFAULT_PROPOSER, SynthesizeSpec
+from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.specs import SynthesizeSpec
 from support import GPT2, ROBERTA, interval, load, print_table, run, seeds, timed
 
 REFEREE = "HuggingFaceTB/SmolLM2-360M"

@@ -6,7 +6,8 @@ import tempfile
 
 from contrasent.client.gateway import GatewayClient
 from contrasent.schemas.results import Results
-from contrasent.schemas.specs import DEFAULT_JUDGE, DEFAULT_PROPOSER, SynthesizeSpec
+from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.specs import SynthesizeSpec
 from support import GPT2, ROBERTA, load, run, seeds, serving, timed
 
 TARGET = 1.15

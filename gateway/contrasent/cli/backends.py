@@ -21,7 +21,7 @@ from contrasent.core.parts import require_parts
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.readout_check import ReadoutCheck
 from contrasent.files.materials import MaterialReader
-from contrasent.schemas.results import Results
+from contrasent.schemas.results import CORPUS_KINDS, Results
 from contrasent.schemas.scoring import (
     Distributions,
     HiddenStates,
@@ -29,7 +29,8 @@ from contrasent.schemas.scoring import (
     ModelReadoutCheckRequest,
     ModelStatesRequest,
 )
-from contrasent.schemas.specs import DEFAULT_JUDGE, DEFAULT_PROPOSER, JobSpec
+from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.specs import JobSpec
 from contrasent.web.tokens import TOKEN_VARIABLE
 
 if TYPE_CHECKING:
@@ -98,7 +99,7 @@ class InProcess:
 
         # Models that share a device gain nothing from being asked at once.
         parallel = len({model.info().device for model in models.values()}) > 1
-        with ThreadPoolExecutor(len(spec.models)) as pool:
+        with ThreadPoolExecutor(len(spec.cohort())) as pool:
             job = LocalJob(spec, Resources(models, pool.map if parallel else map, files))
             for model in models.values():
                 warn_if_broken(model)
@@ -112,7 +113,7 @@ class InProcess:
         """A job that can do without the default judge does, if that alone cannot be had."""
         spec = given.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
         try:
-            return spec, self._load(spec.models, spec.helpers().values())
+            return spec, self._load(spec.cohort(), spec.helpers().values())
         except ModelError as error:
             if not str(error).startswith(f"cannot load {DEFAULT_JUDGE}:"):
                 raise
@@ -123,7 +124,7 @@ class InProcess:
             if DEFAULT_JUDGE in spec.model_names():
                 raise
             say(f"warning: going on without a judge, since contrasent {error}")
-            return spec, self._load(spec.models, spec.helpers().values())
+            return spec, self._load(spec.cohort(), spec.helpers().values())
 
     def _one(self, name: str) -> "LanguageModel":
         if name not in self._models:
@@ -202,7 +203,13 @@ class OnServer:
 
 
 def _runs(spec: JobSpec) -> str:
-    return {"compare": "runs", "mine": "corpus"}.get(spec.kind, "sentences")
+    return (
+        "corpus"
+        if spec.kind in CORPUS_KINDS
+        else "runs"
+        if spec.runs_per_sentence() > 1
+        else "sentences"
+    )
 
 
 def _backend(

@@ -3,10 +3,11 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from contrasent.cli import options
 from contrasent.cli.console import say
+from contrasent.cli.flags import Flags
 from contrasent.core.errors import InputError
 from contrasent.files.lists import read_sentences, read_vocabulary
 
@@ -31,3 +32,12 @@ def vocabulary_flags(
 ) -> dict[str, Any]:
     words = None if vocabulary_file is None else read_vocabulary(vocabulary_file)
     return {"vocabulary_size": vocabulary_size, "vocabulary": words}
+
+
+def _sentences(
+    sentences: options.Sentences = None, input_files: options.InputFiles = None
+) -> list[str]:
+    return texts(sentences, input_files, "sentences")
+
+
+SentenceInput = Annotated[list[str], Flags(_sentences)]

@@ -9,7 +9,7 @@ import typer
 from contrasent.cli import options
 from contrasent.cli.backends import Backend, Where
 from contrasent.cli.flags import Flags
-from contrasent.cli.inputs import texts, vocabulary_flags
+from contrasent.cli.inputs import SentenceInput, vocabulary_flags
 from contrasent.cli.options import spec_option, split_list
 from contrasent.cli.report import JobReporting
 from contrasent.cli.setting_flags import Given, grid_flags, measure_flags, search_flags
@@ -21,24 +21,17 @@ from contrasent.schemas.specs import CompareSpec, ScoreSpec, SynthesizeSpec
 
 @dataclass(frozen=True, kw_only=True)
 class CohortFlags:
-    sentences: options.Sentences = None
-    input_files: options.InputFiles = None
     models: options.Models = None
     weights: options.Weights = None
     maps: options.Maps = None
     vocabulary: Annotated[Given, Flags(vocabulary_flags)]
 
-    def texts(self) -> list[str]:
-        return texts(self.sentences, self.input_files, "sentences")
-
-    def given(self, backend: Backend, sentences: list[str] | None = None) -> Given:
-        """`sentences` are for a command that has read them in its own way."""
+    def given(self, backend: Backend) -> Given:
         return those_set(
-            sentences=self.texts() if sentences is None else sentences,
             **self.vocabulary,
             models=split_list(self.models, "--models") if self.models else backend.default_models(),
             weights=self.weights and split_list(self.weights, "--weights"),
-            maps=self.maps and [_upload("maps", path, backend) for path in self.maps],
+            maps=self.maps and [upload("maps", path, backend) for path in self.maps],
         )
 
 
@@ -55,7 +48,7 @@ class _HelperFlags:
     ] = None
 
     def given(self, backend: Backend) -> Given:
-        lexicon = self.lexicon and _upload("lexicons", self.lexicon, backend)
+        lexicon = self.lexicon and upload("lexicons", self.lexicon, backend)
         return those_set(proposer=self.proposer, judge=self.judge, lexicon=lexicon)
 
 
@@ -65,25 +58,34 @@ Search = Annotated[Given, Flags(search_flags)]
 
 
 def synthesize(
-    cohort: Cohort, search: Search, helpers: Helpers, backend: Where, report: JobReporting
+    sentences: SentenceInput,
+    cohort: Cohort,
+    search: Search,
+    helpers: Helpers,
+    backend: Where,
+    report: JobReporting,
 ) -> None:
     """Edit sentences until the models disagree about them."""
-    spec = SynthesizeSpec(**cohort.given(backend), **helpers.given(backend), **search)
+    spec = SynthesizeSpec(
+        sentences=sentences, **cohort.given(backend), **helpers.given(backend), **search
+    )
     report.results(backend.run(spec, report.checkpointing))
 
 
 def score(
+    sentences: SentenceInput,
     cohort: Cohort,
     measure: Annotated[Given, Flags(measure_flags)],
     backend: Where,
     report: JobReporting,
 ) -> None:
     """Measure how far the models disagree about sentences."""
-    spec = ScoreSpec(**cohort.given(backend), **measure)
+    spec = ScoreSpec(sentences=sentences, **cohort.given(backend), **measure)
     report.results(backend.run(spec, report.checkpointing))
 
 
 def compare(
+    sentences: SentenceInput,
     cohort: Cohort,
     grid: Annotated[Given, Flags(grid_flags)],
     search: Search,
@@ -92,7 +94,13 @@ def compare(
     report: JobReporting,
 ) -> None:
     """Search under a grid of settings, and tabulate gain, fluency and cost."""
-    spec = CompareSpec(**cohort.given(backend), **helpers.given(backend), search=search, grid=grid)
+    spec = CompareSpec(
+        sentences=sentences,
+        **cohort.given(backend),
+        **helpers.given(backend),
+        search=search,
+        grid=grid,
+    )
     report.results(backend.run(spec, report.checkpointing))
 
 
@@ -100,7 +108,7 @@ def those_set(**fields: object) -> Given:
     return {field: value for field, value in fields.items() if value is not None}
 
 
-def _upload(kind: FileKind, path: Path, backend: Backend) -> str:
+def upload(kind: FileKind, path: Path, backend: Backend) -> str:
     content = read_bytes(path)
     PARSERS[kind](content, str(path))  # so that a fault is told by the file's own name
     return backend.upload(kind, content)

@@ -6,16 +6,15 @@ from typing import Annotated, Any
 import typer
 
 from contrasent.core.errors import InputError
-from contrasent.schemas.specs import CohortSpec, SynthesizeSpec
+from contrasent.schemas.base import Input
+from contrasent.schemas.specs import SynthesizeSpec
 
 
-def spec_option(
-    field: str, metavar: str | None = None, spec: type[CohortSpec] = SynthesizeSpec
-) -> Any:
+def spec_option(field: str, metavar: str | None = None, spec: type[Input] = SynthesizeSpec) -> Any:
     """The flag for a field of the job spec, which has its help and its default."""
     info = spec.model_fields[field]
     shown = ",".join(info.default) if isinstance(info.default, list) else info.default
-    default = "" if shown in (None, "") else f" [default: {shown}]"
+    default = "" if info.is_required() or shown in (None, "") else f" [default: {shown}]"
     return typer.Option(help=f"{info.description}{default}", metavar=metavar, show_default=False)
 
 

@@ -10,7 +10,18 @@ from contrasent.cli.extras import require_extra
 from contrasent.files.output import check_output, write_output
 from contrasent.files.results import read_results
 
-FigureName = Literal["convergence", "top-words", "positions", "trail", "scatter"]
+FigureName = Literal[
+    "convergence",
+    "top-words",
+    "positions",
+    "trail",
+    "scatter",
+    "front",
+    "steps",
+    "drop-off",
+    "dreamed-words",
+    "drift",
+]
 
 
 def plot(
@@ -32,7 +43,11 @@ def plot(
         ),
     ] = None,
     setting: Annotated[
-        str | None, typer.Option(metavar="LABEL", help="Which setting of a comparison.")
+        str | None,
+        typer.Option(
+            metavar="LABEL",
+            help="Which setting of a comparison, or neuron of a sweep: 'layer=8 unit=0'.",
+        ),
     ] = None,
 ) -> None:
     """Draw a figure from results."""

@@ -18,8 +18,8 @@ from contrasent.cli.tables import results_table
 from contrasent.core.errors import ContrasentError, InputError
 from contrasent.files.exports import export
 from contrasent.files.output import check_output, write_output
-from contrasent.schemas.merging import count_runs
-from contrasent.schemas.results import Results
+from contrasent.schemas.merging import count_runs, labels_of
+from contrasent.schemas.results import DreamResult, Failure, Results, RunResult
 
 INTERRUPTED = 130
 
@@ -89,19 +89,24 @@ class JobReport(Report):
         return export(document, "jsonl")
 
     def results(self, found: Results) -> None:
-        warnings = (f"sentence {r.index + 1}: {text}" for r in found.results for text in r.warnings)
+        warnings = (f"{_named(found, r)}: {text}" for r in found.results for text in r.warnings)
         self.hand_over(found, warnings)
         for failure in found.failures:
-            setting = "" if failure.setting is None else f", {failure.setting}"
-            say(f"failed: sentence {failure.index + 1}{setting}: {failure.error}")
-        settings = found.spec.get("settings")
+            say(f"failed: {_named(found, failure)}: {failure.error}")
         total = count_runs(found.spec)
         if found.status == "cancelled":
             say(f"Stopped early, with the best so far for {len(found.results)} of {total}.")
             raise typer.Exit(INTERRUPTED)
         if found.failures:
-            noun = "runs" if settings else "sentences"
+            noun = "runs" if total > len(found.spec["sentences"]) else "sentences"
             raise ContrasentError(f"{len(found.failures)} of {total} {noun} failed")
+
+
+def _named(found: Results, run: RunResult | Failure) -> str:
+    """A comparison's warnings are mostly the sentence's, and the same under every setting."""
+    several = len(labels_of(found.spec)) > 1
+    setting = f", {run.setting}" if several and isinstance(run, Failure | DreamResult) else ""
+    return f"sentence {run.index + 1}{setting}"
 
 
 def _print_table(table: RenderableType) -> None:

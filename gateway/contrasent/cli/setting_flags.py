@@ -2,10 +2,10 @@
 
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import typer
 
@@ -13,6 +13,7 @@ from contrasent.cli.flags import Flags, taking
 from contrasent.cli.options import spec_option, split_list
 from contrasent.core.errors import InputError
 from contrasent.files.lists import read_words
+from contrasent.schemas.base import Input
 from contrasent.schemas.settings import Measure, SearchSettings
 
 Given = dict[str, Any]  # the fields that the user set
@@ -21,32 +22,39 @@ _METAVARS = {int: "N", float: "X", str: "NAME", list[str]: "A,B"}
 _OWN_METAVARS = {"proposals": "K", "discount": "GAMMA", "time_limit": "SECONDS"}
 
 
-def _flag_type(field: str) -> Any:
-    annotation: Any = SearchSettings.model_fields[field].annotation
-    if get_origin(annotation) is UnionType:
+def _flag_type(field: str, spec: type[Input] = SearchSettings) -> Any:
+    annotation: Any = spec.model_fields[field].annotation
+    if get_origin(annotation) in (Union, UnionType):
         (annotation,) = set(get_args(annotation)) - {NoneType}
+    if get_origin(annotation) is Annotated:
+        annotation = get_args(annotation)[0]
     return list[str] if get_origin(annotation) is list else annotation
 
 
-def _fields_of(settings: type[Measure]) -> Callable[..., Given]:
+def fields_of(spec: type[Input], fields: Iterable[str] | None = None) -> Callable[..., Given]:
+    """A flag for each of these fields, or for all but the plug-ins' options."""
+
     def given(**flags: Any) -> Given:
         return {
             field: split_list(value, f"--{field.replace('_', '-')}")
-            if _flag_type(field) == list[str]
+            if _flag_type(field, spec) == list[str]
             else value
             for field, value in flags.items()
             if value is not None
         }
 
     def parameter(field: str) -> inspect.Parameter:
-        kind = _flag_type(field)
-        option = spec_option(field, _OWN_METAVARS.get(field) or _METAVARS.get(kind))
-        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+        kind = _flag_type(field, spec)
+        option = spec_option(field, _OWN_METAVARS.get(field) or _METAVARS.get(kind), spec)
         return inspect.Parameter(
-            field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+            field,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=inspect.Parameter.empty if spec.model_fields[field].is_required() else None,
+            annotation=Annotated[kind | None, option],
         )
 
-    return taking([parameter(f) for f in settings.model_fields if f != "options"], given)
+    chosen = fields or [field for field in spec.model_fields if field != "options"]
+    return taking(list(map(parameter, chosen)), given)
 
 
 def _plug_in_options(
@@ -66,23 +74,31 @@ def _plug_in_options(
 
 
 def measure_flags(
-    fields: Annotated[Given, Flags(_fields_of(Measure))],
+    fields: Annotated[Given, Flags(fields_of(Measure))],
     options: Annotated[Given, Flags(_plug_in_options)],
 ) -> Given:
     return fields | options
 
 
-def search_flags(
-    fields: Annotated[Given, Flags(_fields_of(SearchSettings))],
-    options: Annotated[Given, Flags(_plug_in_options)],
-    blocked_words_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="More blocked words, one a line.")
-    ] = None,
-) -> Given:
-    if blocked_words_file is not None:
-        blocked = [*fields.get("blocked_words", ()), *read_words(blocked_words_file)]
-        fields = fields | {"blocked_words": blocked}
-    return fields | options
+def searching_with(own: Callable[..., Given]) -> Callable[..., Given]:
+    """A search's `own` flags, with those that no field has."""
+
+    def flags(
+        fields: Annotated[Given, Flags(own)],
+        options: Annotated[Given, Flags(_plug_in_options)],
+        blocked_words_file: Annotated[
+            Path | None, typer.Option(metavar="FILE", help="More blocked words, one a line.")
+        ] = None,
+    ) -> Given:
+        if blocked_words_file is not None:
+            blocked = [*fields.get("blocked_words", ()), *read_words(blocked_words_file)]
+            fields = fields | {"blocked_words": blocked}
+        return fields | options
+
+    return flags
+
+
+search_flags = searching_with(fields_of(SearchSettings))
 
 
 def grid_flags(

@@ -1,12 +1,11 @@
 """Results as tables for people."""
 
-from difflib import SequenceMatcher
-
 import numpy as np
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
-from rich.text import Text
 
+from contrasent.cli.aimed_tables import pursuit_table
+from contrasent.cli.cells import marked, numbers, prose, table_of
 from contrasent.core.readout_check import ReadoutCheck
 from contrasent.schemas.corpus import CorpusSummary
 from contrasent.schemas.encoding import Encoding
@@ -23,16 +22,16 @@ def results_table(found: Results) -> RenderableType:
     if not (found.results if found.summary is None else found.summary):
         return "No run has finished."
     tables = {"score": _score_table, "synthesize": _synthesis_table, "compare": _comparison_table}
-    return tables[found.spec["kind"]](found)
+    return tables.get(found.spec["kind"], pursuit_table)(found)
 
 
 def distributions_table(found: Distributions) -> Table:
     shown = min(_TOP_WORDS, len(found.words))
-    table = _table(
-        _text("prefix"),
-        _text(f"likeliest {shown} of {len(found.words)} words"),
-        _number("probability"),
-        _number("log"),
+    table = table_of(
+        prose("prefix"),
+        prose(f"likeliest {shown} of {len(found.words)} words"),
+        numbers("probability"),
+        numbers("log"),
     )
     for prefix, row in zip(found.prefixes, found.log_probs, strict=True):
         for rank, word in enumerate(np.argsort(np.negative(row), kind="stable")[:shown]):
@@ -42,7 +41,7 @@ def distributions_table(found: Distributions) -> Table:
 
 
 def readout_table(found: ReadoutCheck) -> RenderableType:
-    table = _table(_number("loss"), _text("predictor"))
+    table = table_of(numbers("loss"), prose("predictor"))
     table.add_row(f"{found.frequency_loss:.2f}", "word frequency alone")
     table.add_row(f"{found.loss:.2f}", found.model.name)
     for candidate in found.tails:
@@ -61,7 +60,7 @@ def readout_table(found: ReadoutCheck) -> RenderableType:
 
 
 def encoding_table(found: Encoding) -> RenderableType:
-    table = _table(_number("held-out r"), _text("response"))
+    table = table_of(numbers("held-out r"), prose("response"))
     for response in found.responses:
         table.add_row(f"{response.r:.3f}", response.name)
     return Group(
@@ -72,7 +71,8 @@ def encoding_table(found: Encoding) -> RenderableType:
 
 
 def _score_table(found: Results) -> Table:
-    table = _table(_number("#"), _number("score"), _text("sentence"))
+    header = "activation" if found.spec["kind"] == "excite" else "score"
+    table = table_of(numbers("#"), numbers(header), prose("sentence"))
     for result in found.results:
         table.add_row(str(result.index + 1), f"{result.score:.4f}", result.sentence)
     return table
@@ -99,10 +99,12 @@ def _mining_table(found: Results, corpus: CorpusSummary) -> RenderableType:
 
 def _synthesis_table(found: Results) -> RenderableType:
     results = [result for result in found.results if isinstance(result, SynthesisResult)]
-    losses = [_number("loss")] if any(result.loss is not None for result in results) else []
-    table = _table(_number("#"), Column(no_wrap=True), _number("score"), *losses, _text("sentence"))
+    losses = [numbers("loss")] if any(result.loss is not None for result in results) else []
+    table = table_of(
+        numbers("#"), Column(no_wrap=True), numbers("score"), *losses, prose("sentence")
+    )
 
-    def numbers(score: float, loss: float | None) -> list[str]:
+    def figures(score: float, loss: float | None) -> list[str]:
         return [f"{score:.4f}", *("" if loss is None else f"{loss:.2f}" for _ in losses)]
 
     for result in results:
@@ -110,11 +112,11 @@ def _synthesis_table(found: Results) -> RenderableType:
         first = (
             str(result.index + 1),
             "before",
-            *numbers(result.initial_score, result.initial_loss),
+            *figures(result.initial_score, result.initial_loss),
         )
-        table.add_row(*first, _marked(before, after, "underline"))
+        table.add_row(*first, marked(before, after, "underline"))
         table.add_row(
-            "", "after", *numbers(result.score, result.loss), _marked(after, before, "bold")
+            "", "after", *figures(result.score, result.loss), marked(after, before, "bold")
         )
     rose = sum(result.score > result.initial_score for result in results)
     before_mean = np.mean([result.initial_score for result in results])
@@ -129,8 +131,8 @@ def _synthesis_table(found: Results) -> RenderableType:
 
 def _comparison_table(found: Results) -> RenderableType:
     """In two parts, so that it fits a terminal."""
-    gains = _table(_text("setting"), *map(_number, ("runs", "gain", "over the first", "loss")))
-    costs = _table(_text("setting"), *map(_number, ("evaluations", "readings", "seconds")))
+    gains = table_of(prose("setting"), *map(numbers, ("runs", "gain", "over the first", "loss")))
+    costs = table_of(prose("setting"), *map(numbers, ("evaluations", "readings", "seconds")))
     for row in found.summary or ():
         both = (with_interval(gain, 3) for gain in (row.gain, row.gain_over_first))
         gains.add_row(row.setting, str(row.runs), *both, with_interval(row.loss, 1))
@@ -147,23 +149,3 @@ def with_interval(estimate: Estimate | None, digits: int) -> str:
         return ""
     margin = "" if estimate.high is None else f" ±{estimate.high - estimate.mean:.{digits}f}"
     return f"{estimate.mean:.{digits}f}{margin}"
-
-
-def _marked(sentence: str, other: str, style: str) -> Text:
-    """The sentence, with the style on the words that the other lacks."""
-    words = sentence.split()
-    blocks = SequenceMatcher(None, words, other.split(), autojunk=False).get_matching_blocks()
-    shared = {place for block in blocks for place in range(block.a, block.a + block.size)}
-    return Text(" ").join(Text(w, "" if i in shared else style) for i, w in enumerate(words))
-
-
-def _table(*columns: Column) -> Table:
-    return Table(*columns, box=None, pad_edge=False)
-
-
-def _number(header: str) -> Column:
-    return Column(header, justify="right", no_wrap=True)
-
-
-def _text(header: str) -> Column:
-    return Column(header, overflow="fold")

@@ -15,7 +15,7 @@ from contrasent.cli.model_flags import ModelFlags, by_model
 from contrasent.cli.signals import until_interrupted
 from contrasent.cli.stack.config import AUTO, Config, Machine, Reading, read_config
 from contrasent.core.errors import InputError, StartupError
-from contrasent.schemas.specs import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
 from contrasent.web.ports import LOOPBACK
 
 _MOST_REPLICAS = 64

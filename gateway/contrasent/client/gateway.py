@@ -6,9 +6,8 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from contrasent.client.jobs import Client
-from contrasent.core.materials import FileKind
 from contrasent.core.readout_check import ReadoutCheck
-from contrasent.schemas.jobs import Job, Upload
+from contrasent.schemas.jobs import Job
 from contrasent.schemas.scoring import (
     Distributions,
     HiddenStates,
@@ -33,10 +32,6 @@ class GatewayClient(Client):
 
     def check_readout(self, request: ModelReadoutCheckRequest) -> ReadoutCheck:
         return self._ask("/v1/readout-check", request, ReadoutCheck)
-
-    def upload(self, kind: FileKind, content: bytes) -> str:
-        response = self._gateway.send("POST", f"/v1/{kind}", content=content)
-        return self._gateway.parse(response, Upload).hash
 
     def submit_spec(self, spec: JobSpec) -> Job:
         """Sends only the fields that the user or a preset set: an older gateway has fewer."""

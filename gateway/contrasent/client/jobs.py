@@ -4,7 +4,7 @@ import re
 import time
 import uuid
 from collections.abc import Iterator, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, get_args
 
 import tenacity
 
@@ -15,7 +15,15 @@ from contrasent.core.errors import (
     NotFoundError,
     UnavailableError,
 )
-from contrasent.schemas.jobs import ACTIVE, IDEMPOTENCY_HEADER, Job, ModelList
+from contrasent.core.materials import FileKind
+from contrasent.schemas.jobs import (
+    ACTIVE,
+    IDEMPOTENCY_HEADER,
+    ONE_MODEL_KINDS,
+    Job,
+    ModelList,
+    Upload,
+)
 from contrasent.schemas.results import Results
 from contrasent.web.peer import Peer
 from contrasent.web.tokens import checked_token, token_in_environment
@@ -63,16 +71,24 @@ class Client:
     ) -> Job:
         """Store a job, by default on the deployment's own models.
 
+        `dream`, `restyle` and `excite` take one, as the setting `model`.
         Submitted again with the same `key`, it gives the job that it made the first time.
         """
         if isinstance(sentences, str) or isinstance(models, str):
             raise InputError("sentences and models are lists; put even a single one in brackets")
         if key is not None and not re.fullmatch(r"[!-~]([ -~]{0,253}[!-~])?", key):
             raise InputError(f"the key {key!r} should be 1 to 255 ASCII characters")
-        cohort = self.models().default_models if models is None else list(models)
-        body = {"kind": kind, "sentences": list(sentences), "models": cohort, **settings}
+        body = {"kind": kind, "sentences": list(sentences), **settings}
+        if models is not None or kind not in ONE_MODEL_KINDS:
+            body["models"] = self.models().default_models if models is None else list(models)
         headers = {IDEMPOTENCY_HEADER: key or uuid.uuid4().hex}
         return self._call("POST", "/v1/jobs", Job, json=body, headers=headers)
+
+    def upload(self, kind: FileKind, content: bytes) -> str:
+        """Keep one of `maps`, `lexicons` or `styles`. Gives the hash by which jobs name it."""
+        if kind not in get_args(FileKind):
+            raise InputError(f"{kind!r} is no kind of file; choose {', '.join(get_args(FileKind))}")
+        return self._call("POST", f"/v1/{kind}", Upload, content=content).hash
 
     def job(self, job: Job | str) -> Job:
         """Its status and progress now. Here and below, a job's id will do for the job."""

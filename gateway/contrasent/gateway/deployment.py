@@ -11,7 +11,9 @@ from pydantic import BaseModel
 from contrasent.core.errors import UnavailableError
 from contrasent.core.maps import match_maps
 from contrasent.core.materials import Materials
+from contrasent.core.sentence import parse_all
 from contrasent.gateway.fleet import Fleet
+from contrasent.schemas.aiming import CHECK_PATH, AimCheck
 from contrasent.schemas.jobs import ModelList
 from contrasent.schemas.specs import JobSpec
 from contrasent.web.replica import Replica
@@ -53,21 +55,26 @@ class Deployment:
 
         A service that is down refuses nothing: the job waits for it, and each run is checked then.
         """
-        for name in spec.models:
+        for name in spec.cohort():
             self.fleet.replicas(name)
         spec = spec.with_defaults(self.default_proposer, self.default_judge)
+        has_vocabulary = spec.cohort() if spec.vocabulary_hash() else []
         texts = spec.model_dump(include={"vocabulary", "vocabulary_size"})
         texts["sentences"] = spec.required_sentences()
         checks = [
-            (name, "/v1/check", texts | {"sentences_only": name not in spec.models})
+            (name, "/v1/check", texts | {"sentences_only": name not in has_vocabulary})
             for name in spec.model_names()
         ]
         if (proposer := spec.helpers().get("proposer")) is not None:
             checks.append((proposer, "/v1/propose", {"gaps": []}))
+        if aims := spec.aims(spec.sentences[0], materials):
+            seeds = [sentence.text for sentence in parse_all(spec.required_sentences())]
+            check = AimCheck.of(aims, seeds, spec.decodes())
+            checks.append((spec.cohort()[0], CHECK_PATH, check.model_dump(mode="json")))
         with ThreadPoolExecutor(len(checks)) as pool:
             list(pool.map(lambda check: self._check(*check), checks))
         if materials.maps:
-            match_maps(materials.maps, [m.info for m in self.fleet.look(spec.models) if m.info])
+            match_maps(materials.maps, [m.info for m in self.fleet.look(spec.cohort()) if m.info])
         return spec
 
     def forward(self, model: str, path: str, request: BaseModel, schema: type[T]) -> T:

@@ -16,12 +16,16 @@ def job_examples(deployment: Deployment) -> Any:
     sampler = "masked" if deployment.default_proposer else "random"
     search = {"sampler": sampler, "seed": 1, "max_evaluations": 10}
     grid = {"acceptance": ["greedy", "annealing"]}
+    # Only a masked model reads embeddings back, and only one proposes words.
+    dream = {"sentences": job["sentences"], "layer": 1, "unit": 0, "max_evaluations": 10}
+    dream["model"] = deployment.default_proposer or _names(deployment)[0]
     return Body(
         discriminator="kind",
         openapi_examples={
             "synthesize": {"value": {"kind": "synthesize", **job, **search}},
             "score": {"value": {"kind": "score", **job}},
             "compare": {"value": {"kind": "compare", **job, "search": search, "grid": grid}},
+            "dream": {"value": {"kind": "dream", **dream}},
         },
     )
 

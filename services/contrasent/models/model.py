@@ -12,6 +12,7 @@ from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.cache import PrefixCache
 from contrasent.models.devices import Turns
+from contrasent.models.dreaming.dreamer import NetworkDreamer
 
 
 class LanguageModel(ABC):
@@ -67,6 +68,12 @@ class LanguageModel(ABC):
         raise InputError(
             f"{self._info.name} is a {self._info.family} model and cannot propose words; "
             "choose a masked model as the proposer, or the random sampler"
+        )
+
+    def dreamer(self) -> NetworkDreamer:
+        raise InputError(
+            f"{self._info.name} is a plug-in, whose blocks and gradients cannot be read; "
+            "choose a model that transformers loads"
         )
 
     def hidden_states(

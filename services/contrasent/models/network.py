@@ -9,6 +9,7 @@ from contrasent.core.errors import ModelError, TooLongError
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
 from contrasent.core.sentence import Gap, Sentence, capitalised
 from contrasent.core.vocabulary import Vocabulary
+from contrasent.models.dreaming.dreamer import NetworkDreamer
 from contrasent.models.model import LanguageModel
 from contrasent.models.proposer import Proposer
 from contrasent.models.readouts.base import Query, Readout
@@ -32,6 +33,7 @@ class NetworkModel(LanguageModel):
         self._state_reader = StateReader(readout)
         self._trie = lru_cache(maxsize=8)(self._build_trie)
         self._screen = lru_cache(maxsize=8)(self._build_screen)
+        self._dreamer: NetworkDreamer | None = None
         info = ModelInfo(
             name=name,
             revision=revision,
@@ -87,7 +89,7 @@ class NetworkModel(LanguageModel):
         if not isinstance(readout, MaskedReadout):
             return super().propose(gaps, count, masks)
         for gap in gaps:
-            left, right = self._proposer.sides(gap)
+            left, right = self._speller.sides(gap)
             pieces = len(left + right) + gap.width * masks - 1 - len(readout.tail)
             self._require_room(f"{gap.left} _ {gap.right}", pieces)
         if not gaps:
@@ -97,6 +99,14 @@ class NetworkModel(LanguageModel):
                 return self._proposer.words(gaps, count)
             fill = self._proposer.phrases if masks == 1 else self._proposer.two_piece_words
             return [fill(gap, count) for gap in gaps]
+
+    def dreamer(self) -> NetworkDreamer:
+        if self._dreamer is None:
+            with self.turns.take():
+                self._dreamer = self._dreamer or NetworkDreamer(
+                    self._info.name, self._readout, self.turns
+                )
+        return self._dreamer
 
     @cached_property
     def _proposer(self) -> Proposer:

@@ -12,7 +12,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from contrasent.core.sentence import CLOSING_MARKS, Gap, bare, capitalised
+from contrasent.core.sentence import Gap, bare, capitalised
 from contrasent.core.wordlist import sound_words
 from contrasent.models.readouts.masked import MaskedReadout
 from contrasent.models.speller import Pieces
@@ -44,19 +44,12 @@ class Proposer:
         self._spellings = cache(self._spell_list)
         self._table = cache(self._build_table)
 
-    def sides(self, gap: Gap) -> tuple[Pieces, Pieces]:
-        """The pieces on each side of the gap."""
-        space = " " if gap.right.strip(CLOSING_MARKS) else ""
-        (left,) = self._speller.starts([gap.left])
-        (right,) = self._speller.continuations([space + gap.right])
-        return left, right
-
     def words(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
         """The likeliest words of one piece for each gap, in one batch."""
         found = []
         for start in range(0, len(gaps), _GAPS_PER_BATCH):
             some = gaps[start : start + _GAPS_PER_BATCH]
-            filled = self._readout.fill(list(map(self.sides, some)), 1)
+            filled = self._readout.fill(list(map(self._speller.sides, some)), 1)
             for gap, (log_probs,) in zip(some, filled, strict=True):
                 table = self._table(not gap.left, 1)
                 scores = log_probs[table.pieces[:, 0]]
@@ -66,7 +59,7 @@ class Proposer:
 
     def phrases(self, gap: Gap, count: int) -> list[str]:
         """The likeliest `gap.width` distinct words of one piece each, by a beam search."""
-        left, right = self.sides(gap)
+        left, right = self._speller.sides(gap)
         beam: list[tuple[tuple[str, ...], Pieces]] = [((), left)]
         scores = np.zeros(1, dtype=np.float32)
         for masks in range(gap.width, 0, -1):
@@ -89,7 +82,7 @@ class Proposer:
 
     def two_piece_words(self, gap: Gap, count: int) -> list[str]:
         """Two masks alone make pieces that do not belong together, so the second is read again."""
-        left, right = self.sides(gap)
+        left, right = self._speller.sides(gap)
         table = self._table(not gap.left, 2)
         if not table.words:
             return []

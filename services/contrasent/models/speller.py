@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from contrasent.core.sentence import CLOSING_MARKS, Gap
+
 Pieces = tuple[int, ...]
 
 # Text that continues other text is tokenised after this word, whose pieces are then dropped.
@@ -38,6 +40,19 @@ class Speller:
     def words(self, words: Sequence[str]) -> list[Pieces]:
         """The pieces of words in mid-sentence."""
         return self.continuations([" " + word for word in words])
+
+    def sides(self, gap: Gap) -> tuple[Pieces, Pieces]:
+        """The pieces on each side of the gap."""
+        space = " " if gap.right.strip(CLOSING_MARKS) else ""
+        (left,) = self.starts([gap.left])
+        (right,) = self.continuations([space + gap.right])
+        return left, right
+
+    def text(self, pieces: Sequence[int]) -> str:
+        """On one line, and without control characters."""
+        with self._lock:
+            text: str = self.tokenizer.decode(list(pieces))
+        return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
     def spells(self, pieces: Pieces) -> bool:
         """Whether these pieces stand for their text, rather than for something unknown."""

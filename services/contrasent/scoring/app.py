@@ -32,6 +32,7 @@ from contrasent.schemas.scoring import (
     StatesRequest,
     WordLogProbs,
 )
+from contrasent.scoring.aiming import aim_routes
 from contrasent.scoring.merged_model import MergedModel
 from contrasent.scoring.metrics import service_metrics
 from contrasent.scoring.vocabularies import Vocabularies
@@ -188,4 +189,5 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
         with turn(response) if request.gaps else nullcontext():
             return Proposed(words=model.propose(request.gaps, request.count, request.masks))
 
+    app.include_router(aim_routes(model))
     return app

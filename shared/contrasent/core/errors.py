@@ -15,10 +15,20 @@ class InputError(ContrasentError):
     status = 422
 
 
-class TooLongError(InputError):
+class LengthError(InputError):
+    """A text's number of pieces does not suit. A search passes over such a candidate."""
+
+
+class TooLongError(LengthError):
     """A text has more pieces than a model has positions."""
 
     code = "too-long"
+
+
+class TooShortError(LengthError):
+    """A text has no piece at the position where a neuron is read."""
+
+    code = "too-short"
 
 
 class TokenError(ContrasentError):
@@ -46,6 +56,13 @@ class UnknownVocabularyError(ContrasentError):
     """A service does not hold the vocabulary with this hash; its caller should send the words."""
 
     code = "unknown-vocabulary"
+    status = 409
+
+
+class UnknownStyleError(ContrasentError):
+    """A service does not hold the style reference with this hash; its caller should send it."""
+
+    code = "unknown-style"
     status = 409
 
 

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from contrasent.core.aims import Style
 from contrasent.core.lexicon import Lexicon
 from contrasent.core.maps import ResponseMap
 
-FileKind = Literal["maps", "lexicons"]
+FileKind = Literal["maps", "lexicons", "styles"]
 Fetch = Callable[[str], bytes]  # from a file's hash to its content
 
 
@@ -22,3 +23,4 @@ class Materials:
 
     maps: tuple[ResponseMap, ...] = ()
     lexicon: Lexicon | None = None
+    style: Style | None = None

@@ -8,6 +8,7 @@ from typing import Literal, Protocol, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from contrasent.core.dreaming import Dreamer
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 
@@ -104,6 +105,8 @@ class Scorer(Protocol):
         self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
     ) -> States:
         """(sentences, layers, units). Layer L is the output of block L, counted from 1."""
+
+    def dreamer(self) -> Dreamer: ...
 
 
 class WordModel(ABC):

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from contrasent.schemas.jobs import Status
 from contrasent.schemas.merging import count_runs, place_of
-from contrasent.schemas.results import Results, RunResult, SynthesisResult
+from contrasent.schemas.results import CORPUS_KINDS, Results, RunResult, SynthesisResult
 
 Format = Literal["json", "jsonl", "csv"]
 MEDIA_TYPES: dict[Format, str] = {
@@ -25,11 +25,21 @@ _SEARCH = (
     *("index", "status", "seed_sentence", "sentence", "initial_score", "score", "initial_loss"),
     *("loss", "evaluations", "stop_reason", "positions", "warnings", "error"),
 )
+_ENDING = ("initial_loss", "loss", "evaluations", "stop_reason", "warnings", "error")
 _COLUMNS = {
     "score": _SCORE,
     "mine": _SCORE,
     "synthesize": _SEARCH,
     "compare": ("setting", *_SEARCH, "readings", "seconds"),
+    "excite": ("index", "status", "sentence", "score", "warnings", "error"),
+    "dream": (
+        *("setting", "index", "status", "layer", "unit", "seed_sentence", "sentence"),
+        *("initial_activation", "activation", "embedding_activation", *_ENDING),
+    ),
+    "restyle": (
+        *("index", "status", "seed_sentence", "sentence", "initial_score", "score"),
+        *("initial_style_loss", "style_loss", "content_loss", *_ENDING),
+    ),
 }
 _FORMULA_MARKS = ("=", "+", "-", "@")
 
@@ -49,7 +59,7 @@ def export(found: Results, format: Format) -> bytes:
 def _rows(found: Results) -> Iterator[dict[str, Any]]:
     """A run that has failed or not begun has one too, so that no sentence goes missing."""
     spec = found.spec
-    if spec["kind"] == "mine":
+    if spec["kind"] in CORPUS_KINDS:
         yield from ({"status": found.status, **r.model_dump(mode="json")} for r in found.results)
         yield from ({"status": "failed", "error": failure.error} for failure in found.failures)
         return

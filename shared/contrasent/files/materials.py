@@ -9,11 +9,14 @@ from contrasent.core.maps import ResponseMap
 from contrasent.core.materials import Fetch, FileKind, Materials
 from contrasent.files.lexicons import parse_lexicon
 from contrasent.files.maps import parse_map
-from contrasent.schemas.specs import JobSpec
+from contrasent.files.styles import parse_style
+from contrasent.schemas.aimed_specs import RestyleSpec
+from contrasent.schemas.specs import CohortSpec, JobSpec
 
 PARSERS: dict[FileKind, Callable[[bytes, str], Any]] = {
     "maps": parse_map,
     "lexicons": parse_lexicon,
+    "styles": parse_style,
 }
 
 
@@ -25,6 +28,11 @@ class MaterialReader:
         self._parsed = lru_cache(maxsize=32)(self._parse)
 
     def read(self, spec: JobSpec) -> Materials:
+        if isinstance(spec, RestyleSpec):
+            return Materials(style=self._parsed("styles", spec.style, "the style"))
+        return self._for_cohort(spec) if isinstance(spec, CohortSpec) else Materials()
+
+    def _for_cohort(self, spec: CohortSpec) -> Materials:
         maps = tuple(
             self._parsed("maps", hash, f"map {number}")
             for number, hash in enumerate(spec.maps or (), 1)

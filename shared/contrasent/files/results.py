@@ -18,5 +18,5 @@ def read_results(path: Path) -> Results:
         cause = "it is not JSON" if first["type"] == "json_invalid" else explain([first])
         raise InputError(
             f"{path} does not hold a job's results ({cause}); "
-            "give what `score`, `mine`, `synthesize` or `compare` wrote with --output"
+            "give what a job, such as `synthesize` or `dream`, wrote with --output"
         ) from error

@@ -9,13 +9,15 @@ from contrasent.core.protocols import ModelInfo
 from contrasent.schemas.base import Input, Output
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Kind = Literal["score", "synthesize", "compare", "mine", "dream", "restyle", "excite"]
+ONE_MODEL_KINDS: tuple[Kind, ...] = ("dream", "restyle", "excite")
 ACTIVE: tuple[Status, ...] = ("queued", "running")
 IDEMPOTENCY_HEADER = "Idempotency-Key"
 
 
 class Progress(Output):
     runs: int
-    """One for each sentence, and in a comparison for each setting."""
+    """One for each sentence, and for each setting of a comparison or neuron of a dream."""
     succeeded: int
     failed: int
     evaluations: int
@@ -53,7 +55,7 @@ class RunQuery(Page):
 
 
 class JobQuery(RunQuery):
-    kind: Literal["score", "synthesize", "compare", "mine"] | None = None
+    kind: Kind | None = None
     created_after: AwareDatetime | None = None
     """As in 2026-01-31T17:00:00Z."""
 

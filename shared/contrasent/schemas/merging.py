@@ -1,11 +1,16 @@
 """Joining a job's runs into its document."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
+from contrasent.core.aims import neuron_label
+from contrasent.schemas.drop_off import drop_offs
 from contrasent.schemas.jobs import Status
 from contrasent.schemas.results import (
+    CORPUS_KINDS,
     ComparedResult,
+    DreamResult,
     Failure,
     Provenance,
     Ranking,
@@ -17,19 +22,26 @@ from contrasent.schemas.results import (
 from contrasent.schemas.summary import summarise
 
 
+def labels_of(spec: dict[str, Any]) -> list[str]:
+    """The settings under which each sentence is run, if the job has such."""
+    if spec["kind"] == "dream":
+        return [neuron_label(*pair) for pair in product(spec["layer"], spec["unit"])]
+    return [setting["label"] for setting in spec.get("settings", ())]
+
+
 def count_runs(spec: dict[str, Any]) -> int:
     """Of a job that has one for each sentence and setting."""
-    return len(spec["sentences"]) * len(spec.get("settings") or [None])
+    return len(spec["sentences"]) * max(1, len(labels_of(spec)))
 
 
 def place_of(spec: dict[str, Any], number: int) -> dict[str, Any]:
     """A run's `index`, `sentence` and `setting`."""
-    settings = spec.get("settings")
-    index, place = divmod(number, len(settings or [None]))
+    labels = labels_of(spec)
+    index, place = divmod(number, max(1, len(labels)))
     return {
         "index": index,
-        "sentence": "" if spec["kind"] == "mine" else spec["sentences"][index],
-        "setting": settings[place]["label"] if settings else None,
+        "sentence": "" if spec["kind"] in CORPUS_KINDS else spec["sentences"][index],
+        "setting": labels[place] if labels else None,
     }
 
 
@@ -68,4 +80,5 @@ def merge_runs(
         provenance=provenance,
         summary=None if settings is None else summarise(settings, compared),
         corpus=corpus,
+        drop_off=drop_offs([r for r in results if isinstance(r, DreamResult)]) or None,
     )

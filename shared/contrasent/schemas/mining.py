@@ -1,4 +1,4 @@
-"""The checkpoint of the job kind `mine`, which tells what of the corpus a slice needs."""
+"""The checkpoint of a job that ranks a corpus, which tells what of the corpus a slice needs."""
 
 from base64 import b64decode, b64encode
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from contrasent.schemas.base import Output
 from contrasent.schemas.corpus import CorpusSummary
-from contrasent.schemas.results import Ranking
+from contrasent.schemas.results import CORPUS_KINDS, Ranking
 
 _FLOAT32 = "<f4"
 _UNSCREENED, _GONE = np.inf, np.nan
@@ -73,7 +73,7 @@ def excerpt(
     kind: str, sentences: Sequence[str], checkpoint: Mapping[str, Any] | None
 ) -> dict[int, str]:
     """The sentences, by place, that a run's next slice needs beyond its own."""
-    if kind != "mine" or checkpoint is None:
+    if kind not in CORPUS_KINDS or checkpoint is None:
         return {}
     queue = Queue(checkpoint["queue"])
     places = [*queue.unscreened[:_EXCERPT_UNSCREENED], *queue.leads[:_EXCERPT_LEADS]]

@@ -93,14 +93,76 @@ class ComparedResult(SynthesisResult):
     """The run's share of the time spent on models."""
 
 
+class Frame(Output):
+    """The method sleeptalk after so many steps."""
+
+    step: int
+    sentence: str
+    """What the model's head makes of the embeddings."""
+    bleu: float
+    """Of `sentence` against the seed, from 0 to 100."""
+    embedding_score: float
+    """The embeddings' own score, which no text need reach."""
+    score: float | None
+    """When `sentence` is fed to the model. Null if it has too many pieces or too few."""
+    drift: float
+    """The pieces' mean Euclidean distance from the seed's embeddings."""
+    sketch: str | None = None
+    """In some frames: 64 random projections of each embedding, as base64 of float16."""
+
+
+class AimedResult(SynthesisResult):
+    frames: list[Frame] = Field([])
+    dreamed_words: dict[str, int] = Field({})
+    """The words that the seed lacks, and their counts over `frames`, or else over `front`."""
+
+
+class DreamResult(AimedResult):
+    """Every `score` in it is an activation."""
+
+    setting: str
+    """The label of its layer and unit."""
+    layer: int
+    unit: int
+    initial_activation: float
+    activation: float
+    """When `sentence` is fed to the model."""
+    embedding_activation: float | None = None
+    """Of the method sleeptalk: what the embeddings reached, before they were read back."""
+
+
+class RestyleResult(AimedResult):
+    """Every `score` in it is the weighted sum of the two losses, with its sign changed."""
+
+    initial_style_loss: float | None
+    style_loss: float | None
+    content_loss: float | None
+    """The three are unweighted, of texts fed to the model, and null until the run is over."""
+
+
+class DropOff(Output):
+    """How BLEU falls for one neuron, as a mean over its finished runs."""
+
+    setting: str
+    layer: int
+    unit: int
+    runs: int
+    steps: list[int]
+    bleu: list[float]
+    half_step: int | None
+    """The first of `steps` at which BLEU is 50 or less."""
+    zero_step: int | None
+    """The first at which it is 0."""
+
+
 class Ranking(Output):
-    """What the one run of `mine` has found."""
+    """What the one run of `mine` or `excite` has found."""
 
     leaders: list[ScoreResult]
     corpus: CorpusSummary
 
 
-RunResult = ComparedResult | SynthesisResult | ScoreResult
+RunResult = DreamResult | RestyleResult | ComparedResult | SynthesisResult | ScoreResult
 StoredResult = RunResult | Ranking
 # Stored results are read by their job's kind, so a field that is added needs a default.
 RESULTS: dict[str, type[StoredResult]] = {
@@ -108,17 +170,23 @@ RESULTS: dict[str, type[StoredResult]] = {
     "synthesize": SynthesisResult,
     "compare": ComparedResult,
     "mine": Ranking,
+    "dream": DreamResult,
+    "restyle": RestyleResult,
+    "excite": Ranking,
 }
 
 
+CORPUS_KINDS = [kind for kind, result in RESULTS.items() if result is Ranking]
+
+
 class Run(Output):
-    """One sentence's part of a job; in a comparison, under one setting. `mine` is one run."""
+    """One sentence's part of a job; in a comparison, under one setting. A corpus is one run."""
 
     number: int
     """Its place among the job's runs, from 0."""
     index: int
     sentence: str
-    """As it was given. Empty for `mine`."""
+    """As it was given. Empty for a corpus."""
     setting: str | None
     status: Status
     """Between two slices of work, a run is `queued` again."""
@@ -160,7 +228,7 @@ class SettingSummary(Output):
 
 
 class Failure(Output):
-    """`mine` fails as a whole, with the index 0 and an empty sentence."""
+    """A corpus fails as a whole, with the index 0 and an empty sentence."""
 
     index: int
     sentence: str
@@ -173,6 +241,7 @@ class Provenance(Output):
     """Of contrasent."""
     vocabulary_hash: str
     vocabulary_size: int
+    """Empty and 0 for `dream`, `restyle` and `excite`, which have no vocabulary."""
     models: list[ModelInfo]
     proposer: ModelInfo | None
     judge: ModelInfo | None = None
@@ -188,7 +257,7 @@ class Results(Output):
     format: Literal[1] = 1
     status: Status
     results: list[RunResult]
-    """In the order of the sentences or, of `mine`, highest first. Each appears once scored."""
+    """In the order of the sentences or, of a corpus, highest first. Each appears once scored."""
     failures: list[Failure]
     spec: dict[str, Any]
     """The job as it was accepted, whichever version accepted it. Submit it to repeat the job."""
@@ -197,4 +266,6 @@ class Results(Output):
     summary: list[SettingSummary] | None = None
     """A comparison's table."""
     corpus: CorpusSummary | None = None
-    """What became of the sentences that `mine` was given, once it has started."""
+    """What became of the sentences of a corpus, once the job has started."""
+    drop_off: list[DropOff] | None = None
+    """Of dreams by the method sleeptalk."""

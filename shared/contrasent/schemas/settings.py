@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic_core import PydanticUndefined
 
 from contrasent.core.errors import InputError
 from contrasent.core.limits import (
@@ -52,6 +53,9 @@ def _place(given: Any) -> Any:
     if not re.fullmatch(r"[-+]?\d+(\.0)?", str(given)):
         raise InputError(f"frozen has {str(given)[:20]!r}; list each place, as in 0,1,2,-1")
     return given
+
+
+Place = Annotated[int, BeforeValidator(_place)]
 
 
 def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -147,9 +151,7 @@ class SearchSettings(Measure):
     """The most words. By default the seed's length plus 3."""
     edits: list[EditKind] = Field(list(EDIT_KINDS), min_length=1)
     """The kinds of edit that are permitted."""
-    frozen: list[Annotated[int, BeforeValidator(_place)]] = Field(
-        [], max_length=2 * MAX_SENTENCE_WORDS
-    )
+    frozen: list[Place] = Field([], max_length=2 * MAX_SENTENCE_WORDS)
     """Places that keep their word: 0 is the first, and -1 the last."""
     keep: int = Field(1, ge=0, le=MAX_SENTENCE_WORDS)
     """How many opening words stay, up to a third of the seed. With none, runs grow alike."""
@@ -256,3 +258,19 @@ class SearchSettings(Measure):
                 if len(split_words(word, name)) > 1 or not bare(word):
                     raise InputError(f"{name}, {word[:40]!r}, is not a word; give one word each")
         return self
+
+
+def like(
+    field: str,
+    default: Any = PydanticUndefined,
+    description: str | None = None,
+    source: type[Input] = SearchSettings,
+) -> Any:
+    """A field with the meaning and the bounds that it has in the `source`."""
+    model = source.model_fields[field]
+    made = Field(
+        model.default if default is PydanticUndefined else default,
+        description=description or model.description,
+    )
+    made.metadata = list(model.metadata)
+    return made

@@ -7,7 +7,8 @@ from pydantic import Field
 from contrasent.core.protocols import ModelInfo
 from contrasent.schemas.base import Output
 from contrasent.schemas.results import Provenance, StoredResult
-from contrasent.schemas.specs import JobSpec, RunInput
+from contrasent.schemas.spec import RunInput
+from contrasent.schemas.specs import JobSpec
 
 # Enough runs to make good batches, and few enough that a slice on a CPU stays near a minute.
 RUNS_PER_SLICE = 4

@@ -47,22 +47,32 @@ class Confirming:
     def confirm(self, state: SearchState, lead: Scored) -> Asking[SearchState]:
         found = yield from self.objective.evaluate(lead.sentence, state.best)
         exact = replace(lead, positions=found.positions, whole=found.whole)
-        after = replace(
-            state.noting(exact, self.shortlist),
+        return replace(
+            _noted(state, exact, self.shortlist),
             confirmed=(*state.confirmed, lead.sentence.text),
             confirmed_at=state.evaluations,
-            best_iteration=state.best_iteration,
         )
-        if after.best is not exact:
-            return after
-        edit = _difference(state.best.sentence, exact.sentence)
-        move = Move(state.evaluations, edit, exact.sentence.text, exact.score)
-        return replace(after, history=(*state.history, move))
 
     def _finalists(self, state: SearchState) -> list[Scored]:
         front = [s for s in state.lead_front if s.over_ceiling <= state.leads[0].over_ceiling]
         places = np.linspace(0, len(front) - 1, min(self.front, len(front)))
         return [*state.leads, *(front[round(place)] for place in places)]
+
+
+def taken_as_exact(state: SearchState, shortlist: int) -> SearchState:
+    """For a search whose every score is exact already."""
+    for lead in (*state.leads, *state.lead_front):
+        state = _noted(state, lead, shortlist)
+    return state
+
+
+def _noted(state: SearchState, exact: Scored, shortlist: int) -> SearchState:
+    after = replace(state.noting(exact, shortlist), best_iteration=state.best_iteration)
+    if after.best is state.best:
+        return after
+    edit = _difference(state.best.sentence, exact.sentence)
+    move = Move(state.evaluations, edit, exact.sentence.text, exact.score)
+    return replace(after, history=(*state.history, move))
 
 
 def _unconfirmed(lead: Scored, state: SearchState) -> bool:

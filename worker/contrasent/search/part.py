@@ -20,8 +20,8 @@ class Context:
     """What a part may know of its run. `weights` sum to 1, and `maps` are in the cohort's order."""
 
     seed: Sentence
-    words: Sequence[str]
-    weights: Sequence[float]
+    words: Sequence[str] = ()
+    weights: Sequence[float] = (1,)
     maps: Sequence[ResponseMap] = ()
     response: str | None = None
     lexicon: Lexicon | None = None

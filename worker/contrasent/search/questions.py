@@ -25,7 +25,7 @@ class Models:
     """A job's models in their roles. `fan_out` is a `map`; a concurrent one asks all at once."""
 
     cohort: Sequence[Scorer]
-    vocabulary: Vocabulary
+    vocabulary: Vocabulary | None
     proposer: Scorer | None = None
     judge: Scorer | None = None
     maps: Sequence[ResponseMap] = ()
@@ -54,23 +54,23 @@ Asking = Generator[Request, Any, T]
 
 def ask_next_words(prefixes: Sequence[str]) -> Asking[list[Values]]:
     """For each prefix, the cohort's probabilities: (models, words). It may be empty."""
-    return (yield from _ask(_NextWords(), prefixes))
+    return (yield from ask(_NextWords(), prefixes))
 
 
 def ask_screened(prefixes: Sequence[str], tolerance: float) -> Asking[list[Values]]:
     """The same, with each model's within this total variation of the exact ones."""
-    return (yield from _ask(_NextWords(tolerance), prefixes))
+    return (yield from ask(_NextWords(tolerance), prefixes))
 
 
 def ask_proposer(gap: Gap, count: int, masks: int = 1) -> Asking[list[str]]:
     """The proposer's likeliest fillings of the gap."""
-    (fillings,) = yield from _ask(_Proposals(count, masks), [gap])
+    (fillings,) = yield from ask(_Proposals(count, masks), [gap])
     return list(fillings)
 
 
 def ask_responses(sentences: Sequence[Sentence]) -> Asking[list[list[Values]]]:
     """For each sentence and each model, the responses that its map predicts."""
-    return (yield from _ask(_Responses(), sentences))
+    return (yield from ask(_Responses(), sentences))
 
 
 def ask_losses(sentences: Sequence[Sentence]) -> Asking[list[float]]:
@@ -81,16 +81,16 @@ def ask_losses(sentences: Sequence[Sentence]) -> Asking[list[float]]:
 
 def ask_surprisals(sentences: Sequence[Sentence]) -> Asking[list[tuple[float, ...]]]:
     """The terms of the loss: each word's, and then the closing punctuation's."""
-    return (yield from _ask(_Surprisals(), sentences))
+    return (yield from ask(_Surprisals(), sentences))
 
 
 def ask_warnings(sentence: Sentence) -> Asking[list[str]]:
     """What the cohort's models have to say against the sentence."""
-    (warnings,) = yield from _ask(_Warnings(), [sentence])
+    (warnings,) = yield from ask(_Warnings(), [sentence])
     return list(warnings)
 
 
-def _ask(question: Question, items: Sequence[Any]) -> Asking[list[Any]]:
+def ask(question: Question, items: Sequence[Any]) -> Asking[list[Any]]:
     answers: list[Any] = (yield Request(question, items)) if items else []
     return answers
 
@@ -137,8 +137,10 @@ class _NextWords(Question):
     cost: ClassVar[int] = READING
 
     def answer(self, models: Models, items: Sequence[str]) -> list[Values]:
+        vocabulary = models.vocabulary
+        assert vocabulary is not None  # a job without one has no part that asks this
         by_model = models.fan_out(
-            lambda model: model.next_word(items, models.vocabulary, self.tolerance), models.cohort
+            lambda model: model.next_word(items, vocabulary, self.tolerance), models.cohort
         )
         probabilities = np.exp(np.stack(list(by_model), axis=1), dtype=np.float64)
         probabilities /= probabilities.sum(-1, keepdims=True)  # (prefixes, models, words)

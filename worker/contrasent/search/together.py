@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
-from contrasent.core.errors import TooLongError
+from contrasent.core.errors import LengthError
 from contrasent.search.questions import Asking, Question, Request
 
 T = TypeVar("T")
 
 
 def together(askings: Iterable[Asking[T]]) -> Asking[list[T | None]]:
-    """Their results, with equal questions put as one. None where a text was too long for a model.
+    """Their results, with equal questions put as one. None where a text's length did not suit.
 
     A model's number of positions bounds a candidate's length, which is no fault of the run.
     """
@@ -20,7 +20,7 @@ def together(askings: Iterable[Asking[T]]) -> Asking[list[T | None]]:
 
     def tell(place: int, answer: Any) -> None:
         try:
-            if answer is not _TOO_LONG:
+            if answer is not _UNFIT:
                 asking[place] = steps[place].send(answer)
         except StopIteration as stop:
             results[place] = stop.value
@@ -36,15 +36,15 @@ def together(askings: Iterable[Asking[T]]) -> Asking[list[T | None]]:
     return results
 
 
-_TOO_LONG = object()
+_UNFIT = object()
 
 
 def _answers(question: Question, groups: Sequence[Sequence[Any]]) -> Asking[list[Any]]:
     try:
         answers = iter((yield Request(question, [item for items in groups for item in items])))
-    except TooLongError:
+    except LengthError:
         if len(groups) == 1:
-            return [_TOO_LONG]
+            return [_UNFIT]
     else:
         return [[next(answers) for _ in items] for items in groups]
     half = len(groups) // 2

@@ -22,11 +22,15 @@ class LocalJob:
         """Refuses, before any work, a job that one of the models or parts cannot do."""
         scorers, required = resources.scorers, parse_all(spec.required_sentences())
         for name in spec.model_names():
-            vocabulary = spec.shared_vocabulary if name in spec.models else None
+            vocabulary = spec.vocabulary_in_use() if name in spec.cohort() else None
             scorers[name].check(required, vocabulary)
         if (proposer := spec.helpers().get("proposer")) is not None:
             scorers[proposer].propose([], 1)
-        materials = resources.materials(spec, [scorers[name].info() for name in spec.models])
+        materials = resources.materials(spec, [scorers[name].info() for name in spec.cohort()])
+        self._aims = spec.aims(spec.sentences[0], materials)
+        if self._aims:
+            self._dreamer = scorers[spec.cohort()[0]].dreamer()
+            self._dreamer.check(self._aims, [s.text for s in required], spec.decodes())
         self._spec = spec
         self._inputs = spec.split()
         start = spec.first_checkpoint()
@@ -43,6 +47,8 @@ class LocalJob:
         if file is not None and file.runs:
             self._resume(file)
         yield self._progress()
+        for aim in self._aims[:1]:  # reading a long style is no part of the first run's time
+            self._dreamer.prepare(aim)
         while pending := self._pending():
             report = run_slice(
                 self._assign(pending[: self._at_once]), self._resources, _SLICE_SECONDS
@@ -73,7 +79,7 @@ class LocalJob:
     def _assign(self, runs: Sequence[RunReport]) -> Assignment:
         return Assignment(
             spec=self._spec,
-            vocabulary_hash=self._spec.shared_vocabulary.hash,
+            vocabulary_hash=self._spec.vocabulary_hash(),
             provenance=self._provenance,
             runs=list(map(self._assigned, runs)),
         )

@@ -10,7 +10,12 @@ from typing import Any, TypeVar
 import httpx
 import numpy as np
 
-from contrasent.core.errors import ModelError, UnavailableError, UnknownVocabularyError
+from contrasent.core.errors import (
+    ModelError,
+    UnavailableError,
+    UnknownStyleError,
+    UnknownVocabularyError,
+)
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
@@ -26,9 +31,11 @@ from contrasent.schemas.scoring import (
 from contrasent.web.logs import SUBJECT_HEADER, subject
 from contrasent.web.replica import Replica
 from contrasent.web.replicas import Replicas, ranked
+from contrasent.worker.remote_dreamer import RemoteDreamer
 
 T = TypeVar("T")
-Post = Callable[[str, dict[str, Any], Vocabulary | None], httpx.Response]
+Fields = dict[str, Any]
+Post = Callable[[str, Fields, Fields | None], httpx.Response]
 
 # Prefixes times words: a good batch for a GPU, and well within the timeout on a CPU.
 _VALUES_PER_REQUEST = 100_000
@@ -61,7 +68,8 @@ class RemoteScorer:
     ) -> list[list[str]]:
         def ask(post: Post, texts: list[str]) -> list[list[str]]:
             body = {"sentences": texts, "sentences_only": vocabulary is None}
-            return Checked.model_validate_json(post("/v1/check", body, vocabulary).content).warnings
+            response = post("/v1/check", *_naming(vocabulary, body))
+            return Checked.model_validate_json(response.content).warnings
 
         return self._scatter([sentence.text for sentence in sentences], ask)
 
@@ -76,7 +84,7 @@ class RemoteScorer:
             rows: list[LogProbs] = []
             for start in range(0, len(texts), size):
                 body = {"prefixes": texts[start : start + size], **options}
-                response = post("/v1/next-word", body, vocabulary)
+                response = post("/v1/next-word", *_naming(vocabulary, body))
                 if (used := response.headers.get(VOCABULARY_HEADER)) != vocabulary.hash:
                     raise ModelError(
                         f"the service for {self._info.name} used the vocabulary {used}, not "
@@ -106,6 +114,9 @@ class RemoteScorer:
         content = self._whole("/v1/hidden-states", body)
         return np.frombuffer(content, FLOAT32).reshape(len(sentences), len(layers), -1)
 
+    def dreamer(self) -> RemoteDreamer:
+        return RemoteDreamer(self._whole)
+
     @cached_property
     def _info(self) -> ModelInfo:
         return next(one.info for one in self._replicas.usable(self._identity) if one.info)
@@ -130,8 +141,8 @@ class RemoteScorer:
             by_place.update(zip(places, found, strict=True))
         return [by_place[place] for place in range(len(texts))]
 
-    def _whole(self, path: str, body: dict[str, Any]) -> bytes:
-        response, seconds = self._timed(lambda post: post(path, body, None), str(body))
+    def _whole(self, path: str, body: Fields, if_unknown: Fields | None = None) -> bytes:
+        response, seconds = self._timed(lambda post: post(path, body, if_unknown), str(body))
         self.seconds_served += seconds
         return response.content
 
@@ -139,9 +150,9 @@ class RemoteScorer:
         def call(replica: Replica) -> tuple[T, float]:
             seconds = 0.0
 
-            def post(path: str, body: dict[str, Any], words: Vocabulary | None) -> httpx.Response:
+            def post(path: str, body: Fields, if_unknown: Fields | None) -> httpx.Response:
                 nonlocal seconds
-                response = self._post(replica, path, body, words)
+                response = self._post(replica, path, body, if_unknown)
                 queued = float(response.headers.get(QUEUED_HEADER, 0))
                 seconds += response.elapsed.total_seconds() - queued
                 return response
@@ -151,18 +162,23 @@ class RemoteScorer:
         return self._replicas.ask(call, key, self._info.identity())
 
     def _post(
-        self, replica: Replica, path: str, body: dict[str, Any], vocabulary: Vocabulary | None
+        self, replica: Replica, path: str, body: Fields, if_unknown: Fields | None
     ) -> httpx.Response:
-        if vocabulary is not None:
-            body = {**body, "vocabulary_hash": vocabulary.hash}
+        """`if_unknown` holds what the body names by hash, in case the service lacks it."""
         try:
             response = replica.post(path, self._give_up, json=body, headers=self._headers)
-        except UnknownVocabularyError:
-            body = {**body, "vocabulary": vocabulary and vocabulary.words}
+        except (UnknownVocabularyError, UnknownStyleError):
+            body = {**body, **(if_unknown or {})}
             response = replica.post(path, self._give_up, json=body, headers=self._headers)
         if response.headers.get(MODEL_HEADER) != self._info.identity():
             raise UnavailableError(f"{replica.peer.name} restarted with another model")
         return response
+
+
+def _naming(vocabulary: Vocabulary | None, body: Fields) -> tuple[Fields, Fields | None]:
+    if vocabulary is None:
+        return body, None
+    return {**body, "vocabulary_hash": vocabulary.hash}, {"vocabulary": vocabulary.words}
 
 
 class ServiceClock:

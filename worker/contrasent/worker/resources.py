@@ -33,23 +33,23 @@ class Resources:
 
     def gather(self, assignment: Assignment) -> tuple[Models, Materials, Provenance]:
         """The job's models, which must be those that its earlier slices used, and its files."""
-        spec, vocabulary = assignment.spec, assignment.spec.shared_vocabulary
-        if vocabulary.hash != assignment.vocabulary_hash:
+        spec, vocabulary = assignment.spec, assignment.spec.vocabulary_in_use()
+        if spec.vocabulary_hash() != assignment.vocabulary_hash:
             raise InputError(
                 f"the job's vocabulary has the hash {assignment.vocabulary_hash}, and this "
-                f"worker's has {vocabulary.hash}; run one version of contrasent everywhere, and "
-                "submit it again"
+                f"worker's has {spec.vocabulary_hash()}; run one version of contrasent everywhere, "
+                "and submit it again"
             )
         self._require(spec)
-        cohort = [self.scorers[name] for name in spec.models]
+        cohort = [self.scorers[name] for name in spec.cohort()]
         proposer, judge = (
             self.scorers[name] if (name := spec.helpers().get(role)) else None
             for role in ("proposer", "judge")
         )
         provenance = Provenance(
             version=VERSION,
-            vocabulary_hash=vocabulary.hash,
-            vocabulary_size=len(vocabulary),
+            vocabulary_hash=spec.vocabulary_hash(),
+            vocabulary_size=0 if vocabulary is None else len(vocabulary),
             models=list(self.fan_out(lambda model: model.info(), cohort)),
             proposer=None if proposer is None else proposer.info(),
             judge=None if judge is None else judge.info(),

@@ -117,7 +117,7 @@ class Worker:
             )
             for name in assignment.spec.model_names()
         }
-        with ThreadPoolExecutor(len(assignment.spec.models)) as pool:
+        with ThreadPoolExecutor(len(assignment.spec.cohort())) as pool:
             return run_slice(
                 assignment,
                 Resources(scorers, pool.map, self._files),

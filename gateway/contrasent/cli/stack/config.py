@@ -12,7 +12,7 @@ from contrasent.core.errors import InputError
 from contrasent.core.protocols import Family, Precision
 from contrasent.files.text import decode, read_bytes
 from contrasent.schemas.base import Input
-from contrasent.schemas.specs import DEFAULT_JUDGE, DEFAULT_PROPOSER, NO_MODEL
+from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER, NO_MODEL
 from contrasent.web.peer import is_loopback
 from contrasent.web.ports import EVERY_ADDRESS, LOOPBACK
 

@@ -1,4 +1,4 @@
-"""Uploading the maps and lexicons that jobs name by hash."""
+"""Uploading the maps, lexicons and styles that jobs name by hash."""
 
 from typing import Annotated
 
@@ -40,9 +40,14 @@ def file_routes(store: FileStore) -> APIRouter:
         """Keep a SUBTLEX-US file with the column Dom_PoS_SUBTLEX: xlsx, CSV or tab-separated."""
         return keep("lexicons", content)
 
+    @router.post("/styles", status_code=201, openapi_extra={"requestBody": _FILE})
+    def upload_style(content: Content) -> Upload:
+        """Keep a reference text for `restyle`."""
+        return keep("styles", content)
+
     @router.get("/files/{hash}", response_class=Response, responses={200: _FILE})
     def download(hash: str) -> Response:
-        """A map or a lexicon, as it was uploaded."""
+        """A map, a lexicon or a style, as it was uploaded."""
         return Response(store.get(hash), media_type=_BYTES)
 
     return router

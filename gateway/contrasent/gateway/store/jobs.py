@@ -62,7 +62,7 @@ class JobStore:
                     status="queued",
                     created_at=now,
                     due_at=now,
-                    vocabulary_hash=spec.shared_vocabulary.hash,
+                    vocabulary_hash=spec.vocabulary_hash(),
                     runs=len(new_runs),
                     **dict.fromkeys(
                         ("seconds_worked", "succeeded", "failed", "evaluations", "done"), 0

@@ -4,7 +4,18 @@ from collections.abc import Callable
 
 from matplotlib.figure import Figure
 
-from contrasent.study.figures import convergence, positions, scatter, top_words, trail
+from contrasent.study.figures import (
+    convergence,
+    dreamed_words,
+    drift,
+    drop_off,
+    front,
+    positions,
+    scatter,
+    steps,
+    top_words,
+    trail,
+)
 from contrasent.study.figures.selection import Selection
 
 FIGURES: dict[str, Callable[[Selection], Figure]] = {
@@ -13,4 +24,9 @@ FIGURES: dict[str, Callable[[Selection], Figure]] = {
     "positions": positions.draw,
     "trail": trail.draw,
     "scatter": scatter.draw,
+    "front": front.draw,
+    "steps": steps.draw,
+    "drop-off": drop_off.draw,
+    "dreamed-words": dreamed_words.draw,
+    "drift": drift.draw,
 }

@@ -36,6 +36,8 @@ _OBJECTIVES = {
     "drive": "predicted {response}",
     "suppress": "predicted {response}, sign changed",
 }
+_OF_KINDS = {"dream": "activation", "excite": "activation", "restyle": "minus the two losses"}
+_DASHES = ("-", "--", ":", "-.")
 
 
 def render(draw: Callable[[], Figure], format: str) -> tuple[bytes, list[str]]:
@@ -48,7 +50,7 @@ def render(draw: Callable[[], Figure], format: str) -> tuple[bytes, list[str]]:
 
 
 def objective_label(settings: dict[str, Any]) -> str:
-    name = settings.get("objective", "jsd")
+    name = settings.get("objective") or _OF_KINDS.get(settings.get("kind", ""), "jsd")
     return (
         _OBJECTIVES[name].format(response=settings.get("response")) if name in _OBJECTIVES else name
     )
@@ -56,6 +58,11 @@ def objective_label(settings: dict[str, Any]) -> str:
 
 def colour(number: int) -> str:
     return COLOURS[number % len(COLOURS)]
+
+
+def dashes(number: int) -> str:
+    """They tell lines apart once the colours have run out."""
+    return _DASHES[number // len(COLOURS) % len(_DASHES)]
 
 
 def legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:

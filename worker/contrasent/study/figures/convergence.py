@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from contrasent.core.errors import InputError
 from contrasent.core.maps import Values
 from contrasent.schemas.results import SynthesisResult
-from contrasent.study.figures.canvas import COLOURS, colour, legend, objective_label
+from contrasent.study.figures.canvas import colour, dashes, legend, objective_label
 from contrasent.study.figures.selection import Selection
 
 _POINTS = 1000
-_DASHES = ("-", "--", ":", "-.")
 
 
 def draw(selection: Selection) -> Figure:
@@ -31,8 +30,7 @@ def draw(selection: Selection) -> Figure:
         evaluations = np.unique(np.linspace(0, last, _POINTS).astype(np.int64))
         curves = best_so_far(runs, evaluations)
         mean = curves.mean(0)
-        dashes = _DASHES[number // len(COLOURS) % len(_DASHES)]
-        lines += axes.plot(evaluations, mean, dashes if last else "o", color=colour(number))
+        lines += axes.plot(evaluations, mean, dashes(number) if last else "o", color=colour(number))
         labels.append(f"{one.label} (n = {len(runs)})")
         if len(runs) > 1:
             spread = curves.std(0, ddof=1)

@@ -1,12 +1,19 @@
 """Finding, in the documents that a user names, the runs that a figure shows."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from contrasent.core.errors import InputError
-from contrasent.schemas.results import ComparedResult, Results, RunResult, SynthesisResult
+from contrasent.schemas.results import (
+    AimedResult,
+    ComparedResult,
+    Results,
+    RunResult,
+    SynthesisResult,
+)
 
 
 @dataclass(frozen=True)
@@ -19,11 +26,25 @@ class Series:
     runs: list[RunResult]
 
     def searches(self) -> list[SynthesisResult]:
+        if self.settings.get("method") == "sleeptalk":
+            raise InputError(
+                f"{self.source} holds gradient steps, and no search; choose the figure steps"
+            )
         if searches := [run for run in self.runs if isinstance(run, SynthesisResult)]:
             return searches
         raise InputError(
             f"{self.source} holds scores, and no search; give results of `synthesize` or `compare`"
         )
+
+    def aimed(self) -> list[AimedResult]:
+        if aimed := [run for run in self.runs if isinstance(run, AimedResult)]:
+            return aimed
+        raise InputError(f"{self.source} is not from `dream` or `restyle`; give such results")
+
+    def with_frames(self) -> list[AimedResult]:
+        if all(run.frames for run in self.aimed()):
+            return self.aimed()
+        raise InputError(f"{self.source} has no steps; give results of the method sleeptalk")
 
 
 @dataclass(frozen=True)
@@ -45,8 +66,8 @@ class Selection:
         if others:
             labels = ", ".join(repr(one.label) for one in (series, *others))
             raise InputError(
-                f"this figure shows one run; give one file and, for a comparison, one --setting "
-                f"(there are {labels})"
+                f"this figure shows one run; give one file and, for a comparison or a sweep, one "
+                f"--setting (there are {labels})"
             )
         number = self.sentence or series.runs[0].index + 1
         if not (runs := [run for run in series.runs if run.index + 1 == number]):
@@ -69,6 +90,11 @@ class Selection:
 def _split(source: str, document: Results) -> list[Series]:
     if not document.results:
         raise InputError(f"{source} holds no results; plot a job that has scored a sentence")
+    if document.spec.get("kind") == "dream":
+        by_neuron: dict[str, list[RunResult]] = defaultdict(list)
+        for run in document.results:
+            by_neuron[getattr(run, "setting", "")].append(run)
+        return [Series(source, label, document.spec, runs) for label, runs in by_neuron.items()]
     if "settings" not in document.spec:
         return [Series(source, Path(source).stem, document.spec, document.results)]
     compared = [run for run in document.results if isinstance(run, ComparedResult)]

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from contrasent.core.materials import Materials
+from contrasent.schemas.aimed_specs import PursuitSpec
 from contrasent.schemas.slices import AssignedRun, RunReport
 from contrasent.search.driver import Run
 from contrasent.worker.runners.compare import CompareRunner
-from contrasent.worker.runners.mine import MineRunner
+from contrasent.worker.runners.excite import excite_runner
+from contrasent.worker.runners.fluent import FluentRunner
+from contrasent.worker.runners.mine import mine_runner
 from contrasent.worker.runners.score import ScoreRunner
+from contrasent.worker.runners.sleeptalk import SleepTalkRunner
 from contrasent.worker.runners.synthesize import SynthesizeRunner
 
 
@@ -20,9 +24,16 @@ class Runner(Run, Protocol):
         """The checkpoint and the result so far. Valid between steps."""
 
 
+def _by_method(spec: PursuitSpec, run: AssignedRun, materials: Materials) -> Runner:
+    return (FluentRunner if spec.method == "fluent" else SleepTalkRunner)(spec, run, materials)
+
+
 RUNNERS: dict[str, Callable[[Any, AssignedRun, Materials], Runner]] = {
     "score": ScoreRunner,
     "synthesize": SynthesizeRunner,
     "compare": CompareRunner,
-    "mine": MineRunner,
+    "mine": mine_runner,
+    "dream": _by_method,
+    "restyle": _by_method,
+    "excite": excite_runner,
 }

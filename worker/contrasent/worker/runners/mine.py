@@ -1,6 +1,8 @@
 """The job kind `mine`: screen a whole corpus, and score its leaders exactly."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 
 from contrasent.core.materials import Materials
 from contrasent.core.sentence import Sentence
@@ -9,7 +11,8 @@ from contrasent.schemas.mining import MiningCheckpoint, Queue
 from contrasent.schemas.results import Peak, Ranking, ScoreResult
 from contrasent.schemas.slices import AssignedRun, RunReport
 from contrasent.schemas.specs import MineSpec
-from contrasent.search.objectives.base import SentenceObjective
+from contrasent.search.objectives.base import Objective, SentenceObjective
+from contrasent.search.part import Context
 from contrasent.search.peak import top_words
 from contrasent.search.questions import Asking, ask_warnings
 from contrasent.search.scored import NEAR_TIE, Scored, beats
@@ -22,19 +25,35 @@ _SAFETY = 2  # an error not yet seen is taken to be at most this many times the 
 _SCREENED_PER_EARLY_LEAD = 256
 _EXACT_COST = 30  # in screened scores
 _ALMOST_DONE = 0.999
-_TOO_LONG = "it has more pieces than a model has positions; shorten it"
+_UNFIT = (
+    "it has more pieces than a model has positions, or none where a neuron is read; "
+    "change its length"
+)
 
 Reading = tuple[Scored, list[str]]  # with the models' warnings
 
 
-class MineRunner:
-    def __init__(self, spec: MineSpec, run: AssignedRun, materials: Materials) -> None:
-        self._spec = spec
+def mine_runner(spec: MineSpec, run: AssignedRun, materials: Materials) -> "CorpusRunner":
+    context = context_for(spec, spec, run.input.sentence, materials)
+    return CorpusRunner(run, spec.top, context, partial(objective_for, spec), spec.screening)
+
+
+class CorpusRunner:
+    def __init__(
+        self,
+        run: AssignedRun,
+        top: int,
+        context: Context,
+        objective: Callable[[Context], Objective],
+        screening: float = 0,
+    ) -> None:
         self._run = run
-        self._context = context_for(spec, spec, run.input.sentence, materials)
-        whole = isinstance(objective_for(spec, self._context), SentenceObjective)
-        self._tolerance = 0 if whole else spec.screening
-        self._batch = _BATCH if whole or spec.screening else _EXACT_BATCH
+        self._top = top
+        self._context = context
+        self._objective = objective
+        whole = isinstance(objective(context), SentenceObjective)
+        self._tolerance = 0 if whole else screening
+        self._batch = _BATCH if whole or screening else _EXACT_BATCH
         checkpoint = MiningCheckpoint.model_validate(run.checkpoint)
         self._queue = Queue(checkpoint.queue)
         self._leaders, self._corpus = checkpoint.found.leaders, checkpoint.found.corpus
@@ -76,7 +95,7 @@ class MineRunner:
         if not queue.leads or (queue.unscreened and too_soon):
             return None
         lead = queue.leads[0]
-        if len(self._leaders) < self._spec.top:
+        if len(self._leaders) < self._top:
             return lead
         at_best = queue.score(lead) + _SAFETY * corpus.largest_error
         return None if beats(self._leaders[-1].score, at_best) else lead
@@ -107,21 +126,21 @@ class MineRunner:
         """Those that the models can read, and the summary with the others left out."""
         readings = yield from together(self._read_one(place, tolerance) for place in places)
         read = {place: one for place, one in zip(places, readings, strict=True) if one}
-        rejects = [Reject(index=place, reason=_TOO_LONG) for place in places if place not in read]
+        rejects = [Reject(index=place, reason=_UNFIT) for place in places if place not in read]
         return read, self._corpus.rejecting(rejects)
 
     def _read_one(self, place: int, tolerance: float) -> Asking[Reading]:
         sentence = Sentence.parse(self._run.excerpt[place])
         warnings = yield from ask_warnings(sentence)
         # As in `score`, a plug-in finds the sentence itself as its seed.
-        objective = objective_for(self._spec, replace(self._context, seed=sentence))
+        objective = self._objective(replace(self._context, seed=sentence))
         return (yield from objective.evaluate(sentence, None, tolerance)), warnings
 
     def _leaders_with(self, exact: dict[int, Reading]) -> Asking[list[ScoreResult]]:
         leaders = self._leaders
         for place, (scored, warnings) in exact.items():
             rank = _rank(leaders, scored.score, place)
-            if rank < self._spec.top:
+            if rank < self._top:
                 peak = yield from top_words(scored, self._context)
                 result = ScoreResult(
                     index=place,
@@ -131,13 +150,13 @@ class MineRunner:
                     warnings=warnings,
                     peak=None if peak is None else Peak(**asdict(peak)),
                 )
-                leaders = [*leaders[:rank], result, *leaders[rank:]][: self._spec.top]
+                leaders = [*leaders[:rank], result, *leaders[rank:]][: self._top]
         return leaders
 
     def _share_done(self) -> float:
         corpus = self._corpus
         size = corpus.screened + len(self._queue.unscreened)
-        wanted = min(self._spec.top, size) if self._tolerance else 0
+        wanted = min(self._top, size) if self._tolerance else 0
         done = corpus.screened + _EXACT_COST * min(corpus.confirmed, wanted)
         return min(_ALMOST_DONE, done / (size + _EXACT_COST * wanted))
 

@@ -1,96 +1,17 @@
-"""The job kind `synthesize`: search until a limit is reached, and then choose the sentence."""
-
-from dataclasses import replace
-from typing import Literal
-
-from pydantic import BaseModel
+"""The job kind `synthesize`."""
 
 from contrasent.core.materials import Materials
-from contrasent.schemas.results import SynthesisResult
-from contrasent.schemas.slices import AssignedRun, RunReport
+from contrasent.schemas.slices import AssignedRun
 from contrasent.schemas.specs import SearchSpec
-from contrasent.search.confirm import Confirming
-from contrasent.search.peak import top_words
-from contrasent.search.questions import Asking
-from contrasent.search.rerank import rerank
-from contrasent.search.state import SearchState
-from contrasent.search.stopping import Stopping
-from contrasent.worker.runners.outcome import Ending, describe
-from contrasent.worker.runners.wiring import context_for, search_for
-
-_ALMOST_DONE = 0.999
+from contrasent.worker.runners.searching import SearchRunner
+from contrasent.worker.runners.wiring import context_for, objective_for, pool_for, search_for
 
 
-class Checkpoint(BaseModel):
-    format: Literal[1] = 1
-    state: SearchState
-
-
-class SynthesizeRunner:
+class SynthesizeRunner(SearchRunner):
     def __init__(self, spec: SearchSpec, run: AssignedRun, materials: Materials) -> None:
-        self._run = run
-        self._index, self._setting = divmod(run.index, len(spec.measures()))
-        self._settings = settings = spec.measures()[self._setting]
-        self._judged = "judge" in spec.helpers()
-        self._context = context_for(spec, settings, run.input.sentence, materials)
-        self._search = search = search_for(settings, self._context, run.input.repeat, self._judged)
-        front = settings.front if search.fluency else 1
-        self._stopping = Stopping(
-            settings.patience,
-            settings.max_evaluations,
-            settings.time_limit,
-            settings.target_score,
-            confirmations=search.shortlist + front - 1 if settings.confirms() else 0,
-            screened=settings.screening > 0,
-        )
-        self._confirming = Confirming(search.objective, self._stopping, search.shortlist, front)
-        self._state = Checkpoint.model_validate(run.checkpoint).state if run.checkpoint else None
-        self._ending: Ending | None = None
-
-    def step(self) -> Asking[None]:
-        state, search = self._state, self._search
-        if state is None:
-            self._state = yield from search.start(self._context.seed)
-        elif lead := self._confirming.due(state):
-            self._state = yield from self._confirming.confirm(state, lead)
-        elif state.stop_reason is not None:
-            self._ending = yield from self._end(state)
-        elif reason := self._stopping.reason(state):
-            self._state = replace((yield from search.wrap_up(state)), stop_reason=reason)
-        else:
-            self._state = yield from search.iterate(state, self._stopping.evaluations_left(state))
-
-    def charge(self, seconds: float, readings: int) -> None:
-        if (state := self._state) is not None and self._ending is None:
-            self._state = replace(
-                state,
-                seconds=state.seconds + seconds,
-                readings=state.readings + readings,
-                exact_seconds=state.exact_seconds if state.seconds or state.iterations else seconds,
-            )
-
-    def fraction(self) -> float:
-        if self._state is None:
-            return 0.0
-        return 1.0 if self._ending else min(_ALMOST_DONE, self._stopping.fraction(self._state))
-
-    def report(self) -> RunReport:
-        if self._state is None:
-            return RunReport(index=self._run.index)
-        return RunReport(
-            index=self._run.index,
-            checkpoint=Checkpoint(state=self._state).model_dump(mode="json"),
-            result=self._result(self._state),
-            fraction=self.fraction(),
-            evaluations=self._state.evaluations,
-        )
-
-    def _end(self, state: SearchState) -> Asking[Ending]:
-        chosen, verdict = state.best, None
-        if self._judged:
-            verdict = yield from rerank(state.initial, state.shortlist)
-            chosen = verdict.ranked[0].scored
-        return Ending(chosen, verdict, (yield from top_words(chosen, self._context)))
-
-    def _result(self, state: SearchState) -> SynthesisResult:
-        return describe(self._index, self._run.input.sentence, self._settings, state, self._ending)
+        index, self._setting = divmod(run.index, len(spec.measures()))
+        settings, judged = spec.measures()[self._setting], "judge" in spec.helpers()
+        context = context_for(spec, settings, run.input.sentence, materials)
+        parts = objective_for(settings, context), pool_for(settings, context)
+        search = search_for(settings, *parts, run.input.repeat, judged)
+        super().__init__(run, index, settings, search, judged)

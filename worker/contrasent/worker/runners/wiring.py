@@ -38,11 +38,13 @@ def objective_for(measure: Measure, context: Context) -> Objective:
     return build(Objective, "objective", measure.objective, context, measure.options)
 
 
-def search_for(search: SearchSettings, context: Context, repeat: int, judged: bool) -> Search:
+def search_for(
+    search: SearchSettings, objective: Objective, pool: Pool, repeat: int, judged: bool
+) -> Search:
     shared: dict[str, Any] = {
-        "objective": objective_for(search, context),
-        "pool": pool_for(search, context),
-        "stream": random_stream(search.seed, context.seed, repeat),
+        "objective": objective,
+        "pool": pool,
+        "stream": random_stream(search.seed, objective.context.seed, repeat),
         "shortlist": search.rerank or 1,
         "tolerance": search.screening,
     }

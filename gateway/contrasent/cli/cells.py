@@ -1,0 +1,26 @@
+"""What all tables share."""
+
+from difflib import SequenceMatcher
+
+from rich.table import Column, Table
+from rich.text import Text
+
+
+def marked(sentence: str, other: str, style: str) -> Text:
+    """The sentence, with the style on the words that the other lacks."""
+    words = sentence.split()
+    blocks = SequenceMatcher(None, words, other.split(), autojunk=False).get_matching_blocks()
+    shared = {place for block in blocks for place in range(block.a, block.a + block.size)}
+    return Text(" ").join(Text(w, "" if i in shared else style) for i, w in enumerate(words))
+
+
+def table_of(*columns: Column) -> Table:
+    return Table(*columns, box=None, pad_edge=False)
+
+
+def numbers(header: str) -> Column:
+    return Column(header, justify="right", no_wrap=True)
+
+
+def prose(header: str) -> Column:
+    return Column(header, overflow="fold")

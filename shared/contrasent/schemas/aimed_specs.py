@@ -1,0 +1,179 @@
+"""The jobs that look inside one model: `dream`, `restyle`, and the baseline `excite`."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from contrasent.core.aims import Neuron, Restyling, Site
+from contrasent.core.errors import InputError
+from contrasent.core.limits import MAX_SENTENCES
+from contrasent.core.materials import Materials
+from contrasent.schemas.base import Input
+from contrasent.schemas.methods import Method, MethodSettings
+from contrasent.schemas.settings import Name, SearchSettings, like
+from contrasent.schemas.spec import DEFAULT_PROPOSER, CorpusSpec, EditingSpec, Spec
+
+DEFAULT_MODEL = DEFAULT_PROPOSER  # the paper's, which a deployment serves anyway
+
+# The model knows the ranges, and names them. These bounds only keep a number exact in JSON.
+Number = Annotated[int, Field(ge=-(2**31), le=2**31)]
+Numbers = Annotated[
+    list[Number],
+    Field(min_length=1, max_length=MAX_SENTENCES),
+    BeforeValidator(
+        lambda given: given if isinstance(given, list) else [given],
+        json_schema_input_type=Number | list[Number],
+    ),
+]
+Weight = Annotated[float, Field(ge=0, le=1e9)]
+
+
+def _requiring(*fields: str) -> ConfigDict:
+    """`kind` has a default for Python's sake, but a request must give it."""
+    return ConfigDict(json_schema_extra={"required": ["kind", "sentences", *fields]})
+
+
+class AimedSpec(Spec):
+    model: Name = DEFAULT_MODEL
+    """The model to look inside."""
+
+    def cohort(self) -> list[str]:
+        return [self.model]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_a_cohort(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "models" in given:
+            raise InputError('this kind of job looks inside one model; name it as "model"')
+        return given
+
+
+class NeuronPlace(Input):
+    site: Site = "block"
+    """Where in the layer: the block's output, inside its MLP, or an attention head's output."""
+    head: Number | None = None
+    """The attention head, from 0, within which the unit then counts. It implies the site."""
+    position: Number | None = None
+    """Read at this piece of the text, from 0 or back from -1. By default, the mean over all."""
+
+    def neuron(self, layer: int, unit: int) -> Neuron:
+        return Neuron(layer, unit, self.site, self.head, self.position)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _imply_site(cls, given: Any) -> Any:
+        has_head = isinstance(given, dict) and given.get("head") is not None
+        return {"site": "attention", **given} if has_head else given
+
+    @model_validator(mode="after")
+    def _check_head(self) -> Self:
+        if self.site == "attention" and self.head is None:
+            raise InputError("the site attention needs a head; give one, counted from 0")
+        if self.site != "attention" and self.head is not None:
+            raise InputError(f"the site {self.site} has no heads; drop one of the two")
+        return self
+
+
+class ExciteSpec(NeuronPlace, CorpusSpec, AimedSpec):
+    """Find the sentences of a corpus that excite a neuron most. It is one run."""
+
+    model_config = _requiring("layer", "unit")
+
+    kind: Literal["excite"] = "excite"
+    layer: Number
+    """The block, counted from 1."""
+    unit: Number
+    """The unit, counted from 0."""
+
+    def aims(self, sentence: str, materials: Materials) -> Sequence[Neuron]:
+        return [self.neuron(self.layer, self.unit)]
+
+
+class PursuitSpec(MethodSettings, EditingSpec, AimedSpec):
+    """A job that changes each sentence for an aim."""
+
+    judge: str | None = None
+    """The model that rates fluency, or none. By default SmolLM2-135M."""
+
+    def measures(self) -> Sequence[SearchSettings]:
+        return [self.search] if self.method == "fluent" else []
+
+    def decodes(self) -> bool:
+        return self.method == "sleeptalk"
+
+    def read_by(self, method: Method) -> list[str]:
+        return super().read_by(method) + (["proposer", "judge"] if method == "fluent" else [])
+
+
+class DreamSpec(NeuronPlace, PursuitSpec):
+    """Change each sentence to excite a neuron. Each layer with each unit has its own run."""
+
+    model_config = _requiring("layer", "unit")
+    PAPER: ClassVar[Mapping[str, Any]] = {"steps": 400, "rate": 1, "normalize": False}
+
+    kind: Literal["dream"] = "dream"
+    layer: Numbers
+    """The block, counted from 1, or several."""
+    unit: Numbers
+    """The unit, counted from 0, or several."""
+
+    def runs_per_sentence(self) -> int:
+        return len(self.layer) * len(self.unit)
+
+    def aims(self, sentence: str, materials: Materials) -> Sequence[Neuron]:
+        return [self.neuron(*pair) for pair in product(self.layer, self.unit)]
+
+    @model_validator(mode="after")
+    def _check_neurons(self) -> Self:
+        _require_distinct(layer=self.layer, unit=self.unit)
+        if (runs := len(self.sentences) * self.runs_per_sentence()) > MAX_SENTENCES:
+            raise InputError(
+                f"the dream has {runs} runs; the limit is {MAX_SENTENCES}, "
+                "so use fewer sentences, layers or units"
+            )
+        return self
+
+
+class RestyleSpec(PursuitSpec):
+    """Give each sentence the style of a reference text."""
+
+    model_config = _requiring("style")
+    PAPER: ClassVar[Mapping[str, Any]] = {"content_weight": 1, "style_weight": 1, "start": "random"}
+
+    kind: Literal["restyle"] = "restyle"
+    style: str
+    """The hash of an uploaded reference text."""
+    layers: Numbers | None = None
+    """The blocks whose outputs the losses read. By default the last five: BERT's 8 to 12."""
+    content_weight: Weight = 1
+    """The weight of the distance from the sentence's own states."""
+    style_weight: Weight = 1
+    """The weight of the distance from the reference's Gram matrices."""
+    start: Literal["content", "random"] = "content"
+    """Whether sleeptalk starts from the sentence's embeddings, or from noise."""
+    steps: int = like("steps", 200, source=MethodSettings)
+
+    def aims(self, sentence: str, materials: Materials) -> Sequence[Restyling]:
+        assert materials.style is not None
+        layers = None if self.layers is None else tuple(self.layers)
+        return [
+            Restyling(sentence, materials.style, layers, self.content_weight, self.style_weight)
+        ]
+
+    def read_by(self, method: Method) -> list[str]:
+        return super().read_by(method) + (["start"] if method == "sleeptalk" else [])
+
+    @model_validator(mode="after")
+    def _check_losses(self) -> Self:
+        _require_distinct(layers=self.layers or [])
+        if not (self.content_weight or self.style_weight):
+            raise InputError("content_weight and style_weight are both 0; raise one")
+        return self
+
+
+def _require_distinct(**lists: list[int]) -> None:
+    for field, numbers in lists.items():
+        if len(set(numbers)) < len(numbers):
+            raise InputError(f"{field} has a number more than once; give each once")

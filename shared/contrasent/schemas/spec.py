@@ -1,0 +1,216 @@
+"""What every kind of job has: sentences, models in their roles, and a way to split into runs."""
+
+import re
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from contrasent.core.aims import Aim
+from contrasent.core.errors import InputError
+from contrasent.core.limits import MAX_SENTENCE_WORDS, MAX_SENTENCES
+from contrasent.core.materials import Materials
+from contrasent.core.parts import Role
+from contrasent.core.sentence import Sentence, parse_all
+from contrasent.core.vocabulary import Vocabulary
+from contrasent.schemas.base import Input, Output
+from contrasent.schemas.corpus import CorpusSummary, sift
+from contrasent.schemas.mining import first_checkpoint
+from contrasent.schemas.settings import Measure, SearchSettings
+
+DEFAULT_PROPOSER = "google-bert/bert-base-uncased"
+DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-135M"
+NO_MODEL = "none"
+
+_MAX_TOP = 1000
+
+
+class RunInput(Output):
+    """One run's part of a job."""
+
+    sentence: str
+    repeat: int
+    """How many copies of the sentence come before it in the job."""
+
+
+class Spec(Input):
+    """As a rule, a job has one run a sentence."""
+
+    sentences: list[str]
+    """The sentences, of up to 128 words each."""
+
+    @cached_property
+    def parsed_sentences(self) -> list[Sentence]:
+        return parse_all(self.sentences)
+
+    @abstractmethod
+    def cohort(self) -> list[str]:
+        """The models that the job is about."""
+
+    def measures(self) -> Sequence[Measure]:
+        """The settings that name the job's parts: one, or the several that are compared."""
+        return []
+
+    def runs_per_sentence(self) -> int:
+        return 1
+
+    def required_sentences(self) -> list[str]:
+        """The job is refused unless every model can read these."""
+        return self.sentences
+
+    def aims(self, sentence: str, materials: Materials) -> Sequence[Aim]:
+        """Of a job that looks inside its model: what each of the sentence's runs pursues."""
+        return []
+
+    def decodes(self) -> bool:
+        """Whether the model's head must read embeddings back as text."""
+        return False
+
+    def first_checkpoint(self) -> dict[str, Any] | None:
+        """Where each run starts, if that takes a view of the whole job."""
+        return None
+
+    def all_parts(self) -> list[tuple[Role, str]]:
+        return list(dict.fromkeys(part for measure in self.measures() for part in measure.parts()))
+
+    def helpers(self) -> dict[str, str]:
+        """The names of the models in roles beside the cohort's: `proposer` and `judge`."""
+        return {}
+
+    def vocabulary_in_use(self) -> Vocabulary | None:
+        return None
+
+    def vocabulary_hash(self) -> str:
+        """Empty if the job has no vocabulary."""
+        return "" if (vocabulary := self.vocabulary_in_use()) is None else vocabulary.hash
+
+    def with_defaults(self, proposer: str | None, judge: str | None) -> Self:
+        """The job with these in the roles that it needs and has left open."""
+        return self
+
+    def model_names(self) -> list[str]:
+        """Every model that the job needs, in any role."""
+        return list(dict.fromkeys([*self.cohort(), *self.helpers().values()]))
+
+    def split(self) -> list[RunInput]:
+        """A sentence's runs follow each other."""
+        seen: Counter[Sentence] = Counter()
+        inputs = []
+        for text, sentence in zip(self.sentences, self.parsed_sentences, strict=True):
+            inputs += [RunInput(sentence=text, repeat=seen[sentence])] * self.runs_per_sentence()
+            seen[sentence] += 1
+        return inputs
+
+    @model_validator(mode="after")
+    def _check_input(self) -> Self:
+        self._check_sentences()
+        return self
+
+    def _check_sentences(self) -> None:
+        if not 1 <= len(self.sentences) <= MAX_SENTENCES:
+            raise InputError(
+                f"a job takes 1 to {MAX_SENTENCES} sentences; this one has {len(self.sentences)}"
+            )
+        _ = self.parsed_sentences
+
+
+class CorpusSpec(Spec):
+    """A job that ranks a corpus, and gives its top. It is one run."""
+
+    sentences: list[str]
+    """The corpus. Sentences that cannot be scored are left out, and counted."""
+    top: int = Field(10, ge=1, le=_MAX_TOP)
+    """How many sentences to give."""
+    min_words: int | None = Field(None, ge=1, le=MAX_SENTENCE_WORDS)
+    """Leave out sentences with fewer words."""
+    max_words: int | None = Field(None, ge=1, le=MAX_SENTENCE_WORDS)
+    """Leave out sentences with more words."""
+
+    def required_sentences(self) -> list[str]:
+        return []
+
+    def first_checkpoint(self) -> dict[str, Any]:
+        return first_checkpoint(*self._sifted)
+
+    def split(self) -> list[RunInput]:
+        """The run's own sentence stands for the corpus, which reaches it in excerpts."""
+        places, _ = self._sifted
+        return [RunInput(sentence=self.sentences[places[0]], repeat=0)]
+
+    @cached_property
+    def _sifted(self) -> tuple[list[int], CorpusSummary]:
+        if len(self.sentences) > MAX_SENTENCES:
+            raise InputError(
+                f"the corpus has {len(self.sentences)} sentences; the limit is {MAX_SENTENCES}, "
+                "so rank a sample, or rank it in parts and merge their tops"
+            )
+        low, high = self.min_words or 1, self.max_words or MAX_SENTENCE_WORDS
+        if low > high:
+            raise InputError(f"min_words, {low}, is above max_words, {high}; swap or widen them")
+        for number, text in enumerate(self.sentences, 1):
+            if re.search(r"[\ud800-\udfff]", text):  # no document could hold the job
+                raise InputError(f"sentence {number} is not valid Unicode; check its encoding")
+        return sift(self.sentences, low, high)
+
+    def _check_sentences(self) -> None:
+        places, corpus = self._sifted
+        if places:
+            return
+        if corpus.outside_bounds:
+            raise InputError(
+                f"all {corpus.outside_bounds} usable sentences are outside the bounds on length; "
+                "widen min_words and max_words"
+            )
+        if corpus.unusable:
+            reason = corpus.first_unusable[0].reason
+            raise InputError(f"no sentence of the corpus can be used; as for the first, {reason}")
+        raise InputError("the corpus is empty; give some sentences")
+
+
+class EditingSpec(Spec):
+    """A job that edits sentences, with the help of other models."""
+
+    proposer: str | None = None
+    """The masked model that samplers ask. By default the deployment's, or bert-base-uncased."""
+    judge: str | None = None
+    """The model, outside the cohort, that rates fluency, or none. By default SmolLM2-135M."""
+
+    @abstractmethod
+    def measures(self) -> Sequence[SearchSettings]: ...
+
+    def may_judge(self, name: str | None) -> bool:
+        return name is not None
+
+    def helpers(self) -> dict[str, str]:
+        roles = {"proposer": self.proposer, "judge": None if self.judge == NO_MODEL else self.judge}
+        return {role: name for role, name in roles.items() if name is not None}
+
+    def with_defaults(self, proposer: str | None, judge: str | None) -> Self:
+        filled: dict[str, str | None] = {}
+        if self.proposer is None and any(search.needs("proposer") for search in self.measures()):
+            if proposer is None:
+                raise InputError(
+                    "this deployment has no default proposer; name a served masked model as the "
+                    "proposer, or choose a sampler or a method that needs none"
+                )
+            filled["proposer"] = proposer
+        if self.judge is None and any(s.rerank or s.fluency is not False for s in self.measures()):
+            # `none` is written out too, so that the accepted spec means the same anywhere.
+            filled["judge"] = judge if self.may_judge(judge) else NO_MODEL
+        insists = any(search.rerank or search.fluency for search in self.measures())
+        if insists and filled.get("judge", self.judge) == NO_MODEL:
+            raise InputError(
+                "re-ranking or fluency needs a judge, and the job has none outside the cohort; "
+                "name one"
+            )
+        return self.model_copy(update=filled)
+
+    @model_validator(mode="after")
+    def _check_seeds(self) -> Self:
+        for number, sentence in enumerate(self.parsed_sentences, 1):
+            for search in self.measures():
+                search.check_seed(sentence, f"sentence {number}")
+        return self

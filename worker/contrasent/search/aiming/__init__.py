@@ -1,0 +1,1 @@
+"""The parts with which `dream`, `restyle` and `excite` pursue an aim inside one model."""
