@@ -90,11 +90,13 @@ class NetworkModel(LanguageModel):
             return super().propose(gaps, count, masks)
         for gap in gaps:
             left, right = self._speller.sides(gap)
-            pieces = len(left + right) + gap.width * masks - 1 - len(readout.tail)
+            pieces = len(left + right) + gap.width * max(1, masks) - 1 - len(readout.tail)
             self._require_room(f"{gap.left} _ {gap.right}", pieces)
         if not gaps:
             return []
         with self.turns.take():
+            if masks == 0:
+                return self._proposer.substitutes(gaps, count)
             if masks == 1 and all(gap.width == 1 for gap in gaps):
                 return self._proposer.words(gaps, count)
             fill = self._proposer.phrases if masks == 1 else self._proposer.two_piece_words

@@ -12,6 +12,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from contrasent.core.protocols import LogProbs
 from contrasent.core.sentence import Gap, bare, capitalised
 from contrasent.core.wordlist import sound_words
 from contrasent.models.readouts.masked import MaskedReadout
@@ -50,11 +51,25 @@ class Proposer:
         for start in range(0, len(gaps), _GAPS_PER_BATCH):
             some = gaps[start : start + _GAPS_PER_BATCH]
             filled = self._readout.fill(list(map(self._speller.sides, some)), 1)
-            for gap, (log_probs,) in zip(some, filled, strict=True):
-                table = self._table(not gap.left, 1)
-                scores = log_probs[table.pieces[:, 0]]
-                scores[table.places_of(gap.avoid)] = -np.inf
-                found.append([table.words[i] for i in _best(scores, count)])
+            found += [self._likeliest(g, f[0], count) for g, f in zip(some, filled, strict=True)]
+        return found
+
+    def substitutes(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
+        """What the model takes each replaced word for, left in place: words of a like sense.
+
+        A word of several pieces has none, since its first alone would be read.
+        """
+        found: list[list[str]] = [[] for _ in gaps]
+        sequences = {}
+        for number, gap in enumerate(gaps):
+            left, right = self._speller.sides(gap)
+            first = [] if left else self._speller.starts([capitalised(gap.replaces)])
+            (own,) = first or self._speller.words([gap.replaces])
+            if len(own) == 1 and self._speller.spells(own):
+                sequences[number] = (*left, *own, *right), len(left)
+        for numbers, rows in self._readout.echo(sequences):
+            for number, log_probs in zip(numbers, rows, strict=True):
+                found[number] = self._likeliest(gaps[number], log_probs, count)
         return found
 
     def phrases(self, gap: Gap, count: int) -> list[str]:
@@ -96,6 +111,12 @@ class Proposer:
             totals[firsts == piece] = first[piece] + log_probs[seconds[firsts == piece]]
         totals[table.places_of(gap.avoid)] = -np.inf
         return [table.words[i] for i in _best(totals, count)]
+
+    def _likeliest(self, gap: Gap, log_probs: LogProbs, count: int) -> list[str]:
+        table = self._table(not gap.left, 1)
+        scores = log_probs[table.pieces[:, 0]]
+        scores[table.places_of(gap.avoid)] = -np.inf
+        return [table.words[i] for i in _best(scores, count)]
 
     def _spell_list(self, first: bool) -> list[Pieces]:
         words = sound_words()

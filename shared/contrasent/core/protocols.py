@@ -94,8 +94,9 @@ class Scorer(Protocol):
     def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
         """Up to `count` fillings for each gap, likeliest first, in mid-sentence case.
 
-        With two masks, a filling is one word that the model spells in two pieces. The gaps share
-        a batch, whose rounding can swap two words' ranks.
+        With two masks, a filling is one word that the model spells in two pieces. With none, it is
+        a substitute for the word that the gap replaces. The gaps share a batch, whose rounding can
+        swap two words' ranks.
         """
 
     def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:

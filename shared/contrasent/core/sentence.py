@@ -147,6 +147,12 @@ def bare(word: str) -> str:
     return unpunctuated(word).casefold()
 
 
+def outer_marks(word: str) -> tuple[str, str, str]:
+    """The punctuation before the word proper, that word, and the punctuation after it."""
+    core = _OUTER_PUNCTUATION.sub("", word)
+    return word.partition(core) if core else (word, "", "")
+
+
 def unpunctuated(word: str) -> str:
     """The word without its outer punctuation, and with plain apostrophes."""
     return _OUTER_PUNCTUATION.sub("", word).replace("’", "'")

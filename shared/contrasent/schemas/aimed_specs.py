@@ -10,6 +10,7 @@ from contrasent.core.aims import Neuron, Restyling, Site
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.materials import Materials
+from contrasent.core.sentence import EditKind
 from contrasent.schemas.base import Input
 from contrasent.schemas.methods import Method, MethodSettings
 from contrasent.schemas.settings import Name, SearchSettings, like
@@ -118,6 +119,10 @@ class DreamSpec(NeuronPlace, PursuitSpec):
     """The block, counted from 1, or several."""
     unit: Numbers
     """The unit, counted from 0, or several."""
+    allow_repeats: list[str] = like("allow_repeats")
+
+    def read_by(self, method: Method) -> list[str]:
+        return super().read_by(method) + (["allow_repeats"] if method == "fluent" else [])
 
     def runs_per_sentence(self) -> int:
         return len(self.layer) * len(self.unit)
@@ -140,7 +145,7 @@ class RestyleSpec(PursuitSpec):
     """Give each sentence the style of a reference text."""
 
     model_config = _requiring("style")
-    PAPER: ClassVar[Mapping[str, Any]] = {"content_weight": 1, "style_weight": 1, "start": "random"}
+    PAPER: ClassVar[Mapping[str, Any]] = {"start": "random"}
 
     kind: Literal["restyle"] = "restyle"
     style: str
@@ -154,6 +159,13 @@ class RestyleSpec(PursuitSpec):
     start: Literal["content", "random"] = "content"
     """Whether sleeptalk starts from the sentence's embeddings, or from noise."""
     steps: int = like("steps", 200, source=MethodSettings)
+    rate: float = like("rate", 0.02, source=MethodSettings)
+    evidence: float = Field(5, ge=-1000, le=1000)
+    """By how many nats the reference must prefer a word for fluent to try it. Less is bolder."""
+    beam: int = like("beam", 2)
+    max_loss: float = like("max_loss", 6.5)
+    max_surprisal: float = like("max_surprisal", 16)
+    edits: list[EditKind] = like("edits", ["replace", "insert"])
 
     def aims(self, sentence: str, materials: Materials) -> Sequence[Restyling]:
         assert materials.style is not None
@@ -163,7 +175,7 @@ class RestyleSpec(PursuitSpec):
         ]
 
     def read_by(self, method: Method) -> list[str]:
-        return super().read_by(method) + (["start"] if method == "sleeptalk" else [])
+        return super().read_by(method) + (["start"] if method == "sleeptalk" else ["evidence"])
 
     @model_validator(mode="after")
     def _check_losses(self) -> Self:

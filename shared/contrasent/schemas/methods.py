@@ -18,7 +18,7 @@ Method = Literal["fluent", "sleeptalk"]
 class SleepTalkSettings(Input):
     steps: int = Field(400, ge=1, le=MAX_STEPS)
     """How many gradient steps sleeptalk takes."""
-    rate: float = Field(0.01, gt=0)
+    rate: float = Field(0.003, gt=0)
     """A step's length as a share of the seed's embeddings' or, unnormalized, of the gradient's."""
     normalize: bool = True
     """Give every step one length, whatever the gradient's."""
@@ -39,7 +39,6 @@ class FluentSettings(Input):
     keep: int = like("keep", 0, "How many opening words stay, up to a third of the seed.")
     allow_names: bool = like("allow_names")
     allow_obscenities: bool = like("allow_obscenities")
-    allow_repeats: list[str] = like("allow_repeats")
     blocked_words: list[str] = like("blocked_words")
     constraints: list[Name] = like("constraints")
     options: dict[str, dict[str, JsonValue]] = like("options")
@@ -61,12 +60,13 @@ class _Choice(Input):
 
 class MethodSettings(FluentSettings, SleepTalkSettings, _Choice):
     PAPER: ClassVar[Mapping[str, Any]]
-    IMPLIED: ClassVar[Mapping[Method, Mapping[str, Any]]] = {}  # beside the fields' own defaults
 
     @cached_property
     def search(self) -> SearchSettings:
         """Of the method fluent. Its runner brings the objective, and wraps the sampler."""
-        given = self.model_dump(include={*FluentSettings.model_fields, "seed"})
+        given = self.model_dump(
+            include={*self.read_by("fluent"), "seed"} & set(SearchSettings.model_fields)
+        )
         if self.fluency is False:  # a ceiling that was not set must not count as set
             for field in ("max_loss", "max_surprisal"):
                 if given[field] == type(self).model_fields[field].default:
@@ -85,11 +85,9 @@ class MethodSettings(FluentSettings, SleepTalkSettings, _Choice):
             return given
         is_paper = given.get("preset") == "paper"
         if given.get("method", "sleeptalk" if is_paper else "fluent") == "sleeptalk":
-            implied = {**cls.IMPLIED.get("sleeptalk", {}), **(cls.PAPER if is_paper else {})}
-            return {"method": "sleeptalk", **implied, **given}
+            return {"method": "sleeptalk", **(cls.PAPER if is_paper else {}), **given}
         limited = given.get("max_evaluations") is not None or given.get("time_limit") is not None
-        budget = {} if limited else {"time_limit": DEFAULT_TIME_LIMIT}
-        return {**cls.IMPLIED.get("fluent", {}), **given, **budget}
+        return given if limited else given | {"time_limit": DEFAULT_TIME_LIMIT}
 
     @model_validator(mode="after")
     def _check_method(self) -> Self:

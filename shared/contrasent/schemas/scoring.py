@@ -174,8 +174,9 @@ class WordLogProbs(Output):
 class ProposeRequest(Input):
     gaps: list[Gap] = Field(max_length=MAX_SENTENCES)
     count: int = Field(25, ge=1, le=MAX_OFFERS)
-    masks: int = Field(1, ge=1, le=2)
-    """With two, the proposals are words that the model spells in two pieces."""
+    masks: int = Field(1, ge=0, le=2)
+    """With two, the proposals are words that the model spells in two pieces. With none, the word
+    that a gap `replaces` stays in it, and they are its substitutes."""
 
     @model_validator(mode="after")
     def _check_gaps(self) -> Self:
@@ -183,9 +184,9 @@ class ProposeRequest(Input):
             if not 1 <= gap.width <= (MAX_PHRASE_WORDS if self.masks == 1 else 1):
                 raise InputError(
                     f"gap {number} has a width of {gap.width}; choose 1 to {MAX_PHRASE_WORDS} "
-                    "words, and 1 with two masks"
+                    "words, and 1 unless masks is 1"
                 )
-            for text in (gap.left, gap.right):
+            for text in (gap.left, gap.right, gap.replaces):
                 if text.strip():
                     split_words(text, f"gap {number}")
         return self

@@ -61,13 +61,16 @@ class Length:
         return edit.kind != "delete" or len(sentence) - edit.width >= self.min_words
 
 
+@dataclass(frozen=True)
 class WholeWords:
     """An edit adds as many words as it spans, of letters and inner apostrophes or hyphens."""
+
+    any_number: bool = False
 
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
         if edit.kind == "delete":
             return True
-        return len(edit.added) == edit.width and all(
+        return (self.any_number or len(edit.added) == edit.width) and all(
             _JOINER.sub("", word).isalpha() and word not in fragments() for word in edit.added
         )
 
@@ -87,6 +90,16 @@ class NoRepeats:
             return False  # it would change nothing
         new = [word for word in added if word not in self._allowed]
         return len(set(new).difference(map(bare, sentence.words))) == len(new)
+
+
+class AnyRepeats(NoRepeats):
+    """For running text, whose small words come again and again."""
+
+    def taken(self, sentence: Sentence) -> tuple[str, ...]:
+        return ()
+
+    def allows(self, sentence: Sentence, edit: Edit) -> bool:
+        return True
 
 
 class Blocked:

@@ -35,7 +35,10 @@ class _Candidate(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Sweep(Search):
+    """With `every_width`, a position gets edits of all the sampler's widths, and not of one."""
+
     width: int
+    every_width: bool = False
 
     def iterate(self, state: SearchState, evaluations_left: float) -> Asking[SearchState]:
         """One position."""
@@ -84,7 +87,8 @@ class Sweep(Search):
         blanks = [
             (draft, blank)
             for draft in state.beam
-            for blank in self.pool.blanks(draft.sentence, state.cursor, int(rng.choice(widths)))
+            for width in (widths if self.every_width else [int(rng.choice(widths))])
+            for blank in self.pool.blanks(draft.sentence, state.cursor, width)
         ]
         filled = yield from together(self.pool.fill(d.sentence, blank, rng) for d, blank in blanks)
         offers = []

@@ -1,7 +1,8 @@
 """Masked models (BERT, RoBERTa, XLM): CLS, left, MASK, tail, SEP, read at that MASK."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,14 @@ class MaskedReadout(Readout):
         order = np.argsort([number for numbers, _ in passes for number in numbers])
         found: LogProbs = np.concatenate([values for _, values in passes])[order]
         return found.reshape(len(sides), masks, -1)
+
+    def echo(self, reads: Mapping[int, tuple[Pieces, int]]) -> Iterator[tuple[list[int], LogProbs]]:
+        """At an index of each numbered text, with no mask. Reads of one text share its row."""
+        places: dict[Pieces, dict[int, int]] = defaultdict(dict)
+        for number, (pieces, index) in reads.items():
+            places[pieces][number] = 1 + index
+        rows = [Row.chain((self._cls, *text, self._sep), at) for text, at in places.items()]
+        return self.passes(rows, lambda _, logits: logits.log_softmax(-1))
 
     def _row(self, number: int, left: Pieces, masks: int, right: Pieces) -> Row:
         pieces = (self._cls, *left, *[self._mask] * masks, *right, self._sep)

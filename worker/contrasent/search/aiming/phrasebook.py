@@ -1,9 +1,11 @@
 """A style reference's own words and phrases, and where it would use them."""
 
 import math
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import islice, takewhile
 
 from contrasent.core.aims import Style
 from contrasent.core.sentence import CLOSING_MARKS, bare, unpunctuated
@@ -15,7 +17,7 @@ EDGE = "|"  # stands before a passage's first word, and after its last
 _ORDER = 3
 _DISCOUNT = 0.75
 _LONGEST_PHRASE = 2
-_NEIGHBOURS = 40  # phrases that are tried from each side of a gap
+_NEIGHBOURS = 60  # phrases that are tried from each side of a gap
 
 
 class Phrasebook:
@@ -33,11 +35,16 @@ class Phrasebook:
                 if earlier[-1] not in CLOSING_MARKS:  # else a capital may be the clause's
                     self._cases[bare(word)][unpunctuated(word)] += 1
         self._totals = {context: after.total() for context, after in self._next.items()}
+        self._words = sorted(self._next[()])
 
-    def phrases(self, left: Sequence[str], right: Sequence[str]) -> list[Phrase]:
-        """The commonest that it has beside one of these neighbours."""
-        sides = self._after.get(left[-1], Counter()), self._before.get(right[0], Counter())
-        return list(dict.fromkeys(p for side in sides for p, _ in side.most_common(_NEIGHBOURS)))
+    def beside(self, left: str, right: str) -> list[Phrase]:
+        """The commonest phrases that it has after the one word or before the other."""
+        sides = self._after.get(left, Counter()), self._before.get(right, Counter())
+        return [phrase for side in sides for phrase, _ in side.most_common(_NEIGHBOURS)]
+
+    def beginning_with(self, stem: str) -> list[str]:
+        later = islice(self._words, bisect_left(self._words, stem), None)
+        return list(takewhile(lambda word: word.startswith(stem), later))
 
     def fit(self, left: Sequence[str], phrase: Phrase, right: Sequence[str]) -> float:
         """The log-probability of the phrase, and of the words that it bears on."""
@@ -66,8 +73,13 @@ class Phrasebook:
                 self._before[words[end]][words[at:end]] += 1
 
     def _probability(self, context: Phrase, word: str) -> float:
-        lower = self._probability(context[1:], word) if context else _in_general(word)
-        if (total := self._totals.get(context)) is None:
+        total = self._totals.get(context, 0)
+        if not context:
+            # That a rare word is missing says little: one would not have expected it anyway.
+            count, share = self._next[()][word], in_general(word)
+            return count / total if count else share / (1 + total * share)
+        lower = self._probability(context[1:], word)
+        if not total:
             return lower
         seen = self._next[context]
         return (max(0, seen[word] - _DISCOUNT) + _DISCOUNT * len(seen) * lower) / total
@@ -78,6 +90,17 @@ def phrasebook_of(style: Style) -> Phrasebook:
     return Phrasebook(style.passages)
 
 
-def _in_general(word: str) -> float:
-    counts = word_counts()
-    return (counts.get(word) or counts.get(word.capitalize(), 1)) / 5e7
+def in_general(word: str) -> float:
+    """A bare word's probability in SUBTLEX-US, which lists a contraction under its first part."""
+    shares = _shares()
+    head, mark, _ = word.removesuffix("n't").partition("'")
+    whole = not mark and head == word
+    return shares.get(head, shares[""]) / (1 if whole else 10)
+
+
+@cache
+def _shares() -> dict[str, float]:
+    """The empty word stands for those that the list lacks."""
+    counts = {word.casefold(): count for word, count in word_counts().items()} | {"": 1}
+    total = sum(counts.values())
+    return {word: count / total for word, count in counts.items()}

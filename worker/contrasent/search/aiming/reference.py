@@ -1,0 +1,139 @@
+"""Words and phrases that say the same, and that a style reference prefers.
+
+The style loss alone rewards the reference's commonest words anywhere, whatever they mean. So an
+edit is only offered if the reference would sooner write it than what stands there, and if every
+word that it removes has a substitute among those that it adds.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from contrasent.core.sentence import Gap, bare, outer_marks
+from contrasent.search.aiming.phrasebook import EDGE, Phrase, Phrasebook, in_general
+from contrasent.search.part import Context
+from contrasent.search.questions import Asking, ask_proposer
+from contrasent.search.samplers.base import Sampler
+from contrasent.search.together import together
+
+_SUBSTITUTES = 16
+# In nats, beyond the evidence that every substitute needs: for being e times further down the
+# proposer's list, and for having only a stem in common.
+_PRICE_OF_RANK, _PRICE_OF_STEM = 2.0, 3.0
+# The shares of that evidence which an inserted word needs, and which any edit needs from the
+# reference alone, with no allowance for its words' being rare elsewhere.
+_FOR_INSERTION, _FOR_ANY_EDIT = 0.4, 0.2
+
+_ENDING = re.compile(r"(?<=..)(?:es|s|ed|ing|e)$")
+_IRREGULAR = {"can't": "cannot", "won't": "will not", "shan't": "shall not", "let's": "let us"}
+_CLITICS = {"n't": "not", "'m": "am", "'re": "are", "'ll": "will", "'ve": "have"}
+
+
+class ReferenceSampler(Sampler):
+    """Its fillings have one or two words, whatever the gap's width."""
+
+    widths = (1, 2)
+
+    def __init__(self, context: Context, phrasebook: Phrasebook, evidence: float) -> None:
+        super().__init__(context)
+        self._book = phrasebook
+        self._evidence = evidence
+
+    def sample(self, gap: Gap, count: int, rng: np.random.Generator) -> Asking[Sequence[str]]:
+        old = tuple(map(bare, gap.replaces.split()))
+        if not all(old):
+            return []
+        lists = yield from together(ask_proposer(one, _SUBSTITUTES, 0) for one in _words_of(gap))
+        place = _Place(
+            self._book,
+            self._evidence,
+            (EDGE, *_bare_words(gap.left)),
+            old,
+            (*_bare_words(gap.right), EDGE),
+            [self._prices(word, found or []) for word, found in zip(old, lists, strict=True)],
+        )
+        merits = {new: place.merit(new) for new in place.rivals() if old or len(new) == gap.width}
+        merits |= {new: place.gain(new) for new in _written_out(old)}
+        best = sorted((new for new in merits if merits[new] > 0), key=lambda new: -merits[new])
+        return list(map(self._book.written, best[:count]))
+
+    def _prices(self, word: str, substitutes: Sequence[str]) -> dict[str, float]:
+        """Its other modern forms would only break the grammar. An old one, as in -eth, may do."""
+        stem = _ENDING.sub("", word)
+        kin = self._book.beginning_with(stem) if word.endswith("s") else []
+        prices = {other: _PRICE_OF_STEM for other in kin if len(other) <= len(stem) + 4}
+        others = (other for other in map(bare, substitutes) if other != word)
+        for rank, other in enumerate(others, 1):
+            prices[other] = min(prices.get(other, math.inf), _PRICE_OF_RANK * math.log(rank))
+        return {other: price for other, price in prices.items() if _ENDING.sub("", other) != stem}
+
+
+@dataclass(frozen=True)
+class _Place:
+    """A gap, in bare words. `prices` has the substitutes for each of the `old` ones."""
+
+    book: Phrasebook
+    evidence: float
+    left: Phrase
+    old: Phrase
+    right: Phrase
+    prices: Sequence[Mapping[str, float]]
+
+    def rivals(self) -> list[Phrase]:
+        phrases = [
+            *self.book.beside(self.left[-1], self.right[0]),
+            *zip(*self.prices[:1], strict=True),
+        ]
+        return [p for p in phrases if len(p) >= len(self.old) and set(p).isdisjoint(self.old)]
+
+    def gain(self, new: Phrase) -> float:
+        fit = self.book.fit
+        return fit(self.left, new, self.right) - fit(self.left, self.old, self.right)
+
+    def merit(self, new: Phrase) -> float:
+        """Above 0 if it is worth a try. Each word of a phrase must earn its own place."""
+        best = -math.inf
+        for partners in combinations(range(len(new)), len(self.old)):
+            bonuses = [-_FOR_INSERTION * self.evidence] * len(new)
+            stays: list[Phrase] = [()] * len(new)
+            for at, was, prices in zip(partners, self.old, self.prices, strict=True):
+                # A word gains by being rare in general English, or the commonest would always win.
+                rarity = math.log(in_general(was) / in_general(new[at]))
+                bonuses[at] = rarity - prices.get(new[at], math.inf) - self.evidence
+                stays[at] = (was,)
+            if (
+                min(bonuses) > -math.inf
+                and (gain := self.gain(new)) > _FOR_ANY_EDIT * self.evidence
+            ):
+                without = [(*new[:at], *stays[at], *new[at + 1 :]) for at in range(len(new))]
+                own = [gain - self.gain(rest) + b for rest, b in zip(without, bonuses, strict=True)]
+                best = max(best, min(gain + sum(bonuses), *own))
+        return best
+
+
+def _bare_words(text: str) -> list[str]:
+    return list(filter(None, map(bare, text.split())))
+
+
+def _words_of(gap: Gap) -> Iterator[Gap]:
+    """A gap for each of the words that it replaces, with their punctuation outside."""
+    words = gap.replaces.split()
+    for place, word in enumerate(words):
+        before, core, after = outer_marks(word)
+        left, right = [gap.left, *words[:place], before], [after, *words[place + 1 :], gap.right]
+        yield Gap(" ".join(left).strip(), " ".join(right).strip(), replaces=core)
+
+
+def _written_out(old: Phrase) -> list[Phrase]:
+    """A contraction, in full. A model reads it in pieces, so it has no substitutes."""
+    if len(old) != 1 or old[0] == "ain't":
+        return []
+    if old[0] in _IRREGULAR:
+        return [tuple(_IRREGULAR[old[0]].split())]
+    return [
+        (old[0].removesuffix(end), full) for end, full in _CLITICS.items() if old[0].endswith(end)
+    ]
