@@ -6,19 +6,16 @@ missed. A model that no search calls rates the sentences afterwards.
 
 import argparse
 import sys
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-from contrasent.core.sentence import Sentence
 from contrasent.schemas.results import SynthesisResult
 from contrasent.schemas.settings import DEFAULT_SCREENING
 from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
 from contrasent.schemas.specs import SynthesizeSpec
-from support import GPT2, ROBERTA, interval, load, print_table, run, seeds, timed
+from support import GPT2, REFEREE, ROBERTA, interval, load, losses, print_table, run, seeds, timed
 
-REFEREE = "HuggingFaceTB/SmolLM2-360M"
 SCORE_TARGET, LOSS_TARGET = 0.26, 5.5
 
 
@@ -45,11 +42,6 @@ def main() -> int:
     texts = seeds()[: given.sentences]
     (referee,) = load([REFEREE], given.device).values()
 
-    def losses(sentences: list[str]) -> list[float]:
-        closed = [replace(s, closing=s.closing or ".") for s in map(Sentence.parse, sentences)]
-        found = zip(closed, referee.word_log_probs(closed), strict=True)
-        return [-sum(values) / len(sentence) for sentence, values in found]
-
     searches = {
         "default": {"time_limit": given.seconds},
         "thesis": {"preset": "thesis", "screening": DEFAULT_SCREENING, "time_limit": given.seconds},
@@ -58,7 +50,10 @@ def main() -> int:
     scores, rows, loss = {}, [], {}
     for name, settings in searches.items():
         seconds, runs = search(settings, texts, given.device, given.folder / f"{name}.json")
-        scores[name], loss[name] = [r.score for r in runs], losses([r.sentence for r in runs])
+        scores[name], loss[name] = (
+            [r.score for r in runs],
+            losses(referee, [r.sentence for r in runs]),
+        )
         lead = [a - b for a, b in zip(scores["default"], scores[name], strict=True)]
         rows.append(
             [
@@ -84,7 +79,7 @@ def main() -> int:
             ],
         )
     start = interval([r.initial_score for r in runs], 3)
-    rows.insert(0, ["the seeds", "", "", start, "", f"{median(losses(texts)):.2f}"])
+    rows.insert(0, ["the seeds", "", "", start, "", f"{median(losses(referee, texts)):.2f}"])
     print_table(
         ["search", "seconds", "evaluations", "score", "default's lead", "median loss"], rows
     )

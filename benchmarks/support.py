@@ -5,13 +5,18 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
+
+import numpy as np
 
 from contrasent.cli.progress import show_progress
 from contrasent.cli.tables import with_interval
 from contrasent.core.protocols import ModelSettings, Scorer
+from contrasent.core.sentence import parse_all
 from contrasent.files.lists import read_sentences
+from contrasent.files.materials import MaterialReader
 from contrasent.files.results import read_results
 from contrasent.models.loading import load_models
 from contrasent.models.model import LanguageModel
@@ -30,6 +35,7 @@ T = TypeVar("T")
 Models = Mapping[str, LanguageModel]
 
 GPT2, ROBERTA, T5 = "openai-community/gpt2", "FacebookAI/roberta-base", "google-t5/t5-small"
+REFEREE = "HuggingFaceTB/SmolLM2-360M"  # no search calls it
 CONTRASENT = (sys.executable, "-m", "contrasent.cli")
 
 _RUNS_AT_ONCE = 48  # large batches are quicker, and nobody waits for the first results
@@ -37,6 +43,12 @@ _RUNS_AT_ONCE = 48  # large batches are quicker, and nobody waits for the first 
 
 def seeds() -> list[str]:
     return read_sentences(Path(__file__).parents[1] / "tests/data/seeds.txt")
+
+
+def drawn_neurons(count: int) -> list[tuple[int, int]]:
+    """Layers and units of a model of BERT's or GPT-2's size, drawn with seed 0."""
+    rng = np.random.default_rng(0)
+    return [(int(rng.integers(1, 13)), int(rng.integers(768))) for _ in range(count)]
 
 
 def timed(work: Callable[[], T]) -> tuple[float, T]:
@@ -69,7 +81,7 @@ def load(names: Sequence[str], device: str) -> Models:
     return dict(zip(names, load_models([ModelSettings(n, device) for n in names]), strict=True))
 
 
-def run_once(spec: JobSpec, models: Models, path: Path) -> Results:
+def run_once(spec: JobSpec, models: Models, path: Path, style: bytes = b"") -> Results:
     """The job's results, which are kept at `path`. Those of the same job and models are reused."""
     if path.exists():
         kept = read_results(path)
@@ -77,18 +89,27 @@ def run_once(spec: JobSpec, models: Models, path: Path) -> Results:
         same_models = kept.provenance is not None and kept.provenance.identities() == now
         if same_models and kept.spec == spec.model_dump(mode="json"):
             return kept
-    found = run(spec, models, _RUNS_AT_ONCE)
+    found = run(spec, models, _RUNS_AT_ONCE, style)
     path.write_text(found.model_dump_json(), encoding="utf-8")
     return found
 
 
-def run(spec: JobSpec, models: Mapping[str, Scorer], at_once: int = RUNS_PER_SLICE) -> Results:
-    job = LocalJob(spec, Resources(models), at_once)
+def run(
+    spec: JobSpec, models: Mapping[str, Scorer], at_once: int = RUNS_PER_SLICE, style: bytes = b""
+) -> Results:
+    job = LocalJob(spec, Resources(models, files=MaterialReader(lambda _: style)), at_once)
     show_progress(((progress, None) for progress in job.advance()), "runs")
     found = job.results()
     if found.failures:
         raise SystemExit(f"a run failed: {found.failures[0].error}")
     return found
+
+
+def losses(judge: Scorer, texts: Sequence[str]) -> list[float]:
+    """Nats a word, closing punctuation included: a full stop if there is none."""
+    sentences = [replace(s, closing=s.closing or ".") for s in parse_all(texts)]
+    found = zip(sentences, judge.word_log_probs(sentences), strict=True)
+    return [-sum(values) / len(sentence) for sentence, values in found]
 
 
 def save_figure(name: str, selection: Selection, folder: Path) -> None:

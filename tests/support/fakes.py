@@ -103,7 +103,7 @@ def in_process(spec, models=None, files=()):
 
 def assignment(spec, checkpoint=None, **fields):
     runs = [AssignedRun(index=0, input=spec.split()[0], checkpoint=checkpoint)]
-    defaults = {"vocabulary_hash": spec.shared_vocabulary.hash, "provenance": None}
+    defaults = {"vocabulary_hash": spec.vocabulary_hash(), "provenance": None}
     return Assignment(spec=spec, runs=runs, **{**defaults, **fields})
 
 

@@ -12,7 +12,7 @@ from contrasent.search.scored import Scored, beats
 
 # All in nats. Loss alone lets slips of grammar through, since a mean hides one bad word. But the
 # judge finds such a word less likely in its place than its frequency alone would make it.
-_MISFIT = 0.5
+MISFIT = 0.5
 # More than this for the closing punctuation means that the sentence breaks off.
 _CLOSING = 2.0
 # A sentence's first words cost more than its later ones, which must then make up for them.
@@ -27,6 +27,7 @@ class Fluency:
 
     max_loss: float
     max_surprisal: float
+    misfit: float = MISFIT
 
     def rate(self, scored: Scored, words: int | None = None) -> Asking[Scored]:
         """With the judge's surprisals, of only the first `words` if the sentence has more."""
@@ -62,7 +63,7 @@ class Fluency:
     def _limit(self, word: str) -> float:
         if not word:
             return _CLOSING
-        return min(self.max_surprisal, _by_frequency().get(word, math.inf) + _MISFIT)
+        return min(self.max_surprisal, _by_frequency().get(word, math.inf) + self.misfit)
 
 
 def _overspent(rated: Scored, ceiling: float) -> float:

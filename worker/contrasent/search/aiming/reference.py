@@ -24,9 +24,10 @@ _SUBSTITUTES = 16
 # In nats, beyond the evidence that every substitute needs: for being e times further down the
 # proposer's list, and for having only a stem in common.
 _PRICE_OF_RANK, _PRICE_OF_STEM = 2.0, 3.0
-# The shares of that evidence which an inserted word needs, and which any edit needs from the
-# reference alone, with no allowance for its words' being rare elsewhere.
-_FOR_INSERTION, _FOR_ANY_EDIT = 0.4, 0.2
+# The shares of that evidence which a word before the sentence needs, where it seldom breaks the
+# grammar, and which any edit needs with no allowance for its words' being rare elsewhere.
+_FOR_OPENING, _FOR_ANY_EDIT = 0.4, 0.2
+_ALIKE = {"to": "preposition", "determiner": "pronoun"}  # parts of speech
 
 _ENDING = re.compile(r"(?<=..)(?:es|s|ed|ing|e)$")
 _IRREGULAR = {"can't": "cannot", "won't": "will not", "shan't": "shall not", "let's": "let us"}
@@ -69,7 +70,17 @@ class ReferenceSampler(Sampler):
         others = (other for other in map(bare, substitutes) if other != word)
         for rank, other in enumerate(others, 1):
             prices[other] = min(prices.get(other, math.inf), _PRICE_OF_RANK * math.log(rank))
-        return {other: price for other, price in prices.items() if _ENDING.sub("", other) != stem}
+        return {
+            other: price
+            for other, price in prices.items()
+            if _ENDING.sub("", other) != stem and self._may_stand_for(other, word)
+        }
+
+    def _may_stand_for(self, new: str, old: str) -> bool:
+        """The model's less likely readings of a word are noise, of any part of speech."""
+        lexicon = self.context.lexicon
+        parts = [lexicon.part_of_speech(word) for word in (new, old)] if lexicon else []
+        return len({_ALIKE.get(part, part) for part in parts if part}) < 2
 
 
 @dataclass(frozen=True)
@@ -96,9 +107,9 @@ class _Place:
 
     def merit(self, new: Phrase) -> float:
         """Above 0 if it is worth a try. Each word of a phrase must earn its own place."""
-        best = -math.inf
+        best, opens = -math.inf, self.left == (EDGE,) and not self.old
         for partners in combinations(range(len(new)), len(self.old)):
-            bonuses = [-_FOR_INSERTION * self.evidence] * len(new)
+            bonuses = [-self.evidence * (_FOR_OPENING if opens else 1)] * len(new)
             stays: list[Phrase] = [()] * len(new)
             for at, was, prices in zip(partners, self.old, self.prices, strict=True):
                 # A word gains by being rare in general English, or the commonest would always win.

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from contrasent.core.materials import Materials
-from contrasent.schemas.aimed_specs import PursuitSpec
 from contrasent.schemas.slices import AssignedRun, RunReport
 from contrasent.search.driver import Run
 from contrasent.worker.runners.compare import CompareRunner
 from contrasent.worker.runners.excite import excite_runner
-from contrasent.worker.runners.fluent import FluentRunner
+from contrasent.worker.runners.fluent import FluentDreamRunner, FluentRestyleRunner
 from contrasent.worker.runners.mine import mine_runner
 from contrasent.worker.runners.score import ScoreRunner
 from contrasent.worker.runners.sleeptalk import SleepTalkRunner
@@ -24,16 +23,19 @@ class Runner(Run, Protocol):
         """The checkpoint and the result so far. Valid between steps."""
 
 
-def _by_method(spec: PursuitSpec, run: AssignedRun, materials: Materials) -> Runner:
-    return (FluentRunner if spec.method == "fluent" else SleepTalkRunner)(spec, run, materials)
+Make = Callable[[Any, AssignedRun, Materials], Runner]
 
 
-RUNNERS: dict[str, Callable[[Any, AssignedRun, Materials], Runner]] = {
+def _by_method(fluent: Make) -> Make:
+    return lambda spec, *rest: (fluent if spec.method == "fluent" else SleepTalkRunner)(spec, *rest)
+
+
+RUNNERS: dict[str, Make] = {
     "score": ScoreRunner,
     "synthesize": SynthesizeRunner,
     "compare": CompareRunner,
     "mine": mine_runner,
-    "dream": _by_method,
-    "restyle": _by_method,
+    "dream": _by_method(FluentDreamRunner),
+    "restyle": _by_method(FluentRestyleRunner),
     "excite": excite_runner,
 }

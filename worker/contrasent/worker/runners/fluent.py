@@ -1,50 +1,91 @@
 """The method fluent of `dream` and `restyle`: the usual sweep, with an aim as its objective."""
 
-from contrasent.core.aims import Restyling
+from dataclasses import replace
+from typing import cast
+
+from contrasent.core.limits import MAX_OFFERS
 from contrasent.core.materials import Materials
-from contrasent.schemas.aimed_specs import PursuitSpec, RestyleSpec
+from contrasent.files.lexicons import default_lexicon
+from contrasent.schemas.aimed_specs import DreamSpec, PursuitSpec, RestyleSpec
 from contrasent.schemas.results import SynthesisResult
+from contrasent.schemas.settings import SearchSettings
 from contrasent.schemas.slices import AssignedRun
 from contrasent.search.aiming.guided import GuidedSampler
 from contrasent.search.aiming.objective import AimObjective
 from contrasent.search.aiming.phrasebook import phrasebook_of
 from contrasent.search.aiming.questions import ask_terms
 from contrasent.search.aiming.reference import ReferenceSampler
+from contrasent.search.aiming.rewording import KeepsMarks, RewordingPool
+from contrasent.search.constraints import AnyRepeats, WholeWords
 from contrasent.search.part import Context
+from contrasent.search.pool import Pool
 from contrasent.search.questions import Asking
 from contrasent.search.state import SearchState
+from contrasent.search.sweep import Sweep
 from contrasent.worker.runners.outcome import Ending
 from contrasent.worker.runners.pursuit import Findings, Pursuit
 from contrasent.worker.runners.searching import SearchRunner
-from contrasent.worker.runners.wiring import pool_for, rewording_pool_for, search_for
+from contrasent.worker.runners.wiring import pool_for, scope_for, search_for, word_rules_for
+
+# The judge expects no archaic or foreign word, so it must be lenient with a reference's own.
+_MISFIT_IN_A_STYLE = 3.0
 
 
-class FluentRunner(SearchRunner):
-    def __init__(self, spec: PursuitSpec, run: AssignedRun, materials: Materials) -> None:
-        self._pursuit = pursuit = Pursuit.of(spec, run, materials)
+class _FluentRunner(SearchRunner):
+    def __init__(
+        self,
+        spec: PursuitSpec,
+        run: AssignedRun,
+        pursuit: Pursuit,
+        settings: SearchSettings,
+        pool: Pool,
+    ) -> None:
+        self._pursuit = pursuit
         self._findings = Findings()
-        context, judged = Context(pursuit.seed), "judge" in spec.helpers()
-        settings = spec.search
-        if isinstance(spec, RestyleSpec) and isinstance(aim := pursuit.aim, Restyling):
-            sampler = ReferenceSampler(context, phrasebook_of(aim.style), spec.evidence)
-            pool = rewording_pool_for(settings, context, sampler)
-            # Its offers are few and leave little to chance, so a sweep without a gain ends it.
-            _, longest = settings.length_bounds(pursuit.seed)
-            settings = settings.model_copy(update={"patience": min(settings.patience, longest)})
-        else:
-            pool = pool_for(settings, context, GuidedSampler(context, pursuit.aim))
-        objective = AimObjective(context, pursuit.aim)
+        judged = "judge" in spec.helpers()
+        objective = AimObjective(pool.sampler.context, pursuit.aim)
         search = search_for(settings, objective, pool, run.input.repeat, judged)
         super().__init__(run, pursuit.index, settings, search, judged, exact=True)
 
-    def _end(self, state: SearchState) -> Asking[Ending]:
-        ending = yield from super()._end(state)
-        if isinstance(aim := self._pursuit.aim, Restyling):
-            initial = yield from ask_terms(aim, state.initial.sentence.text)
-            self._findings = Findings(
-                initial, (yield from ask_terms(aim, ending.chosen.sentence.text))
-            )
-        return ending
-
     def _result(self, state: SearchState) -> SynthesisResult:
         return self._pursuit.result(super()._result(state), self._findings)
+
+
+class FluentDreamRunner(_FluentRunner):
+    def __init__(self, spec: DreamSpec, run: AssignedRun, materials: Materials) -> None:
+        pursuit = Pursuit.of(spec, run, materials)
+        context = Context(pursuit.seed)
+        pool = pool_for(spec.search, context, GuidedSampler(context, pursuit.aim))
+        super().__init__(spec, run, pursuit, spec.search, pool)
+
+    def _end(self, state: SearchState) -> Asking[Ending]:
+        return replace((yield from super()._end(state)), for_more_edits="loosen the constraints")
+
+
+class FluentRestyleRunner(_FluentRunner):
+    def __init__(self, spec: RestyleSpec, run: AssignedRun, materials: Materials) -> None:
+        assert materials.style is not None
+        pursuit = Pursuit.of(spec, run, materials)
+        context, settings = Context(pursuit.seed, lexicon=default_lexicon()), spec.search
+        pool = RewordingPool(
+            sampler=ReferenceSampler(context, phrasebook_of(materials.style), spec.evidence),
+            scope=[*scope_for(settings, pursuit.seed), KeepsMarks()],
+            repeats=AnyRepeats(),
+            rules=[WholeWords(any_number=True), *word_rules_for(settings, context)],
+            proposals=settings.proposals,
+            spares=MAX_OFFERS,
+        )
+        # The offers are few and leave little to chance, so a whole sweep without a gain ends it.
+        _, longest = settings.length_bounds(pursuit.seed)
+        settings = settings.model_copy(update={"patience": min(settings.patience, longest)})
+        super().__init__(spec, run, pursuit, settings, pool)
+        sweep = cast(Sweep, self._search)
+        fluency = sweep.fluency and replace(sweep.fluency, misfit=_MISFIT_IN_A_STYLE)
+        self._search = replace(sweep, every_width=True, fluency=fluency)
+
+    def _end(self, state: SearchState) -> Asking[Ending]:
+        ending, aim = (yield from super()._end(state)), self._pursuit.aim
+        initial = yield from ask_terms(aim, state.initial.sentence.text)
+        self._findings = Findings(initial, (yield from ask_terms(aim, ending.chosen.sentence.text)))
+        bolder = "lower evidence, or give a longer reference"
+        return replace(ending, for_more_edits=bolder, for_a_gain=f"raise style_weight, {bolder}")

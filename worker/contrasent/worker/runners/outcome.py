@@ -24,6 +24,9 @@ class Ending:
     chosen: Scored
     verdict: Verdict | None = None
     peak: TopWords | None = None
+    # The remedies that a warning names, should the run have had no edit to try, or no gain.
+    for_more_edits: str = "loosen the constraints, or choose another sampler"
+    for_a_gain: str = "search for longer, or turn fluency off"
 
 
 def describe(
@@ -76,16 +79,16 @@ def _steps(sentence: Sentence, chosen: Scored) -> Iterator[Step]:
 def _doubts(settings: SearchSettings, state: SearchState, end: Ending) -> Iterator[str]:
     reason = state.stop_reason
     if reason == "no_edits" or (reason == "patience" and not state.evaluations):
-        yield "the run ran out of possible edits; loosen the constraints, or choose another sampler"
+        yield f"the run ran out of possible edits; {end.for_more_edits}"
     if reason == "time_limit" and not state.evaluations:
         yield (
             f"scoring the seed took {state.exact_seconds:.0f} s, which left no time to search; "
-            "raise the time limit, or choose a smaller vocabulary"
+            "raise the time limit, or choose a smaller model or vocabulary"
         )
     if end.verdict is None and settings.fluency is None:
         yield "fluency was not judged, since the job has no judge outside the cohort; name one"
     if state.front and not state.shortlist and state.evaluations:
-        yield "no fluent sentence beat the seed; search for longer, or turn fluency off"
+        yield f"no fluent sentence beat the seed; {end.for_a_gain}"
     elif end.chosen.over_ceiling:
         yield (
             f"the loss, {end.chosen.loss:.2f}, is above the ceiling of {settings.max_loss:g}, "

@@ -10,7 +10,6 @@ from contrasent.schemas.settings import Measure, SearchSettings
 from contrasent.schemas.specs import CohortSpec
 from contrasent.search import constraints
 from contrasent.search.acceptance import Acceptance, Annealing, Discounted, Greedy
-from contrasent.search.aiming.rewording import KeepsMarks, RewordingPool
 from contrasent.search.climb import HillClimb
 from contrasent.search.fluency import Fluency
 from contrasent.search.objectives.base import Objective
@@ -52,33 +51,22 @@ def search_for(
     if judged and search.fluency is not False:
         shared["fluency"] = Fluency(search.max_loss, search.max_surprisal)
     if search.strategy == "sweep":
-        return Sweep(**shared, width=search.beam, every_width=isinstance(pool, RewordingPool))
+        return Sweep(**shared, width=search.beam)
     return HillClimb(**shared, acceptance=acceptance_for(search))
 
 
 def pool_for(search: SearchSettings, context: Context, sampler: Sampler | None = None) -> Pool:
     return Pool(
         sampler=sampler or build(Sampler, "sampler", search.sampler, context, search.options),
-        scope=[*_scope(search, context.seed), constraints.SoundPunctuation()],
+        scope=[*scope_for(search, context.seed), constraints.SoundPunctuation()],
         repeats=constraints.NoRepeats(search.allow_repeats),
-        rules=[constraints.WholeWords(), *_word_rules(search, context)],
+        rules=[constraints.WholeWords(), *word_rules_for(search, context)],
         proposals=search.proposals,
         spares=MAX_OFFERS if search.constraints else len(search.blocked_words),
     )
 
 
-def rewording_pool_for(search: SearchSettings, context: Context, sampler: Sampler) -> Pool:
-    return RewordingPool(
-        sampler=sampler,
-        scope=[*_scope(search, context.seed), KeepsMarks()],
-        repeats=constraints.AnyRepeats(),
-        rules=[constraints.WholeWords(any_number=True), *_word_rules(search, context)],
-        proposals=search.proposals,
-        spares=MAX_OFFERS,
-    )
-
-
-def _scope(search: SearchSettings, seed: Sentence) -> list[constraints.Rule]:
+def scope_for(search: SearchSettings, seed: Sentence) -> list[constraints.Rule]:
     kept = min(search.keep, len(seed) // 3)
     return [
         constraints.Places(search.edits, [*search.frozen, *range(kept)]),
@@ -86,7 +74,7 @@ def _scope(search: SearchSettings, seed: Sentence) -> list[constraints.Rule]:
     ]
 
 
-def _word_rules(search: SearchSettings, context: Context) -> list[constraints.Rule]:
+def word_rules_for(search: SearchSettings, context: Context) -> list[constraints.Rule]:
     return [
         constraints.Blocked(search.blocked_words),
         *([] if search.allow_names else [constraints.NoNames()]),
