@@ -116,7 +116,7 @@ def main(units: int, seconds: float, device: str) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--units", type=int, default=4)
+    parser.add_argument("--units", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--device", default="cpu")
     main(**vars(parser.parse_args()))

@@ -23,11 +23,11 @@ from contrasent.schemas.aimed_specs import DEFAULT_MODEL, RestyleSpec
 from contrasent.schemas.spec import DEFAULT_JUDGE
 from support import REFEREE, load, losses, print_table, run_once
 
-HELD_OUT, SHOWN, RESAMPLES = 50, 3, 300
+HELD_OUT, SHOWN, RESAMPLES = 50, 2, 300
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 METHODS: dict[str, dict[str, Any]] = {
     "sleeptalk": {"method": "sleeptalk", "every": 200},
-    "fluent": {},
+    "fluent": {"max_evaluations": 1000},  # never reached, and unlike a time limit repeatable
     "paper": {"preset": "paper", "every": 200},
 }
 

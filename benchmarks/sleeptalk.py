@@ -21,10 +21,10 @@ TEXTS = [
     "The council voted on Tuesday to repair the bridge, although the money will not arrive until "
     "the end of next year.",
 ]
-LAYERS, UNITS = [1, 2, 4, 8, 11, 12], [0, 1, 2]
+LAYERS, UNITS = [1, 2, 4, 8, 12], [0, 1, 2]
 SWEEPS: dict[str, dict[str, Any]] = {
-    "default": {"method": "sleeptalk", "steps": 250},
-    "paper": {"preset": "paper", "steps": 30, "every": 2},
+    "default": {"method": "sleeptalk", "steps": 200},
+    "paper": {"preset": "paper", "steps": 20, "every": 2},
 }
 
 

@@ -1,10 +1,15 @@
 import json
+import shlex
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 from scipy.stats import pearsonr
 
+from contrasent.core.sketches import read_sketch, sketch
+from contrasent.schemas.aimed_specs import DreamSpec
+from contrasent.schemas.drop_off import drop_offs
 from contrasent.schemas.specs import CompareSpec, ScoreSpec
 from contrasent.study.figures import FIGURES
 from contrasent.study.figures.canvas import render
@@ -14,15 +19,19 @@ from tests.support.servers import ROOT
 
 SEEDS = ["It costs $5 or $\\frac6, <b>sir</b> & co.", "We should leave early!", "It is late now."]
 JOB = {"sentences": SEEDS, "models": ["a", "b"], "vocabulary_size": 12}
+DREAM = {"sentences": SEEDS[:2], "model": "a", "layer": 1, "unit": 0}
 
 
 @pytest.fixture(scope="module")
 def documents():
     maps, files = with_maps(map_for("a"), map_for("b"))
     grid = {"grid": {"sampler": ["phrase", "random"]}, "search": {"max_evaluations": 12}}
+    sweep = {"layer": [1, 2, 3], "unit": [0, 4]}
     return {
         "search": in_process(spec_for(*SEEDS, preset="thesis")),
         "grid": in_process(CompareSpec(**JOB, **grid).with_defaults("a", None)),
+        "dream": in_process(DreamSpec(**DREAM, max_evaluations=60).with_defaults("a", "j")),
+        "sweep": in_process(DreamSpec(**DREAM | sweep, method="sleeptalk", steps=40, rate=0.02)),
         "jsd": in_process(ScoreSpec(**JOB)),
         "brain": in_process(ScoreSpec(**JOB, **maps, objective="brain"), files=files),
     }
@@ -33,7 +42,7 @@ def plot(cli, documents, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, document in documents.items():
         (tmp_path / name).write_text(document.model_dump_json(), encoding="utf-8")
-    return lambda command: cli("plot", *command.split(), "--save", "f.png", "--save", "f.svg")
+    return lambda command: cli("plot", *shlex.split(command), "--save", "f.png", "--save", "f.svg")
 
 
 def axes_of(figure, documents, *names, **choice):
@@ -48,6 +57,11 @@ def axes_of(figure, documents, *names, **choice):
         ("positions jsd", SEEDS[0]),
         ("trail grid --setting sampler=phrase", SEEDS[0][:-1]),
         ("scatter jsd brain", "cosine distance of predicted responses"),
+        ("front dream", "activation"),
+        ("steps sweep --setting 'layer=2 unit=4'", SEEDS[0]),
+        ("drift sweep --setting 'layer=2 unit=4'", "t-SNE"),
+        ("drop-off sweep", "Units of layer 2"),
+        ("dreamed-words sweep", "in 12 runs"),
     ],
 )
 def test_a_figure_is_saved_in_both_formats_and_text_stays_text(plot, tmp_path, command, text):
@@ -95,6 +109,27 @@ def test_the_scatter_states_the_correlation(documents):
     assert title.startswith(f"r = {pearsonr(x, y).statistic:.2f}, ")
 
 
+def test_the_drop_off_is_the_mean_over_seeds_and_then_over_units(documents):
+    found = documents["sweep"].model_copy(deep=True)
+    for run in found.results:
+        level = 10 * run.layer + run.unit + run.index
+        run.frames[:] = [
+            f.model_copy(update={"bleu": max(0, 3 * level - f.step)}) for f in run.frames
+        ]
+    found = found.model_copy(update={"drop_off": drop_offs(found.results)})
+    units, layers = FIGURES["drop-off"](Selection({"sweep": found})).axes
+    assert [line.get_ydata()[0] for line in units.lines] == [61.5, 73.5]
+    assert [line.get_ydata()[0] for line in layers.lines] == [37.5, 67.5, 97.5]
+    steps = [(curve.half_step, curve.zero_step) for curve in found.drop_off]
+    assert steps[:3] == [(0, 40), (0, None), (20, None)]
+
+
+def test_a_sketch_keeps_distances():
+    points = np.random.default_rng(1).normal(size=(40, 768)).astype(np.float32)
+    ratios = pdist(read_sketch(sketch(points))) / pdist(points)
+    assert (ratios.mean(), ratios.std()) == pytest.approx((1, 0.09), abs=0.02)
+
+
 def test_results_of_format_1_can_be_drawn(plot, tmp_path):
     earlier = json.loads((ROOT / "tests/data/format-1/results.json").read_bytes())
     (tmp_path / "old").write_text(json.dumps(list(earlier.values())[-1]))
@@ -113,6 +148,12 @@ def test_results_of_format_1_can_be_drawn(plot, tmp_path):
         ("positions brain", "takes a sentence whole"),
         ("scatter jsd", "needs two files"),
         ("scatter jsd search", "in only one of the files"),
+        ("steps dream", "has no steps"),
+        ("steps sweep", "'layer=1 unit=0', 'layer=1 unit=4'"),
+        ("drop-off dream", "dream has none"),
+        ("convergence sweep", "choose the figure steps"),
+        ("dreamed-words search", "not from `dream` or `restyle`"),
+        ("front search", "has no front"),
     ],
 )
 def test_a_figure_that_the_results_cannot_give_is_refused(plot, tmp_path, command, cause):

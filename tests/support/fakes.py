@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import log_softmax
 
+from contrasent.core.dreaming import Waypoint
 from contrasent.core.maps import ResponseMap
 from contrasent.core.materials import file_hash
 from contrasent.core.protocols import ModelInfo
@@ -45,8 +46,8 @@ class HashModel:
         return log_softmax(logits + error, axis=-1).astype(np.float32)
 
     def propose(self, gaps, count, masks=1):
-        """One mask gives words among the first 200, and two among the next 200."""
-        words = words_by_frequency()[200 * (masks - 1) : 200 * masks]
+        """Two masks give words among the second 200, and fewer among the first."""
+        words = words_by_frequency()[200:400] if masks == 2 else words_by_frequency()[:200]
         proposals = []
         for gap in gaps:
             rng = self._rng(f"{gap.left} _ {gap.right}")
@@ -70,9 +71,38 @@ class HashModel:
         ]
         return np.array(states, dtype=np.float32)
 
+    def dreamer(self):
+        return HashDreamer(self._rng)
+
     def _rng(self, text):
         self.fault(text)
         return np.random.default_rng(zlib.crc32(f"{self.name} {text}".encode()))
+
+
+class HashDreamer:
+    """Implements `Dreamer`. A step adds the rate to every value, and they are read as words."""
+
+    def __init__(self, rng):
+        self._rng = rng
+
+    def check(self, aims, texts, decodes):
+        """It refuses nothing."""
+
+    def prepare(self, aim):
+        """It reads no style."""
+
+    def measure(self, aim, texts):
+        return [self._rng(text).random(len(aim.weights)).tolist() for text in texts]
+
+    def promise(self, aim, offers):
+        return [self._rng(offer.gap.left).random(len(offer.fillings)).tolist() for offer in offers]
+
+    def ascend(self, aim, stride):
+        own = self._rng(stride.text).random((len(stride.text.split()), UNITS), np.float32)
+        at = (own if stride.embeddings is None else stride.embeddings) + stride.steps * stride.rate
+        text = " ".join(words_by_frequency()[int(10 * value)] for value in at[:, 0])
+        terms = (float(at.mean()),) * len(aim.weights)
+        return Waypoint(at, text, terms, float((at - own).mean()))
 
 
 def hash_models(**options):

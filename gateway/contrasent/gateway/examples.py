@@ -16,17 +16,17 @@ def job_examples(deployment: Deployment) -> Any:
     sampler = "masked" if deployment.default_proposer else "random"
     search = {"sampler": sampler, "seed": 1, "max_evaluations": 10}
     grid = {"acceptance": ["greedy", "annealing"]}
-    # Only a masked model reads embeddings back, and only one proposes words.
-    dream = {"sentences": job["sentences"], "layer": 1, "unit": 0, "max_evaluations": 10}
-    dream["model"] = deployment.default_proposer or _names(deployment)[0]
+    examples: dict[str, dict[str, Any]] = {
+        "synthesize": job | search,
+        "score": job,
+        "compare": job | {"search": search, "grid": grid},
+    }
+    if deployment.default_proposer:
+        neuron = {"model": _names(deployment)[0], "layer": 1, "unit": 0}
+        examples["dream"] = {"sentences": job["sentences"], **neuron, "max_evaluations": 10}
     return Body(
         discriminator="kind",
-        openapi_examples={
-            "synthesize": {"value": {"kind": "synthesize", **job, **search}},
-            "score": {"value": {"kind": "score", **job}},
-            "compare": {"value": {"kind": "compare", **job, "search": search, "grid": grid}},
-            "dream": {"value": {"kind": "dream", **dream}},
-        },
+        openapi_examples={kind: {"value": {"kind": kind, **e}} for kind, e in examples.items()},
     )
 
 

@@ -145,7 +145,7 @@ class RestyleSpec(PursuitSpec):
     """Give each sentence the style of a reference text."""
 
     model_config = _requiring("style")
-    PAPER: ClassVar[Mapping[str, Any]] = {"start": "random"}
+    PAPER: ClassVar[Mapping[str, Any]] = {"steps": 200, "start": "random"}
 
     kind: Literal["restyle"] = "restyle"
     style: str
@@ -158,8 +158,8 @@ class RestyleSpec(PursuitSpec):
     """The weight of the distance from the reference's Gram matrices."""
     start: Literal["content", "random"] = "content"
     """Whether sleeptalk starts from the sentence's embeddings, or from noise."""
-    steps: int = like("steps", 200, source=MethodSettings)
-    rate: float = like("rate", 0.02, source=MethodSettings)
+    steps: int = like("steps", 100, source=MethodSettings)
+    rate: float = like("rate", 0.03, source=MethodSettings)
     evidence: float = Field(5, ge=-1000, le=1000)
     """By how many nats the reference must prefer a word for fluent to try it. Less is bolder."""
     beam: int = like("beam", 2)

@@ -21,6 +21,7 @@ from contrasent.search.samplers.base import Sampler
 from contrasent.search.together import together
 
 _SUBSTITUTES = 16
+_TRUSTED = 3  # beyond these, the model's readings of a word may be noise, of any part of speech
 # In nats, beyond the evidence that every substitute needs: for being e times further down the
 # proposer's list, and for having only a stem in common.
 _PRICE_OF_RANK, _PRICE_OF_STEM = 2.0, 3.0
@@ -69,15 +70,12 @@ class ReferenceSampler(Sampler):
         prices = {other: _PRICE_OF_STEM for other in kin if len(other) <= len(stem) + 4}
         others = (other for other in map(bare, substitutes) if other != word)
         for rank, other in enumerate(others, 1):
-            prices[other] = min(prices.get(other, math.inf), _PRICE_OF_RANK * math.log(rank))
-        return {
-            other: price
-            for other, price in prices.items()
-            if _ENDING.sub("", other) != stem and self._may_stand_for(other, word)
-        }
+            if rank <= _TRUSTED or self._is_like(other, word):
+                prices[other] = min(prices.get(other, math.inf), _PRICE_OF_RANK * math.log(rank))
+        return {other: price for other, price in prices.items() if _ENDING.sub("", other) != stem}
 
-    def _may_stand_for(self, new: str, old: str) -> bool:
-        """The model's less likely readings of a word are noise, of any part of speech."""
+    def _is_like(self, new: str, old: str) -> bool:
+        """In part of speech, as far as the lexicon knows."""
         lexicon = self.context.lexicon
         parts = [lexicon.part_of_speech(word) for word in (new, old)] if lexicon else []
         return len({_ALIKE.get(part, part) for part in parts if part}) < 2

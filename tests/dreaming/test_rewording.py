@@ -1,0 +1,110 @@
+"""What the method fluent offers `restyle`, and how an edit goes into the text."""
+
+import numpy as np
+import pytest
+
+from contrasent.core.aims import Style
+from contrasent.core.errors import InputError
+from contrasent.core.lexicon import Lexicon
+from contrasent.core.sentence import Sentence
+from contrasent.files.styles import parse_style
+from contrasent.search.aiming.phrasebook import Phrasebook
+from contrasent.search.aiming.reference import ReferenceSampler
+from contrasent.search.aiming.rewording import KeepsMarks, RewordingPool
+from contrasent.search.constraints import AnyRepeats, Length, NoNames, Places, WholeWords
+from contrasent.search.part import Context
+
+REFERENCE = [
+    "And he said unto them, Ye cannot enter the ship.",
+    "And she saith unto thee, I do not know who cometh.",
+    "And they say unto him, It hath come to pass, and Peter wept.",
+] * 5
+SUBSTITUTES = {
+    "to": ["to", "unto"],
+    "you": ["ye", "thee"],
+    "boat": ["boats", "raft", "ship"],
+    "tell": ["say"],
+    "told": ["said"],
+    "john": ["Peter"],
+    "trouble": ["bother", "vex", "annoy", "unto"],
+    "enters": ["enter"],
+}
+LEXICON = Lexicon({"trouble": "verb", "unto": "preposition"})
+
+
+def edits(text, position, kind="replace", width=1, evidence=5, longest=20, frozen=()):
+    """The sentences that the pool gives for a blank, when the proposer has these substitutes."""
+    sentence = Sentence.parse(text)
+    sampler = ReferenceSampler(Context(sentence, lexicon=LEXICON), Phrasebook(REFERENCE), evidence)
+    scope = [Places(["replace", "insert"], frozen), Length(1, longest), KeepsMarks()]
+    pool = RewordingPool(sampler, scope, AnyRepeats(), [WholeWords(True), NoNames()], 25)
+    for blank in [one for one in pool.blanks(sentence, position, width) if one.kind == kind]:
+        asking, answer = pool.fill(sentence, blank, np.random.default_rng(0)), None
+        try:
+            while request := asking.send(answer):
+                answer = [SUBSTITUTES.get(gap.replaces.lower(), []) for gap in request.items]
+        except StopIteration as end:
+            return [sentence.edited(edit).text for edit in end.value]
+    return []
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "best"),
+    [
+        ("He said to them.", (2,), "He said unto them."),
+        ("He left the boat, and wept.", (3,), "He left the ship, and wept."),
+        ('He said, "You cannot enter."', (2,), 'He said, "Ye cannot enter."'),
+        ("We can't enter.", (1,), "We cannot enter."),
+        ("I don't know.", (1,), "I do not know."),
+        ("I know who comes.", (3,), "I know who cometh."),
+        ("They tell him, it is so.", (1,), "They say unto him, it is so."),
+        ("She ran to you, I know.", (2, "replace", 2), "She ran unto thee, I know."),
+        ("He said so.", (0, "insert"), "And he said so."),
+    ],
+)
+def test_the_references_own_wording_is_offered_with_the_texts_marks(text, place, best):
+    assert edits(text, *place, evidence=3)[0] == best
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("He said nothing them.", (2,)),  # no substitute, however well "unto" would fit
+        ("He said trouble them.", (2,)),  # a late substitute, of another part of speech
+        ("Ye cannot enters the ship.", (2,)),  # another modern form
+        ("It came to pass.", (2,)),  # the reference has it so too
+        ("And John wept.", (1,)),  # a name
+        ("She ran to, you know.", (2, "replace", 2)),  # it would swallow the comma
+        ('"He said so."', (0, "insert")),
+    ],
+)
+def test_what_would_change_the_sense_or_the_marks_is_not_offered(text, place):
+    assert edits(text, *place) == []
+
+
+def test_a_longer_phrase_needs_room_and_more_evidence_means_fewer_offers():
+    assert edits("I don't know.", 1, longest=3) == edits("I don't know.", 1, frozen=[2]) == []
+    assert [len(edits("She ran to us.", 2, evidence=e)) > 0 for e in (0, 50)] == [True, False]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_style_is_the_same_however_it_was_saved(encoding, end):
+    lines = ["ACT I", "", "Fair café,\tcome", "hither. ", "“Thou art!”", "Nay"]
+    style = parse_style(end.join(lines).encode(encoding), "play.txt")
+    assert style.passages == ["ACT I", "Fair café, come hither.", "“Thou art!”", "Nay"]
+    assert style == Style(end.join(lines))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b" \n1, 2. ", "play.txt has no words"),
+        (b"Fie.\nPK\x03\x04", r"line 2 of play.txt holds U\+0003"),
+        (b"a" * 2_000_001, "2000001 characters; the limit is 2000000"),
+    ],
+    ids=["no words", "binary", "overlong"],
+)
+def test_what_is_no_style_is_refused(content, message):
+    with pytest.raises(InputError, match=message):
+        parse_style(content, "play.txt")
