@@ -36,6 +36,9 @@ benchmark: install
 	-$(BIN)/python benchmarks/faults.py
 	-$(BIN)/pytest -s tests/gateway/test_fuzzing.py --fuzz-fully
 	-$(BIN)/python benchmarks/search.py build/search
+	-$(BIN)/python benchmarks/ascent.py
+	-$(BIN)/python benchmarks/epo.py
+	-$(BIN)/python benchmarks/sleeptalk.py build/sleeptalk
 
 # Records what .venv holds. torch's builds for CUDA bring their own matching libraries.
 pins:

@@ -16,7 +16,7 @@ Method = Literal["fluent", "sleeptalk"]
 
 
 class SleepTalkSettings(Input):
-    steps: int = Field(400, ge=1, le=MAX_STEPS)
+    steps: int = Field(200, ge=1, le=MAX_STEPS)
     """How many gradient steps sleeptalk takes."""
     rate: float = Field(0.003, gt=0)
     """A step's length as a share of the seed's embeddings' or, unnormalized, of the gradient's."""
