@@ -76,7 +76,7 @@ def main(pairs: Path, play: Path, folder: Path, device: str) -> None:
 
 def _bleu(texts: Sequence[str], wanted: Sequence[str]) -> float:
     """Without case, which an uncased model's text has lost."""
-    return BLEU(lowercase=True, force=True).corpus_score(texts, [wanted]).score
+    return float(BLEU(lowercase=True, force=True).corpus_score(texts, [wanted]).score)
 
 
 def _gain_interval(better: list[str], worse: list[str], wanted: list[str]) -> list[float]:

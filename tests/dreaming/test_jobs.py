@@ -105,7 +105,7 @@ def test_candidates_without_the_position_are_passed_over(models, spec_of):
 
 
 def test_a_sweep_has_a_run_and_a_curve_for_each_neuron(models, spec_of):
-    spec = spec_of(DREAM, SLEEPTALK, {"layer": [2, 1], "unit": [5, 3]}, sentences=SEEDS[:2])
+    spec = spec_of(DREAM, SLEEPTALK, {"layer": [2, "1-1"], "unit": [5, 3]}, sentences=SEEDS[:2])
     found = Results.model_validate_json(export(in_process(spec, models), "json"))
     assert all(type(run) is DreamResult for run in found.results)
     neurons = [(2, 5), (2, 3), (1, 5), (1, 3)]
@@ -165,6 +165,8 @@ def test_excite_ranks_a_corpus_and_accounts_for_the_rest(models, spec_of):
         (n, pytest.approx(values[n], abs=1e-4)) for n in best
     ]
     assert (found.corpus.copies, found.corpus.outside_bounds, found.corpus.unusable) == (1, 1, 2)
+    beyond = in_process(spec_of(DREAM, {"kind": "excite", "position": 50}), models)
+    assert "position 50 needs from 51 pieces" in beyond.corpus.first_unusable[0].reason
 
 
 def test_the_papers_settings_are_presets_that_a_stored_spec_spells_out(spec_of):
@@ -190,6 +192,9 @@ def test_the_papers_settings_are_presets_that_a_stored_spec_spells_out(spec_of):
         (DREAM | {"site": "mlp", "head": 0}, "has no heads"),
         (DREAM | {"unit": [1, 1]}, "more than once"),
         (DREAM | {"unit": list(range(5001)), "layer": [1, 2]}, "10002 runs"),
+        (DREAM | {"layer": "12-8"}, "write the lower end first"),
+        (DREAM | {"max_loss": 2, "judge": "none"}, "fluency needs a judge"),
+        (RESTYLE | {"fluency": False, "max_loss": 4.5}, "needs fluency"),
         (DREAM | {"models": ["a"]}, 'name it as "model"'),
         (DREAM | {"max_words": 3}, "outside the bounds"),
         (DREAM | {"fluency": False, "max_loss": 3}, "needs fluency"),

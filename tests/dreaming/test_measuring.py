@@ -1,6 +1,7 @@
 """The model's side, against transformers used plainly."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -223,3 +224,24 @@ def test_texts_that_do_not_fit_and_steps_that_diverge_are_refused(tiny_model):
             dreamer.ascend(aim, Stride(TEXT, 2, rate, False))
     with pytest.raises(InputError, match=r"causal model, with no head .* method fluent"):
         tiny_model("gpt2").dreamer().check(AIMS[:1], [TEXT], True)
+
+
+def test_callers_who_come_together_read_a_style_once(tiny_model):
+    model, rows = tiny_model("bert"), []
+    aim, dreamer = Restyling(TEXT, Style("Fie on thee now!\n" * 3000)), model.dreamer()
+    block = model._readout.encoder.encoder.layer[0]
+    with (
+        block.register_forward_pre_hook(lambda _, given: rows.append(given[0].shape[:2])),
+        ThreadPoolExecutor(3) as pool,
+    ):
+        list(pool.map(dreamer.prepare, [aim] * 3))
+    assert sum(count for count, length in rows if length != 9) == 3000  # the content has 9
+
+
+def test_a_word_is_left_in_its_gap_with_its_marks_as_they_are_typed(tiny_model):
+    model, seen = tiny_model("roberta"), []
+    gaps = [Gap("He said,", "now.", replaces='"go,"'), Gap("", 'said, "go," now.', replaces="he")]
+    table = model._readout.network.get_input_embeddings()
+    with table.register_forward_pre_hook(lambda _, given: seen.extend(given[0].tolist())):
+        assert [len(words) for words in model.propose(gaps, 3, 0)] == [3, 3]
+    assert {model._speller.tokenizer.decode(row[1:-1]) for row in seen} == {'He said, "go," now.'}

@@ -6,7 +6,7 @@ import pytest
 from contrasent.core.aims import Style
 from contrasent.core.errors import InputError
 from contrasent.core.lexicon import Lexicon
-from contrasent.core.sentence import Sentence
+from contrasent.core.sentence import Sentence, bare
 from contrasent.files.styles import parse_style
 from contrasent.search.aiming.phrasebook import Phrasebook
 from contrasent.search.aiming.reference import ReferenceSampler
@@ -24,7 +24,7 @@ SUBSTITUTES = {
     "you": ["ye", "thee"],
     "boat": ["boats", "raft", "ship"],
     "tell": ["say"],
-    "told": ["said"],
+    "i": ["ye"],
     "john": ["Peter"],
     "trouble": ["bother", "vex", "annoy", "unto"],
     "enters": ["enter"],
@@ -36,13 +36,15 @@ def edits(text, position, kind="replace", width=1, evidence=5, longest=20, froze
     """The sentences that the pool gives for a blank, when the proposer has these substitutes."""
     sentence = Sentence.parse(text)
     sampler = ReferenceSampler(Context(sentence, lexicon=LEXICON), Phrasebook(REFERENCE), evidence)
-    scope = [Places(["replace", "insert"], frozen), Length(1, longest), KeepsMarks()]
-    pool = RewordingPool(sampler, scope, AnyRepeats(), [WholeWords(True), NoNames()], 25)
+    room = [Places(["replace", "insert"], frozen), Length(1, longest)]
+    pool = RewordingPool(
+        sampler, [*room, KeepsMarks()], AnyRepeats(), [WholeWords(True), NoNames()], 25, room=room
+    )
     for blank in [one for one in pool.blanks(sentence, position, width) if one.kind == kind]:
         asking, answer = pool.fill(sentence, blank, np.random.default_rng(0)), None
         try:
             while request := asking.send(answer):
-                answer = [SUBSTITUTES.get(gap.replaces.lower(), []) for gap in request.items]
+                answer = [SUBSTITUTES.get(bare(gap.replaces), []) for gap in request.items]
         except StopIteration as end:
             return [sentence.edited(edit).text for edit in end.value]
     return []
@@ -56,6 +58,8 @@ def edits(text, position, kind="replace", width=1, evidence=5, longest=20, froze
         ('He said, "You cannot enter."', (2,), 'He said, "Ye cannot enter."'),
         ("We can't enter.", (1,), "We cannot enter."),
         ("I don't know.", (1,), "I do not know."),
+        ('He said, "Don\'t know."', (2,), 'He said, "Do not know."'),
+        ("He left. I cannot enter.", (2,), "He left. Ye cannot enter."),
         ("I know who comes.", (3,), "I know who cometh."),
         ("They tell him, it is so.", (1,), "They say unto him, it is so."),
         ("She ran to you, I know.", (2, "replace", 2), "She ran unto thee, I know."),
@@ -76,6 +80,8 @@ def test_the_references_own_wording_is_offered_with_the_texts_marks(text, place,
         ("And John wept.", (1,)),  # a name
         ("She ran to, you know.", (2, "replace", 2)),  # it would swallow the comma
         ('"He said so."', (0, "insert")),
+        ("It came to pass. Peter wept.", (4, "insert")),  # before an inner sentence
+        ("They say, him it hath.", (2, "insert")),  # "say unto", but for the comma
     ],
 )
 def test_what_would_change_the_sense_or_the_marks_is_not_offered(text, place):

@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 
 from contrasent.cli.cells import marked, numbers, prose, table_of
-from contrasent.schemas.merging import labels_of
+from contrasent.schemas.merging import count_settings
 from contrasent.schemas.results import AimedResult, DreamResult, DropOff, RestyleResult, Results
 
 _FRAMES_SHOWN = 21  # of a lone run
@@ -15,7 +15,7 @@ _EMBEDDINGS = "`embeddings` is what they reached; the other figures are of the t
 
 def pursuit_table(found: Results) -> RenderableType:
     runs = [result for result in found.results if isinstance(result, AimedResult)]
-    sweeps = len(labels_of(found.spec)) > 1
+    sweeps = count_settings(found.spec) > 1
     parts: list[RenderableType] = [_before_and_after(runs, sweeps)]
     if len(runs) == 1 and runs[0].frames:
         parts += ["", _by_step(runs[0])]
@@ -44,7 +44,7 @@ def _before_and_after(runs: Sequence[AimedResult], sweeps: bool) -> Table:
         )
         table.add_row(
             *[""] * len(places),
-            "after",
+            "so far" if run.stop_reason in (None, "failed", "cancelled") else "after",
             *(row[name][1] for name in headers),
             marked(after, before, "bold"),
         )

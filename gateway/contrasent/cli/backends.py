@@ -203,13 +203,9 @@ class OnServer:
 
 
 def _runs(spec: JobSpec) -> str:
-    return (
-        "corpus"
-        if spec.kind in CORPUS_KINDS
-        else "runs"
-        if spec.runs_per_sentence() > 1
-        else "sentences"
-    )
+    if spec.kind in CORPUS_KINDS:
+        return "corpus"
+    return "runs" if spec.runs_per_sentence() > 1 else "sentences"
 
 
 def _backend(

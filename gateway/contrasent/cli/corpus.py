@@ -55,6 +55,6 @@ def deliver_ranking(found: Results, entries: list[Entry], report: JobReport) -> 
         say("Stopped early. The scores are exact, but the corpus may hold higher ones.")
         raise typer.Exit(INTERRUPTED)
     if found.failures:
-        raise ContrasentError(f"mining stopped early: {found.failures[0].error}")
+        raise ContrasentError(f"the ranking stopped early: {found.failures[0].error}")
     if not found.results:
-        raise ContrasentError("every sentence was left out; give shorter ones")
+        raise ContrasentError("every sentence was left out, for the reasons above")

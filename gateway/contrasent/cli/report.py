@@ -18,7 +18,7 @@ from contrasent.cli.tables import results_table
 from contrasent.core.errors import ContrasentError, InputError
 from contrasent.files.exports import export
 from contrasent.files.output import check_output, write_output
-from contrasent.schemas.merging import count_runs, labels_of
+from contrasent.schemas.merging import count_runs, count_settings
 from contrasent.schemas.results import DreamResult, Failure, Results, RunResult
 
 INTERRUPTED = 130
@@ -98,13 +98,13 @@ class JobReport(Report):
             say(f"Stopped early, with the best so far for {len(found.results)} of {total}.")
             raise typer.Exit(INTERRUPTED)
         if found.failures:
-            noun = "runs" if total > len(found.spec["sentences"]) else "sentences"
+            noun = "runs" if count_settings(found.spec) > 1 else "sentences"
             raise ContrasentError(f"{len(found.failures)} of {total} {noun} failed")
 
 
 def _named(found: Results, run: RunResult | Failure) -> str:
     """A comparison's warnings are mostly the sentence's, and the same under every setting."""
-    several = len(labels_of(found.spec)) > 1
+    several = count_settings(found.spec) > 1
     setting = f", {run.setting}" if several and isinstance(run, Failure | DreamResult) else ""
     return f"sentence {run.index + 1}{setting}"
 

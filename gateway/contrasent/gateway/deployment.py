@@ -67,7 +67,7 @@ class Deployment:
         ]
         if (proposer := spec.helpers().get("proposer")) is not None:
             checks.append((proposer, "/v1/propose", {"gaps": []}))
-        if aims := spec.aims(spec.sentences[0], materials):
+        if aims := spec.aims(materials):
             seeds = [sentence.text for sentence in parse_all(spec.required_sentences())]
             check = AimCheck.of(aims, seeds, spec.decodes())
             checks.append((spec.cohort()[0], CHECK_PATH, check.model_dump(mode="json")))

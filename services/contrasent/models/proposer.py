@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contrasent.core.protocols import LogProbs
-from contrasent.core.sentence import Gap, bare, capitalised
+from contrasent.core.sentence import Gap, bare, capitalised, outer_marks
 from contrasent.core.wordlist import sound_words
 from contrasent.models.readouts.masked import MaskedReadout
 from contrasent.models.speller import Pieces
@@ -60,13 +60,16 @@ class Proposer:
         A word of several pieces has none, since its first alone would be read.
         """
         found: list[list[str]] = [[] for _ in gaps]
-        sequences = {}
+        speller, sequences = self._speller, {}
         for number, gap in enumerate(gaps):
-            left, right = self._speller.sides(gap)
-            first = [] if left else self._speller.starts([capitalised(gap.replaces)])
-            (own,) = first or self._speller.words([gap.replaces])
-            if len(own) == 1 and self._speller.spells(own):
-                sequences[number] = (*left, *own, *right), len(left)
+            left, right = speller.sides(gap)
+            before, word, after = outer_marks(gap.replaces)
+            (opening,) = (speller.words if left and before else speller.starts)([before])
+            spell = speller.words if left and not before else speller.starts
+            (own,) = spell([word if left else capitalised(word)])
+            if len(own) == 1 and speller.spells(own):
+                (closing,) = speller.continuations([after])
+                sequences[number] = (*left, *opening, *own, *closing, *right), len(left + opening)
         for numbers, rows in self._readout.echo(sequences):
             for number, log_probs in zip(numbers, rows, strict=True):
                 found[number] = self._likeliest(gaps[number], log_probs, count)

@@ -52,6 +52,7 @@ class Speller:
         """On one line, and without control characters."""
         with self._lock:
             text: str = self.tokenizer.decode(list(pieces))
+        text = text.removeprefix("##")  # a first piece that would continue a word
         return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
     def spells(self, pieces: Pieces) -> bool:

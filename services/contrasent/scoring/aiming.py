@@ -10,6 +10,7 @@ from fastapi import APIRouter, Response
 
 from contrasent.core.aims import Aim, Style
 from contrasent.core.errors import UnknownStyleError
+from contrasent.core.limits import STYLES_KEPT
 from contrasent.models.model import LanguageModel
 from contrasent.schemas.aiming import (
     ASCEND_PATH,
@@ -28,8 +29,6 @@ from contrasent.schemas.aiming import (
 from contrasent.schemas.jobs import Health
 from contrasent.schemas.scoring import QUEUED_HEADER
 
-_KEPT = 16
-
 
 class _Styles:
     """Those that callers have sent, so that later requests can name them by hash."""
@@ -43,7 +42,7 @@ class _Styles:
             if request.style is not None:
                 sent = Style(request.style)
                 self._recent[sent.hash] = sent
-                if len(self._recent) > _KEPT:
+                if len(self._recent) > STYLES_KEPT:
                     self._recent.popitem(last=False)
             return aim_of(request.aim, self._find)
 

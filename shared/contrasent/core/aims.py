@@ -30,6 +30,11 @@ class Neuron:
         return (1,)
 
 
+def neuron_at(place: int, layers: Sequence[int], units: Sequence[int]) -> tuple[int, int]:
+    """A sweep's layer and unit. The units of one layer follow each other."""
+    return layers[place // len(units)], units[place % len(units)]
+
+
 def neuron_label(layer: int, unit: int) -> str:
     return f"layer={layer} unit={unit}"
 

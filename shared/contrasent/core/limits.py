@@ -12,6 +12,7 @@ MAX_SHORTLIST = 100
 MAX_CHECKED_SENTENCES = 500  # in one check of a readout
 MAX_SETTINGS = 64  # in one comparison
 MAX_STYLE_CHARACTERS = 2_000_000  # a quarter of an hour's reading on a CPU
+STYLES_KEPT = 8  # by a service. For BERT, each has 12 MB of Gram matrices
 MAX_STEPS = 10_000  # of gradient ascent, in one run
 MAX_FRAMES = 500  # that one run keeps
 MAX_STRIDE = 20  # steps in one request

@@ -1,12 +1,13 @@
 """The jobs that look inside one model: `dream`, `restyle`, and the baseline `excite`."""
 
+import re
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from itertools import product
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from contrasent.core.aims import Neuron, Restyling, Site
+from contrasent.core.aims import Aim, Neuron, Restyling, Site, neuron_at
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.materials import Materials
@@ -18,13 +19,31 @@ from contrasent.schemas.spec import DEFAULT_PROPOSER, CorpusSpec, EditingSpec, S
 
 DEFAULT_MODEL = DEFAULT_PROPOSER  # the paper's, which a deployment serves anyway
 
+
+def _listed(given: Any) -> list[Any]:
+    """One number is a list of one, and "8-12" is a range with both its ends."""
+    numbers: list[Any] = []
+    for item in given if isinstance(given, list) else [given]:
+        if isinstance(item, str) and (ends := re.fullmatch(r"(\d{1,9})-(\d{1,9})", item)):
+            span = range(int(ends[1]), int(ends[2]) + 1)
+            if not 0 < len(span) <= MAX_SENTENCES - len(numbers):
+                raise InputError(
+                    f"the range {item} is empty or too long; write the lower end first, "
+                    f"and give up to {MAX_SENTENCES} numbers"
+                )
+            numbers += span
+        else:
+            numbers.append(item)
+    return numbers
+
+
 # The model knows the ranges, and names them. These bounds only keep a number exact in JSON.
 Number = Annotated[int, Field(ge=-(2**31), le=2**31)]
 Numbers = Annotated[
     list[Number],
     Field(min_length=1, max_length=MAX_SENTENCES),
     BeforeValidator(
-        lambda given: given if isinstance(given, list) else [given],
+        _listed,
         json_schema_input_type=Number | list[Number],
     ),
 ]
@@ -42,6 +61,13 @@ class AimedSpec(Spec):
 
     def cohort(self) -> list[str]:
         return [self.model]
+
+    @abstractmethod
+    def aim(self, place: int, sentence: str, materials: Materials) -> Aim:
+        """Of the run in this place among the sentence's."""
+
+    def aims(self, materials: Materials) -> Sequence[Aim]:
+        return [self.aim(n, self.sentences[0], materials) for n in range(self.runs_per_sentence())]
 
     @model_validator(mode="before")
     @classmethod
@@ -88,8 +114,8 @@ class ExciteSpec(NeuronPlace, CorpusSpec, AimedSpec):
     unit: Number
     """The unit, counted from 0."""
 
-    def aims(self, sentence: str, materials: Materials) -> Sequence[Neuron]:
-        return [self.neuron(self.layer, self.unit)]
+    def aim(self, place: int, sentence: str, materials: Materials) -> Neuron:
+        return self.neuron(self.layer, self.unit)
 
 
 class PursuitSpec(MethodSettings, EditingSpec, AimedSpec):
@@ -116,9 +142,9 @@ class DreamSpec(NeuronPlace, PursuitSpec):
 
     kind: Literal["dream"] = "dream"
     layer: Numbers
-    """The block, counted from 1, or several."""
+    """The block, counted from 1, or several, as in 2,4,8-12."""
     unit: Numbers
-    """The unit, counted from 0, or several."""
+    """The unit, counted from 0, or several, as in 2,4,8-12."""
     allow_repeats: list[str] = like("allow_repeats")
 
     def read_by(self, method: Method) -> list[str]:
@@ -127,8 +153,8 @@ class DreamSpec(NeuronPlace, PursuitSpec):
     def runs_per_sentence(self) -> int:
         return len(self.layer) * len(self.unit)
 
-    def aims(self, sentence: str, materials: Materials) -> Sequence[Neuron]:
-        return [self.neuron(*pair) for pair in product(self.layer, self.unit)]
+    def aim(self, place: int, sentence: str, materials: Materials) -> Neuron:
+        return self.neuron(*neuron_at(place, self.layer, self.unit))
 
     @model_validator(mode="after")
     def _check_neurons(self) -> Self:
@@ -163,16 +189,18 @@ class RestyleSpec(PursuitSpec):
     evidence: float = Field(5, ge=-1000, le=1000)
     """By how many nats the reference must prefer a word for fluent to try it. Less is bolder."""
     beam: int = like("beam", 2)
+    patience: int = like(
+        "patience",
+        description="Stop after this many words without a gain, or a whole sweep if that is less.",
+    )
     max_loss: float = like("max_loss", 6.5)
     max_surprisal: float = like("max_surprisal", 16)
     edits: list[EditKind] = like("edits", ["replace", "insert"])
 
-    def aims(self, sentence: str, materials: Materials) -> Sequence[Restyling]:
+    def aim(self, place: int, sentence: str, materials: Materials) -> Restyling:
         assert materials.style is not None
         layers = None if self.layers is None else tuple(self.layers)
-        return [
-            Restyling(sentence, materials.style, layers, self.content_weight, self.style_weight)
-        ]
+        return Restyling(sentence, materials.style, layers, self.content_weight, self.style_weight)
 
     def read_by(self, method: Method) -> list[str]:
         return super().read_by(method) + (["start"] if method == "sleeptalk" else ["evidence"])

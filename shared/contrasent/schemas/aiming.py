@@ -73,7 +73,7 @@ Texts = Annotated[Sequence[str], Field(max_length=MAX_SENTENCES)]
 class AimCheck(Input):
     """It reads no style, so the service need not hold one."""
 
-    aims: list[AimMessage]
+    aims: list[AimMessage] = Field(min_length=1)
     texts: Texts
     decodes: bool
 

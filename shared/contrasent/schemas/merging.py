@@ -1,10 +1,9 @@
 """Joining a job's runs into its document."""
 
 from collections.abc import Iterable
-from itertools import product
 from typing import Any
 
-from contrasent.core.aims import neuron_label
+from contrasent.core.aims import neuron_at, neuron_label
 from contrasent.schemas.drop_off import drop_offs
 from contrasent.schemas.jobs import Status
 from contrasent.schemas.results import (
@@ -22,27 +21,26 @@ from contrasent.schemas.results import (
 from contrasent.schemas.summary import summarise
 
 
-def labels_of(spec: dict[str, Any]) -> list[str]:
-    """The settings under which each sentence is run, if the job has such."""
+def count_settings(spec: dict[str, Any]) -> int:
+    """Under how many each sentence is run. A dream's are its neurons."""
     if spec["kind"] == "dream":
-        return [neuron_label(*pair) for pair in product(spec["layer"], spec["unit"])]
-    return [setting["label"] for setting in spec.get("settings", ())]
+        return len(spec["layer"]) * len(spec["unit"])
+    return len(spec.get("settings") or [None])
 
 
 def count_runs(spec: dict[str, Any]) -> int:
     """Of a job that has one for each sentence and setting."""
-    return len(spec["sentences"]) * max(1, len(labels_of(spec)))
+    return len(spec["sentences"]) * count_settings(spec)
 
 
 def place_of(spec: dict[str, Any], number: int) -> dict[str, Any]:
     """A run's `index`, `sentence` and `setting`."""
-    labels = labels_of(spec)
-    index, place = divmod(number, max(1, len(labels)))
-    return {
-        "index": index,
-        "sentence": "" if spec["kind"] in CORPUS_KINDS else spec["sentences"][index],
-        "setting": labels[place] if labels else None,
-    }
+    index, place = divmod(number, count_settings(spec))
+    setting = spec["settings"][place]["label"] if "settings" in spec else None
+    if spec["kind"] == "dream":
+        setting = neuron_label(*neuron_at(place, spec["layer"], spec["unit"]))
+    sentence = "" if spec["kind"] in CORPUS_KINDS else spec["sentences"][index]
+    return {"index": index, "sentence": sentence, "setting": setting}
 
 
 def as_it_stands(result: StoredResult | None, status: Status) -> StoredResult | None:

@@ -10,7 +10,14 @@ from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_FRAMES, MAX_STEPS
 from contrasent.core.sentence import EditKind
 from contrasent.schemas.base import Input
-from contrasent.schemas.settings import DEFAULT_TIME_LIMIT, Name, Place, SearchSettings, like
+from contrasent.schemas.settings import (
+    CEILINGS,
+    DEFAULT_TIME_LIMIT,
+    Name,
+    Place,
+    SearchSettings,
+    like,
+)
 
 Method = Literal["fluent", "sleeptalk"]
 
@@ -67,10 +74,8 @@ class MethodSettings(FluentSettings, SleepTalkSettings, _Choice):
         given = self.model_dump(
             include={*self.read_by("fluent"), "seed"} & set(SearchSettings.model_fields)
         )
-        if self.fluency is False:  # a ceiling that was not set must not count as set
-            for field in ("max_loss", "max_surprisal"):
-                if given[field] == type(self).model_fields[field].default:
-                    del given[field]
+        if self.fluency is False:
+            given = {field: value for field, value in given.items() if field not in CEILINGS}
         return SearchSettings(**given, sampler="masked", two_masks=0, screening=0)
 
     def read_by(self, method: Method) -> list[str]:
@@ -87,16 +92,17 @@ class MethodSettings(FluentSettings, SleepTalkSettings, _Choice):
         if given.get("method", "sleeptalk" if is_paper else "fluent") == "sleeptalk":
             return {"method": "sleeptalk", **(cls.PAPER if is_paper else {}), **given}
         limited = given.get("max_evaluations") is not None or given.get("time_limit") is not None
-        return given if limited else given | {"time_limit": DEFAULT_TIME_LIMIT}
+        implied = {"fluency": True} if any(field in given for field in CEILINGS) else {}
+        return implied | given | ({} if limited else {"time_limit": DEFAULT_TIME_LIMIT})
 
     @model_validator(mode="after")
     def _check_method(self) -> Self:
         other: Method = "sleeptalk" if self.method == "fluent" else "fluent"
-        for field in self.read_by(other):
+        ignored = dict.fromkeys(CEILINGS if self.fluency is False else (), "fluency")
+        ignored |= dict.fromkeys(self.read_by(other), f"the method {other}")
+        for field, reader in ignored.items():
             if getattr(self, field) != type(self).model_fields[field].default:
-                raise InputError(
-                    f"the {field} setting needs the method {other}; choose that, or drop it"
-                )
+                raise InputError(f"the {field} setting needs {reader}; choose that, or drop it")
         if self.method == "fluent":
             if self.preset == "paper":
                 raise InputError("the preset paper is of the method sleeptalk; drop one of the two")

@@ -32,7 +32,7 @@ _LENGTH_SLACK = 3
 _SHORTEST = 3
 _FALSE = ("false", "0", "no", "off", "f", "n")  # as pydantic reads them
 _ACCEPTANCE_OF = {"discount": "discounted", "temperature": "annealing", "cooling": "annealing"}
-_CEILINGS = ("max_loss", "max_surprisal")
+CEILINGS = ("max_loss", "max_surprisal")
 # Where these differ from the fields' own defaults, which are the sweep's.
 _CLIMB = {"strategy": "climb", "sampler": "masked", "screening": 0, "fluency": False, "keep": 0}
 _THESIS = {
@@ -70,7 +70,7 @@ def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
         implied["sampler"] = "masked"
     if given.get("sampler") == "random":  # the judge would refuse nearly all of its words
         implied["fluency"] = False
-    if any(field in given for field in _CEILINGS):
+    if any(field in given for field in CEILINGS):
         implied["fluency"] = True
     return implied
 
@@ -194,7 +194,7 @@ class SearchSettings(Measure):
         if not self.may_read("two_masks"):
             ignored["two_masks"] = "the sampler masked or masked-pos"
         if self.fluency is False:
-            ignored |= dict.fromkeys((*_CEILINGS, "front"), "fluency")
+            ignored |= dict.fromkeys((*CEILINGS, "front"), "fluency")
         return super().ignored() | ignored
 
     def confirms(self) -> bool:

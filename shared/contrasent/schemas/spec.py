@@ -61,8 +61,8 @@ class Spec(Input):
         """The job is refused unless every model can read these."""
         return self.sentences
 
-    def aims(self, sentence: str, materials: Materials) -> Sequence[Aim]:
-        """Of a job that looks inside its model: what each of the sentence's runs pursues."""
+    def aims(self, materials: Materials) -> Sequence[Aim]:
+        """Of a job that looks inside its model: what the runs of its first sentence pursue."""
         return []
 
     def decodes(self) -> bool:

@@ -27,10 +27,10 @@ class LocalJob:
         if (proposer := spec.helpers().get("proposer")) is not None:
             scorers[proposer].propose([], 1)
         materials = resources.materials(spec, [scorers[name].info() for name in spec.cohort()])
-        self._aims = spec.aims(spec.sentences[0], materials)
+        self._aims = spec.aims(materials)
         if self._aims:
-            self._dreamer = scorers[spec.cohort()[0]].dreamer()
-            self._dreamer.check(self._aims, [s.text for s in required], spec.decodes())
+            dreamer = scorers[spec.cohort()[0]].dreamer()
+            dreamer.check(self._aims, [sentence.text for sentence in required], spec.decodes())
         self._spec = spec
         self._inputs = spec.split()
         start = spec.first_checkpoint()
@@ -47,8 +47,8 @@ class LocalJob:
         if file is not None and file.runs:
             self._resume(file)
         yield self._progress()
-        for aim in self._aims[:1]:  # reading a long style is no part of the first run's time
-            self._dreamer.prepare(aim)
+        if self._aims:  # reading a long style is no part of the first run's time
+            self._resources.scorers[self._spec.cohort()[0]].dreamer().prepare(self._aims[0])
         while pending := self._pending():
             report = run_slice(
                 self._assign(pending[: self._at_once]), self._resources, _SLICE_SECONDS

@@ -37,8 +37,7 @@ class NetworkDreamer:
             )
         for aim in aims:
             self._gauges.check(aim)
-        for aim in aims[:1]:
-            self._spell(aim, texts)
+        self._spell(aims[0], texts)
 
     def prepare(self, aim: Aim) -> None:
         self._gauges.of(aim)

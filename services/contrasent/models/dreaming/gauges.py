@@ -1,5 +1,6 @@
 """From an aim to what is read in a network, and to the terms that this gives."""
 
+import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Protocol
@@ -7,6 +8,7 @@ from typing import Protocol
 import torch
 
 from contrasent.core.aims import Aim, Neuron, Restyling, Style
+from contrasent.core.limits import STYLES_KEPT
 from contrasent.models.devices import Turns
 from contrasent.models.dreaming.blocks import Blocks, Tap
 from contrasent.models.dreaming.neuron import NeuronGauge
@@ -30,7 +32,8 @@ class Gauges:
         self._blocks = blocks
         self._passes = passes
         self._turns = turns
-        self._reference = lru_cache(maxsize=4)(self._open_reference)
+        self._reference = lru_cache(STYLES_KEPT)(self._open_reference)
+        self._opening = threading.Lock()  # or callers who come together would each open their own
         self._content = lru_cache(maxsize=64)(self._read_content)
 
     def check(self, aim: Aim) -> None:
@@ -45,8 +48,9 @@ class Gauges:
         if isinstance(aim, Neuron):
             return NeuronGauge.of(aim, self._blocks)
         taps = self._taps(aim)
-        grams = self._reference(aim.style, taps).grams(self._turns)
-        return StyleGauge(taps, self._content(aim.content, taps), grams)
+        with self._opening:
+            reference = self._reference(aim.style, taps)
+        return StyleGauge(taps, self._content(aim.content, taps), reference.grams(self._turns))
 
     def _taps(self, aim: Restyling) -> tuple[Tap, ...]:
         layers = aim.layers or range(1, len(self._blocks) + 1)[-_STYLE_LAYERS:]

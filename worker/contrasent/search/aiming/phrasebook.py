@@ -1,6 +1,7 @@
 """A style reference's own words and phrases, and where it would use them."""
 
 import math
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,12 +9,14 @@ from functools import cache, lru_cache
 from itertools import islice, takewhile
 
 from contrasent.core.aims import Style
-from contrasent.core.sentence import CLOSING_MARKS, bare, unpunctuated
+from contrasent.core.sentence import CLOSING_MARKS, bare, outer_marks, unpunctuated
 from contrasent.core.wordlist import usual_case, word_counts
 
 Phrase = tuple[str, ...]  # of bare words
 
 EDGE = "|"  # stands before a passage's first word, and after its last
+PAUSE = ","  # stands for any mark that ends a clause, across which words do not belong together
+_CLAUSE_MARK = re.compile(r"[,;:.!?—…]")
 _ORDER = 3
 _DISCOUNT = 0.75
 _LONGEST_PHRASE = 2
@@ -29,8 +32,9 @@ class Phrasebook:
         self._before: dict[str, Counter[Phrase]] = defaultdict(Counter)
         self._cases: dict[str, Counter[str]] = defaultdict(Counter)
         for passage in passages:
-            written = [word for word in passage.replace("--", " ").split() if bare(word)]
-            self._count((EDGE, *map(bare, written), EDGE))
+            text = passage.replace("--", "— ")
+            self._count((EDGE, *ended(tokens(text))))
+            written = text.split()
             for earlier, word in zip([".", *written], written, strict=False):
                 if earlier[-1] not in CLOSING_MARKS:  # else a capital may be the clause's
                     self._cases[bare(word)][unpunctuated(word)] += 1
@@ -69,8 +73,9 @@ class Phrasebook:
             for start in range(max(0, at + 1 - _ORDER), at + 1):
                 self._next[words[start:at]][words[at]] += 1
             for end in range(at + 1, min(at + _LONGEST_PHRASE + 1, len(words))):
-                self._after[words[at - 1]][words[at:end]] += 1
-                self._before[words[end]][words[at:end]] += 1
+                if PAUSE not in words[at:end]:
+                    self._after[words[at - 1]][words[at:end]] += 1
+                    self._before[words[end]][words[at:end]] += 1
 
     def _probability(self, context: Phrase, word: str) -> float:
         total = self._totals.get(context, 0)
@@ -88,6 +93,22 @@ class Phrasebook:
 @lru_cache(4)
 def phrasebook_of(style: Style) -> Phrasebook:
     return Phrasebook(style.passages)
+
+
+def tokens(text: str) -> list[str]:
+    """Its bare words, and its pauses."""
+    found: list[str] = []
+    for word in text.split():
+        before, core, after = outer_marks(word)
+        found += [bare(core)] if core else []
+        if _CLAUSE_MARK.search(after if core else before) and found[-1:] != [PAUSE]:
+            found.append(PAUSE)
+    return found
+
+
+def ended(words: Sequence[str]) -> Phrase:
+    """The edge takes the place of a last pause, which a text may or may not write."""
+    return (*(words[:-1] if words and words[-1] == PAUSE else words), EDGE)
 
 
 def in_general(word: str) -> float:

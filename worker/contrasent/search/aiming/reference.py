@@ -13,8 +13,8 @@ from itertools import combinations
 
 import numpy as np
 
-from contrasent.core.sentence import Gap, bare, outer_marks
-from contrasent.search.aiming.phrasebook import EDGE, Phrase, Phrasebook, in_general
+from contrasent.core.sentence import CLOSING_MARKS, Gap, bare
+from contrasent.search.aiming.phrasebook import EDGE, Phrase, Phrasebook, ended, in_general, tokens
 from contrasent.search.part import Context
 from contrasent.search.questions import Asking, ask_proposer
 from contrasent.search.samplers.base import Sampler
@@ -53,9 +53,9 @@ class ReferenceSampler(Sampler):
         place = _Place(
             self._book,
             self._evidence,
-            (EDGE, *_bare_words(gap.left)),
+            (EDGE, *tokens(gap.left)),
             old,
-            (*_bare_words(gap.right), EDGE),
+            ended(tokens(f"{gap.replaces} {gap.right}")[len(old) :]),
             [self._prices(word, found or []) for word, found in zip(old, lists, strict=True)],
         )
         merits = {new: place.merit(new) for new in place.rivals() if old or len(new) == gap.width}
@@ -124,17 +124,13 @@ class _Place:
         return best
 
 
-def _bare_words(text: str) -> list[str]:
-    return list(filter(None, map(bare, text.split())))
-
-
 def _words_of(gap: Gap) -> Iterator[Gap]:
-    """A gap for each of the words that it replaces, with their punctuation outside."""
+    """A gap for each of the words that it replaces."""
     words = gap.replaces.split()
     for place, word in enumerate(words):
-        before, core, after = outer_marks(word)
-        left, right = [gap.left, *words[:place], before], [after, *words[place + 1 :], gap.right]
-        yield Gap(" ".join(left).strip(), " ".join(right).strip(), replaces=core)
+        left, right = " ".join([gap.left, *words[:place]]), " ".join(words[place + 1 :])
+        space = " " if gap.right.strip(CLOSING_MARKS) else ""
+        yield Gap(left.strip(), f"{right}{space}{gap.right}".strip(), replaces=word)
 
 
 def _written_out(old: Phrase) -> list[Phrase]:

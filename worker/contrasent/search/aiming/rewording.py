@@ -1,44 +1,65 @@
 """Edits that change a text's words, and leave its punctuation and capitals where they are."""
 
-from dataclasses import replace
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from contrasent.core.sentence import Edit, Sentence, capitalised, outer_marks
 from contrasent.core.wordlist import usual_case
+from contrasent.search.constraints import Rule
 from contrasent.search.pool import Pool
 from contrasent.search.questions import Asking
 
+_SENTENCE_END = re.compile(r"[.!?]\W*$")
+
 
 class KeepsMarks:
-    """No edit swallows a mark, or goes before an opening mark or an inner sentence's capital."""
+    """No edit swallows a mark, or goes before an opening mark or an inner sentence."""
 
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
-        if edit.kind == "insert":
-            word = sentence.words[edit.position]
-            return not outer_marks(word)[0] and (edit.position == 0 or usual_case(word) == word)
-        marks = [mark for word in sentence.words[edit.removed] for mark in outer_marks(word)[::2]]
-        return not any(marks if edit.kind == "delete" else marks[1:-1])
+        if edit.kind == "replace":
+            return not any(_marks(sentence, edit)[1:-1])
+        if edit.kind == "delete" and any(_marks(sentence, edit)):
+            return False
+        if outer_marks(sentence.words[edit.position])[0]:
+            return False
+        return edit.position == 0 or not _has_its_places_capital(sentence, edit.position)
 
 
+@dataclass(frozen=True, kw_only=True)
 class RewordingPool(Pool):
-    """A replacement may have more words than it removes, where an insertion could go."""
+    """A replacement may have more words than it removes, if `room` would let them be inserted."""
+
+    room: Sequence[Rule]
 
     def fill(self, sentence: Sentence, blank: Edit, rng: np.random.Generator) -> Asking[list[Edit]]:
         edits = yield from super().fill(sentence, blank, rng)
         return [_dressed(sentence, edit) for edit in edits if self._has_room(sentence, edit)]
 
     def _has_room(self, sentence: Sentence, edit: Edit) -> bool:
-        extra = len(edit.added) - edit.width
-        return extra <= 0 or all(
-            rule.allows(sentence, Edit("insert", edit.position, width=extra)) for rule in self.scope
-        )
+        extra = Edit("insert", edit.position, width=len(edit.added) - edit.width)
+        return extra.width <= 0 or all(rule.allows(sentence, extra) for rule in self.room)
+
+
+def _marks(sentence: Sentence, edit: Edit) -> list[str]:
+    """Before and after each word that it removes."""
+    return [mark for word in sentence.words[edit.removed] for mark in outer_marks(word)[::2]]
+
+
+def _has_its_places_capital(sentence: Sentence, position: int) -> bool:
+    """Whether another word there would have a capital too. That of a name or "I" does not tell."""
+    before, word, _ = outer_marks(sentence.words[position])
+    opens = bool(before or (position and _SENTENCE_END.search(sentence.words[position - 1])))
+    return usual_case(word) != word or (opens and word[:1].isupper())
 
 
 def _dressed(sentence: Sentence, edit: Edit) -> Edit:
     if edit.kind != "replace":
         return edit
-    removed = sentence.words[edit.removed]
-    before, first, _ = outer_marks(removed[0])
-    words = edit.word if usual_case(first) == first else capitalised(edit.word)
-    return replace(edit, word=before + words + outer_marks(removed[-1])[2])
+    marks = _marks(sentence, edit)
+    words = (
+        capitalised(edit.word) if _has_its_places_capital(sentence, edit.position) else edit.word
+    )
+    return replace(edit, word=marks[0] + words + marks[-1])

@@ -49,4 +49,4 @@ def _paths(axes: Axes, points: Embeddings, steps: list[int], title: str) -> Path
     axes.plot(paths[..., 0], paths[..., 1], color=GREY, lw=0.6, zorder=1)
     axes.set(title=title, xticks=[], yticks=[])
     shades = np.repeat(steps, points.shape[1])
-    return axes.scatter(*paths.reshape(-1, 2).T, c=shades, s=10, cmap="viridis", zorder=2)
+    return axes.scatter(paths[..., 0], paths[..., 1], c=shades, s=10, cmap="viridis", zorder=2)

@@ -78,7 +78,8 @@ class Selection:
         return Series(series.source, series.label, series.settings, runs)
 
     def _series(self) -> list[Series]:
-        found = [one for name, document in self.documents.items() for one in _split(name, document)]
+        alone = len(self.documents) == 1
+        found = [one for entry in self.documents.items() for one in _split(*entry, alone)]
         if self.setting is None:
             return found
         if not (chosen := [one for one in found if one.label == self.setting]):
@@ -87,14 +88,15 @@ class Selection:
         return chosen
 
 
-def _split(source: str, document: Results) -> list[Series]:
+def _split(source: str, document: Results, alone: bool) -> list[Series]:
     if not document.results:
         raise InputError(f"{source} holds no results; plot a job that has scored a sentence")
     if document.spec.get("kind") == "dream":
         by_neuron: dict[str, list[RunResult]] = defaultdict(list)
         for run in document.results:
             by_neuron[getattr(run, "setting", "")].append(run)
-        return [Series(source, label, document.spec, runs) for label, runs in by_neuron.items()]
+        prefix = "" if alone else f"{Path(source).stem}: "
+        return [Series(source, prefix + n, document.spec, runs) for n, runs in by_neuron.items()]
     if "settings" not in document.spec:
         return [Series(source, Path(source).stem, document.spec, document.results)]
     compared = [run for run in document.results if isinstance(run, ComparedResult)]

@@ -76,8 +76,9 @@ def _plain(text: str) -> list[Span]:
 
 def _marked(before: str, move: Step) -> list[Span]:
     words, start = Sentence.parse(move.sentence).words, move.position
-    end = start if move.edit == "delete" else start + move.width
-    gone = [] if move.edit == "insert" else Sentence.parse(before).words[start : start + move.width]
+    old = Sentence.parse(before).words
+    gone = () if move.edit == "insert" else old[start : start + move.width]
+    end = start + len(gone) + len(words) - len(old)
     spans: list[Span] = [
         (" ".join(words[:start]), {}),
         (f"[{' '.join(gone)}]" if gone else "", _GONE),

@@ -1,7 +1,7 @@
 """The method fluent of `dream` and `restyle`: the usual sweep, with an aim as its objective."""
 
 from dataclasses import replace
-from typing import cast
+from typing import Any
 
 from contrasent.core.limits import MAX_OFFERS
 from contrasent.core.materials import Materials
@@ -21,7 +21,6 @@ from contrasent.search.part import Context
 from contrasent.search.pool import Pool
 from contrasent.search.questions import Asking
 from contrasent.search.state import SearchState
-from contrasent.search.sweep import Sweep
 from contrasent.worker.runners.outcome import Ending
 from contrasent.worker.runners.pursuit import Findings, Pursuit
 from contrasent.worker.runners.searching import SearchRunner
@@ -39,12 +38,14 @@ class _FluentRunner(SearchRunner):
         pursuit: Pursuit,
         settings: SearchSettings,
         pool: Pool,
+        **options: Any,
     ) -> None:
+        """`options` are those of `search_for`."""
         self._pursuit = pursuit
         self._findings = Findings()
         judged = "judge" in spec.helpers()
         objective = AimObjective(pool.sampler.context, pursuit.aim)
-        search = search_for(settings, objective, pool, run.input.repeat, judged)
+        search = search_for(settings, objective, pool, run.input.repeat, judged, **options)
         super().__init__(run, pursuit.index, settings, search, judged, exact=True)
 
     def _result(self, state: SearchState) -> SynthesisResult:
@@ -70,6 +71,7 @@ class FluentRestyleRunner(_FluentRunner):
         pool = RewordingPool(
             sampler=ReferenceSampler(context, phrasebook_of(materials.style), spec.evidence),
             scope=[*scope_for(settings, pursuit.seed), KeepsMarks()],
+            room=scope_for(settings.model_copy(update={"edits": ["insert"]}), pursuit.seed),
             repeats=AnyRepeats(),
             rules=[WholeWords(any_number=True), *word_rules_for(settings, context)],
             proposals=settings.proposals,
@@ -78,10 +80,9 @@ class FluentRestyleRunner(_FluentRunner):
         # The offers are few and leave little to chance, so a whole sweep without a gain ends it.
         _, longest = settings.length_bounds(pursuit.seed)
         settings = settings.model_copy(update={"patience": min(settings.patience, longest)})
-        super().__init__(spec, run, pursuit, settings, pool)
-        sweep = cast(Sweep, self._search)
-        fluency = sweep.fluency and replace(sweep.fluency, misfit=_MISFIT_IN_A_STYLE)
-        self._search = replace(sweep, every_width=True, fluency=fluency)
+        super().__init__(
+            spec, run, pursuit, settings, pool, misfit=_MISFIT_IN_A_STYLE, every_width=True
+        )
 
     def _end(self, state: SearchState) -> Asking[Ending]:
         ending, aim = (yield from super()._end(state)), self._pursuit.aim

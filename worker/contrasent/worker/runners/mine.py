@@ -25,10 +25,7 @@ _SAFETY = 2  # an error not yet seen is taken to be at most this many times the 
 _SCREENED_PER_EARLY_LEAD = 256
 _EXACT_COST = 30  # in screened scores
 _ALMOST_DONE = 0.999
-_UNFIT = (
-    "it has more pieces than a model has positions, or none where a neuron is read; "
-    "change its length"
-)
+TOO_LONG = "it has more pieces than a model has positions; shorten it"
 
 Reading = tuple[Scored, list[str]]  # with the models' warnings
 
@@ -46,7 +43,10 @@ class CorpusRunner:
         context: Context,
         objective: Callable[[Context], Objective],
         screening: float = 0,
+        unfit: str = TOO_LONG,
     ) -> None:
+        """`unfit` is why a sentence is left out if a model refuses its length."""
+        self._unfit = unfit
         self._run = run
         self._top = top
         self._context = context
@@ -126,7 +126,7 @@ class CorpusRunner:
         """Those that the models can read, and the summary with the others left out."""
         readings = yield from together(self._read_one(place, tolerance) for place in places)
         read = {place: one for place, one in zip(places, readings, strict=True) if one}
-        rejects = [Reject(index=place, reason=_UNFIT) for place in places if place not in read]
+        rejects = [Reject(index=place, reason=self._unfit) for place in places if place not in read]
         return read, self._corpus.rejecting(rejects)
 
     def _read_one(self, place: int, tolerance: float) -> Asking[Reading]:

@@ -33,7 +33,7 @@ class Pursuit:
     def of(cls, spec: PursuitSpec, run: AssignedRun, materials: Materials) -> Self:
         index, place = divmod(run.index, spec.runs_per_sentence())
         seed = Sentence.parse(run.input.sentence)
-        return cls(index, seed, spec.aims(seed.text, materials)[place])
+        return cls(index, seed, spec.aim(place, seed.text, materials))
 
     def result(self, plain: SynthesisResult, found: Findings) -> DreamResult | RestyleResult:
         texts = [one.sentence for one in found.frames or plain.front] or [plain.sentence]

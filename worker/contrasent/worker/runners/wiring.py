@@ -11,7 +11,7 @@ from contrasent.schemas.specs import CohortSpec
 from contrasent.search import constraints
 from contrasent.search.acceptance import Acceptance, Annealing, Discounted, Greedy
 from contrasent.search.climb import HillClimb
-from contrasent.search.fluency import Fluency
+from contrasent.search.fluency import MISFIT, Fluency
 from contrasent.search.objectives.base import Objective
 from contrasent.search.part import Context, build
 from contrasent.search.pool import Pool
@@ -39,7 +39,14 @@ def objective_for(measure: Measure, context: Context) -> Objective:
 
 
 def search_for(
-    search: SearchSettings, objective: Objective, pool: Pool, repeat: int, judged: bool
+    search: SearchSettings,
+    objective: Objective,
+    pool: Pool,
+    repeat: int,
+    judged: bool,
+    *,
+    misfit: float = MISFIT,
+    every_width: bool = False,
 ) -> Search:
     shared: dict[str, Any] = {
         "objective": objective,
@@ -49,9 +56,9 @@ def search_for(
         "tolerance": search.screening,
     }
     if judged and search.fluency is not False:
-        shared["fluency"] = Fluency(search.max_loss, search.max_surprisal)
+        shared["fluency"] = Fluency(search.max_loss, search.max_surprisal, misfit)
     if search.strategy == "sweep":
-        return Sweep(**shared, width=search.beam)
+        return Sweep(**shared, width=search.beam, every_width=every_width)
     return HillClimb(**shared, acceptance=acceptance_for(search))
 
 
