@@ -24,6 +24,7 @@ TEXTS = [
 LAYERS, UNITS = [1, 2, 4, 8, 12], [0, 1, 2]
 SWEEPS: dict[str, dict[str, Any]] = {
     "default": {"method": "sleeptalk", "steps": 200},
+    "plain": {"method": "sleeptalk", "steps": 80, "rate": 0.03, "normalize": False, "every": 8},
     "paper": {"preset": "paper", "steps": 20, "every": 2},
 }
 

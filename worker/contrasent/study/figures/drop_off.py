@@ -46,4 +46,4 @@ def _curves(axes: Axes, groups: dict[str, Sequence[DropOff]]) -> None:
     axes.set(xlabel="step")
     axes.margins(x=0)
     if len(groups) <= _MOST_NAMED:
-        axes.legend(loc="upper right", fontsize=9)
+        axes.legend(loc="best", fontsize=9)
