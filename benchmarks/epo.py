@@ -2,7 +2,7 @@
 
 EPO (Thompson, Straznickas and Sklar, 2024) keeps a text for each weight on fluency, and swaps
 single pieces along the gradient. Its settings here are the defaults of its authors' code. It starts
-from the same seed, since a minute on a CPU gives it too few rounds to find English from noise.
+from the same seed, since so short a time on a CPU gives it too few rounds to find English from noise.
 """
 
 import argparse
@@ -117,6 +117,6 @@ def main(units: int, seconds: float, device: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--units", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--device", default="cpu")
     main(**vars(parser.parse_args()))

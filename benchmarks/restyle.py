@@ -21,9 +21,9 @@ from contrasent.core.materials import file_hash
 from contrasent.files.corpora import read_corpus
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, RestyleSpec
 from contrasent.schemas.spec import DEFAULT_JUDGE
-from support import REFEREE, load, losses, print_table, run_once
+from support import REFEREE, load, losses, print_table, run_once, seeds
 
-HELD_OUT, SHOWN, RESAMPLES = 50, 2, 300
+HELD_OUT, SHOWN, EVERYDAY, RESAMPLES = 50, 2, 6, 300
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 METHODS: dict[str, dict[str, Any]] = {
     "sleeptalk": {"method": "sleeptalk", "every": 200},
@@ -70,6 +70,17 @@ def main(pairs: Path, play: Path, folder: Path, device: str) -> None:
     print(f"BLEU of fluent less that of copying: {low:.1f} to {high:.1f} (95%, over verses)\n")
     for number in range(SHOWN):
         print_table(["", "text"], [[name, texts[number]] for name, texts in examples.items()])
+    everyday, columns = seeds()[:EVERYDAY], []
+    for evidence in (5, 0):
+        spec = RestyleSpec(
+            sentences=everyday,
+            style=file_hash(styles["play"]),
+            evidence=evidence,
+            **METHODS["fluent"],
+        ).with_defaults(DEFAULT_MODEL, DEFAULT_JUDGE)
+        found = run_once(spec, models, folder / f"everyday-{evidence}.json", styles["play"])
+        columns.append([result.sentence for result in found.results])
+    print_table(["seed", "the play", "with evidence 0"], list(zip(everyday, *columns, strict=True)))
     if _bleu(outputs["fluent"], wanted) <= _bleu(inputs, wanted):
         raise SystemExit("the method fluent does not beat copying")
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from contrasent.models.dreaming.blocks import Tap, tensor_in
-from contrasent.models.dreaming.products import quick_products
+from contrasent.models.dreaming.products import QuickProducts
 from contrasent.models.readouts.base import Readout
 from contrasent.models.rows import Row, batches
 from contrasent.models.speller import Pieces
@@ -26,6 +26,7 @@ class Passes:
         self._readout = readout
         self._before, self._after = readout.frame
         self._table: Any = readout.encoder.get_input_embeddings()
+        self._products = QuickProducts(readout.encoder)
         self.vocabulary_size: int = self._table.num_embeddings
         self.most_pieces = (readout.positions or 2**31) - len(self._before + self._after)
 
@@ -71,7 +72,7 @@ class Passes:
                     hooks.enter_context(tap.module.register_forward_pre_hook(hook(tap)))
                 else:
                     hooks.enter_context(tap.module.register_forward_hook(hook(tap)))
-            hooks.enter_context(quick_products(self._readout.network, sum(map(len, rows))))
+            hooks.enter_context(self._products.for_rows(sum(map(len, rows))))
             hooks.enter_context(self._standing_in(embeddings))
             self._readout.encoder(**self._inputs(rows))
         return [_wide(self._own(found[tap])) for tap in taps]

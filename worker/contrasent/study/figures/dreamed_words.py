@@ -25,7 +25,7 @@ def draw(selection: Selection) -> Figure:
     axes.margins(y=0.01)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(
-        title=f"The commonest {len(words)} of {len(counts)} words that the seeds lack",
+        title=f"Words that the seeds lack: the top {len(words)} of {len(counts)}",
         xlabel=f"occurrences in {len(runs)} run{'s' * (len(runs) > 1)}",
     )
     return figure
