@@ -1,8 +1,8 @@
 """Fluent dreams on GPT-2 against Evolutionary Prompt Optimization, in equal time.
 
 EPO (Thompson, Straznickas and Sklar, 2024) keeps a text for each weight on fluency, and swaps
-single pieces along the gradient. Its settings here are the defaults of its authors' code. It starts
-from the same seed, since so short a time on a CPU gives it too few rounds to find English from noise.
+single pieces along the gradient. Its settings are the defaults of its authors' code, less the
+restarts, which so few rounds never reach. It starts from the same seed, and not from noise.
 """
 
 import argparse
