@@ -13,6 +13,7 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 
 from contrasent.core.errors import StartupError
+from contrasent.core.version import VERSION
 from contrasent.gateway.store import database
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.tables import metadata
@@ -47,6 +48,9 @@ def test_a_released_store_opens_whole_and_its_jobs_resume(url, tmp_path, format)
     restore(format, url, tmp_path)
     expected = json.loads((DATA / format / "results.json").read_bytes())
     with closing(Store(url)) as store:
+        for job_id, document in expected.items():
+            if document["provenance"] and store.results.document(job_id).provenance is None:
+                document["provenance"]["version"] = VERSION  # it begins only now
         store.work_off()
         assert store.jobs.newest(JobQuery()).total == len(expected) >= 4
         for job_id, document in expected.items():

@@ -98,7 +98,7 @@ def test_a_messy_corpus_is_accounted_for():
 @pytest.mark.parametrize(
     ("sentences", "fields", "remedy"),
     [
-        (["Hi."] * (MAX_SENTENCES + 1), {}, "mine it in parts"),
+        (["Hi."] * (MAX_SENTENCES + 1), {}, "rank it in parts"),
         ([], {}, "give some"),
         (["...", "?"], {}, "no words"),
         (["Hi."], {"min_words": 2}, "widen min_words"),
