@@ -55,7 +55,7 @@ class HashModel:
             proposals.append([" ".join(words[i] for i in phrase) for phrase in orders[:count]])
         return proposals
 
-    def word_log_probs(self, sentences):
+    def word_log_probs(self, sentences, readout=None):
         """Each word's depends on the text up to it. The closing is seldom a surprise."""
         return [
             [

@@ -1,10 +1,11 @@
-"""A bounded cache of next-word distributions."""
+"""A bounded cache of what a model predicts after prefixes."""
 
 from collections import OrderedDict
+from collections.abc import Hashable, Sized
 
 from contrasent.core.protocols import LogProbs
 
-Key = tuple[str, str]  # the vocabulary's hash with the tolerance, and the prefix
+Key = tuple[Hashable, Sized]  # what was asked, and after which prefix
 
 _ENTRY_OVERHEAD = 400  # bytes of key, array header and links, which matter for small vocabularies
 

@@ -1,5 +1,6 @@
 """A loaded model, as a scorer of words: all that does not depend on how it is built."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from contrasent.core.errors import InputError, ModelError
-from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
+from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, require_readout
+from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.cache import PrefixCache
@@ -35,8 +37,19 @@ class LanguageModel(ABC):
         self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
     ) -> list[list[str]]: ...
 
-    @abstractmethod
-    def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]: ...
+    def word_log_probs(
+        self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT
+    ) -> list[list[float]]:
+        require_readout(readout, [self._info])
+        self.check(sentences, None)
+        with self.turns.take():
+            found = self._word_log_probs(sentences, readout)
+        if not all(math.isfinite(sum(values)) for values in found):
+            raise ModelError(
+                f"{self._info.name} gives probabilities that are zero or not numbers; "
+                "check its weights and its precision"
+            )
+        return found
 
     @abstractmethod
     def cheap_words(self, words: Sequence[str]) -> list[str]:
@@ -97,6 +110,11 @@ class LanguageModel(ABC):
         self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
     ) -> Iterator[tuple[str, LogProbs]]:
         """Each prefix with its words' log-probabilities, which need not sum to 1 yet."""
+
+    @abstractmethod
+    def _word_log_probs(
+        self, sentences: Sequence[Sentence], readout: WordReadout
+    ) -> list[list[float]]: ...
 
     @abstractmethod
     def _states(

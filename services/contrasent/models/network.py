@@ -1,18 +1,19 @@
 """A network of transformers, read piece by piece."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby
 
-from contrasent.core.errors import ModelError, TooLongError
+from contrasent.core.errors import TooLongError
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
+from contrasent.core.readouts import WordReadout
 from contrasent.core.sentence import Gap, Sentence, capitalised
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.dreaming.dreamer import NetworkDreamer
 from contrasent.models.model import LanguageModel
 from contrasent.models.proposer import Proposer
 from contrasent.models.readouts.base import Query, Readout
+from contrasent.models.readouts.both_ways import both_ways
 from contrasent.models.readouts.masked import MaskedReadout
 from contrasent.models.screening import Screen
 from contrasent.models.states import StateReader
@@ -58,18 +59,6 @@ class NetworkModel(LanguageModel):
             known = [self._speller.spells(pieces) for pieces in spelled[:-1]]
             warnings.append(self._unspellable(sentence, known))
         return warnings
-
-    def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
-        """Over the model's whole piece vocabulary."""
-        self.check(sentences, None)
-        with self.turns.take():
-            found = self._readout.word_log_probs(sentences)
-        if not all(math.isfinite(sum(values)) for values in found):
-            raise ModelError(
-                f"{self._info.name} gives probabilities that are zero or not numbers; "
-                "check its weights and its precision"
-            )
-        return found
 
     def cheap_words(self, words: Sequence[str]) -> list[str]:
         spelled = zip(words, self._speller.words(words), strict=True)
@@ -132,6 +121,16 @@ class NetworkModel(LanguageModel):
                 else:
                     found = self._readout.read([Query(context, trie) for context in group])
                 yield from zip(texts[start : start + size], found, strict=True)
+
+    def _word_log_probs(
+        self, sentences: Sequence[Sentence], readout: WordReadout
+    ) -> list[list[float]]:
+        if readout.looks_ahead:
+            assert isinstance(self._readout, MaskedReadout)
+            return both_ways(self._readout, sentences, readout)
+        if readout.name == "uncorrected":
+            return self._readout.piece_sums(sentences)
+        return self._readout.word_log_probs(sentences)
 
     def _states(
         self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling

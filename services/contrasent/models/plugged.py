@@ -6,6 +6,7 @@ import numpy as np
 
 from contrasent.core.errors import ModelError
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, WordModel
+from contrasent.core.readouts import WordReadout
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.model import LanguageModel
@@ -29,15 +30,6 @@ class PluggedModel(LanguageModel):
             self._require_spelt(vocabulary, list(map(knows, vocabulary.words)))
         return [self._unspellable(s, list(map(knows, s.words))) for s in sentences]
 
-    def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
-        """Closing punctuation is no word, and counts for nothing."""
-        found = []
-        with self.turns.take():
-            for sentence in sentences:
-                values = self._log_probs(["", *sentence.prefixes()[:-1]], sentence.words)
-                found.append([*np.diagonal(values).tolist(), 0.0])
-        return found
-
     def cheap_words(self, words: Sequence[str]) -> list[str]:
         return list(filter(self._model.knows, words))
 
@@ -47,6 +39,13 @@ class PluggedModel(LanguageModel):
         self.check([], vocabulary)
         for group in _groups(prefixes):
             yield from zip(group, self._log_probs(group, vocabulary.words), strict=True)
+
+    def _word_log_probs(
+        self, sentences: Sequence[Sentence], readout: WordReadout
+    ) -> list[list[float]]:
+        """Closing punctuation is no word, and counts for nothing."""
+        found = (self._log_probs(["", *s.prefixes()[:-1]], s.words) for s in sentences)
+        return [[*np.diagonal(values).tolist(), 0.0] for values in found]
 
     def _states(
         self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling

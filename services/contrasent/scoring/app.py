@@ -28,9 +28,9 @@ from contrasent.schemas.scoring import (
     ProposeRequest,
     ReadoutCheckRequest,
     SentenceLogProbs,
-    Sentences,
     StatesRequest,
     WordLogProbs,
+    WordLogProbsRequest,
 )
 from contrasent.scoring.aiming import aim_routes
 from contrasent.scoring.merged_model import MergedModel
@@ -140,18 +140,18 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
 
     @app.post("/v1/word-log-probs")
     def word_log_probs(
-        request: Annotated[Sentences, _example(_SENTENCES)],
+        request: Annotated[WordLogProbsRequest, _example(_SENTENCES)],
         response: Response,
         warn: Annotated[
             bool, Query(description="If false, `warnings` is left empty, which saves time.")
         ] = True,
     ) -> WordLogProbs:
-        """Each word's log-probability after the words before it.
+        """Each word's log-probability, by default after the words before it.
 
-        For a causal model it includes the probability that the word ends there.
+        For a causal model that includes the probability that the word ends there.
         """
         sentences = request.parsed()
-        log_probs, queued = merged.word_log_probs(sentences)
+        log_probs, queued = merged.word_log_probs(sentences, request.word_readout)
         _report_queued(response, queued)
         checked = model.check(sentences, None) if warn else [[] for _ in sentences]
         found = zip(sentences, log_probs, checked, strict=True)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from contrasent.core.protocols import LogProbs
+from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.model import LanguageModel
@@ -28,8 +29,8 @@ class MergedModel:
         self._prefixes: Merger[tuple[Vocabulary, float], str, LogProbs] = Merger(
             model.turns, lambda key, prefixes: list(model.next_word(prefixes, *key)), budget
         )
-        self._sentences: Merger[None, Sentence, list[float]] = Merger(
-            model.turns, lambda _, sentences: model.word_log_probs(sentences), budget
+        self._sentences: Merger[WordReadout, Sentence, list[float]] = Merger(
+            model.turns, lambda readout, sentences: model.word_log_probs(sentences, readout), budget
         )
 
     @property
@@ -44,6 +45,12 @@ class MergedModel:
         rows, queued = self._prefixes.ask((vocabulary, tolerance), prefixes, tokens)
         return np.array(rows), queued
 
-    def word_log_probs(self, sentences: Sequence[Sentence]) -> tuple[Sequence[list[float]], float]:
-        tokens = sum(len(sentence) + _SPECIAL_TOKENS for sentence in sentences)
-        return self._sentences.ask(None, sentences, tokens)
+    def word_log_probs(
+        self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT
+    ) -> tuple[Sequence[list[float]], float]:
+        rows = readout.orders if readout.name == "chain" else 1
+        tokens = sum(
+            (len(sentence) + _SPECIAL_TOKENS) * (rows * len(sentence) if readout.looks_ahead else 1)
+            for sentence in sentences
+        )
+        return self._sentences.ask(readout, sentences, tokens)

@@ -9,6 +9,7 @@ MAX_OFFERS = MAX_PROPOSALS + MAX_SENTENCE_WORDS  # words for one gap, with spare
 MAX_PHRASE_WORDS = 3
 MAX_BEAM = 256
 MAX_SHORTLIST = 100
+MAX_ORDERS = 100  # of one chain readout
 MAX_CHECKED_SENTENCES = 500  # in one check of a readout
 MAX_SETTINGS = 64  # in one comparison
 MAX_STYLE_CHARACTERS = 2_000_000  # a quarter of an hour's reading on a CPU

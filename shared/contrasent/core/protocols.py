@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from contrasent.core.dreaming import Dreamer
+from contrasent.core.errors import InputError
+from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 
@@ -69,6 +71,16 @@ class ModelInfo:
         return f"revision {self.revision}, {self.family}{tail}{ends}, {self.dtype}"
 
 
+def require_readout(readout: WordReadout, models: Sequence[ModelInfo]) -> None:
+    """At least one of the models must have a use for it."""
+    if readout.family not in (None, *(model.family for model in models)):
+        families = " and ".join(f"{model.name} is {model.family}" for model in models)
+        raise InputError(
+            f"the readout {readout.name} is for {readout.family} models, and {families}; "
+            "choose left-to-right, or another model"
+        )
+
+
 class Scorer(Protocol):
     """One model. Callers deal in words and never see its tokenizer."""
 
@@ -99,7 +111,9 @@ class Scorer(Protocol):
         swap two words' ranks.
         """
 
-    def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
+    def word_log_probs(
+        self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT
+    ) -> list[list[float]]:
         """Over all that the model can write: each word's, then the closing punctuation's."""
 
     def hidden_states(

@@ -85,6 +85,14 @@ class Sentence:
         """The text after word 1, ..., after word n."""
         return [" ".join(self.words[: end + 1]) for end in range(len(self))]
 
+    def beginning(self, words: int) -> "Sentence":
+        """A text to read for the first `words`: the whole, if they would end in a comma.
+
+        That would be read back as its closing.
+        """
+        head = Sentence(self.words[:words])
+        return head if head.text[-1].isalnum() else self
+
     def edited(self, edit: Edit) -> "Sentence":
         left, right = self._around(edit)
         words = (*left, *edit.added, *right)

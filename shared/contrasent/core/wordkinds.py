@@ -1,4 +1,4 @@
-"""Names and offensive words, which a search does not add by default (see data/NOTICE)."""
+"""Words that a search treats apart: names, offensive ones (see data/NOTICE) and prepositions."""
 
 import re
 from functools import cache, lru_cache
@@ -6,6 +6,14 @@ from importlib.resources import files
 
 from contrasent.core.sentence import WORDS_REMEMBERED, bare, unpunctuated
 from contrasent.core.wordlist import words_by_frequency
+
+# Without those that are mostly adverbs, such as "up" and "out".
+PREPOSITIONS = (
+    *("about", "above", "across", "after", "against", "along", "among", "at", "before", "behind"),
+    *("below", "beneath", "beside", "between", "beyond", "by", "during", "for", "from", "in"),
+    *("into", "of", "on", "onto", "over", "through", "to", "toward", "towards", "under", "until"),
+    *("upon", "with", "within", "without"),
+)
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 # A word between hyphens or other marks. It keeps its apostrophes: "don't" does not hold "Don".

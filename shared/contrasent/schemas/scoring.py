@@ -19,6 +19,7 @@ from contrasent.core.sentence import Gap, Sentence, parse_all, split_words
 from contrasent.core.version import VERSION
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.base import Input, Output
+from contrasent.schemas.readouts import ReadoutChoice
 from contrasent.schemas.vocabulary import VocabularyChoice
 
 FLOAT32_MEDIA_TYPE = "application/octet-stream"
@@ -98,6 +99,10 @@ class Sentences(Input):
 
     def parsed(self) -> list[Sentence]:
         return parse_all(self.sentences)
+
+
+class WordLogProbsRequest(ReadoutChoice, Sentences):
+    pass
 
 
 class CheckRequest(Sentences, VocabularyReference):

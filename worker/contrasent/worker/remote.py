@@ -17,8 +17,10 @@ from contrasent.core.errors import (
     UnknownVocabularyError,
 )
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
+from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
+from contrasent.schemas.readouts import ReadoutChoice
 from contrasent.schemas.scoring import (
     FLOAT32,
     MODEL_HEADER,
@@ -99,9 +101,13 @@ class RemoteScorer:
         body = {"gaps": [asdict(gap) for gap in gaps], "count": count, "masks": masks}
         return Proposed.model_validate_json(self._whole("/v1/propose", body)).words
 
-    def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
+    def word_log_probs(
+        self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT
+    ) -> list[list[float]]:
+        options = ReadoutChoice.of(readout).model_dump(exclude_defaults=True)
+
         def ask(post: Post, texts: list[str]) -> list[list[float]]:
-            response = post("/v1/word-log-probs?warn=false", {"sentences": texts}, None)
+            response = post("/v1/word-log-probs?warn=false", {"sentences": texts, **options}, None)
             found = WordLogProbs.model_validate_json(response.content)
             return [[*result.log_probs, result.closing_log_prob] for result in found.results]
 

@@ -1,6 +1,7 @@
 """What all readouts share: from reads to rows, to batches, to the pieces that were asked for."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from contrasent.core.protocols import Family, LogProbs
 from contrasent.core.sentence import Sentence
+from contrasent.models.cache import PrefixCache
 from contrasent.models.memory import fitted
 from contrasent.models.output import OutputLayer
 from contrasent.models.rows import Row
@@ -20,6 +22,8 @@ from contrasent.models.trie import WordTrie
 
 # On a CPU, a pass of its own costs about as much as this many pieces of padding.
 _CPU_PADDING = 32
+# A search asks about the same beginnings again and again, and here each word takes a row.
+_SUMS_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class Readout(ABC):
         self.padding = _CPU_PADDING if network.device.type == "cpu" else batch_pieces
         self.is_half = network.dtype != torch.float32
         self._output = OutputLayer(network)
+        self._sums = PrefixCache(_SUMS_BYTES)
 
     @property
     def encoder(self) -> Any:
@@ -113,6 +118,10 @@ class Readout(ABC):
 
     def pick(self, reads: Sequence[Read], wanted: Sequence[NDArray[np.int64]]) -> list[LogProbs]:
         """The log-probabilities of the pieces that are wanted at each read."""
+        return self.pick_from(self.rows(reads), wanted)
+
+    def pick_from(self, rows: Sequence[Row], wanted: Sequence[NDArray[np.int64]]) -> list[LogProbs]:
+        """The same, where the rows are laid out already."""
 
         def choose(numbers: list[int], logits: torch.Tensor) -> torch.Tensor:
             pieces = np.concatenate([wanted[number] for number in numbers])
@@ -120,10 +129,10 @@ class Readout(ABC):
             return self._log_probs_at(logits, self.tensor(owners), self.tensor(pieces))
 
         found: dict[int, LogProbs] = {}
-        for numbers, values in self.passes(self.rows(reads), choose):
+        for numbers, values in self.passes(rows, choose):
             ends = np.cumsum([len(wanted[number]) for number in numbers])
             found.update(zip(numbers, np.split(values, ends[:-1]), strict=True))
-        return [found[number] for number in range(len(reads))]
+        return [found[number] for number in range(len(wanted))]
 
     def passes(
         self,
@@ -145,15 +154,25 @@ class Readout(ABC):
 
     def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
         """For each sentence, each word's log-probability and then the closing punctuation's."""
-        spelled = [self.spell(sentence) for sentence in sentences]
-        queries = [
-            Query(sum(units[:i], ()), WordTrie([unit]))
-            for units in spelled
-            for i, unit in enumerate(units)
-            if unit
+        return self.piece_sums(sentences)
+
+    def piece_sums(self, sentences: Sequence[Sentence]) -> list[list[float]]:
+        """Of each word's own pieces. Words that follow one prefix share its read."""
+        keys = [
+            [(unit, sum(units[:i], ())) for i, unit in enumerate(units)]
+            for units in map(self.spell, sentences)
         ]
-        values = iter(self.read(queries))
-        return [[float(next(values)[0]) if unit else 0.0 for unit in units] for units in spelled]
+        known = {key: self._sums.get(key) for own in keys for key in own if key[0]}
+        missing: dict[Pieces, list[Pieces]] = defaultdict(list)
+        for (unit, context), value in known.items():
+            if value is None:
+                missing[context].append(unit)
+        queries = [Query(context, WordTrie(units)) for context, units in missing.items()]
+        for (context, units), values in zip(missing.items(), self.read(queries), strict=True):
+            for unit, value in zip(units, values[:, None], strict=True):
+                known[unit, context] = value
+                self._sums.add((unit, context), value)
+        return [[0.0 if (v := known.get(key)) is None else v.item() for key in own] for own in keys]
 
     def spell(self, sentence: Sentence) -> list[Pieces]:
         """The pieces of each word and then of the closing punctuation, which may have none."""

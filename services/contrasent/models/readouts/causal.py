@@ -20,7 +20,7 @@ from contrasent.models.trie import WORD_END
 
 _JOINER = re.compile(r"['’-](\w|$)")
 # Groups of pieces, by how their text begins.
-_BOUNDARIES = _SPACE, _SPACE_OR_CLOSING, _NO_SPACE = -2, -3, -4
+_BOUNDARIES = _SPACE, _SPACE_OR_CLOSING, _NO_SPACE, _SPACE_OR_END = -2, -3, -4, -5
 
 
 class CausalReadout(DecoderReadout):
@@ -72,29 +72,30 @@ class CausalReadout(DecoderReadout):
         to that word.
         """
         pieces: Pieces = sum(units, ())
-        boundaries = [_SPACE] * len(units)
-        if units[-1]:
-            boundaries[-2] = _SPACE_OR_CLOSING
+        last = _SPACE_OR_CLOSING if units[-1] else _SPACE_OR_END
+        boundaries = [*[_SPACE] * (len(units) - 2), last, _SPACE_OR_END]
         # A first word has no space, unless the tokenizer puts one before every text.
         spaced = pieces and self.speller.piece_texts[pieces[0]][:1].isspace()
         own = [0.0, *accumulate(after[pieces[:i]][piece] for i, piece in enumerate(pieces))]
         ends = zip(accumulate(map(len, units)), boundaries, strict=True)
-        totals = [after[()][_SPACE if spaced else _NO_SPACE]]
+        totals = [after[()][_SPACE_OR_END if spaced else _NO_SPACE]]
         totals += [own[end] + after[pieces[:end]][boundary] for end, boundary in ends]
         return [later - earlier for earlier, later in pairwise(totals)]
 
     @cached_property
     def piece_groups(self) -> torch.Tensor:
-        """Each holds the end of the text too."""
+        """Between words only a space counts, as in minicons. At the edges, a line may end."""
         texts = self.speller.piece_texts[: self.network.config.get_text_config().vocab_size]
         spaced = np.array([text[:1].isspace() for text in texts])
         closing = np.array([text.startswith(tuple(CLOSING_MARKS)) for text in texts])
         joins = np.array([_JOINER.match(text) is not None for text in texts])
-        groups = {
-            _NO_SPACE: ~spaced,
-            _SPACE_OR_CLOSING: spaced | closing,
-            _SPACE: spaced,
-            WORD_END: spaced | (closing & ~joins),  # an apostrophe or hyphen may continue a word
-        }
         final = np.arange(len(texts)) == self.speller.tokenizer.eos_token_id
-        return self.tensor(np.stack([groups[n] | final for n in sorted(groups)], 1)).float()
+        groups = {
+            _SPACE_OR_END: spaced | final,
+            _NO_SPACE: ~spaced | final,
+            _SPACE_OR_CLOSING: spaced | closing | final,
+            _SPACE: np.array([text.startswith(" ") for text in texts]),
+            # An apostrophe or a hyphen may continue a word.
+            WORD_END: spaced | (closing & ~joins) | final,
+        }
+        return self.tensor(np.stack([groups[n] for n in sorted(groups)], 1)).float()

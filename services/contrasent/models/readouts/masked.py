@@ -40,13 +40,13 @@ class MaskedReadout(Readout):
         specials = (tokenizer.cls_token_id, tokenizer.mask_token_id, tokenizer.sep_token_id)
         if None in specials:
             raise ModelError("its tokenizer lacks CLS, MASK or SEP, so it cannot be read as masked")
-        self._cls, self._mask, self._sep = specials
+        self._cls, self.mask, self._sep = specials
         self.frame = (self._cls,), (self._sep,)
         if tail is None:
             tail = _TAILS.get(network.config.model_type, _DEFAULT_TAIL)
         texts = tail.replace(tokenizer.mask_token, MASK).split(MASK)
         first, *rest = speller.starts([text.strip() for text in texts])
-        self.tail = sum(((self._mask, *pieces) for pieces in rest), first)
+        self.tail = sum(((self.mask, *pieces) for pieces in rest), first)
         self.overhead = 3 + len(self.tail)
         if not self._ignores_padding():
             self.padding = 0
@@ -85,7 +85,7 @@ class MaskedReadout(Readout):
         return self.passes(rows, lambda _, logits: logits.log_softmax(-1))
 
     def _row(self, number: int, left: Pieces, masks: int, right: Pieces) -> Row:
-        pieces = (self._cls, *left, *[self._mask] * masks, *right, self._sep)
+        pieces = (self._cls, *left, *[self.mask] * masks, *right, self._sep)
         return Row.chain(pieces, {number + mask: 1 + len(left) + mask for mask in range(masks)})
 
     def _ignores_padding(self) -> bool:
