@@ -1,4 +1,4 @@
-"""What `mine` and `excite` share: reading a corpus, and accounting for all of it."""
+"""What the commands that take a corpus share: reading it, and accounting for all of it."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -12,7 +12,7 @@ from contrasent.cli.report import INTERRUPTED, JobReport
 from contrasent.cli.setting_flags import fields_of
 from contrasent.core.errors import ContrasentError, InputError
 from contrasent.files.corpora import Entry, read_corpus
-from contrasent.schemas.results import Results
+from contrasent.schemas.results import NaturalPair, Results, RunResult
 from contrasent.schemas.spec import CorpusSpec
 
 corpus_flags = fields_of(CorpusSpec, ["top", "min_words", "max_words"])
@@ -43,8 +43,12 @@ class CorpusInput:
 
 def deliver_ranking(found: Results, entries: list[Entry], report: JobReport) -> None:
     origins = [entry.origin for entry in entries]
-    warnings = (f"{origins[r.index]}: {text}" for r in found.results for text in r.warnings)
-    report.hand_over(found, warnings)
+
+    def origin(result: RunResult) -> str:
+        places = result.indices if isinstance(result, NaturalPair) else [result.index]
+        return " and ".join(origins[place] for place in places)
+
+    report.hand_over(found, (f"{origin(r)}: {text}" for r in found.results for text in r.warnings))
     if (corpus := found.corpus) is not None and corpus.unusable:
         named = corpus.first_unusable
         which = f", the first {len(named)} being" if len(named) < corpus.unusable else ""
@@ -56,5 +60,7 @@ def deliver_ranking(found: Results, entries: list[Entry], report: JobReport) -> 
         raise typer.Exit(INTERRUPTED)
     if found.failures:
         raise ContrasentError(f"the ranking stopped early: {found.failures[0].error}")
-    if not found.results:
+    if corpus is None or not corpus.screened:
         raise ContrasentError("every sentence was left out, for the reasons above")
+    if not found.results:
+        say("warning: no two sentences of one length are ranked oppositely; give a larger corpus")

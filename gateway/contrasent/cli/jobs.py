@@ -29,7 +29,7 @@ class CohortFlags:
     def given(self, backend: Backend) -> Given:
         return those_set(
             **self.vocabulary,
-            models=split_list(self.models, "--models") if self.models else backend.default_models(),
+            models=cohort_of(self.models, backend),
             weights=self.weights and split_list(self.weights, "--weights"),
             maps=self.maps and [upload("maps", path, backend) for path in self.maps],
         )
@@ -102,6 +102,10 @@ def compare(
         grid=grid,
     )
     report.results(backend.run(spec, report.checkpointing))
+
+
+def cohort_of(models: list[str] | None, backend: Backend) -> list[str]:
+    return split_list(models, "--models") if models else backend.default_models()
 
 
 def those_set(**fields: object) -> Given:

@@ -6,7 +6,18 @@ from typing import Annotated, NoReturn
 import typer
 from pydantic import ValidationError
 
-from contrasent.cli import aimed, encode, jobs, mine, plot, probes, serve, servers, up
+from contrasent.cli import (
+    aimed,
+    encode,
+    jobs,
+    mine,
+    plot,
+    probabilities,
+    probes,
+    serve,
+    servers,
+    up,
+)
 from contrasent.cli.console import ERROR_PREFIX, say
 from contrasent.cli.flags import with_flags
 from contrasent.core.errors import ContrasentError, InputError
@@ -21,6 +32,9 @@ for _command in (
     jobs.score,
     jobs.compare,
     mine.mine,
+    probabilities.surprisal,
+    probabilities.pairs,
+    probabilities.natural_pairs,
     aimed.dream,
     aimed.restyle,
     aimed.excite,

@@ -19,7 +19,14 @@ from contrasent.core.errors import ContrasentError, InputError
 from contrasent.files.exports import export
 from contrasent.files.output import check_output, write_output
 from contrasent.schemas.merging import count_runs, count_settings
-from contrasent.schemas.results import DreamResult, Failure, Results, RunResult
+from contrasent.schemas.results import (
+    DreamResult,
+    Failure,
+    NaturalPair,
+    PairResult,
+    Results,
+    RunResult,
+)
 
 INTERRUPTED = 130
 
@@ -105,7 +112,9 @@ class JobReport(Report):
 def _named(found: Results, run: RunResult | Failure) -> str:
     """A comparison's warnings are mostly the sentence's, and the same under every setting."""
     several = count_settings(found.spec) > 1
-    setting = f", {run.setting}" if several and isinstance(run, Failure | DreamResult) else ""
+    assert not isinstance(run, NaturalPair)
+    own = isinstance(run, Failure | DreamResult | PairResult)
+    setting = f", {getattr(run, 'setting', '')}" if several and own else ""
     return f"sentence {run.index + 1}{setting}"
 
 

@@ -6,10 +6,11 @@ from rich.table import Column, Table
 
 from contrasent.cli.aimed_tables import pursuit_table
 from contrasent.cli.cells import marked, numbers, prose, table_of
+from contrasent.cli.probability_tables import natural_pairs_table, pairs_table, surprisal_table
 from contrasent.core.readout_check import ReadoutCheck
 from contrasent.schemas.corpus import CorpusSummary
 from contrasent.schemas.encoding import Encoding
-from contrasent.schemas.results import Estimate, Results, SynthesisResult
+from contrasent.schemas.results import Estimate, Results, ScoreResult, SynthesisResult
 from contrasent.schemas.scoring import Distributions
 
 _TOP_WORDS = 10
@@ -21,7 +22,13 @@ def results_table(found: Results) -> RenderableType:
         return _mining_table(found, found.corpus)
     if not (found.results if found.summary is None else found.summary):
         return "No run has finished."
-    tables = {"score": _score_table, "synthesize": _synthesis_table, "compare": _comparison_table}
+    tables = {
+        "score": _score_table,
+        "synthesize": _synthesis_table,
+        "compare": _comparison_table,
+        "surprisal": surprisal_table,
+        "pairs": pairs_table,
+    }
     return tables.get(found.spec["kind"], pursuit_table)(found)
 
 
@@ -73,7 +80,7 @@ def encoding_table(found: Encoding) -> RenderableType:
 def _score_table(found: Results) -> Table:
     header = "activation" if found.spec["kind"] == "excite" else "score"
     table = table_of(numbers("#"), numbers(header), prose("sentence"))
-    for result in found.results:
+    for result in found.of_kind(ScoreResult):
         table.add_row(str(result.index + 1), f"{result.score:.4f}", result.sentence)
     return table
 
@@ -91,14 +98,16 @@ def _mining_table(found: Results, corpus: CorpusSummary) -> RenderableType:
         else f"Unfinished: the best of {corpus.confirmed} scored exactly, "
         f"with {corpus.screened} of {ranked} sentences screened."
     )
+    table = _score_table(found)
+    if found.spec["kind"] == "natural-pairs":
+        table = natural_pairs_table(found)
+        basis = f"{len(found.results)} pairs, from {corpus.screened} of {ranked} sentences."
     left_out = ", ".join(f"{count} {why}" for why, count in counts.items() if count)
-    return Group(
-        _score_table(found), f"\n{basis}", *([f"Left out: {left_out}."] if left_out else [])
-    )
+    return Group(table, f"\n{basis}", *([f"Left out: {left_out}."] if left_out else []))
 
 
 def _synthesis_table(found: Results) -> RenderableType:
-    results = [result for result in found.results if isinstance(result, SynthesisResult)]
+    results = found.of_kind(SynthesisResult)
     losses = [numbers("loss")] if any(result.loss is not None for result in results) else []
     table = table_of(
         numbers("#"), Column(no_wrap=True), numbers("score"), *losses, prose("sentence")

@@ -71,7 +71,7 @@ class Client:
     ) -> Job:
         """Store a job, by default on the deployment's own models.
 
-        `dream`, `restyle` and `excite` take one, as the setting `model`.
+        `surprisal`, `dream`, `restyle` and `excite` take one, as the setting `model`.
         Submitted again with the same `key`, it gives the job that it made the first time.
         """
         if isinstance(sentences, str) or isinstance(models, str):
@@ -79,7 +79,8 @@ class Client:
         if key is not None and not re.fullmatch(r"[!-~]([ -~]{0,253}[!-~])?", key):
             raise InputError(f"the key {key!r} should be 1 to 255 ASCII characters")
         body = {"kind": kind, "sentences": list(sentences), **settings}
-        if models is not None or kind not in ONE_MODEL_KINDS:
+        names_its_own = kind in ONE_MODEL_KINDS or {"accept", "reject"} <= settings.keys()
+        if models is not None or not names_its_own:
             body["models"] = self.models().default_models if models is None else list(models)
         headers = {IDEMPOTENCY_HEADER: key or uuid.uuid4().hex}
         return self._call("POST", "/v1/jobs", Job, json=body, headers=headers)

@@ -1,16 +1,20 @@
 """A job's results as one JSON document, or as a row a run in JSON Lines or CSV."""
 
-import csv
-import io
-import json
 from collections.abc import Iterator
 from typing import Any, Literal
 
 from pydantic_core import to_json
 
+from contrasent.files.sheets import delimited
 from contrasent.schemas.jobs import Status
 from contrasent.schemas.merging import count_runs, place_of
-from contrasent.schemas.results import CORPUS_KINDS, Results, RunResult, SynthesisResult
+from contrasent.schemas.results import (
+    CORPUS_KINDS,
+    NaturalPair,
+    Results,
+    RunResult,
+    SynthesisResult,
+)
 
 Format = Literal["json", "jsonl", "csv"]
 MEDIA_TYPES: dict[Format, str] = {
@@ -40,20 +44,46 @@ _COLUMNS = {
         *("index", "status", "seed_sentence", "sentence", "initial_score", "score"),
         *("initial_style_loss", "style_loss", "content_loss", *_ENDING),
     ),
+    "surprisal": (
+        *("index", "status", "sentence", "position", "word", "is_closing", "surprisal"),
+        *("log_prob", "warnings", "error"),
+    ),
+    "pairs": (
+        *("setting", "index", "status", "accept", "reject", "seed_sentence", "sentence", "score"),
+        *("accept_seed", "accept_synthetic", "reject_seed", "reject_synthetic", *_ENDING),
+    ),
+    "natural-pairs": (
+        *("status", "score", "index1", "index2", "sentence1", "sentence2", "model1", "model2"),
+        *("model1_sentence1", "model1_sentence2", "model2_sentence1", "model2_sentence2"),
+        *("warnings", "error"),
+    ),
 }
-_FORMULA_MARKS = ("=", "+", "-", "@")
 
 
 def export(found: Results, format: Format) -> bytes:
     if format == "json":
         return to_json(found)
     columns = _COLUMNS[found.spec["kind"]]
-    rows = (dict.fromkeys(columns) | row for row in _rows(found))
+    rows = (dict.fromkeys(columns) | flat for row in _rows(found) for flat in _flattened(row))
     if format == "jsonl":
         return b"".join(to_json(row) + b"\n" for row in rows)
-    text = io.StringIO()
-    csv.writer(text).writerows([columns, *([_cell(row[name]) for name in columns] for row in rows)])
-    return text.getvalue().encode()
+    return delimited(columns, rows)
+
+
+def _flattened(row: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """With nested values in columns of their own. Surprisals take a row a word."""
+    if "words" in row:
+        words, closing = row.pop("words"), row.pop("closing")
+        for place, word in enumerate([*words, *filter(None, [closing])]):
+            yield row | word | {"position": place, "is_closing": word is closing}
+        return
+    for role in ("accept", "reject") if "accept" in row else ():
+        row |= {f"{role}_{k}": value for k, value in row["log_probs"].get(row[role], {}).items()}
+    for n, model in enumerate(row.get("models", ()), 1):
+        row |= {f"index{n}": row["indices"][n - 1], f"sentence{n}": row["sentences"][n - 1]}
+        row |= {f"model{n}_sentence{k}": v for k, v in enumerate(row["log_probs"][model], 1)}
+        row[f"model{n}"] = model
+    yield row
 
 
 def _rows(found: Results) -> Iterator[dict[str, Any]]:
@@ -63,13 +93,17 @@ def _rows(found: Results) -> Iterator[dict[str, Any]]:
         yield from ({"status": found.status, **r.model_dump(mode="json")} for r in found.results)
         yield from ({"status": "failed", "error": failure.error} for failure in found.failures)
         return
-    results = {(r.index, getattr(r, "setting", None)): r for r in found.results}
+    results = {
+        (r.index, getattr(r, "setting", None)): r
+        for r in found.results
+        if not isinstance(r, NaturalPair)
+    }
     errors = {(failure.index, failure.setting): failure.error for failure in found.failures}
     for number in range(count_runs(spec)):
         place = place_of(spec, number)
         key = place["index"], place["setting"]
         result, error = results.get(key), errors.get(key)
-        given = "sentence" if spec["kind"] == "score" else "seed_sentence"
+        given = "sentence" if spec["kind"] in ("score", "surprisal") else "seed_sentence"
         row = {"index": place["index"], given: place["sentence"], "error": error}
         row |= {} if place["setting"] is None else {"setting": place["setting"]}
         row["status"] = "failed" if error else _status(result, found.status)
@@ -81,11 +115,3 @@ def _status(result: RunResult | None, of_job: Status) -> Status:
     if result is not None and not searching:
         return "succeeded"
     return "cancelled" if of_job == "cancelled" else "running" if result else "queued"
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, list):
-        return json.dumps(value, ensure_ascii=False) if value else ""
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_MARKS):
-        return f"'{value}"  # a spreadsheet would run it
-    return value

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from contrasent.core.aims import Aim, Neuron, Restyling, Site, neuron_at
 from contrasent.core.errors import InputError
@@ -15,7 +15,14 @@ from contrasent.core.sentence import EditKind
 from contrasent.schemas.base import Input
 from contrasent.schemas.methods import Method, MethodSettings
 from contrasent.schemas.settings import Name, SearchSettings, like
-from contrasent.schemas.spec import DEFAULT_PROPOSER, CorpusSpec, EditingSpec, Spec
+from contrasent.schemas.spec import (
+    DEFAULT_PROPOSER,
+    CorpusSpec,
+    EditingSpec,
+    OneModelSpec,
+    require_few_runs,
+    requiring,
+)
 
 DEFAULT_MODEL = DEFAULT_PROPOSER  # the paper's, which a deployment serves anyway
 
@@ -50,17 +57,9 @@ Numbers = Annotated[
 Weight = Annotated[float, Field(ge=0, le=1e9)]
 
 
-def _requiring(*fields: str) -> ConfigDict:
-    """`kind` has a default for Python's sake, but a request must give it."""
-    return ConfigDict(json_schema_extra={"required": ["kind", "sentences", *fields]})
-
-
-class AimedSpec(Spec):
+class AimedSpec(OneModelSpec):
     model: Name = DEFAULT_MODEL
     """The model to look inside."""
-
-    def cohort(self) -> list[str]:
-        return [self.model]
 
     @abstractmethod
     def aim(self, place: int, sentence: str, materials: Materials) -> Aim:
@@ -68,13 +67,6 @@ class AimedSpec(Spec):
 
     def aims(self, materials: Materials) -> Sequence[Aim]:
         return [self.aim(n, self.sentences[0], materials) for n in range(self.runs_per_sentence())]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_a_cohort(cls, given: Any) -> Any:
-        if isinstance(given, dict) and "models" in given:
-            raise InputError('this kind of job looks inside one model; name it as "model"')
-        return given
 
 
 class NeuronPlace(Input):
@@ -106,7 +98,7 @@ class NeuronPlace(Input):
 class ExciteSpec(NeuronPlace, CorpusSpec, AimedSpec):
     """Find the sentences of a corpus that excite a neuron most. It is one run."""
 
-    model_config = _requiring("layer", "unit")
+    model_config = requiring("layer", "unit")
 
     kind: Literal["excite"] = "excite"
     layer: Number
@@ -137,7 +129,7 @@ class PursuitSpec(MethodSettings, EditingSpec, AimedSpec):
 class DreamSpec(NeuronPlace, PursuitSpec):
     """Change each sentence to excite a neuron. Each layer with each unit has its own run."""
 
-    model_config = _requiring("layer", "unit")
+    model_config = requiring("layer", "unit")
     PAPER: ClassVar[Mapping[str, Any]] = {"steps": 400, "rate": 1, "normalize": False}
 
     kind: Literal["dream"] = "dream"
@@ -159,18 +151,15 @@ class DreamSpec(NeuronPlace, PursuitSpec):
     @model_validator(mode="after")
     def _check_neurons(self) -> Self:
         _require_distinct(layer=self.layer, unit=self.unit)
-        if (runs := len(self.sentences) * self.runs_per_sentence()) > MAX_SENTENCES:
-            raise InputError(
-                f"the dream has {runs} runs; the limit is {MAX_SENTENCES}, "
-                "so use fewer sentences, layers or units"
-            )
+        runs = len(self.sentences) * self.runs_per_sentence()
+        require_few_runs(runs, "dream", "sentences, layers or units")
         return self
 
 
 class RestyleSpec(PursuitSpec):
     """Give each sentence the style of a reference text."""
 
-    model_config = _requiring("style")
+    model_config = requiring("style")
     PAPER: ClassVar[Mapping[str, Any]] = {"steps": 200, "start": "random"}
 
     kind: Literal["restyle"] = "restyle"

@@ -9,15 +9,26 @@ from contrasent.core.protocols import ModelInfo
 from contrasent.schemas.base import Input, Output
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-Kind = Literal["score", "synthesize", "compare", "mine", "dream", "restyle", "excite"]
-ONE_MODEL_KINDS: tuple[Kind, ...] = ("dream", "restyle", "excite")
+Kind = Literal[
+    "score",
+    "synthesize",
+    "compare",
+    "mine",
+    "dream",
+    "restyle",
+    "excite",
+    "surprisal",
+    "pairs",
+    "natural-pairs",
+]
+ONE_MODEL_KINDS: tuple[Kind, ...] = ("dream", "restyle", "excite", "surprisal")
 ACTIVE: tuple[Status, ...] = ("queued", "running")
 IDEMPOTENCY_HEADER = "Idempotency-Key"
 
 
 class Progress(Output):
     runs: int
-    """One for each sentence, and for each setting of a comparison or neuron of a dream."""
+    """One for each sentence, and for each setting, neuron or pair of models of the job."""
     succeeded: int
     failed: int
     evaluations: int

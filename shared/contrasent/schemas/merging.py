@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from contrasent.core.aims import neuron_at, neuron_label
+from contrasent.schemas.contests import contests_of
 from contrasent.schemas.drop_off import drop_offs
 from contrasent.schemas.jobs import Status
 from contrasent.schemas.results import (
@@ -11,6 +12,9 @@ from contrasent.schemas.results import (
     ComparedResult,
     DreamResult,
     Failure,
+    NaturalPair,
+    Opposition,
+    Pairing,
     Provenance,
     Ranking,
     Results,
@@ -23,6 +27,8 @@ from contrasent.schemas.summary import summarise
 
 def count_settings(spec: dict[str, Any]) -> int:
     """Under how many each sentence is run. A dream's are its neurons."""
+    if spec["kind"] == "pairs":
+        return len(contests_of(spec))
     if spec["kind"] == "dream":
         return len(spec["layer"]) * len(spec["unit"])
     return len(spec.get("settings") or [None])
@@ -39,6 +45,8 @@ def place_of(spec: dict[str, Any], number: int) -> dict[str, Any]:
     setting = spec["settings"][place]["label"] if "settings" in spec else None
     if spec["kind"] == "dream":
         setting = neuron_label(*neuron_at(place, spec["layer"], spec["unit"]))
+    if spec["kind"] == "pairs":
+        setting = contests_of(spec)[place].label
     sentence = "" if spec["kind"] in CORPUS_KINDS else spec["sentences"][index]
     return {"index": index, "sentence": sentence, "setting": setting}
 
@@ -67,6 +75,8 @@ def merge_runs(
         result = as_it_stands(latest, "failed" if error else status)
         if isinstance(result, Ranking):
             results, corpus = list(result.leaders), result.corpus
+        elif isinstance(result, Pairing):
+            results, corpus = [_with_texts(pair, spec) for pair in result.pairs], result.corpus
         elif result is not None:
             results.append(result)
     compared = [result for result in results if isinstance(result, ComparedResult)]
@@ -80,3 +90,9 @@ def merge_runs(
         corpus=corpus,
         drop_off=drop_offs([r for r in results if isinstance(r, DreamResult)]) or None,
     )
+
+
+def _with_texts(pair: Opposition, spec: dict[str, Any]) -> NaturalPair:
+    """The run keeps no text, since it sees the corpus only in excerpts."""
+    first, second = (spec["sentences"][index] for index in pair.indices)
+    return NaturalPair(**dict(pair), sentences=(first, second))

@@ -11,12 +11,12 @@ from contrasent.core.limits import MAX_FRAMES, MAX_STEPS
 from contrasent.core.sentence import EditKind
 from contrasent.schemas.base import Input
 from contrasent.schemas.settings import (
-    CEILINGS,
-    DEFAULT_TIME_LIMIT,
     Name,
     Place,
     SearchSettings,
     like,
+    search_within,
+    with_limits,
 )
 
 Method = Literal["fluent", "sleeptalk"]
@@ -71,12 +71,8 @@ class MethodSettings(FluentSettings, SleepTalkSettings, _Choice):
     @cached_property
     def search(self) -> SearchSettings:
         """Of the method fluent. Its runner brings the objective, and wraps the sampler."""
-        given = self.model_dump(
-            include={*self.read_by("fluent"), "seed"} & set(SearchSettings.model_fields)
-        )
-        if self.fluency is False:
-            given = {field: value for field, value in given.items() if field not in CEILINGS}
-        return SearchSettings(**given, sampler="masked", two_masks=0, screening=0)
+        fields = [*self.read_by("fluent"), "seed"]
+        return search_within(self, fields, sampler="masked", two_masks=0, screening=0)
 
     def read_by(self, method: Method) -> list[str]:
         """The fields that the other method ignores."""
@@ -91,18 +87,16 @@ class MethodSettings(FluentSettings, SleepTalkSettings, _Choice):
         is_paper = given.get("preset") == "paper"
         if given.get("method", "sleeptalk" if is_paper else "fluent") == "sleeptalk":
             return {"method": "sleeptalk", **(cls.PAPER if is_paper else {}), **given}
-        limited = given.get("max_evaluations") is not None or given.get("time_limit") is not None
-        implied = {"fluency": True} if any(field in given for field in CEILINGS) else {}
-        return implied | given | ({} if limited else {"time_limit": DEFAULT_TIME_LIMIT})
+        return with_limits(given)
 
     @model_validator(mode="after")
     def _check_method(self) -> Self:
         other: Method = "sleeptalk" if self.method == "fluent" else "fluent"
-        ignored = dict.fromkeys(CEILINGS if self.fluency is False else (), "fluency")
-        ignored |= dict.fromkeys(self.read_by(other), f"the method {other}")
-        for field, reader in ignored.items():
+        for field in self.read_by(other):
             if getattr(self, field) != type(self).model_fields[field].default:
-                raise InputError(f"the {field} setting needs {reader}; choose that, or drop it")
+                raise InputError(
+                    f"the {field} setting needs the method {other}; choose that, or drop it"
+                )
         if self.method == "fluent":
             if self.preset == "paper":
                 raise InputError("the preset paper is of the method sleeptalk; drop one of the two")

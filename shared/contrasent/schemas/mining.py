@@ -7,10 +7,11 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from contrasent.schemas.base import Output
 from contrasent.schemas.corpus import CorpusSummary
-from contrasent.schemas.results import CORPUS_KINDS, Ranking
+from contrasent.schemas.results import CORPUS_KINDS, Pairing, Ranking
 
 _FLOAT32 = "<f4"
 _UNSCREENED, _GONE = np.inf, np.nan
@@ -24,17 +25,17 @@ class Queue:
     It has a float32 for each place of the corpus, and no text.
     """
 
-    def __init__(self, packed: str) -> None:
-        self._scores: NDArray[np.float32] = np.frombuffer(b64decode(packed), _FLOAT32)
+    def __init__(self, text: str) -> None:
+        self._scores = unpacked(text)
 
     @classmethod
     def of(cls, places: Sequence[int], size: int) -> Self:
         scores = np.full(size, _GONE, _FLOAT32)
         scores[places] = _UNSCREENED
-        return cls(_packed(scores))
+        return cls(packed(scores))
 
     def packed(self) -> str:
-        return _packed(self._scores)
+        return packed(self._scores)
 
     @cached_property
     def unscreened(self) -> list[int]:
@@ -54,13 +55,24 @@ class Queue:
         scores, largest = self._scores.copy(), np.finfo(_FLOAT32).max
         scores[list(leaving)] = _GONE
         scores[list(screened)] = np.clip(list(screened.values()), -largest, largest)
-        return Queue(_packed(scores))
+        return Queue(packed(scores))
 
 
 class MiningCheckpoint(Output):
     format: Literal[1] = 1
     queue: str
     found: Ranking
+
+
+class PairingCheckpoint(Output):
+    """It reads a first checkpoint too."""
+
+    format: Literal[1] = 1
+    queue: str
+    found: Pairing
+    read: str = ""
+    """For each sentence so far: its place, its length and each model's log-probability."""
+    warnings: dict[int, list[str]] = Field({})
 
 
 def first_checkpoint(places: Sequence[int], corpus: CorpusSummary) -> dict[str, Any]:
@@ -80,5 +92,9 @@ def excerpt(
     return {place: sentences[place] for place in places}
 
 
-def _packed(scores: NDArray[np.float32]) -> str:
+def packed(scores: NDArray[np.float32]) -> str:
     return b64encode(scores.tobytes()).decode()
+
+
+def unpacked(text: str) -> NDArray[np.float32]:
+    return np.frombuffer(b64decode(text), _FLOAT32)

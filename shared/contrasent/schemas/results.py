@@ -1,6 +1,6 @@
 """What a job gives: the document that `--json` prints and `/v1/jobs/{id}/results` returns."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
@@ -9,6 +9,8 @@ from contrasent.core.sentence import EditKind
 from contrasent.schemas.base import Output
 from contrasent.schemas.corpus import CorpusSummary
 from contrasent.schemas.jobs import Status
+
+T = TypeVar("T")
 
 
 class Peak(Output):
@@ -155,6 +157,62 @@ class DropOff(Output):
     """The first at which it is 0."""
 
 
+class WordSurprisal(Output):
+    word: str
+    surprisal: float
+    """In nats."""
+
+
+class SurprisalResult(Output):
+    index: int
+    sentence: str
+    log_prob: float
+    """Minus the sum of the surprisals, that of `closing` included."""
+    words: list[WordSurprisal]
+    closing: WordSurprisal | None
+    """The closing punctuation, if there is any."""
+    warnings: list[str]
+
+
+class PairLogProbs(Output):
+    seed: float
+    synthetic: float
+
+
+class PairResult(SynthesisResult):
+    """Every `score` in it is the drop in the rejecting model's log-probability."""
+
+    setting: str
+    """The label of its two models."""
+    accept: str
+    reject: str
+    log_probs: dict[str, PairLogProbs]
+    """Under each model of the cohort. Empty until the run is over."""
+
+
+class Opposition(Output):
+    indices: tuple[int, int]
+    """The two sentences' places in the corpus, from 0."""
+    models: tuple[str, str]
+    """The one that prefers the first sentence, and the one that prefers the second."""
+    score: float
+    """The smaller of their two preferences, in nats."""
+    log_probs: dict[str, tuple[float, float]]
+    """Of the two sentences, under each model of the cohort."""
+    warnings: list[str]
+
+
+class NaturalPair(Opposition):
+    sentences: tuple[str, str]
+
+
+class Pairing(Output):
+    """What the one run of `natural-pairs` has found."""
+
+    pairs: list[Opposition] = Field([])
+    corpus: CorpusSummary
+
+
 class Ranking(Output):
     """What the one run of `mine` or `excite` has found."""
 
@@ -162,8 +220,17 @@ class Ranking(Output):
     corpus: CorpusSummary
 
 
-RunResult = DreamResult | RestyleResult | ComparedResult | SynthesisResult | ScoreResult
-StoredResult = RunResult | Ranking
+RunResult = (
+    DreamResult
+    | RestyleResult
+    | PairResult
+    | ComparedResult
+    | SynthesisResult
+    | ScoreResult
+    | SurprisalResult
+    | NaturalPair
+)
+StoredResult = RunResult | Ranking | Pairing
 # Stored results are read by their job's kind, so a field that is added needs a default.
 RESULTS: dict[str, type[StoredResult]] = {
     "score": ScoreResult,
@@ -173,10 +240,13 @@ RESULTS: dict[str, type[StoredResult]] = {
     "dream": DreamResult,
     "restyle": RestyleResult,
     "excite": Ranking,
+    "surprisal": SurprisalResult,
+    "pairs": PairResult,
+    "natural-pairs": Pairing,
 }
 
 
-CORPUS_KINDS = [kind for kind, result in RESULTS.items() if result is Ranking]
+CORPUS_KINDS = [kind for kind, result in RESULTS.items() if result in (Ranking, Pairing)]
 
 
 class Run(Output):
@@ -241,7 +311,7 @@ class Provenance(Output):
     """Of contrasent."""
     vocabulary_hash: str
     vocabulary_size: int
-    """Empty and 0 for `dream`, `restyle` and `excite`, which have no vocabulary."""
+    """Empty and 0 for a job that has no vocabulary, such as `surprisal` or `dream`."""
     models: list[ModelInfo]
     proposer: ModelInfo | None
     judge: ModelInfo | None = None
@@ -269,3 +339,6 @@ class Results(Output):
     """What became of the sentences of a corpus, once the job has started."""
     drop_off: list[DropOff] | None = None
     """Of dreams by the method sleeptalk."""
+
+    def of_kind(self, kind: type[T]) -> list[T]:
+        return [result for result in self.results if isinstance(result, kind)]

@@ -1,7 +1,7 @@
 """How a sentence is scored, and how it is searched from. A comparison varies these."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
@@ -274,3 +274,19 @@ def like(
     )
     made.metadata = list(model.metadata)
     return made
+
+
+def with_limits(given: dict[str, Any]) -> dict[str, Any]:
+    """A spec's fields, with what a ceiling implies, and a time limit if there is no limit."""
+    limited = given.get("max_evaluations") is not None or given.get("time_limit") is not None
+    implied = {"fluency": True} if any(field in given for field in CEILINGS) else {}
+    return implied | given | ({} if limited else {"time_limit": DEFAULT_TIME_LIMIT})
+
+
+def search_within(spec: Input, fields: Iterable[str], **fixed: Any) -> SearchSettings:
+    """For a spec that offers only some `fields` of a search, each made by `like`."""
+    given = spec.model_dump(include=set(fields) & set(SearchSettings.model_fields))
+    for field in CEILINGS if given["fluency"] is False else ():
+        if given.pop(field) != type(spec).model_fields[field].default:
+            raise InputError(f"the {field} setting needs fluency; choose that, or drop it")
+    return SearchSettings(**given, **fixed)

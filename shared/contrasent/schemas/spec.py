@@ -7,25 +7,54 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from contrasent.core.aims import Aim
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCE_WORDS, MAX_SENTENCES
 from contrasent.core.materials import Materials
 from contrasent.core.parts import Role
+from contrasent.core.protocols import ModelInfo
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.base import Input, Output
 from contrasent.schemas.corpus import CorpusSummary, sift
 from contrasent.schemas.mining import first_checkpoint
-from contrasent.schemas.settings import Measure, SearchSettings
+from contrasent.schemas.settings import Measure, Name, SearchSettings
 
 DEFAULT_PROPOSER = "google-bert/bert-base-uncased"
 DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-135M"
 NO_MODEL = "none"
 
 _MAX_TOP = 1000
+
+
+def requiring(*fields: str) -> ConfigDict:
+    """`kind` has a default for Python's sake, but a request must give it."""
+    return ConfigDict(json_schema_extra={"required": ["kind", "sentences", *fields]})
+
+
+def require_cohort(models: Sequence[str], fewest: int = 2) -> None:
+    if len(models) < fewest:
+        raise InputError(f"controversy needs at least two models, and the job names {len(models)}")
+    name, count = Counter(models).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"the model {name!r} is named {count} times; name each model once")
+
+
+def require_outside_judge(judge: str | None, cohort: Sequence[str]) -> None:
+    if judge in cohort:
+        raise InputError(
+            f"the judge, {judge}, is in the cohort, and would favour its own sentences; "
+            "name another"
+        )
+
+
+def require_few_runs(runs: int, job: str, factors: str) -> None:
+    if runs > MAX_SENTENCES:
+        raise InputError(
+            f"the {job} has {runs} runs; the limit is {MAX_SENTENCES}, so use fewer {factors}"
+        )
 
 
 class RunInput(Output):
@@ -60,6 +89,9 @@ class Spec(Input):
     def required_sentences(self) -> list[str]:
         """The job is refused unless every model can read these."""
         return self.sentences
+
+    def check_models(self, cohort: Sequence[ModelInfo]) -> None:
+        """Refuse a cohort that does not suit the job."""
 
     def aims(self, materials: Materials) -> Sequence[Aim]:
         """Of a job that looks inside its model: what the runs of its first sentence pursue."""
@@ -115,6 +147,21 @@ class Spec(Input):
                 f"a job takes 1 to {MAX_SENTENCES} sentences; this one has {len(self.sentences)}"
             )
         _ = self.parsed_sentences
+
+
+class OneModelSpec(Spec):
+    model: Name
+    """The model to read."""
+
+    def cohort(self) -> list[str]:
+        return [self.model]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_a_cohort(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "models" in given:
+            raise InputError('this kind of job looks inside one model; name it as "model"')
+        return given
 
 
 class CorpusSpec(Spec):

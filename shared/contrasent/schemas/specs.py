@@ -5,24 +5,32 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from contrasent.core.errors import InputError
-from contrasent.core.limits import MAX_SENTENCES, MAX_SETTINGS
+from contrasent.core.limits import MAX_SETTINGS
 from contrasent.core.parts import BUILT_IN
-from contrasent.core.vocabulary import DEFAULT_VOCABULARY_SIZE, Vocabulary
+from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.aimed_specs import DreamSpec, ExciteSpec, RestyleSpec
 from contrasent.schemas.grid import Setting, expand_grid
+from contrasent.schemas.probability_specs import NaturalPairsSpec, PairsSpec, SurprisalSpec
 from contrasent.schemas.settings import Measure, SearchSettings, like
-from contrasent.schemas.spec import CorpusSpec, EditingSpec, Spec
-from contrasent.schemas.vocabulary import VocabularyChoice
+from contrasent.schemas.spec import (
+    CorpusSpec,
+    EditingSpec,
+    Spec,
+    require_cohort,
+    require_few_runs,
+    require_outside_judge,
+    requiring,
+)
+from contrasent.schemas.vocabulary import JobVocabulary
 
 
-class CohortSpec(Spec, VocabularyChoice):
+class CohortSpec(Spec, JobVocabulary):
     """A job that compares models."""
 
-    # `kind` has a default for Python's sake, but a request must give it.
-    model_config = ConfigDict(json_schema_extra={"required": ["kind", "sentences", "models"]})
+    model_config = requiring("models")
 
     models: list[str]
     """The cohort: two or more models to compare. To drive or suppress a response, one will do."""
@@ -46,24 +54,10 @@ class CohortSpec(Spec, VocabularyChoice):
     def lexicon_in_use(self) -> str | None:
         return None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _write_out_size(cls, given: Any) -> Any:
-        chosen = ("vocabulary", "vocabulary_size")
-        if isinstance(given, dict) and all(given.get(field) is None for field in chosen):
-            return {**given, "vocabulary_size": DEFAULT_VOCABULARY_SIZE}
-        return given
-
     @model_validator(mode="after")
     def _check_cohort(self) -> Self:
         objectives = [BUILT_IN["objective"].get(measure.objective) for measure in self.measures()]
-        if not self.models or any(p and len(self.models) < p.fewest_models for p in objectives):
-            raise InputError(
-                f"controversy needs at least two models, and the job names {len(self.models)}"
-            )
-        name, count = Counter(self.models).most_common(1)[0]
-        if count > 1:
-            raise InputError(f"the model {name!r} is named {count} times; name each model once")
+        require_cohort(self.models, max([1, *(p.fewest_models for p in objectives if p)]))
         for noun, items in (("weights", self.weights), ("maps", self.maps)):
             if items is not None and len(items) != len(self.models):
                 raise InputError(
@@ -132,11 +126,7 @@ class SearchSpec(EditingSpec, CohortSpec):
                 raise InputError(
                     f"the {searches[0].sampler} sampler uses no {field}; drop one of the two"
                 )
-        if self.judge in self.models:
-            raise InputError(
-                f"the judge, {self.judge}, is in the cohort, and would favour its own sentences; "
-                "name another"
-            )
+        require_outside_judge(self.judge, self.models)
         return self
 
 
@@ -192,15 +182,21 @@ class CompareSpec(SearchSpec):
         label, count = Counter(setting.label for setting in self.settings).most_common(1)[0]
         if count > 1:
             raise InputError(f"{count} settings have the label {label!r}; give each its own")
-        if (runs := len(self.sentences) * len(self.settings)) > MAX_SENTENCES:
-            raise InputError(
-                f"the comparison has {runs} runs; the limit is {MAX_SENTENCES}, "
-                "so use fewer sentences or settings"
-            )
+        runs = len(self.sentences) * len(self.settings)
+        require_few_runs(runs, "comparison", "sentences or settings")
         return self
 
 
 JobSpec = Annotated[
-    ScoreSpec | SynthesizeSpec | CompareSpec | MineSpec | DreamSpec | RestyleSpec | ExciteSpec,
+    ScoreSpec
+    | SynthesizeSpec
+    | CompareSpec
+    | MineSpec
+    | DreamSpec
+    | RestyleSpec
+    | ExciteSpec
+    | SurprisalSpec
+    | PairsSpec
+    | NaturalPairsSpec,
     Field(discriminator="kind"),
 ]

@@ -1,7 +1,7 @@
 """How a request chooses its vocabulary."""
 
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from pydantic import model_validator
 
@@ -29,3 +29,15 @@ class VocabularyChoice(Input):
             raise InputError("give a vocabulary size or a vocabulary's words, not both")
         _ = self.shared_vocabulary
         return self
+
+
+class JobVocabulary(VocabularyChoice):
+    """A stored job must not depend on a default."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _write_out_size(cls, given: Any) -> Any:
+        chosen = ("vocabulary", "vocabulary_size")
+        if isinstance(given, dict) and all(given.get(field) is None for field in chosen):
+            return {**given, "vocabulary_size": DEFAULT_VOCABULARY_SIZE}
+        return given

@@ -34,9 +34,7 @@ class Fluency:
         sentence = scored.sentence
         whole = replace(sentence, closing=sentence.closing or ".")
         if words is not None and words < len(sentence):
-            head = Sentence(sentence.words[:words])
-            # A beginning that ends in a comma would be read with that comma as its closing.
-            (found,) = yield from ask_surprisals([head if head.text[-1].isalnum() else whole])
+            (found,) = yield from ask_surprisals([whole.beginning(words)])
             return replace(scored, surprisals=found[:words], over_ceiling=False)
         (found,) = yield from ask_surprisals([whole])
         rated = replace(scored, surprisals=found)

@@ -10,12 +10,15 @@ import numpy as np
 from contrasent.core.errors import InputError
 from contrasent.core.maps import ResponseMap, Values
 from contrasent.core.protocols import Scorer
+from contrasent.core.readouts import WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 
 T = TypeVar("T")
 
 FanOut = Callable[[Callable[[Scorer], Any], Sequence[Scorer]], Iterable[Any]]
+
+Members = tuple[int, ...] | None  # places in the cohort, or all of it
 
 READING = 2  # the cost of a question that has the whole cohort read each item
 
@@ -30,6 +33,9 @@ class Models:
     judge: Scorer | None = None
     maps: Sequence[ResponseMap] = ()
     fan_out: FanOut = map
+
+    def members(self, among: Members) -> Sequence[Scorer]:
+        return self.cohort if among is None else [self.cohort[place] for place in among]
 
 
 class Question(ABC):
@@ -57,9 +63,18 @@ def ask_next_words(prefixes: Sequence[str]) -> Asking[list[Values]]:
     return (yield from ask(_NextWords(), prefixes))
 
 
-def ask_screened(prefixes: Sequence[str], tolerance: float) -> Asking[list[Values]]:
+def ask_screened(
+    prefixes: Sequence[str], tolerance: float, among: Members = None
+) -> Asking[list[Values]]:
     """The same, with each model's within this total variation of the exact ones."""
-    return (yield from ask(_NextWords(tolerance), prefixes))
+    return (yield from ask(_NextWords(tolerance, among), prefixes))
+
+
+def ask_log_probs(
+    sentences: Sequence[Sentence], readout: WordReadout, among: Members = None
+) -> Asking[list[tuple[list[float], ...]]]:
+    """For each sentence and each model: each word's, and then the closing punctuation's."""
+    return (yield from ask(_LogProbs(readout, among), sentences))
 
 
 def ask_proposer(gap: Gap, count: int, masks: int = 1) -> Asking[list[str]]:
@@ -134,17 +149,35 @@ class _Surprisals(Question):
 @dataclass(frozen=True)
 class _NextWords(Question):
     tolerance: float = 0
+    among: Members = None
     cost: ClassVar[int] = READING
 
     def answer(self, models: Models, items: Sequence[str]) -> list[Values]:
         vocabulary = models.vocabulary
         assert vocabulary is not None  # a job without one has no part that asks this
         by_model = models.fan_out(
-            lambda model: model.next_word(items, vocabulary, self.tolerance), models.cohort
+            lambda model: model.next_word(items, vocabulary, self.tolerance),
+            models.members(self.among),
         )
         probabilities = np.exp(np.stack(list(by_model), axis=1), dtype=np.float64)
         probabilities /= probabilities.sum(-1, keepdims=True)  # (prefixes, models, words)
         return list(probabilities)
+
+
+@dataclass(frozen=True)
+class _LogProbs(Question):
+    readout: WordReadout
+    among: Members
+    cost: ClassVar[int] = READING
+
+    def answer(self, models: Models, items: Sequence[Sentence]) -> list[tuple[list[float], ...]]:
+        distinct = list(dict.fromkeys(items))
+        by_model = models.fan_out(
+            lambda model: model.word_log_probs(distinct, self.readout.suiting(model.info().family)),
+            models.members(self.among),
+        )
+        found = dict(zip(distinct, zip(*by_model, strict=True), strict=True))
+        return [found[item] for item in items]
 
 
 @dataclass(frozen=True)

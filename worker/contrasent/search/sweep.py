@@ -7,8 +7,10 @@ the beam always holds one `sound` draft, which is fluent as a whole.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -33,12 +35,23 @@ class _Candidate(NamedTuple):
     parent: Scored
 
 
+Merit = Callable[[Scored], float]
+
+
+def _total(draft: Scored) -> float:
+    return sum(draft.positions) if draft.positions else draft.score
+
+
 @dataclass(frozen=True, kw_only=True)
 class Sweep(Search):
-    """With `every_width`, a position gets edits of all the sampler's widths, and not of one."""
+    """With `every_width`, a position gets edits of all the sampler's widths, and not of one.
+
+    The `merits` take turns to choose the drafts that go on.
+    """
 
     width: int
     every_width: bool = False
+    merits: Sequence[Merit] = (_total,)
 
     def iterate(self, state: SearchState, evaluations_left: float) -> Asking[SearchState]:
         """One position."""
@@ -152,14 +165,15 @@ class Sweep(Search):
             return []
         spread = float(np.std([d.positions[-1] if d.positions else d.score for d in drafts]))
 
-        def merit(draft: Scored) -> float:
-            value = sum(draft.positions) if draft.positions else draft.score
+        def merit(draft: Scored, value: Merit) -> float:
             if self.fluency is None:
-                return value
+                return value(draft)
             over = self.fluency.overspent(draft)
-            return value - spread * (_PRICE * sum(draft.surprisals) + _PRICE_OVER_CEILING * over)
+            price = _PRICE * sum(draft.surprisals) + _PRICE_OVER_CEILING * over
+            return value(draft) - spread * price
 
-        return ranked(drafts, merit)
+        orders = [ranked(drafts, partial(merit, value=value)) for value in self.merits]
+        return list(dict.fromkeys(chain(*zip(*orders, strict=True))))
 
 
 def _same(a: Scored, b: Scored | None) -> bool:

@@ -27,7 +27,8 @@ class Resources:
     files: MaterialReader = field(default_factory=lambda: MaterialReader(_no_files))
 
     def materials(self, spec: JobSpec, cohort: Sequence[ModelInfo]) -> Materials:
-        """With the maps in the cohort's order."""
+        """With the maps in the cohort's order. It refuses a cohort that does not suit the job."""
+        spec.check_models(cohort)
         found = self.files.read(spec)
         return replace(found, maps=tuple(match_maps(found.maps, cohort))) if found.maps else found
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from contrasent.core.maps import Values
 from contrasent.core.sentence import Gap
 from contrasent.search.questions import Asking, ask_screened
 from contrasent.search.samplers.base import Sampler
@@ -13,8 +14,12 @@ class AverageSampler(Sampler):
     """It sees only the words on the gap's left."""
 
     def sample(self, gap: Gap, count: int, rng: np.random.Generator) -> Asking[Sequence[str]]:
-        (probabilities,) = yield from ask_screened([gap.left], self.context.tolerance)
-        mean = np.array(self.context.weights) @ probabilities
+        chances = yield from self.chances(gap.left)
         # The order in which independent clocks ring is a draw without replacement.
-        times = rng.exponential(size=len(mean)) / np.maximum(mean, 1e-300)
+        times = rng.exponential(size=len(chances)) / np.maximum(chances, 1e-300)
         return [self.context.words[i] for i in np.argsort(times)[:count]]
+
+    def chances(self, prefix: str) -> Asking[Values]:
+        """Of each word of the vocabulary. Only their ratios matter."""
+        (probabilities,) = yield from ask_screened([prefix], self.context.tolerance)
+        return np.asarray(np.array(self.context.weights) @ probabilities)

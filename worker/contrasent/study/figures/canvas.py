@@ -36,7 +36,12 @@ _OBJECTIVES = {
     "drive": "predicted {response}",
     "suppress": "predicted {response}, sign changed",
 }
-_OF_KINDS = {"dream": "activation", "excite": "activation", "restyle": "minus the two losses"}
+_OF_KINDS = {
+    "dream": "activation",
+    "excite": "activation",
+    "restyle": "minus the two losses",
+    "pairs": "drop in log-probability (nats)",
+}
 _DASHES = ("-", "--", ":", "-.")
 
 

@@ -11,7 +11,7 @@ from contrasent.schemas.results import (
     AimedResult,
     ComparedResult,
     Results,
-    RunResult,
+    ScoreResult,
     SynthesisResult,
 )
 
@@ -23,7 +23,7 @@ class Series:
     source: str
     label: str
     settings: dict[str, Any]
-    runs: list[RunResult]
+    runs: list[ScoreResult]
 
     def searches(self) -> list[SynthesisResult]:
         if self.settings.get("method") == "sleeptalk":
@@ -89,19 +89,21 @@ class Selection:
 
 
 def _split(source: str, document: Results, alone: bool) -> list[Series]:
-    if not document.results:
-        raise InputError(f"{source} holds no results; plot a job that has scored a sentence")
-    if document.spec.get("kind") == "dream":
-        by_neuron: dict[str, list[RunResult]] = defaultdict(list)
-        for run in document.results:
-            by_neuron[getattr(run, "setting", "")].append(run)
+    if not (scored := document.of_kind(ScoreResult)):
+        raise InputError(
+            f"{source} holds no results that have a figure; plot a job that has scored a sentence"
+        )
+    if document.spec.get("kind") in ("dream", "pairs"):
+        by_label: dict[str, list[ScoreResult]] = defaultdict(list)
+        for run in scored:
+            by_label[getattr(run, "setting", "")].append(run)
         prefix = "" if alone else f"{Path(source).stem}: "
-        return [Series(source, prefix + n, document.spec, runs) for n, runs in by_neuron.items()]
+        return [Series(source, prefix + n, document.spec, runs) for n, runs in by_label.items()]
     if "settings" not in document.spec:
-        return [Series(source, Path(source).stem, document.spec, document.results)]
+        return [Series(source, Path(source).stem, document.spec, scored)]
     compared = [run for run in document.results if isinstance(run, ComparedResult)]
     found = []
     for setting in document.spec["settings"]:
-        runs: list[RunResult] = [run for run in compared if run.setting == setting["label"]]
+        runs: list[ScoreResult] = [run for run in compared if run.setting == setting["label"]]
         found += [Series(source, setting["label"], document.spec | setting, runs)] if runs else []
     return found

@@ -10,8 +10,11 @@ from contrasent.worker.runners.compare import CompareRunner
 from contrasent.worker.runners.excite import excite_runner
 from contrasent.worker.runners.fluent import FluentDreamRunner, FluentRestyleRunner
 from contrasent.worker.runners.mine import mine_runner
+from contrasent.worker.runners.natural_pairs import NaturalPairsRunner
+from contrasent.worker.runners.pairs import PairRunner
 from contrasent.worker.runners.score import ScoreRunner
 from contrasent.worker.runners.sleeptalk import SleepTalkRunner
+from contrasent.worker.runners.surprisal import SurprisalRunner
 from contrasent.worker.runners.synthesize import SynthesizeRunner
 
 
@@ -38,4 +41,7 @@ RUNNERS: dict[str, Make] = {
     "dream": _by_method(FluentDreamRunner),
     "restyle": _by_method(FluentRestyleRunner),
     "excite": excite_runner,
+    "surprisal": SurprisalRunner,
+    "pairs": PairRunner,
+    "natural-pairs": NaturalPairsRunner,
 }

@@ -46,7 +46,7 @@ def search_for(
     judged: bool,
     *,
     misfit: float = MISFIT,
-    every_width: bool = False,
+    **of_sweep: Any,
 ) -> Search:
     shared: dict[str, Any] = {
         "objective": objective,
@@ -58,7 +58,7 @@ def search_for(
     if judged and search.fluency is not False:
         shared["fluency"] = Fluency(search.max_loss, search.max_surprisal, misfit)
     if search.strategy == "sweep":
-        return Sweep(**shared, width=search.beam, every_width=every_width)
+        return Sweep(**shared, width=search.beam, **of_sweep)
     return HillClimb(**shared, acceptance=acceptance_for(search))
 
 

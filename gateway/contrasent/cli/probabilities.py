@@ -1,0 +1,81 @@
+"""The commands about whole sentences' probabilities: `surprisal`, `pairs` and `natural-pairs`."""
+
+from typing import Annotated
+
+from contrasent.cli import options
+from contrasent.cli.backends import Backend, Where
+from contrasent.cli.corpus import CorpusInput, deliver_ranking
+from contrasent.cli.flags import Flags
+from contrasent.cli.inputs import SentenceInput, vocabulary_flags
+from contrasent.cli.jobs import cohort_of, those_set
+from contrasent.cli.report import JobReporting
+from contrasent.cli.setting_flags import Given, fields_of, searching_with
+from contrasent.schemas.probability_specs import (
+    NaturalPairsSpec,
+    PairSettings,
+    PairsSpec,
+    SurprisalSpec,
+)
+from contrasent.schemas.readouts import ReadoutChoice
+
+Readout = Annotated[Given, Flags(fields_of(ReadoutChoice))]
+
+_PAIR_FIELDS = [*(f for f in PairSettings.model_fields if f != "options"), "proposer", "judge"]
+
+
+def surprisal(
+    *,
+    sentences: SentenceInput,
+    model: options.Model,
+    readout: Readout,
+    backend: Where,
+    report: JobReporting,
+) -> None:
+    """Give each word's surprisal, and each sentence's log-probability, in nats."""
+    spec = SurprisalSpec(sentences=sentences, model=model, **readout)
+    report.results(backend.run(spec, report.checkpointing))
+
+
+def pairs(
+    *,
+    sentences: SentenceInput,
+    models: options.Models = None,
+    settings: Annotated[Given, Flags(searching_with(fields_of(PairsSpec, _PAIR_FIELDS)))],
+    readout: Readout,
+    vocabulary: Annotated[Given, Flags(vocabulary_flags)],
+    backend: Where,
+    report: JobReporting,
+) -> None:
+    """Replace words until one model rejects a sentence that another still accepts.
+
+    Give --accept and --reject, or --models to set each against each other.
+    """
+    given = settings | readout | those_set(**vocabulary)
+    spec = PairsSpec(sentences=sentences, **given, **_cohort(models, settings, backend))
+    report.results(backend.run(spec, report.checkpointing))
+
+
+def natural_pairs(
+    *,
+    corpus: Annotated[CorpusInput, Flags(CorpusInput)],
+    models: options.Models = None,
+    ranking: Annotated[
+        Given, Flags(fields_of(NaturalPairsSpec, ["top", "min_words", "max_words"]))
+    ],
+    readout: Readout,
+    backend: Where,
+    report: JobReporting,
+) -> None:
+    """Find pairs of a corpus's sentences that two models rank oppositely."""
+    entries = corpus.entries()
+    texts = [entry.text for entry in entries]
+    spec = NaturalPairsSpec(
+        sentences=texts, models=cohort_of(models, backend), **ranking, **readout
+    )
+    deliver_ranking(backend.run(spec, report.checkpointing), entries, report)
+
+
+def _cohort(models: list[str] | None, settings: Given, backend: Backend) -> Given:
+    if not models and {"accept", "reject"} <= settings.keys():
+        return {}
+    return {"models": cohort_of(models, backend)}

@@ -1,0 +1,75 @@
+"""The drop in one model's log-probability, among the sentences that another model accepts."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+
+from contrasent.core.readouts import WordReadout
+from contrasent.core.sentence import Sentence, bare
+from contrasent.search.objectives.base import Objective
+from contrasent.search.part import Context
+from contrasent.search.questions import Asking, ask_log_probs
+from contrasent.search.scored import Scored
+
+# In nats. A sum over a sentence is rounded otherwise in another batch, by up to 2e-4.
+_MARGIN = 0.002
+_REPEAT = 5.0  # nats owed for a repeated word
+# What a nat above or below its reserve, under the accepting model, is worth to a draft. The models
+# agree on most words, so one that is saved can be spent on a drop later.
+_SAVED, _OWED = 0.8, 3.0
+
+
+def _promise(draft: Scored, reserve: float) -> float:
+    if not draft.positions:
+        return draft.score
+    saved, drop = draft.positions
+    return drop + (saved - reserve) * (_SAVED if saved > reserve else _OWED)
+
+
+# Nobody knows what a draft's ending will cost, so the beam holds bold ones and cautious ones.
+MERITS = tuple(partial(_promise, reserve=nats) for nats in (0, 3, 8))
+
+
+class Drop(Objective):
+    """`rivals` are the places in the cohort of the accepting model and the rejecting one.
+
+    A sentence that breaks the constraint, or repeats a word that is not `repeatable`, scores less
+    than the seed's 0, and so is never a result.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        rivals: tuple[int, int],
+        readout: WordReadout,
+        repeatable: Collection[str],
+    ) -> None:
+        super().__init__(context)
+        self._rivals = rivals
+        self._readout = readout
+        self._repeatable = repeatable
+
+    def evaluate(
+        self,
+        sentence: Sentence,
+        parent: Scored | None = None,
+        tolerance: float = 0,
+        words: int | None = None,
+    ) -> Asking[Scored]:
+        """A beginning gets two values: the nats that it has saved, and its drop so far."""
+        seed = self.context.seed
+        if self._readout.looks_ahead or words is None or words >= len(sentence):
+            words = None
+        read = sentence if words is None else sentence.beginning(words)
+        before, after = yield from ask_log_probs([seed, read], self._readout, self._rivals)
+        saved, risen = (sum(a[:words]) - sum(b[:words]) for a, b in zip(after, before, strict=True))
+        repeats = self._repeats(sentence.words[:words])
+        if words is not None:
+            return Scored(sentence, (saved - _REPEAT * repeats, -risen))
+        if sentence == seed:
+            return Scored(sentence, (), 0.0)
+        owed = max(0, _MARGIN - saved) + _REPEAT * repeats
+        return Scored(sentence, (), -owed if owed else -risen)
+
+    def _repeats(self, words: Sequence[str]) -> int:
+        single = [word for word in map(bare, words) if word and word not in self._repeatable]
+        return len(single) - len(set(single))

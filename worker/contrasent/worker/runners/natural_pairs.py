@@ -1,0 +1,91 @@
+"""The job kind `natural-pairs`: every model reads a whole corpus, and its sentences are paired."""
+
+import numpy as np
+
+from contrasent.core.materials import Materials
+from contrasent.core.sentence import Sentence
+from contrasent.schemas.corpus import Reject
+from contrasent.schemas.mining import PairingCheckpoint, Queue, packed, unpacked
+from contrasent.schemas.probability_specs import NaturalPairsSpec
+from contrasent.schemas.results import Opposition, Pairing
+from contrasent.schemas.slices import AssignedRun, RunReport
+from contrasent.search.pairing.opposition import opposed_pairs
+from contrasent.search.questions import Asking, ask_log_probs, ask_warnings
+from contrasent.search.together import together
+from contrasent.worker.runners.mine import TOO_LONG
+
+_BATCH, _BATCH_OF_CHAINS = 16, 2  # sentences a step
+
+
+class NaturalPairsRunner:
+    def __init__(self, spec: NaturalPairsSpec, run: AssignedRun, materials: Materials) -> None:
+        self._spec, self._run = spec, run
+        self._batch = _BATCH_OF_CHAINS if spec.readout == "chain" else _BATCH
+        checkpoint = PairingCheckpoint.model_validate(run.checkpoint)
+        self._queue, self._found = Queue(checkpoint.queue), checkpoint.found
+        self._warnings = checkpoint.warnings
+        self._read = unpacked(checkpoint.read).reshape(-1, 2 + len(spec.models))
+
+    def step(self) -> Asking[None]:
+        places = self._queue.unscreened[: self._batch]
+        readings = yield from together(map(self._read_one, places))
+        read = {place: one for place, one in zip(places, readings, strict=True) if one}
+        rejects = [Reject(index=place, reason=TOO_LONG) for place in places if place not in read]
+        corpus = self._found.corpus.rejecting(rejects)
+        corpus = corpus.counting("screened", len(read)).counting("confirmed", len(read))
+        self._found = Pairing(corpus=corpus)
+        self._read = np.vstack([self._read, *(row for row, _ in read.values())], dtype=np.float32)
+        self._warnings |= {place: warnings for place, (_, warnings) in read.items() if warnings}
+        self._queue = self._queue.after(places, {})
+
+    def charge(self, seconds: float, readings: int) -> None:
+        """Reading a corpus has no limits."""
+
+    def fraction(self) -> float:
+        places = self._queue.unscreened[: self._batch]
+        return self._share_done() if all(place in self._run.excerpt for place in places) else 1.0
+
+    def report(self) -> RunReport:
+        corpus = self._found.corpus.model_copy(update={"complete": not self._queue.unscreened})
+        checkpoint = PairingCheckpoint(
+            queue=self._queue.packed(),
+            found=Pairing(corpus=corpus),
+            read=packed(self._read),
+            warnings=self._warnings,
+        )
+        return RunReport(
+            index=self._run.index,
+            checkpoint=checkpoint.model_dump(mode="json"),
+            result=Pairing(corpus=corpus, pairs=self._pairs()),
+            fraction=self._share_done(),
+            evaluations=corpus.screened,
+        )
+
+    def _read_one(self, place: int) -> Asking[tuple[list[float], list[str]]]:
+        sentence = Sentence.parse(self._run.excerpt[place])
+        warnings = yield from ask_warnings(sentence)
+        (by_model,) = yield from ask_log_probs([sentence], self._spec.word_readout)
+        return [place, len(sentence), *map(sum, by_model)], warnings
+
+    def _pairs(self) -> list[Opposition]:
+        places, lengths = self._read[:, :2].astype(np.intp).T
+        models, log_probs = self._spec.models, self._read[:, 2:].astype(np.float64)
+        found = []
+        for pair in opposed_pairs(log_probs, lengths, self._spec.top):
+            first, second = places[list(pair.places)].tolist()
+            found.append(
+                Opposition(
+                    indices=(first, second),
+                    models=(models[pair.models[0]], models[pair.models[1]]),
+                    score=pair.margin,
+                    log_probs=dict(
+                        zip(models, log_probs[list(pair.places)].T.tolist(), strict=True)
+                    ),
+                    warnings=self._warnings.get(first, []) + self._warnings.get(second, []),
+                )
+            )
+        return found
+
+    def _share_done(self) -> float:
+        done, left = len(self._read), len(self._queue.unscreened)
+        return done / (done + left) if left else 1.0

@@ -1,0 +1,61 @@
+"""The job kind `pairs`: the usual sweep, with the drop as its objective."""
+
+from collections import Counter
+from dataclasses import replace
+
+from contrasent.core.materials import Materials
+from contrasent.core.sentence import Sentence, bare
+from contrasent.core.wordkinds import PREPOSITIONS
+from contrasent.schemas.probability_specs import PairsSpec
+from contrasent.schemas.results import PairLogProbs, PairResult
+from contrasent.schemas.slices import AssignedRun
+from contrasent.search.pairing.objective import MERITS, Drop
+from contrasent.search.pairing.sampler import ContrastSampler
+from contrasent.search.part import Context
+from contrasent.search.questions import Asking, ask_log_probs
+from contrasent.search.state import SearchState
+from contrasent.worker.runners.outcome import Ending
+from contrasent.worker.runners.searching import SearchRunner
+from contrasent.worker.runners.wiring import pool_for, search_for
+
+
+class PairRunner(SearchRunner):
+    def __init__(self, spec: PairsSpec, run: AssignedRun, materials: Materials) -> None:
+        index, place = divmod(run.index, len(spec.contests))
+        self._spec, self._contest = spec, spec.contests[place]
+        self._log_probs: dict[str, PairLogProbs] = {}
+        rivals = spec.models.index(self._contest.accept), spec.models.index(self._contest.reject)
+        seed, judged = Sentence.parse(run.input.sentence), "judge" in spec.helpers()
+        context = Context(seed, spec.shared_vocabulary.words, tolerance=spec.search.screening)
+        allowed = [*PREPOSITIONS, *map(bare, spec.allow_repeats)]
+        settings = spec.search.model_copy(update={"allow_repeats": allowed})
+        pool = pool_for(settings, context, ContrastSampler(context, rivals))
+        fixed = Counter(bare(w) for at, w in enumerate(seed.words) if not pool.blanks(seed, at, 1))
+        repeatable = {*allowed, *(word for word, count in fixed.items() if count > 1)}
+        objective = Drop(context, rivals, spec.word_readout, repeatable)
+        search = search_for(settings, objective, pool, run.input.repeat, judged, merits=MERITS)
+        super().__init__(run, index, settings, search, judged, exact=True)
+
+    def _end(self, state: SearchState) -> Asking[Ending]:
+        ending = yield from super()._end(state)
+        both = [state.initial.sentence, ending.chosen.sentence]
+        seed, synthetic = yield from ask_log_probs(both, self._spec.word_readout)
+        self._log_probs = {
+            model: PairLogProbs(seed=sum(before), synthetic=sum(after))
+            for model, before, after in zip(self._spec.models, seed, synthetic, strict=True)
+        }
+        return replace(ending, for_more_edits="loosen the constraints")
+
+    def _result(self, state: SearchState) -> PairResult:
+        found = super()._result(state)
+        warnings = list(found.warnings)
+        if not state.initial.sentence.closing:
+            warnings.append("without a full stop, nothing keeps it from breaking off; add one")
+        if self._log_probs and not (state.shortlist or state.front):
+            warnings.append("no sentence met the constraint, so the seed stands; search for longer")
+        return PairResult(
+            **dict(found) | {"warnings": warnings},
+            setting=self._contest.label,
+            **self._contest._asdict(),
+            log_probs=self._log_probs,
+        )
