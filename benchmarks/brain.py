@@ -15,6 +15,7 @@ from scipy import stats
 from contrasent.files.responses import read_responses
 from contrasent.files.results import read_results
 from contrasent.schemas.encoding import Encoding
+from contrasent.schemas.results import ScoreResult
 from support import print_table
 
 COHORT = ["openai-community/gpt2", "FacebookAI/roberta-base"]
@@ -56,7 +57,9 @@ def main() -> None:
         flags = [f"--map={saved}" for saved in maps if objective != "jsd"]
         flags += [f"--objective={objective}", f"--vocabulary-size={given.vocabulary_size}"]
         contrasent("score", *job, *flags, "--output", folder / f"{objective}.json")
-        scores[objective] = [r.score for r in read_results(folder / f"{objective}.json").results]
+        scores[objective] = [
+            r.score for r in read_results(folder / f"{objective}.json").of_kind(ScoreResult)
+        ]
 
     figures = [f"--save={folder}/scatter.{format}" for format in ("png", "svg")]
     contrasent("plot", "scatter", folder / "jsd.json", folder / "brain.json", *figures)

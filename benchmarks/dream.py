@@ -12,6 +12,7 @@ import numpy as np
 
 from contrasent.files.corpora import read_corpus
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, DreamSpec, ExciteSpec
+from contrasent.schemas.results import ScoreResult
 from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
 from support import REFEREE, drawn_neurons, load, losses, print_table, run_once, seeds
 
@@ -26,11 +27,13 @@ def main(corpus: Path, folder: Path, device: str) -> None:
     neurons, bests, dreams = drawn_neurons(UNITS), [], []
     for layer, unit in neurons:
         baseline = ExciteSpec(sentences=texts, layer=layer, unit=unit, top=1, **LENGTH)
-        bests += run_once(baseline, models, folder / f"corpus-{layer}-{unit}.json").results
+        bests += run_once(baseline, models, folder / f"corpus-{layer}-{unit}.json").of_kind(
+            ScoreResult
+        )
     for (layer, unit), seed in zip(neurons, seeds(), strict=False):
         spec = DreamSpec(sentences=[seed], layer=[layer], unit=[unit], **LENGTH)
         spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
-        dreams += run_once(spec, models, folder / f"dream-{layer}-{unit}.json").results
+        dreams += run_once(spec, models, folder / f"dream-{layer}-{unit}.json").of_kind(ScoreResult)
     loss = losses(load([REFEREE], device)[REFEREE], [dream.sentence for dream in dreams])
     rows = [
         [

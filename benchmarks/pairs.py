@@ -44,7 +44,10 @@ def main(folder: Path, device: str) -> None:
     triplets = zip(pairs[::2], pairs[1::2], strict=True)
     print_table(
         ["seed", *(f"{contest.accept} accepts" for contest in spec.contests)],
-        [[a.seed_sentence, *(f"{p.sentence} ({p.score:.0f})" for p in (a, b))] for a, b in triplets],
+        [
+            [a.seed_sentence, *(f"{p.sentence} ({p.score:.0f})" for p in (a, b))]
+            for a, b in triplets
+        ],
     )
     if not met:
         raise SystemExit("a target is missed")

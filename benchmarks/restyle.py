@@ -20,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 from contrasent.core.materials import file_hash
 from contrasent.files.corpora import read_corpus
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, RestyleSpec
+from contrasent.schemas.results import ScoreResult
 from contrasent.schemas.spec import DEFAULT_JUDGE
 from support import REFEREE, load, losses, print_table, run_once, seeds
 
@@ -49,7 +50,7 @@ def main(pairs: Path, play: Path, folder: Path, device: str) -> None:
             sentences=inputs[:count], style=file_hash(styles[style]), **METHODS[method]
         ).with_defaults(DEFAULT_MODEL, DEFAULT_JUDGE)
         found = run_once(spec, models, folder / f"{style}-{method}.json", styles[style])
-        return [result.sentence for result in found.results]
+        return [result.sentence for result in found.of_kind(ScoreResult)]
 
     outputs = {"copying": inputs} | {m: restyled(m, "verses", HELD_OUT) for m in list(METHODS)[:2]}
     examples = outputs | {"the archaic text": wanted, "paper": restyled("paper", "verses", SHOWN)}
@@ -79,7 +80,7 @@ def main(pairs: Path, play: Path, folder: Path, device: str) -> None:
             **METHODS["fluent"],
         ).with_defaults(DEFAULT_MODEL, DEFAULT_JUDGE)
         found = run_once(spec, models, folder / f"everyday-{evidence}.json", styles["play"])
-        columns.append([result.sentence for result in found.results])
+        columns.append([result.sentence for result in found.of_kind(ScoreResult)])
     print_table(["seed", "the play", "with evidence 0"], list(zip(everyday, *columns, strict=True)))
     if _bleu(outputs["fluent"], wanted) <= _bleu(inputs, wanted):
         raise SystemExit("the method fluent does not beat copying")

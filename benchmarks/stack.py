@@ -5,7 +5,7 @@ import sys
 import tempfile
 
 from contrasent.client.gateway import GatewayClient
-from contrasent.schemas.results import Results
+from contrasent.schemas.results import Results, ScoreResult
 from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
 from contrasent.schemas.specs import SynthesizeSpec
 from support import GPT2, ROBERTA, load, run, seeds, serving, timed
@@ -31,7 +31,9 @@ def main() -> int:
         with serving("up", *flags) as (url, _), GatewayClient(url) as client:
             seconds, remote = timed(lambda: submitted(client, spec))
 
-    same = [r.sentence for r in local.results] == [r.sentence for r in remote.results]
+    same = [r.sentence for r in local.of_kind(ScoreResult)] == [
+        r.sentence for r in remote.of_kind(ScoreResult)
+    ]
     print(f"In process {local_seconds:.1f} s, through the stack {seconds:.1f} s:", end=" ")
     print(f"{seconds / local_seconds:.2f} times, with {'the same' if same else 'OTHER'} sentences.")
     return int(not same or seconds > TARGET * local_seconds)

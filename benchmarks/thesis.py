@@ -14,7 +14,7 @@ import numpy as np
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordlist import words_by_frequency
 from contrasent.models.checking import check_readout
-from contrasent.schemas.results import ComparedResult, Results
+from contrasent.schemas.results import ComparedResult, Results, ScoreResult
 from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
 from contrasent.schemas.specs import CompareSpec, ScoreSpec
 from contrasent.study.figures.convergence import best_so_far
@@ -151,7 +151,7 @@ def print_tails(runs: Runs, models: Models, vocabulary_size: int, folder: Path) 
     for label, tails in readings.items():
         variants = {name: models[name].variant(tail) for name, tail in tails.items()}
         found = run_once(spec, {**models, **variants}, folder / f"tail-{label}.json")
-        scores = {result.sentence: result.score for result in found.results}
+        scores = {result.sentence: result.score for result in found.of_kind(ScoreResult)}
         row = [", ".join(f"`{tail!r}`" for tail in tails.values())]
         row.append(f"{fmean(scores[run.seed_sentence] for run in every_run):.3f}")
         for some in runs.values():

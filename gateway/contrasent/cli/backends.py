@@ -40,6 +40,9 @@ if TYPE_CHECKING:
 class Backend(Protocol):
     def default_models(self) -> list[str]: ...
 
+    def prepare(self, cohort: Sequence[str]) -> None:
+        """These will be asked one by one, and the flags that say how to load them are for all."""
+
     def info(self, model: str) -> ModelInfo: ...
 
     def next_word(self, request: ModelPrefixes) -> Distributions: ...
@@ -65,6 +68,9 @@ class InProcess:
             "name the models to compare, as in "
             "--models openai-community/gpt2,FacebookAI/roberta-base"
         )
+
+    def prepare(self, cohort: Sequence[str]) -> None:
+        self._load(cohort)
 
     def info(self, model: str) -> ModelInfo:
         return self._one(model).info()
@@ -127,20 +133,21 @@ class InProcess:
             return spec, self._load(spec.cohort(), spec.helpers().values())
 
     def _one(self, name: str) -> "LanguageModel":
-        if name not in self._models:
-            self._models |= self._load([name])
-        return self._models[name]
+        return self._load([name])[name]
 
     def _load(
         self, cohort: Sequence[str], helpers: Iterable[str] = ()
     ) -> dict[str, "LanguageModel"]:
-        settings = self._flags.settings(cohort, helpers)
-        require_extra("models")
-        from contrasent.models.loading import load_models
+        names = [*cohort, *helpers]
+        if not self._models.keys() >= set(names):
+            settings = self._flags.settings(cohort, names)
+            require_extra("models")
+            from contrasent.models.loading import load_models
 
-        models = load_models(settings, progress_bars=sys.stderr.isatty())
-        require_word_ends(settings, [model.info() for model in models])
-        return {model.info().name: model for model in models}
+            models = load_models(settings, progress_bars=sys.stderr.isatty())
+            require_word_ends(settings, [model.info() for model in models])
+            self._models |= {model.info().name: model for model in models}
+        return {name: self._models[name] for name in names}
 
 
 class OnServer:
@@ -154,6 +161,10 @@ class OnServer:
     def default_models(self) -> list[str]:
         with self._connect() as client:
             return client.models().default_models
+
+    def prepare(self, cohort: Sequence[str]) -> None:
+        for model in cohort:
+            self.info(model)
 
     def info(self, model: str) -> ModelInfo:
         with self._connect() as client:

@@ -1,32 +1,24 @@
 """The command `encode`."""
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from time import monotonic
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from contrasent.cli import options
-from contrasent.cli.backends import Backend, Where
+from contrasent.cli.backends import Where
 from contrasent.cli.console import say
 from contrasent.cli.extras import require_extra
 from contrasent.cli.options import split_list
-from contrasent.cli.progress import Update, show_progress
+from contrasent.cli.readings import read_states
 from contrasent.cli.report import Reporting
 from contrasent.cli.tables import encoding_table
 from contrasent.core.materials import file_hash
-from contrasent.core.protocols import Pooling, States
-from contrasent.core.sentence import Sentence
+from contrasent.core.protocols import Pooling
 from contrasent.files.maps import dump_map
 from contrasent.files.output import check_output, write_output
 from contrasent.files.responses import read_responses
 from contrasent.schemas.encoding import Encoding
-from contrasent.schemas.jobs import Progress, seconds_left
-from contrasent.schemas.scoring import ModelStatesRequest
-
-_SENTENCES_PER_REQUEST = 100
 
 
 def encode(
@@ -81,7 +73,7 @@ def encode(
     info = backend.info(model)
     layers = sorted(set(layer or range(1, (info.layers or 1) + 1)))
     pooling = pooling or ("last" if info.family == "causal" else "mean")
-    states, warnings = _read_states(backend, model, measured.sentences, layers, pooling)
+    states, warnings = read_states(backend, model, measured.sentences, layers, pooling)
 
     fit = fit_map(info, layers, pooling, states, measured, folds, seed)
     content = dump_map(fit.map)
@@ -102,32 +94,3 @@ def encode(
         warnings=warnings,
     )
     report.deliver(found, encoding_table(found), warnings)
-
-
-def _read_states(
-    backend: Backend,
-    model: str,
-    sentences: Sequence[Sentence],
-    layers: list[int],
-    pooling: Pooling,
-) -> tuple[States, list[str]]:
-    """(sentences, layers, units), and the model's warnings."""
-    parts: list[States] = []
-    warnings: list[str] = []
-
-    def read() -> Iterator[Update]:
-        started, total = monotonic(), len(sentences)
-        for start in range(0, total, _SENTENCES_PER_REQUEST):
-            texts = [s.text for s in sentences[start : start + _SENTENCES_PER_REQUEST]]
-            found = backend.hidden_states(
-                ModelStatesRequest(model=model, sentences=texts, layers=layers, pooling=pooling)
-            )
-            parts.append(np.array(found.states, dtype=np.float32))
-            warnings.extend(found.warnings)
-            done = start + len(texts)
-            left = seconds_left(done / total, monotonic() - started)
-            counts = {"runs": total, "succeeded": done, "failed": 0, "evaluations": 0}
-            yield Progress(**counts, fraction=done / total, seconds_left=left), None
-
-    show_progress(read())
-    return np.concatenate(parts), list(dict.fromkeys(warnings))

@@ -13,9 +13,11 @@ from contrasent.schemas.specs import SynthesizeSpec
 def spec_option(field: str, metavar: str | None = None, spec: type[Input] = SynthesizeSpec) -> Any:
     """The flag for a field of the job spec, which has its help and its default."""
     info = spec.model_fields[field]
-    shown = ",".join(info.default) if isinstance(info.default, list) else info.default
+    shown = ",".join(map(str, info.default)) if isinstance(info.default, list) else info.default
     default = "" if info.is_required() or shown in (None, "") else f" [default: {shown}]"
-    return typer.Option(help=f"{info.description}{default}", metavar=metavar, show_default=False)
+    return typer.Option(
+        help=" ".join(f"{info.description}{default}".split()), metavar=metavar, show_default=False
+    )
 
 
 def split_list(values: list[str], flag: str) -> list[str]:

@@ -5,9 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from contrasent.cli.console import say
-from contrasent.cli.extras import require_extra
-from contrasent.files.output import check_output, write_output
+from contrasent.cli.figure_files import check_figures, save_figures
 from contrasent.files.results import read_results
 
 FigureName = Literal[
@@ -51,17 +49,10 @@ def plot(
     ] = None,
 ) -> None:
     """Draw a figure from results."""
-    require_extra("study")
-    for path in save:
-        check_output(path, "figures", ".png", ".svg")
+    check_figures(save)
     documents = {str(path): read_results(path) for path in results}
     from contrasent.study.figures import FIGURES
-    from contrasent.study.figures.canvas import render
     from contrasent.study.figures.selection import Selection
 
     chosen = Selection(documents, sentence, setting)
-    for path in save:
-        content, warnings = render(lambda: FIGURES[figure](chosen), path.suffix[1:].lower())
-        write_output(path, content)
-        for warning in warnings:
-            say(f"warning: {path}: {warning}")
+    save_figures(save, lambda: FIGURES[figure](chosen))

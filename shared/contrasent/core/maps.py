@@ -1,5 +1,6 @@
 """Maps from a model's hidden states to brain responses."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import Family, ModelInfo, Pooling, States
+from contrasent.core.sentence import Sentence, bare
 
 Values = NDArray[np.float64]
 
@@ -28,6 +30,7 @@ class ResponseMap:
     centre: NDArray[np.float32]  # (units,)
     weights: NDArray[np.float32]  # (units, responses)
     means: NDArray[np.float32]  # (responses,)
+    fitted_on: tuple[str, ...] | None = None  # the sentences' fingerprints, where they are known
 
     def deviations(self, states: States) -> Values:
         """How far above their means the responses lie: (..., units) to (..., responses)."""
@@ -40,6 +43,11 @@ class ResponseMap:
 
     def predict(self, states: States) -> Values:
         return self.deviations(states) + self.means
+
+
+def fingerprint(sentence: Sentence) -> str:
+    """The same whatever the case and the punctuation."""
+    return hashlib.sha256(" ".join(map(bare, sentence.words)).encode()).hexdigest()[:12]
 
 
 def match_maps(maps: Sequence[ResponseMap], cohort: Sequence[ModelInfo]) -> list[ResponseMap]:

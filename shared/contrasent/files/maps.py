@@ -26,12 +26,13 @@ class _Description(Output):
     layer: int = Field(ge=1)
     pooling: Pooling
     responses: tuple[str, ...] = Field(min_length=1)
+    fitted_on: tuple[str, ...] | None = None
 
 
 def dump_map(fitted: ResponseMap) -> bytes:
     description = _Description.model_validate(fitted, from_attributes=True)
     tensors = {name: np.ascontiguousarray(getattr(fitted, name), np.float32) for name in _TENSORS}
-    return safetensors.numpy.save(tensors, {_KEY: description.model_dump_json()})
+    return safetensors.numpy.save(tensors, {_KEY: description.model_dump_json(exclude_none=True)})
 
 
 def parse_map(data: bytes, name: str) -> ResponseMap:

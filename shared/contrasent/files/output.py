@@ -1,7 +1,8 @@
-"""Writing a result file."""
+"""Writing a result file, or a folder of them."""
 
 import os
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from contrasent.core.errors import InputError
@@ -35,3 +36,18 @@ def write_output(path: Path, content: bytes) -> None:
 
 def _unwritable(path: Path, error: OSError) -> InputError:
     return InputError(f"cannot write {path}: {error.strerror}; choose another folder")
+
+
+def check_folder(path: Path) -> None:
+    """Files of an earlier export could be mistaken for this one's, or be the user's by now."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path} exists, and is no empty folder; remove it, or name a new one")
+
+
+def write_folder(path: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        try:
+            (path / name).parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise _unwritable(path, error) from error
+        write_output(path / name, content)

@@ -1,6 +1,5 @@
 """Reading a table of sentences and the responses that were measured to them."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +10,10 @@ import numpy as np
 from contrasent.core.errors import InputError
 from contrasent.core.maps import Values
 from contrasent.core.sentence import Sentence
+from contrasent.files.numbers import is_number, numbers_in
 from contrasent.files.tables import Table, parse_table
 from contrasent.files.text import read_bytes
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # a thousand and more, or a decimal comma
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")  # sentenceID, item_id
 _LABELS = {"id", "index", "item", "number", "trial", "row"}
 
@@ -26,9 +24,12 @@ class Responses:
     names: list[str]
     values: Values  # (sentences, responses)
     unused: list[str]  # the table's other columns
+    subjects: Sequence[str] = ()  # of the rows
 
 
-def read_responses(path: Path, sentence_column: str, names: Sequence[str] | None) -> Responses:
+def read_responses(
+    path: Path, sentence_column: str, names: Sequence[str] | None, subject_column: str | None = None
+) -> Responses:
     """Without `names`, every column of numbers is a response, but for ids and row numbers."""
     table = parse_table(read_bytes(path), str(path), [sentence_column, *(names or ())])
     texts = table.place(sentence_column)
@@ -44,14 +45,15 @@ def read_responses(path: Path, sentence_column: str, names: Sequence[str] | None
         found,
         np.column_stack([_numbers(table, place) for place in places]),
         [table.header[i] or "one without a name" for i in others if i not in places],
+        _subjects(table, subject_column),
     )
 
 
 def _response_places(table: Table, places: Sequence[int]) -> list[int]:
     def is_response(place: int) -> bool:
-        cells = [_plain(row[place]) for row in table.rows.values()]
+        cells = [row[place] for row in table.rows.values()]
         # One number is enough: a stray word in a column must be reported, not drop the column.
-        numeric = any(_NUMBER.fullmatch(cell) for cell in cells)
+        numeric = any(map(is_number, cells))
         counts = set(cells) in ({str(first + n) for n in range(len(cells))} for first in (0, 1))
         parts = [part.lower() for part in _NAME_PART.findall(table.header[place])]
         is_label = bool(parts) and (parts[-1] in _LABELS or parts[0] == "unnamed")
@@ -61,31 +63,15 @@ def _response_places(table: Table, places: Sequence[int]) -> list[int]:
 
 
 def _numbers(table: Table, place: int) -> list[float]:
-    column = f"column {table.header[place]!r} of {table.name}"
-    cells = {number: _plain(row[place]) for number, row in table.rows.items()}
-    commas = [cell for cell in cells.values() if "," in cell]
-    unsure = all(map(_GROUPED.fullmatch, commas)) or any("." in cell for cell in cells.values())
-    values = []
-    for number, cell in cells.items():
-        value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.nan
-        if not abs(value) < 1e30:
-            raise InputError(
-                f"row {number} has {cell[:30]!r} in {column}, which is no usable number; "
-                "mend or remove the row, or name other columns with --responses"
-            )
-        if unsure and "," in cell:
-            raise InputError(
-                f"row {number} has {cell!r} in {column}, whose comma may mark decimals or "
-                "thousands; write the column with decimal points and no commas"
-            )
-        values.append(value)
+    values = numbers_in(table, place, "--responses")
     if len(set(values)) == 1:
         raise InputError(
-            f"{column} has one value throughout, so nothing can be fitted to it; "
-            "name other columns with --responses"
+            f"column {table.header[place]!r} of {table.name} has one value throughout, so nothing "
+            "can be fitted to it; name other columns with --responses"
         )
     return values
 
 
-def _plain(cell: str) -> str:
-    return cell.replace("\N{MINUS SIGN}", "-")
+def _subjects(table: Table, column: str | None) -> list[str]:
+    place = table.find("subject") if column is None else table.place(column)
+    return ["" if place is None else row[place] for row in table.rows.values()]

@@ -1,22 +1,67 @@
-"""Reading a results document back."""
+"""Reading contrasent's own documents back: results, stimulus sets and manifests."""
 
+import json
 from pathlib import Path
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from contrasent.core.errors import InputError
 from contrasent.files.text import decode, read_bytes
 from contrasent.schemas.base import explain
 from contrasent.schemas.results import Results
+from contrasent.schemas.stimuli import Manifest, StimulusSet
+
+T = TypeVar("T", bound=BaseModel)
+
+_FORMAT = 1
+_RESULTS = "a job's results", "what a job, such as `synthesize` or `dream`, wrote with --output"
+_SET = "a stimulus set", "what `select` wrote with --output, or the manifest of its export"
 
 
 def read_results(path: Path) -> Results:
+    return _validated(Results, _load(read_bytes(path), path, _RESULTS), path, _RESULTS)
+
+
+def read_set(path: Path) -> StimulusSet | Manifest:
+    return _set_in(_load(read_bytes(path), path, _SET), path)
+
+
+def parse_results_or_set(content: bytes, path: Path) -> Results | StimulusSet:
+    given = _load(content, path, _RESULTS)
+    if given.keys() & {"set", "pool"}:
+        return set_of(_set_in(given, path))
+    return _validated(Results, given, path, _RESULTS)
+
+
+def set_of(document: StimulusSet | Manifest) -> StimulusSet:
+    return document.set if isinstance(document, Manifest) else document
+
+
+def _set_in(given: dict[str, Any], path: Path) -> StimulusSet | Manifest:
+    if "set" in given:
+        return _validated(Manifest, given, path, _SET)
+    return _validated(StimulusSet, given, path, _SET)
+
+
+def _load(content: bytes, path: Path, wanted: tuple[str, str]) -> dict[str, Any]:
     try:
-        return Results.model_validate_json(decode(read_bytes(path), str(path)))
+        given = json.loads(decode(content, str(path)))
+    except (ValueError, RecursionError) as error:
+        raise _other(path, wanted, "it is not JSON") from error
+    if not isinstance(given, dict):
+        raise _other(path, wanted, "it is not a JSON object")
+    if isinstance(given.get("format"), int) and given["format"] > _FORMAT:
+        raise InputError(f"a newer contrasent wrote {path} (format {given['format']}); upgrade")
+    return given
+
+
+def _validated(schema: type[T], given: dict[str, Any], path: Path, wanted: tuple[str, str]) -> T:
+    try:
+        return schema.model_validate(given)
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = "it is not JSON" if first["type"] == "json_invalid" else explain([first])
-        raise InputError(
-            f"{path} does not hold a job's results ({cause}); "
-            "give what a job, such as `synthesize` or `dream`, wrote with --output"
-        ) from error
+        raise _other(path, wanted, explain(error.errors()[:1])) from error
+
+
+def _other(path: Path, wanted: tuple[str, str], cause: str) -> InputError:
+    return InputError(f"{path} does not hold {wanted[0]} ({cause}); give {wanted[1]}")

@@ -1,12 +1,14 @@
-"""Reading a table, from CSV, TSV or xlsx. Its header is the row that names the wanted columns."""
+"""Reading a table, from CSV, TSV, xlsx or JSON. Its header is the row with the wanted columns."""
 
 import csv
 import io
+import json
+import re
 import unicodedata
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -18,6 +20,17 @@ _HEADER_WITHIN = 30  # rows; those above the header are taken for a title
 Rows = Iterator[tuple[int, list[str]]]  # each with its number in the file
 
 
+class LackingColumnError(InputError):
+    def __init__(self, name: str, columns: Sequence[str], header: Sequence[str]) -> None:
+        found = ", ".join(repr(cell[:30]) for cell in header[:12]) or "nothing"
+        self.columns = columns
+        self.cause = (
+            f"{name} has no column {', '.join(map(repr, columns))}: its header seems to hold "
+            f"{found}{' and more' if len(header) > 12 else ''}"
+        )
+        super().__init__(f"{self.cause}; name the columns so")
+
+
 @dataclass(frozen=True)
 class Table:
     """`rows` holds those that are not empty, by number, each with a cell for every column."""
@@ -27,15 +40,21 @@ class Table:
     rows: dict[int, list[str]]
 
     def place(self, column: str) -> int:
+        if (place := self.find(column)) is None:
+            raise LackingColumnError(self.name, [column], self.header)
+        return place
+
+    def find(self, column: str) -> int | None:
         """Where the column with this name is. Its case counts only if two differ in that alone."""
         places = [i for i, name in enumerate(self.header) if name == column] or [
             i for i, name in enumerate(self.header) if _key(name) == _key(column)
         ]
         if len(places) > 1:
             raise InputError(f"{self.name} has {len(places)} columns {column!r}; rename them")
-        if not places:
-            raise _lacking(self.name, [column], self.header)
-        return places[0]
+        return places[0] if places else None
+
+    def having(self, numbers: Container[int]) -> "Table":
+        return replace(self, rows={n: row for n, row in self.rows.items() if n in numbers})
 
 
 def parse_table(data: bytes, name: str, columns: Sequence[str]) -> Table:
@@ -52,7 +71,8 @@ def parse_table(data: bytes, name: str, columns: Sequence[str]) -> Table:
                 nearest = max(nearest, cells, key=len)
         if header is not None:
             return _table(name, header, rows)
-    raise _lacking(name, [c for c in columns if _key(c) not in map(_key, nearest)], nearest)
+    lacking = [column for column in columns if _key(column) not in map(_key, nearest)]
+    raise LackingColumnError(name, lacking, nearest)
 
 
 def _table(name: str, header: list[str], rows: Rows) -> Table:
@@ -73,6 +93,8 @@ def _table(name: str, header: list[str], rows: Rows) -> Table:
 def _splittings(data: bytes, name: str) -> Iterator[Rows]:
     """The text's rows under each separator in turn."""
     text = decode(data, name)
+    if re.match(r'\s*(\[\s*)?\{\s*"', text):
+        return iter([_records(text, name)])
 
     def split(separator: str, **dialect: Any) -> Rows:
         number = 0
@@ -93,6 +115,25 @@ def _splittings(data: bytes, name: str) -> Iterator[Rows]:
     except InputError:  # many programs write tabs, and leave quotes as they are
         by_tabs = split("\t", quoting=csv.QUOTE_NONE)
     return iter([by_tabs, split(","), split(";")])
+
+
+def _records(text: str, name: str) -> Rows:
+    """JSON objects, or lists of them, one after another. Their keys are the header."""
+    records: list[Any] = []
+    decoder, end, space = json.JSONDecoder(), 0, re.compile(r"\s*")
+    try:
+        while (end := space.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+            value, end = decoder.raw_decode(text, end)
+            records += value if isinstance(value, list) else [value]
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{name} is not valid JSON ({one_line(error)}); check that it was saved whole"
+        ) from error
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            raise InputError(f"row {number} of {name} is no JSON object; give one for each row")
+    header = list(dict.fromkeys(key for record in records for key in record))
+    return enumerate([header, *([_text(record.get(key)) for key in header] for record in records)])
 
 
 def _sheets(data: bytes, name: str) -> Iterator[Rows]:
@@ -121,11 +162,3 @@ def _text(cell: object) -> str:
 
 def _key(name: str) -> str:
     return "_".join(name.casefold().split())
-
-
-def _lacking(name: str, columns: Sequence[str], header: Sequence[str]) -> InputError:
-    found = ", ".join(repr(cell[:30]) for cell in header[:12]) or "nothing"
-    return InputError(
-        f"{name} has no column {', '.join(map(repr, columns))}: its header seems to hold "
-        f"{found}{' and more' if len(header) > 12 else ''}; name the columns so"
-    )

@@ -10,7 +10,7 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler
 
 from contrasent.core.errors import InputError
-from contrasent.core.maps import ResponseMap, Values
+from contrasent.core.maps import ResponseMap, Values, fingerprint
 from contrasent.core.protocols import ModelInfo, Pooling, States
 from contrasent.files.responses import Responses
 from contrasent.schemas.encoding import LayerFit, ResponseFit
@@ -38,7 +38,7 @@ def distinct_sentences(measured: Responses, folds: int) -> Responses:
             f"{_FEWEST_SENTENCES}, and one for each fold, and hundreds to be of use"
         )
     values = np.array([measured.values[copies].mean(0) for copies in rows.values()])
-    return replace(measured, sentences=list(rows), values=values)
+    return replace(measured, sentences=list(rows), values=values, subjects=())
 
 
 def require_usable_unit(measured: Responses) -> None:
@@ -68,7 +68,8 @@ def fit_map(
         for place, layer in enumerate(layers):
             *tensors, error = _ridge(states[rows, place], values[rows])
             about = (model.name, model.revision, model.family, layer, pooling, names)
-            maps.append(ResponseMap(*about, *(tensor.astype(np.float32) for tensor in tensors)))
+            centre, weights, means = (tensor.astype(np.float32) for tensor in tensors)
+            maps.append(ResponseMap(*about, centre, weights, means))
             errors.append(error.mean())
         return maps, int(np.argmin(errors))
 
@@ -86,8 +87,11 @@ def fit_map(
 
     maps, best = fit_layers(slice(None))
     fits = zip(layers, map(correlations, by_layer), strict=True)
+    fitted_on = tuple(sorted(map(fingerprint, measured.sentences)))
     return Fit(
-        maps[best], correlations(by_choice), [LayerFit(layer=n, responses=r) for n, r in fits]
+        replace(maps[best], fitted_on=fitted_on),
+        correlations(by_choice),
+        [LayerFit(layer=n, responses=r) for n, r in fits],
     )
 
 

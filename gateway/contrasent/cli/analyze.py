@@ -1,0 +1,92 @@
+"""The command `analyze`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contrasent.cli.analyze_brain import BrainFlags
+from contrasent.cli.analyze_trials import Contenders
+from contrasent.cli.backends import Where
+from contrasent.cli.figure_files import Save, check_figures, save_figures
+from contrasent.cli.flags import Flags
+from contrasent.cli.report import Reporting
+from contrasent.cli.setting_flags import Given, fields_of
+from contrasent.cli.study_flags import column_flags
+from contrasent.cli.study_tables import analysis_table
+from contrasent.core.errors import InputError
+from contrasent.files.trials import Columns, Trial, read_trials
+from contrasent.schemas.analysis import Analysis, AnalysisSettings
+
+
+def analyze(
+    *,
+    files: Annotated[
+        list[Path],
+        typer.Argument(help="What the page saved, or tables with a row a trial: CSV, TSV or xlsx."),
+    ],
+    contenders: Annotated[Contenders, Flags(Contenders)],
+    columns: Annotated[Columns, Flags(column_flags)],
+    brain: Annotated[BrainFlags, Flags(BrainFlags)],
+    given: Annotated[Given, Flags(fields_of(AnalysisSettings))],
+    save: Save = None,
+    backend: Where,
+    report: Reporting,
+) -> None:
+    """Find the model that best predicts people's choices, cloze answers or brain responses."""
+    from contrasent.study.analysis.verdict import analyse
+
+    check_figures(save)
+    settings = AnalysisSettings(**given)
+    if brain.maps:
+        scores, warnings = brain.scores(files, columns, contenders.names(), backend)
+        found = analyse(scores, "correlation", settings).model_copy(update={"warnings": warnings})
+    else:
+        found = _of_trials(files, columns, contenders, settings, backend)
+    report.deliver(found, analysis_table(found), found.warnings)
+    if save:
+        from contrasent.study.figures.verdict import draw
+
+        save_figures(save, lambda: draw(found))
+
+
+def _of_trials(
+    files: list[Path],
+    columns: Columns,
+    contenders: Contenders,
+    settings: AnalysisSettings,
+    backend: Where,
+) -> Analysis:
+    from contrasent.study.analysis.attention import attended
+    from contrasent.study.analysis.verdict import analyse
+
+    by_file = {path: read_trials(path, columns) for path in files}
+    _require_alike(by_file)
+    counted = attended([trial for own in by_file.values() for trial in own], settings.min_catch)
+    outside = None
+    if counted.trials[0].is_choice:
+        found = analyse(contenders.on_choices(counted.trials, backend), "accuracy", settings)
+    else:
+        scores, outside = contenders.on_cloze(counted.trials, backend)
+        found = analyse(scores, "log_likelihood", settings)
+    in_files = Counter(name for own in by_file.values() for name in {t.subject for t in own})
+    return found.model_copy(
+        update={
+            "excluded": counted.excluded,
+            "unanswered": counted.unanswered,
+            "out_of_vocabulary": outside,
+            "warnings": [
+                f"subject {name} is in {count} files, which count as one person's"
+                for name, count in in_files.items()
+                if count > 1
+            ],
+        }
+    )
+
+
+def _require_alike(by_file: dict[Path, list[Trial]]) -> None:
+    (first, (model, *_)), *others = by_file.items()
+    for path, (trial, *_) in others:
+        if trial.is_choice != model.is_choice or trial.log_probs.keys() != model.log_probs.keys():
+            raise InputError(f"{first} and {path} have other tasks or models; analyse each apart")

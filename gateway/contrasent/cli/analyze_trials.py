@@ -1,0 +1,125 @@
+"""The models that `analyze` compares on choices and cloze answers, and how it gets their scores."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from contrasent.cli import readings
+from contrasent.cli.backends import Backend
+from contrasent.cli.flags import Flags
+from contrasent.cli.options import split_list
+from contrasent.cli.setting_flags import Given, fields_of
+from contrasent.cli.study_flags import StudyVocabulary, vocabulary_for
+from contrasent.core.errors import InputError
+from contrasent.core.protocols import require_readout
+from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
+from contrasent.files.results import read_set, set_of
+from contrasent.files.trials import Trial
+from contrasent.schemas.analysis import OutOfVocabulary
+from contrasent.schemas.readouts import ReadoutChoice
+from contrasent.schemas.stimuli import Pool
+
+if TYPE_CHECKING:
+    from contrasent.study.analysis.scores import Scores
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contenders:
+    stimuli: Annotated[
+        Path | None,
+        typer.Option(
+            "--set", metavar="FILE", help="The set or its manifest, whose models are compared."
+        ),
+    ] = None
+    models: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Compare these models instead.")
+    ] = None
+    readout: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B",
+            help="How to read a choice's sentences: left-to-right, uncorrected, chain or pll. "
+            "With several, each is a contender. By default, as the set was read.",
+        ),
+    ] = None
+    chain: Annotated[Given, Flags(fields_of(ReadoutChoice, ["orders", "order_seed"]))]
+    vocabulary: StudyVocabulary
+    add_answers: Annotated[
+        bool,
+        typer.Option("--add-answers", help="Add all cloze answers to the vocabulary, typos too."),
+    ] = False
+
+    def names(self) -> list[str]:
+        if self.models:
+            return list(dict.fromkeys(split_list(self.models, "--models")))
+        return self._pool.models if self._pool else []
+
+    def on_choices(self, trials: Sequence[Trial], backend: Backend) -> "Scores":
+        from contrasent.study.analysis.choices import score_choices
+
+        preferences = {
+            model: [trial.log_probs[model][0] - trial.log_probs[model][1] for trial in trials]
+            for model in trials[0].log_probs
+        }
+        if not (preferences or self.names()):
+            raise InputError("name the models, with --set, --models or --log-prob-columns")
+        texts = sorted({text for trial in trials for text in trial.shown})
+        for label, own in self._log_probs(texts, backend):
+            if label in trials[0].log_probs:
+                raise InputError(f"{label} has columns in the table, and is named too; drop one")
+            preferences[label] = [own[trial.shown[0]] - own[trial.shown[1]] for trial in trials]
+        return score_choices(trials, preferences)
+
+    def on_cloze(
+        self, trials: Sequence[Trial], backend: Backend
+    ) -> tuple["Scores", OutOfVocabulary]:
+        from contrasent.study.analysis import cloze
+
+        if not (models := self.names()):
+            raise InputError("name the models, with --set or --models")
+        if self.readout or self.chain:
+            raise InputError("cloze answers are always read from left to right; drop --readout")
+        vocabulary = vocabulary_for(self.vocabulary, self._pool)
+        if self.add_answers:
+            vocabulary = cloze.with_answers(vocabulary, trials)
+        inside, outside = cloze.sort_out(trials, vocabulary)
+        backend.prepare(models)
+        prefixes = cloze.prefixes_of(inside)
+        found = {m: readings.read_next_words(backend, m, prefixes, vocabulary) for m in models}
+        return cloze.score_cloze(inside, vocabulary, found), outside
+
+    @cached_property
+    def _pool(self) -> Pool | None:
+        return None if self.stimuli is None else set_of(read_set(self.stimuli)).pool
+
+    def _log_probs(
+        self, texts: Sequence[str], backend: Backend
+    ) -> Iterator[tuple[str, Mapping[str, float]]]:
+        models, pool = self.names(), self._pool
+        if not (self.readout or self.chain):
+            known = readings.known_log_probs(pool.candidates if pool else [])
+            readout = pool.readout if pool else LEFT_TO_RIGHT
+            yield from readings.completed_log_probs(backend, models, readout, texts, known).items()
+            return
+        readouts = self._readouts()
+        if not models:
+            raise InputError("--readout says how models are read; name some with --models")
+        backend.prepare(models)
+        infos = list(map(backend.info, models))
+        for readout in readouts:
+            require_readout(readout, infos)
+        for model, info in zip(models, infos, strict=True):
+            for readout in dict.fromkeys(readout.suiting(info.family) for readout in readouts):
+                yield readout.label(model), readings.read_log_probs(backend, model, readout, texts)
+
+    def _readouts(self) -> list[WordReadout]:
+        names = split_list(self.readout or [LEFT_TO_RIGHT.name], "--readout")
+        chosen = (
+            {"readout": name} | (self.chain if name == "chain" or "chain" not in names else {})
+            for name in names
+        )
+        return [ReadoutChoice.model_validate(one).word_readout for one in chosen]

@@ -1,0 +1,161 @@
+"""The command `select`."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from contrasent.cli.backends import Where
+from contrasent.cli.console import say
+from contrasent.cli.flags import Flags
+from contrasent.cli.options import split_list
+from contrasent.cli.readings import read_losses
+from contrasent.cli.report import Reporting
+from contrasent.cli.setting_flags import Given, fields_of
+from contrasent.cli.study_tables import set_table
+from contrasent.core.errors import InputError
+from contrasent.core.limits import MAX_SENTENCE_WORDS
+from contrasent.core.materials import file_hash
+from contrasent.core.sentence import Sentence
+from contrasent.files.corpora import read_corpus
+from contrasent.files.lists import read_sentences
+from contrasent.files.results import parse_results_or_set
+from contrasent.files.text import read_bytes
+from contrasent.schemas.corpus import sift
+from contrasent.schemas.results import Results
+from contrasent.schemas.spec import DEFAULT_JUDGE, NO_MODEL
+from contrasent.schemas.stimuli import SelectionSettings, Source, StimulusSet
+
+_SETTINGS = [field for field in SelectionSettings.model_fields if field != "items"]
+
+
+@dataclass(frozen=True)
+class _Sources:
+    against: Annotated[
+        Literal["synthetic", "seed"] | None,
+        typer.Option(
+            help="What a sentence from `pairs` is shown beside. By default the other new one of "
+            "its triplet, if the job ran both ways round."
+        ),
+    ] = None
+    min_prefix: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Cut a cloze trial after this word or later.")
+    ] = 1
+    natural: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Natural sentences for controls, besides the seeds."),
+    ] = None
+    column: Annotated[
+        str | None,
+        typer.Option(
+            "--column",
+            "--sentence-column",
+            metavar="NAME",
+            help="Read --natural as a table: the column of the sentences.",
+        ),
+    ] = None
+    judge: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The model whose loss is fluency, or none. By default the jobs', or SmolLM2-135M.",
+        ),
+    ] = None
+
+
+def _vetoes(
+    veto: Annotated[
+        list[str] | None, typer.Option(metavar="ID,ID", help="Never choose these items.")
+    ] = None,
+    veto_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="More vetoes: an id or a sentence a line.")
+    ] = None,
+) -> list[str]:
+    named = split_list(veto, "--veto") if veto else []
+    return named + (read_sentences(veto_file) if veto_file else [])
+
+
+def select(
+    *,
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            help="Jobs' results. One may be an earlier set, whose settings and vetoes go on, and "
+            "whose other items stay."
+        ),
+    ],
+    items: Annotated[
+        int | None, typer.Option(metavar="N", help="How many controversial items to choose.")
+    ] = None,
+    settings: Annotated[Given, Flags(fields_of(SelectionSettings, _SETTINGS))],
+    vetoes: Annotated[list[str], Flags(_vetoes)],
+    afresh: Annotated[
+        bool, typer.Option("--afresh", help="Do not keep the earlier set's items.")
+    ] = False,
+    sources: Annotated[_Sources, Flags(_Sources)],
+    backend: Where,
+    report: Reporting,
+) -> None:
+    """Choose a balanced, matched set of the most controversial items, with natural controls."""
+    from contrasent.study.stimuli import selection
+    from contrasent.study.stimuli.pooling import Pooling
+
+    earlier, jobs = _read(files)
+    if items is None and earlier is None:
+        raise InputError("say how many items to choose, as in --items 200")
+    given = settings | ({} if items is None else {"items": items})
+    chosen = SelectionSettings(**(dict(earlier.settings) if earlier else {}) | given)
+
+    judge = sources.judge or _usual_judge(earlier, jobs)
+    pooling = Pooling(None if judge == NO_MODEL else judge)
+    if earlier is not None:
+        pooling.add_pool(earlier.pool, "the earlier set")
+    for found, source in jobs:
+        pooling.add_results(found, source, sources.against, sources.min_prefix)
+    if sources.natural is not None:
+        pooling.add_naturals(*_naturals(sources.natural, sources.column))
+    pool = pooling.pool(chosen.seed, partial(read_losses, backend, judge))
+
+    vetoed = selection.ids_of(pool, vetoes) | set(earlier.vetoed if earlier else ())
+    kept = [] if afresh or earlier is None else [*earlier.items, *earlier.controls]
+    made = selection.select(pool, chosen, vetoed, {item.id for item in kept})
+    made = made.model_copy(update={"warnings": [*pooling.warnings, *made.warnings]})
+    report.deliver(made, set_table(made), made.warnings)
+
+
+def _read(paths: list[Path]) -> tuple[StimulusSet | None, list[tuple[Results, Source]]]:
+    earlier, jobs = None, []
+    for path in paths:
+        content = read_bytes(path)
+        found = parse_results_or_set(content, path)
+        if isinstance(found, Results):
+            about = {"spec": found.spec, "provenance": found.provenance}
+            jobs.append((found, Source(file=path.name, hash=file_hash(content), **about)))
+        elif earlier is None:
+            earlier = found
+        else:
+            raise InputError(f"{path} is a second stimulus set; go on from one at a time")
+    return earlier, jobs
+
+
+def _usual_judge(earlier: StimulusSet | None, jobs: list[tuple[Results, Source]]) -> str:
+    if earlier is not None:
+        return earlier.pool.judge or NO_MODEL
+    judges = (found.spec.get("judge") for found, _ in jobs)
+    return next((judge for judge in judges if judge not in (None, NO_MODEL)), DEFAULT_JUDGE)
+
+
+def _naturals(path: Path, column: str | None) -> tuple[dict[str, dict[str, float]], Source]:
+    entries = read_corpus(path, column)
+    places, summary = sift([entry.text for entry in entries], 1, MAX_SENTENCE_WORDS)
+    if summary.unusable:
+        first = summary.first_unusable[0]
+        say(
+            f"warning: {summary.unusable} left out as unusable, the first being "
+            f"{entries[first.index].origin}: {first.reason}"
+        )
+    texts = [Sentence.parse(entries[place].text).text for place in places]
+    source = Source(file=path.name, hash=file_hash("\n".join(texts).encode()))
+    return {text: {} for text in texts}, source

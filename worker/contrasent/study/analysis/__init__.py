@@ -1,0 +1,1 @@
+"""From people's responses to the model that is most like them."""

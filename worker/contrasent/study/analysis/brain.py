@@ -1,0 +1,60 @@
+"""Brain responses: a model earns the correlation between its map's predictions and the data."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from contrasent.core.errors import InputError
+from contrasent.core.maps import Values
+from contrasent.core.sentence import Sentence
+from contrasent.study.analysis.scores import Scores, numbered
+
+_FEWEST_SENTENCES = 5
+
+
+def score_responses(
+    subjects: Sequence[str],
+    sentences: Sequence[Sentence],
+    measured: Values,
+    predicted: Mapping[str, Mapping[Sentence, Values]],
+) -> Scores:
+    """`measured` is (rows, responses). A subject's rows for one sentence are averaged."""
+    rows = defaultdict(list)
+    for row, key in enumerate(zip(subjects, sentences, strict=True)):
+        rows[key].append(row)
+    subjects, sentences = [subject for subject, _ in rows], [sentence for _, sentence in rows]
+    data = np.array([measured[own].mean(0) for own in rows.values()])
+    places = {name: np.flatnonzero(np.array(subjects) == name) for name in dict.fromkeys(subjects)}
+    for name, own in places.items():
+        if len(own) < _FEWEST_SENTENCES:
+            raise InputError(
+                f"{f'subject {name}' if name else 'the table'} has {len(own)} held-out sentences, "
+                f"and a correlation needs {_FEWEST_SENTENCES}; give more"
+            )
+        data[own] = _standardised(data[own])
+
+    predictions = [np.array([own[s] for s in sentences]) for own in predicted.values()]
+    item = numbered(sentences)
+    counts, sums = np.bincount(item)[item, None], np.zeros((item.max() + 1, data.shape[1]))
+    np.add.at(sums, item, data)
+    if counts.min() > 1:
+        predictions += [(sums[item] - data) / (counts - 1), sums[item] / counts]
+    values = np.empty((len(predictions), len(data)))
+    for own in places.values():
+        values[:, own] = [_shares(data[own], _standardised(one[own])) for one in predictions]
+    return Scores(list(predicted), values, subjects, sentences, [""] * len(data))
+
+
+def _standardised(values: Values) -> Values:
+    spread = values.std(0)
+    return np.asarray((values - values.mean(0)) / np.where(spread > 0, spread, np.inf))
+
+
+def _shares(x: Values, y: Values) -> Values:
+    """For each sentence, Pearson's r plus the sentence's influence on it, over the responses.
+
+    Their mean is r, and that of a resample is its r to first order, so they serve as trials do.
+    """
+    r = (x * y).mean(0)
+    return np.asarray((r + x * y - r / 2 * (x**2 + y**2)).mean(1))

@@ -1,0 +1,105 @@
+"""Simulated experiments: how often a model is found again in participants who follow it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from contrasent.core.maps import Values
+from contrasent.core.protocols import LogProbs
+from contrasent.schemas.analysis import Recovery, Simulation
+from contrasent.study.analysis import significance
+from contrasent.study.analysis.choices import agreement
+
+
+class Stimuli(Protocol):
+    def __len__(self) -> int: ...
+
+    def scores(
+        self, true: int, items: NDArray[np.intp], people: int, rng: np.random.Generator
+    ) -> Values:
+        """(models, people, items), when the people follow the `true` model."""
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    preferences: Values  # (models, items), in nats for the first sentence
+    settings: Simulation
+
+    def __len__(self) -> int:
+        return int(self.preferences.shape[1])
+
+    def scores(
+        self, true: int, items: NDArray[np.intp], people: int, rng: np.random.Generator
+    ) -> Values:
+        own, lapse = self.preferences[:, items], self.settings.lapse
+        felt = rng.normal(own[true], self.settings.misfit) / self.settings.temperature
+        first = rng.random((people, len(items))) < lapse / 2 + (1 - lapse) * expit(felt)
+        return agreement(own[:, None], np.where(first, 1, -1))
+
+
+@dataclass(frozen=True, eq=False)
+class Cloze:
+    """In a lapse, the word comes from the cohort's mean distribution, which favours no model."""
+
+    log_probs: LogProbs  # (models, items, words)
+    settings: Simulation
+
+    def __len__(self) -> int:
+        return int(self.log_probs.shape[1])
+
+    def scores(
+        self, true: int, items: NDArray[np.intp], people: int, rng: np.random.Generator
+    ) -> Values:
+        draws = items + rng.random((people, len(items)))
+        places = np.searchsorted(self._ladders[true], draws)
+        return self.log_probs.reshape(len(self.log_probs), -1)[:, places].astype(np.float64)
+
+    @cached_property
+    def _ladders(self) -> Values:
+        """For each model, the items' cumulative distributions end to end: item i's from i up."""
+        own, lapse = np.exp(self.log_probs, dtype=np.float64), self.settings.lapse
+        sums = ((1 - lapse) * own + lapse * own.mean(0)).cumsum(-1)
+        return np.asarray(sums / sums[..., -1:] + np.arange(len(self))[:, None]).reshape(
+            len(own), -1
+        )
+
+
+def item_counts(settings: Simulation, size: int) -> list[int]:
+    return sorted(set(settings.items or (max(1, size // share) for share in (1, 2, 4, 8))))
+
+
+def recoveries(
+    stimuli: Stimuli,
+    name: Literal["chosen", "natural"],
+    models: Sequence[str],
+    counts: Sequence[int],
+    settings: Simulation,
+) -> Iterator[Recovery]:
+    first, second = significance.pairs_of(len(models))
+    for true, count, people in product(range(len(models)), counts, sorted(set(settings.people))):
+        rng = np.random.default_rng([settings.seed, true, count, people])
+        short = count > len(stimuli)
+        axis = 2 if significance.paired_over(people) == "subjects" else 1
+        units = np.array(
+            [
+                stimuli.scores(true, rng.choice(len(stimuli), count, short), people, rng).mean(axis)
+                for _ in range(settings.simulations)
+            ]
+        )
+        p = significance.p_values(units[:, first] - units[:, second], rough=True)
+        wins = significance.beats_all(units.mean(2), significance.corrected(p), settings.alpha)
+        yield Recovery(
+            stimuli=name,
+            model=models[true],
+            items=count,
+            people=people,
+            best=significance.best_shares(units.mean(2))[true],
+            wins=wins[:, true].mean(),
+            extrapolated=short,
+        )

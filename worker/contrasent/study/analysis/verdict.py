@@ -1,0 +1,130 @@
+"""From scores to intervals, tests and a winner. It is the same for every kind of response."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from contrasent.core.errors import InputError
+from contrasent.core.maps import Values
+from contrasent.schemas.analysis import (
+    Analysis,
+    AnalysisSettings,
+    Ceiling,
+    Comparison,
+    GroupScores,
+    Interval,
+    Measure,
+    ModelScore,
+    SubjectScores,
+)
+from contrasent.schemas.stimuli import CONTROL
+from contrasent.study.analysis import significance
+from contrasent.study.analysis.scores import Scores
+
+
+def analyse(every: Scores, measure: Measure, settings: AnalysisSettings) -> Analysis:
+    """Controls have their own row among the groups, and no part in the rest."""
+    if all(group == CONTROL for group in every.groups):
+        raise InputError("only controls were answered; give the controversial items' trials too")
+    scores = _best_first(every.among([group != CONTROL for group in every.groups]))
+    names, count = scores.models, len(scores.models)
+    means = scores.means()
+    resampled = scores.resampled(settings.resamples, np.random.default_rng(settings.seed))
+    over = significance.paired_over(scores.shape[0])
+    units = scores.by_subject() if over == "subjects" else scores.by_item()
+
+    first, second = significance.pairs_of(count)
+    p = significance.p_values(units[first] - units[second])
+    q = significance.corrected(p)
+    comparisons = [
+        Comparison(
+            **dict(_interval(means[a] - means[b], resampled[a] - resampled[b])),
+            models=(names[a], names[b]),
+            p=p[pair],
+            q=q[pair],
+        )
+        for pair, (a, b) in enumerate(zip(first, second, strict=True))
+    ]
+    wins = count > 1 and significance.beats_all(means[:count], q, settings.alpha)[0]
+
+    ceiling, against = None, [None] * count
+    if len(means) > count and not np.isnan(means[count]):
+        lower, upper = map(_interval, means[count:], resampled[count:])
+        ceiling, known = Ceiling(lower=lower, upper=upper), units[:, ~np.isnan(units[count])]
+        against = significance.corrected(
+            significance.p_values(known[:count] - known[count])
+        ).tolist()
+    shares = significance.best_shares(resampled[:count].T)
+    models = [
+        ModelScore(
+            **dict(_interval(means[n], resampled[n])),
+            model=name,
+            best_share=shares[n],
+            q_against_ceiling=against[n],
+        )
+        for n, name in enumerate(names)
+    ]
+    leading = comparisons[: count - 1]
+    return Analysis(
+        measure=measure,
+        verdict=_verdict(models[0], leading, ceiling, settings.alpha),
+        winner=names[0] if wins else None,
+        models=models,
+        ceiling=ceiling,
+        comparisons=comparisons,
+        paired_over=over,
+        subjects=scores.shape[0],
+        items=scores.shape[1],
+        trials=len(scores.subjects),
+        groups=list(_groups(every)),
+        by_subject=[
+            SubjectScores(subject=subject, scores=dict(zip(names, own, strict=False)))
+            for subject, own in zip(
+                dict.fromkeys(scores.subjects), scores.by_subject().T, strict=True
+            )
+        ],
+        settings=settings,
+    )
+
+
+def _best_first(scores: Scores) -> Scores:
+    count = len(scores.models)
+    order = np.argsort(-scores.means()[:count].round(10), kind="stable")
+    values = np.concatenate([scores.values[order], scores.values[count:]])
+    return replace(scores, models=[scores.models[n] for n in order], values=values)
+
+
+def _interval(value: float, resampled: Values) -> Interval:
+    low, high = np.nanpercentile(resampled, [2.5, 97.5])
+    return Interval(value=value, low=low, high=high)
+
+
+def _groups(scores: Scores) -> Iterator[GroupScores]:
+    groups = sorted(set(scores.groups))
+    for group in groups if len(groups) > 1 else ():
+        own = scores.among([one == group for one in scores.groups])
+        means = dict(zip(own.models, own.means(), strict=False))
+        yield GroupScores(group=group, items=own.shape[1], scores=means)
+
+
+def _verdict(
+    best: ModelScore, leading: Sequence[Comparison], ceiling: Ceiling | None, alpha: float
+) -> str:
+    level = [one.models[1] for one in leading if not (one.q < alpha and one.value > 0)]
+    narrow = [one.models[1] for one in leading if one.low <= 0]
+    if not leading:
+        said = f"{best.model} has no rival here."
+    elif level:
+        said = f"No winner: the data do not tell {best.model} from {' or '.join(level)}."
+    elif narrow:
+        said = (
+            f"{best.model} wins on these items, but on others its lead over {' or '.join(narrow)} "
+            "may not hold: that interval includes 0."
+        )
+    else:
+        said = f"{best.model} wins."
+    q = best.q_against_ceiling
+    if ceiling is not None and q is not None and q < alpha and best.value < ceiling.lower.value:
+        said += " Every model falls short of the noise ceiling."
+    return said

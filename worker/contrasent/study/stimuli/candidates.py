@@ -1,0 +1,148 @@
+"""The items that a job's results offer, and the natural controls that can stand beside them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from contrasent.core.errors import InputError
+from contrasent.core.sentence import Sentence
+from contrasent.schemas.results import (
+    NaturalPair,
+    PairResult,
+    Results,
+    ScoreResult,
+    SynthesisResult,
+)
+from contrasent.schemas.stimuli import CONTROL, Item, Task
+from contrasent.search.scored import NEAR_TIE
+from contrasent.study.stimuli.chance import digest, shuffled, uniform
+
+Against = Literal["synthetic", "seed"]
+
+_PARTNERS = 3  # for each natural sentence, which gives the solver room to match controls
+
+
+@dataclass
+class Offer:
+    """`naturals` has each natural sentence's known log-probabilities, and `losses` are by text."""
+
+    items: list[Item] = field(default_factory=list)
+    naturals: dict[str, dict[str, float]] = field(default_factory=dict)
+    losses: dict[str, float] = field(default_factory=dict)
+    useless: int = 0  # results that are in no item
+
+
+def offer_of(found: Results, name: str, against: Against | None, min_prefix: int) -> Offer:
+    if found.spec["kind"] == "surprisal":
+        raise InputError(f"{name} holds surprisals, which rank nothing; give another job's results")
+    offer = Offer()
+    for search in found.of_kind(SynthesisResult):
+        known = search.log_probs if isinstance(search, PairResult) else {}
+        offer.naturals.setdefault(_text(search.seed_sentence), {}).update(
+            {model: both.seed for model, both in known.items()}
+        )
+        both = {search.seed_sentence: search.initial_loss, search.sentence: search.loss}
+        offer.losses |= {_text(text): loss for text, loss in both.items() if loss is not None}
+    if found.spec["kind"] == "pairs":
+        offer.items = list(_synthetic_pairs(found.of_kind(PairResult), against))
+        used = {text for item in offer.items for text in item.sentences}
+        runs = found.of_kind(PairResult)
+        offer.useless = sum(not (run.score and run.sentence in used) for run in runs)
+        return offer
+    offer.items = [
+        _pair(pair.sentences, pair.models, pair.score, pair.log_probs)
+        for pair in found.of_kind(NaturalPair)
+    ]
+    singles = (_single(result, found.spec, min_prefix) for result in found.of_kind(ScoreResult))
+    offer.items += filter(None, singles)
+    offer.useless = len(found.results) - len(offer.items)
+    return offer
+
+
+def task_of(item: Item) -> Task:
+    return "choice" if len(item.sentences) == 2 else "cloze" if item.prefix else "reading"
+
+
+def controls_for(
+    items: Sequence[Item], naturals: Mapping[str, Mapping[str, float]], seed: int
+) -> Iterator[Item]:
+    """Pairs of one length, or sentences that are cut where some item is."""
+    if task_of(items[0]) != "choice":
+        cuts = sorted(len(item.prefix.split()) for item in items if item.prefix)
+        for text in naturals:
+            prefixes = Sentence.parse(text).prefixes()
+            cut = cuts[int(uniform(seed, text) * len(cuts))] if cuts else 0
+            yield _item(CONTROL, [text], prefix=prefixes[:cut][-1] if cut else None)
+        return
+    by_length = defaultdict(list)
+    for text in shuffled(sorted(naturals), seed):
+        by_length[len(Sentence.parse(text))].append(text)
+    for alike in by_length.values():
+        for place, first in enumerate(alike):
+            for second in alike[place + 1 : place + 1 + _PARTNERS]:
+                a, b = naturals[first], naturals[second]
+                known = {model: [a[model], b[model]] for model in a if model in b}
+                yield _item(CONTROL, [first, second], log_probs=known)
+
+
+def _synthetic_pairs(results: Sequence[PairResult], against: Against | None) -> Iterator[Item]:
+    """By default a triplet's two new sentences or, if the job ran one way, each with its seed."""
+    runs = {(r.index, r.accept, r.reject): r for r in results}
+    both_ways = any((index, reject, accept) in runs for index, accept, reject in runs)
+    good = {key: run for key, run in runs.items() if run.log_probs and run.score > 0}
+    for (index, accept, reject), run in good.items():
+        if against == "seed" or not (against or both_ways):
+            known = {m: [both.synthetic, both.seed] for m, both in run.log_probs.items()}
+            yield _pair((run.sentence, run.seed_sentence), (accept, reject), run.score, known)
+        elif accept < reject and (other := good.get((index, reject, accept))):
+            known = {
+                m: [v.synthetic, other.log_probs[m].synthetic] for m, v in run.log_probs.items()
+            }
+            margin = min(known[accept][0] - known[accept][1], known[reject][1] - known[reject][0])
+            yield _pair((run.sentence, other.sentence), (accept, reject), margin, known)
+
+
+def _pair(
+    sentences: Sequence[str],
+    models: Sequence[str],
+    controversy: float,
+    log_probs: Mapping[str, Sequence[float]],
+) -> Item:
+    return _item(
+        " vs ".join(sorted(models)),
+        list(map(_text, sentences)),
+        preferred_by=models,
+        controversy=controversy,
+        log_probs=log_probs,
+    )
+
+
+def _single(result: ScoreResult, spec: dict[str, Any], min_prefix: int) -> Item | None:
+    """Each objective, or neuron, has its own scale, and so its own group."""
+    setting = getattr(result, "setting", None)
+    own = next((s for s in spec.get("settings") or () if s["label"] == setting), spec)
+    aims = [own.get("objective"), own.get("response"), setting if "model" in spec else None]
+    aim = " ".join(part for part in aims if part not in (None, "jsd"))
+    group = " vs ".join(sorted(spec.get("models") or [spec["model"]])) + (f": {aim}" if aim else "")
+    try:
+        sentence = Sentence.parse(result.sentence)
+    except InputError:  # a gradient method can end on punctuation alone
+        return None
+    prefix = None
+    if result.positions:
+        cuts = list(zip(result.positions, sentence.prefixes(), strict=True))[min_prefix - 1 :]
+        if not cuts:
+            return None
+        prefix = next(text for value, text in cuts if value >= max(cuts)[0] - NEAR_TIE)
+    return _item(group, [sentence.text], prefix=prefix, controversy=result.score)
+
+
+def _item(group: str, sentences: list[str], **fields: Any) -> Item:
+    # With a letter in front, no spreadsheet reads it as a number.
+    name = "i" + digest(group, sorted(sentences), fields.get("prefix"))[:8]
+    return Item(id=name, group=group, sentences=sentences, **fields)
+
+
+def _text(text: str) -> str:
+    return Sentence.parse(text).text

@@ -1,0 +1,97 @@
+"""Gathering results and natural sentences into the pool from which a set is chosen."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from contrasent.core.errors import InputError
+from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
+from contrasent.schemas.readouts import ReadoutChoice
+from contrasent.schemas.results import Results
+from contrasent.schemas.stimuli import CONTROL, Item, Pool, Source
+from contrasent.study.stimuli.candidates import Against, controls_for, offer_of, task_of
+
+Judge = Callable[[Sequence[str]], Sequence[float]]  # from texts to their losses
+
+_TASKS = {"choice": "pairs", "cloze": "sentences for cloze trials", "reading": "whole sentences"}
+
+
+@dataclass
+class Pooling:
+    """`judge` names the model whose losses the pool holds."""
+
+    judge: str | None
+    warnings: list[str] = field(default_factory=list)
+    _items: dict[str, Item] = field(default_factory=dict)
+    _naturals: dict[str, dict[str, float]] = field(default_factory=dict)
+    _losses: dict[str, float] = field(default_factory=dict)
+    _sources: list[Source] = field(default_factory=list)
+    _models: list[str] = field(default_factory=list)
+    _kinds: dict[tuple[str, WordReadout], str] = field(default_factory=dict)  # with a file of each
+
+    def add_pool(self, pool: Pool, name: str) -> None:
+        unjudged = {} if pool.judge == self.judge else {"loss": None}
+        self._add(
+            [item.model_copy(update=unjudged) for item in pool.candidates], pool.readout, name
+        )
+        self._sources += pool.sources
+        self._models += pool.models
+
+    def add_results(
+        self, found: Results, source: Source, against: Against | None, min_prefix: int
+    ) -> None:
+        offer = offer_of(found, source.file, against, min_prefix)
+        if not offer.items:
+            raise InputError(
+                f"{source.file} offers no item; give the results of a job that has finished and, "
+                "for pairs, has run both ways round, unless --against is seed"
+            )
+        if offer.useless:
+            self.warnings.append(
+                f"{offer.useless} of the {len(found.results)} results in {source.file} make no "
+                "item: they are unfinished or too short, or half of a triplet is missing"
+            )
+        chosen = {f: found.spec[f] for f in ReadoutChoice.model_fields if f in found.spec}
+        self._add(offer.items, ReadoutChoice(**chosen).word_readout, source.file)
+        self.add_naturals(offer.naturals, source)
+        self._models += found.spec.get("models") or [found.spec["model"]]
+        if found.spec.get("judge") == self.judge:
+            self._losses |= offer.losses
+
+    def add_naturals(self, naturals: Mapping[str, Mapping[str, float]], source: Source) -> None:
+        for text, log_probs in naturals.items():
+            self._naturals.setdefault(text, {}).update(log_probs)
+        self._sources.append(source)
+
+    def pool(self, seed: int, judge: Judge) -> Pool:
+        """`judge` is asked only for the losses that no job gave."""
+        items = [item for item in self._items.values() if item.group != CONTROL]
+        controls = {item.id: item for item in controls_for(items, self._naturals, seed)}
+        candidates = list((controls | self._items).values())
+        if self.judge is not None:
+            texts = (text for item in candidates if item.loss is None for text in item.sentences)
+            if missing := sorted(set(texts).difference(self._losses)):
+                self._losses |= zip(missing, judge(missing), strict=True)
+            candidates = list(map(self._with_loss, candidates))
+        return Pool(
+            task=task_of(items[0]),
+            models=list(dict.fromkeys(self._models)),
+            readout=next((readout for _, readout in self._kinds), LEFT_TO_RIGHT),
+            judge=self.judge,
+            sources=list({source.hash: source for source in self._sources}.values()),
+            candidates=sorted(candidates, key=lambda item: item.id),
+        )
+
+    def _add(self, items: Sequence[Item], readout: WordReadout, name: str) -> None:
+        for item in items:
+            self._kinds.setdefault((_TASKS[task_of(item)], readout), name)
+            self._items.setdefault(item.id, item)
+        if len(self._kinds) > 1:
+            ((a, _), first), ((b, _), second), *_ = self._kinds.items()
+            clash = f"{a}, and {second} {b}" if a != b else f"another readout than {second}"
+            raise InputError(f"{first} has {clash}; make a set from each")
+
+    def _with_loss(self, item: Item) -> Item:
+        if item.loss is not None:
+            return item
+        return item.model_copy(update={"loss": fmean(self._losses[t] for t in item.sentences)})
