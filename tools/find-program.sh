@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints the path of a program that the tests need: redis-server, postgres, docker-compose or ip.
+# Prints the path of a program that the tests need.
 # One that the machine lacks is installed in .tools/ from conda-forge, or else from Debian.
 set -eu
 
@@ -7,7 +7,8 @@ program=$1
 case $program in
     postgres) package=postgresql ;;
     ip) package=iproute2 ;;
-    redis-server | docker-compose) package=$program ;;
+    npm) package=nodejs ;;
+    redis-server | docker-compose | chromium) package=$program ;;
     *) echo "$0: no such program: $program" >&2; exit 2 ;;
 esac
 prefix=$(cd "$(dirname "$0")/.." && pwd)/.tools/$package
@@ -25,7 +26,7 @@ print_if_found() {
 print_if_found
 
 for conda in micromamba mamba conda; do
-    if command -v $conda > /dev/null; then
+    if [ "$program" != chromium ] && command -v $conda > /dev/null; then
         $conda create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
             "$package" >&2 || true
         print_if_found
@@ -33,6 +34,7 @@ for conda in micromamba mamba conda; do
 done
 
 if command -v apt-get > /dev/null; then
+    [ "$program" != npm ] || package=npm
     echo "Installing $package with apt-get." >&2
     sudo=$([ "$(id -u)" = 0 ] || echo "sudo --non-interactive")
     $sudo apt-get update --quiet >&2 || true

@@ -13,6 +13,7 @@ from contrasent.core.protocols import ModelInfo
 from contrasent.core.wordlist import words_by_frequency
 from contrasent.files.maps import dump_map
 from contrasent.files.materials import MaterialReader
+from contrasent.schemas.probability_specs import PairsSpec
 from contrasent.schemas.slices import AssignedRun, Assignment
 from contrasent.schemas.specs import SynthesizeSpec
 from contrasent.worker.local import LocalJob
@@ -157,3 +158,8 @@ def with_maps(*maps):
     """The field of a job that names these maps, and their files."""
     files = [dump_map(one) for one in maps]
     return {"maps": list(map(file_hash, files))}, files
+
+
+def pairs_for(*sentences, **fields):
+    defaults = {"vocabulary_size": 100, "max_evaluations": 200, "judge": "none"}
+    return PairsSpec(sentences=list(sentences), **{**defaults, **fields}).with_defaults("a", "j")

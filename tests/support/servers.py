@@ -27,6 +27,11 @@ def program(name):
     return Path(found.stdout.strip())
 
 
+def put_on_path(name):
+    if shutil.which(name) is None:
+        os.environ["PATH"] += os.pathsep + str(program(name).parent)
+
+
 def wait_for(condition, seconds=180):
     """The condition's first true value. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds

@@ -59,13 +59,14 @@ class Scores:
         return self._weighted(*(np.ones((count, 1)) for count in self.shape))[:, 0]
 
     def resampled(self, count: int, rng: np.random.Generator) -> Values:
-        """The means, (rows, count), with subjects and items each drawn with replacement."""
+        """The means, (rows, resamples), with subjects and items each drawn with replacement."""
         parts = []
         for start in range(0, count, _RESAMPLES_AT_ONCE):
             size = min(_RESAMPLES_AT_ONCE, count - start)
             draws = (rng.multinomial(n, np.full(n, 1 / n), size).T for n in self.shape)
             parts.append(self._weighted(*(draw.astype(np.float64) for draw in draws)))
-        return np.concatenate(parts, axis=1)
+        found = np.concatenate(parts, axis=1)
+        return found[:, ~np.isnan(found[0])]  # without those whose subjects had none of the items
 
     def _weighted(self, subjects: Values, items: Values) -> Values:
         """The weights are (subjects, resamples) and (items, resamples)."""

@@ -36,7 +36,7 @@ def files_of(lists: Sequence[Sequence[Row]], design: Design) -> dict[str, bytes]
             pause = design.gap + design.jitter * uniform(design.seed, number, row["trial"])
             onset = round(end + pause, 3)
             kind = row["group"] if row["group"] in _TYPES else "controversial"
-            events.append(row | {"onset": onset, "duration": design.duration, "trial_type": kind})
+            events.append(row | {"onset": onset, "duration": float(design.duration), "trial_type": kind})
             end = onset + design.duration
         found[f"bids/sub-list{number}_{_TASK}_events.tsv"] = delimited(
             ["onset", "duration", "trial_type", *own],

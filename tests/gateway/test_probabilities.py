@@ -1,0 +1,72 @@
+"""`surprisal`, `pairs` and `natural-pairs` over REST, the client and the command line."""
+
+import csv
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from contrasent.client import Client, InputError
+from tests.support.fakes import SEEDS
+from tests.support.servers import wait_for
+
+SEARCH = "--max-evaluations 40 --vocabulary-size 50 --proposer {1} --judge none"
+
+
+@pytest.mark.parametrize(
+    ("command", "count", "shown"),
+    [
+        ("surprisal --model {1} --readout chain --orders 2 --order-seed 4", 2, "(in all)"),
+        ("surprisal --model {0} --readout uncorrected", 2, "by the readout uncorrected"),
+        (f"pairs --accept {{0}} --reject {{1}} {SEARCH}", 1, "median drop"),
+        ("natural-pairs --models {0},{1},{2} --readout pll", 12, "from 12 of 12 sentences"),
+    ],
+)
+def test_a_command_gives_the_same_in_process_and_on_the_stack(
+    cli, gateway, cohort, tmp_path, command, count, shown
+):
+    words = [*command.format(*cohort).split(), *SEEDS[:count]]
+    here = cli(*words, "--output", tmp_path / "here.jsonl")
+    assert (here.status, shown in here.out) == (0, True), here.err
+
+    def work():
+        wait_for(lambda: gateway.get("/v1/jobs?status=queued").json()["total"], 20)
+        gateway.work()
+
+    gateway.work()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(work)
+        there = cli(*words, "--server", gateway.url, "--output", tmp_path / "there.jsonl")
+    assert (there.status, there.out) == (0, here.out), there.err
+    rows = [json.loads(line) for line in (tmp_path / "there.jsonl").read_text().splitlines()]
+    assert {row["status"] for row in rows} == {"succeeded"}
+    empty = {name for row in rows for name, value in row.items() if value is None}
+    assert empty <= {"error", "initial_loss", "loss", "peak"}
+
+
+def test_surprisals_are_a_row_a_word_and_sum_to_the_sentence(cli, cohort, tmp_path):
+    texts = ["It's  late, =1+1 said!”", "No"]
+    done = cli("surprisal", "--model", cohort[0], "--json", "--output", tmp_path / "s.csv", *texts)
+    first, second = json.loads(done.out)["results"]
+    assert [word["word"] for word in first["words"]] == ["It's", "late,", "=1+1", "said"]
+    assert (first["closing"]["word"], second["closing"]) == ("!”", None)
+    rows = list(csv.DictReader((tmp_path / "s.csv").read_text("utf-8-sig").splitlines()))
+    assert [(r["index"], r["position"], r["word"], r["is_closing"]) for r in rows[2:]] == [
+        ("0", "2", "'=1+1", "False"),
+        ("0", "3", "said", "False"),
+        ("0", "4", "!”", "True"),
+        ("1", "0", "No", "False"),
+    ]
+    assert sum(float(row["surprisal"]) for row in rows[:5]) == pytest.approx(-first["log_prob"])
+
+
+def test_the_client_names_two_rivals_or_one_model(gateway, cohort):
+    with Client(gateway.url) as client:
+        rivals = {"accept": cohort[0], "reject": cohort[2]}
+        pairs = client.submit("pairs", SEEDS[:1], **rivals, max_evaluations=2, vocabulary_size=9)
+        words = client.submit("surprisal", SEEDS[:1], model=cohort[2])
+        gateway.work()
+        assert list(client.results(pairs).results[0].log_probs) == [cohort[0], cohort[2]]
+        assert len(client.results(words).results[0].words) == 8
+        with pytest.raises(InputError, match="the readout pll is for masked models"):
+            client.submit("pairs", SEEDS[:1], **rivals, readout="pll")
