@@ -36,6 +36,7 @@ benchmark: install
 	-$(BIN)/python benchmarks/faults.py
 	-$(BIN)/pytest -s tests/gateway/test_fuzzing.py --fuzz-fully
 	-$(BIN)/python benchmarks/search.py build/search
+	-$(BIN)/python benchmarks/pairs.py build/pairs
 	-$(BIN)/python benchmarks/ascent.py
 	-$(BIN)/python benchmarks/epo.py
 	-$(BIN)/python benchmarks/sleeptalk.py build/sleeptalk

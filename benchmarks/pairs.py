@@ -6,20 +6,24 @@ It keeps the job's results in FOLDER, prints Markdown, and exits with 1 if a tar
 import argparse
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from contrasent.schemas.probability_specs import PairsSpec, SurprisalSpec
 from contrasent.schemas.results import PairResult, SurprisalResult
+from contrasent.schemas.slices import RUNS_PER_SLICE
 from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
 from support import GPT2, REFEREE, ROBERTA, load, losses, print_table, run, run_once, seeds
 
 EVALUATIONS, DROP_TARGET = 1000, 10
 
 
-def main(folder: Path, device: str) -> None:
+def main(folder: Path, device: str, no_fluency: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    spec = PairsSpec(sentences=seeds(), models=[GPT2, ROBERTA], max_evaluations=EVALUATIONS)
+    plain: dict[str, Any] = {"fluency": False, "max_evaluations": EVALUATIONS}
+    spec = PairsSpec(sentences=seeds(), models=[GPT2, ROBERTA], **(plain if no_fluency else {}))
     spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
-    found = run_once(spec, load(spec.model_names(), device), folder / "pairs.json")
+    path = folder / ("no-fluency.json" if no_fluency else "default.json")
+    found = run_once(spec, load(spec.model_names(), device), path, at_once=RUNS_PER_SLICE)
     pairs = found.of_kind(PairResult)
     texts = [*seeds(), *(pair.sentence for pair in pairs)]
     afresh = {}
@@ -57,4 +61,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--no-fluency", action="store_true", help=f"for {EVALUATIONS} evaluations")
     main(**vars(parser.parse_args()))

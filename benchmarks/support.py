@@ -81,7 +81,9 @@ def load(names: Sequence[str], device: str) -> Models:
     return dict(zip(names, load_models([ModelSettings(n, device) for n in names]), strict=True))
 
 
-def run_once(spec: JobSpec, models: Models, path: Path, style: bytes = b"") -> Results:
+def run_once(
+    spec: JobSpec, models: Models, path: Path, style: bytes = b"", at_once: int = _RUNS_AT_ONCE
+) -> Results:
     """The job's results, which are kept at `path`. Those of the same job and models are reused."""
     if path.exists():
         kept = read_results(path)
@@ -89,7 +91,7 @@ def run_once(spec: JobSpec, models: Models, path: Path, style: bytes = b"") -> R
         same_models = kept.provenance is not None and kept.provenance.identities() == now
         if same_models and kept.spec == spec.model_dump(mode="json"):
             return kept
-    found = run(spec, models, _RUNS_AT_ONCE, style)
+    found = run(spec, models, at_once, style)
     path.write_text(found.model_dump_json(), encoding="utf-8")
     return found
 

@@ -68,7 +68,7 @@ def test_where_nothing_meets_the_constraint_the_seed_stands_with_a_warning():
     spec = pairs_for("It is late", accept="a", reject="b")
     (result,) = in_process(spec, {name: Loyal(name) for name in "ab"}).results
     assert (result.sentence, result.score) == ("It is late", 0)
-    assert ["full stop" in result.warnings[0], "seed stands" in result.warnings[1]] == [True] * 2
+    assert ["full stop" in result.warnings[-2], "seed stands" in result.warnings[-1]] == [True] * 2
 
 
 def test_a_run_that_is_resumed_after_every_step_equals_an_unbroken_one():

@@ -21,7 +21,6 @@ from contrasent.schemas.settings import (
     with_limits,
 )
 from contrasent.schemas.spec import (
-    NO_MODEL,
     CorpusSpec,
     EditingSpec,
     OneModelSpec,
@@ -79,11 +78,11 @@ class PairSettings(Input):
     reject: Name | None = None
     """The model that should find it far less likely. By default, each of the others."""
     beam: int = like("beam")
-    fluency: bool = like(
-        "fluency", False, "Also let a judge refuse candidates, which makes the drops smaller."
+    fluency: bool | None = like(
+        "fluency", description="Let the judge refuse candidates. Without, many break off."
     )
-    max_loss: float = like("max_loss")
-    max_surprisal: float = like("max_surprisal")
+    max_loss: float = like("max_loss", 6)
+    max_surprisal: float = like("max_surprisal", 14)
     proposals: int = like("proposals")
     frozen: list[Place] = like("frozen")
     keep: int = like("keep")
@@ -147,10 +146,7 @@ class PairsSpec(PairSettings, JobVocabulary, EditingSpec, _RivalsSpec):
             if None in named:
                 raise InputError("name the models to accept and to reject, or a cohort of models")
             given = given | {"models": named}
-        implied = {"keep": 0} if given.get("frozen") else {}
-        if given.get("judge") not in (None, NO_MODEL):
-            implied["fluency"] = True
-        return with_limits(implied | given)
+        return with_limits(({"keep": 0} if given.get("frozen") else {}) | given)
 
     @model_validator(mode="after")
     def _check_contests(self) -> Self:

@@ -1,0 +1,64 @@
+"""`analyze` on the second experiment of Golan et al. (2023), with their scorers and with ours.
+
+TRIALS is their table, with columns such as sentence1_bert_pll_logprob. It keeps our readings in
+FOLDER, prints Markdown, and exits with 1 if their accuracies do not come out.
+"""
+
+import argparse
+from pathlib import Path
+
+from contrasent.core.readouts import WordReadout
+from contrasent.files.trials import Columns, read_trials
+from contrasent.schemas.analysis import AnalysisSettings, Interval
+from contrasent.schemas.probability_specs import SurprisalSpec
+from contrasent.schemas.readouts import ReadoutChoice
+from contrasent.schemas.results import SurprisalResult
+from contrasent.study.analysis.choices import score_choices
+from contrasent.study.analysis.verdict import analyse
+from support import GPT2, ROBERTA, T5, load, print_table, run_once
+
+COLUMNS = Columns(
+    choice="rating",
+    first=("1", "2", "3"),
+    second=("4", "5", "6"),
+    log_probs="sentence{n}_{model}_logprob",
+    where={"trial_type": ["synthetic_vs_synthetic"]},
+)
+THEIRS = {"bert": 0.844, "electra": 0.844, "roberta": 0.844}
+THEIRS |= {"bert_pll": 0.251, "electra_pll": 0.390, "roberta_pll": 0.571}
+CEILING = 0.867
+MASKED = [WordReadout(), WordReadout("pll"), WordReadout("chain", orders=4)]
+OURS = {GPT2: MASKED[:1], T5: MASKED[:1], "google-bert/bert-base-cased": MASKED, ROBERTA: MASKED}
+
+
+def main(trials: Path, folder: Path, device: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    read = read_trials(trials, COLUMNS)
+    leads = {name: [t.log_probs[name][0] - t.log_probs[name][1] for t in read] for name in THEIRS}
+    texts = [f"{text}." for text in sorted({text for trial in read for text in trial.shown})]
+    for name, readouts in OURS.items():
+        model = load([name], device)
+        for readout in readouts:
+            spec = SurprisalSpec(sentences=texts, model=name, **dict(ReadoutChoice.of(readout)))
+            job = run_once(spec, model, folder / f"{Path(name).name}-{readout.name}.json")
+            own = {one.sentence[:-1]: one.log_prob for one in job.of_kind(SurprisalResult)}
+            leads[readout.label(name)] = [own[t.shown[0]] - own[t.shown[1]] for t in read]
+
+    found = analyse(score_choices(read, leads), "accuracy", AnalysisSettings())
+    assert found.ceiling is not None
+    rows: dict[str, Interval] = {model.model: model for model in found.models} | dict(found.ceiling)
+    print_table(
+        ["scorer", "accuracy", "95% interval"],
+        [[name, f"{r.value:.3f}", f"{r.low:.3f} to {r.high:.3f}"] for name, r in rows.items()],
+    )
+    expected = THEIRS | {"lower": CEILING, "upper": CEILING}
+    if any(round(rows[name].value, 3) != value for name, value in expected.items()):
+        raise SystemExit("their figures do not come out")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    for argument in ("trials", "folder"):
+        parser.add_argument(argument, type=Path, metavar=argument.upper())
+    parser.add_argument("--device", default="cpu")
+    main(**vars(parser.parse_args()))
