@@ -13,7 +13,8 @@ from contrasent.core.sentence import parse_all
 from contrasent.core.vocabulary import most_frequent
 from contrasent.files.maps import dump_map
 from contrasent.study.analysis.scores import Scores
-from tests.support.study import sentence, table
+from contrasent.study.analysis.significance import p_values
+from tests.support.study import pair, saved, sentence, table, whole_set
 
 HEADER = ["subject", "sentence1", "sentence2", "choice", "group", "expected"]
 MODELS = "abc"
@@ -89,6 +90,7 @@ def test_the_tests_are_scipys_and_the_winner_beats_all(analyze, tmp_path):
     )
     assert scores(found) == pytest.approx(dict(zip(MODELS, accuracy.mean(1), strict=True)))
     assert (found["winner"], found["paired_over"]) == ("a", "subjects")
+    assert not analyze(path, PATTERN, f"--where=sentence1={sentence(0)}")["generalises"]
     assert all(m["low"] < m["value"] < m["high"] for m in found["models"])
     assert "a wins" in (tmp_path / "figure.svg").read_text()
     assert analyze(path, PATTERN, "--alpha=1e-6")["winner"] is None
@@ -114,6 +116,40 @@ def test_catch_trials_exclude_and_controls_stand_apart(analyze, tmp_path):
     assert found["excluded"] == [{"subject": "z", "catch_accuracy": 0}]
     assert [(g["group"], g["scores"]["a"]) for g in found["groups"]] == [("", 1), ("control", 0)]
     assert analyze(tmp_path / "t.csv", PATTERN, "--min-catch=0")["subjects"] == 3
+
+
+def test_catch_trials_are_coded_as_the_choices_are(analyze, tmp_path):
+    rows = [trial(subject, 0, 1) for subject in "xy"]
+    rows += [
+        [*trial(s, 1, c, group="Catch", expected=1)[:6], *["NA"] * 6]
+        for s, c in (("x", 1), ("y", 0))
+    ]
+    found = analyze(
+        table(tmp_path / "t.csv", HEADER + COLUMNS, rows), PATTERN, "--first=0", "--second=1"
+    )
+    assert ([one["subject"] for one in found["excluded"]], scores(found)["b"]) == (["y"], 1)
+
+
+def test_a_cell_that_was_marked_as_text_is_read_without_its_mark(analyze, tmp_path):
+    one = pair(0, sentences=["- Go.", "Stay."], log_probs={"a": [-1, -2], "b": [-2, -1]})
+    made = saved(whole_set([one], "choice"), tmp_path / "set.json")
+    path = table(tmp_path / "t.csv", HEADER[:4], [["s", "Stay.", "'- Go.", 2]])
+    assert scores(analyze(path, "--set", made)) == {"a": 1, "b": 0}
+
+
+def test_outliers_that_set_the_mean_against_the_ranks_make_no_winner(analyze, tmp_path):
+    firsts = [19] * 18 + [40] * 2
+    rows = [trial(s, i, 1 + (i >= n), (1, -1, -1)) for s, n in enumerate(firsts) for i in range(40)]
+    found = analyze(table(tmp_path / "t.csv", HEADER + COLUMNS, rows), PATTERN)
+    assert (found["models"][0]["model"], found["winner"]) == ("a", None)
+    assert "a has the best mean, but the ranks favour b" in found["verdict"]
+
+
+@pytest.mark.parametrize("size", [2, 6, 9])
+def test_a_small_samples_p_is_scipys_with_ties_and_zeros(size):
+    rows = np.random.default_rng(0).integers(-2, 5, (6, size)) * 1.0
+    rows[:, 0] = 1
+    assert p_values(rows) == pytest.approx([stats.wilcoxon(row).pvalue for row in rows])
 
 
 def test_any_table_reads_the_same_once_its_columns_are_named(analyze, tmp_path):
@@ -160,7 +196,10 @@ def test_any_table_reads_the_same_once_its_columns_are_named(analyze, tmp_path):
         ({3: "None"}, [PATTERN], "no trial has an answer"),
         ({4: "catch"}, [PATTERN], "give its answer"),
         ({4: "catch", 5: 2}, [PATTERN], "all 1 subjects failed the catch trials"),
-        ({4: "control"}, [PATTERN], "only controls"),
+        ({4: "Control"}, [PATTERN], "subject s answered only controls"),
+        ({}, [PATTERN, "--add-answers"], "no effect on choices"),
+        ({}, [PATTERN, "--sentence-column=x"], "no effect without --map"),
+        ({}, [PATTERN, "--answer-column=x"], "both choices and cloze answers"),
         ({7: "NA"}, [PATTERN], "row 2 has 'NA' in column 'lp_a_2'"),
     ],
 )
@@ -182,7 +221,7 @@ def test_models_read_the_sentences_under_each_readout(cli, analyze, cohort, tmp_
 
 
 def test_cloze_answers_earn_their_log_likelihood(analyze, tiny_model, cohort, tmp_path):
-    answers = [" The.", "I", "i think so", "souvenir", "Souvenir!", "???", "None", ""]
+    answers = [" The.", "I", "i think so", "souvenir", "Souvenir!", "???", "None", "", "NA"]
     rows = [[f"s{n}", "It is", answer] for n, answer in enumerate(answers)]
     path = table(tmp_path / "t.csv", ["subject", "prefix", "answer"], rows)
     flags = [path, "--models", ",".join(cohort[:2]), "--vocabulary-size=20"]
@@ -191,7 +230,8 @@ def test_cloze_answers_earn_their_log_likelihood(analyze, tiny_model, cohort, tm
     expected = log_probs[[words.words.index(word) for word in ("the", "I", "I")]].mean()
     assert scores(found)[cohort[0]] == pytest.approx(expected, abs=1e-4)
     outside = {"answers": 4, "share": 4 / 7, "words": {"souvenir": 2, "???": 1, "none": 1}}
-    assert (found["out_of_vocabulary"], found["unanswered"]) == (outside, 1)
+    assert (found["out_of_vocabulary"], found["unanswered"]) == (outside, 2)
+    assert "'None' was taken as a word" in found["warnings"][0]
     assert analyze(*flags, "--add-answers")["out_of_vocabulary"]["words"] == {"???": 1}
 
 
@@ -230,5 +270,9 @@ def test_maps_are_compared_on_held_out_sentences(analyze, tiny_model, tmp_path):
         True,
         "5 sentences",
     ]
+    table(path, ["subject", "sentence", "y", "x"], [*rows, ["s0", "One more.", 0, 0]])
+    assert analyze(path, *flags)["ceiling"]["upper"]["value"] == pytest.approx(
+        r(z.sum(0)[None]), abs=0.01
+    )
     table(path, ["subject", "sentence", "y", "x"], rows[:5])
     assert "give held-out ones" in analyze(path, *flags, status=2)

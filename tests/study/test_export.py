@@ -50,9 +50,10 @@ def test_lists_are_counterbalanced(design):
 def test_a_catch_trial_sets_a_sentence_against_its_own_words_in_disorder():
     for rows in lists_of(pairs(), Design(catch=len(CATCH)), CATCH):
         catches = [row for row in rows if row["group"] == "catch"]
-        assert Counter(row["expected"] for row in catches) == {1: 12, 2: 12}
+        assert sum(row["expected"] == row["sentence1"] for row in catches) == 12
         for row in catches:
-            right, wrong = (row[f"sentence{n}"] for n in (row["expected"], 3 - row["expected"]))
+            right = row["expected"]
+            (wrong,) = {row["sentence1"], row["sentence2"]} - {right}
             words = [list(map(bare, text.split())) for text in (right, wrong)]
             assert (right in CATCH, sorted(words[0])) == (True, sorted(words[1]))
             assert not set(pairwise(words[0])) & set(pairwise(words[1]))

@@ -23,7 +23,7 @@ def test_recovery_is_that_of_the_binomial():
 
 def test_guessers_give_a_winner_no_more_often_than_alpha():
     found = simulate([[9] * 20, [-9] * 20], 20, people=[20], lapse=1)
-    assert 0.025 < sum(one.wins for one in found) < 0.065
+    assert all(0.025 < one.wins + one.loses < 0.065 for one in found)
     assert [one.best for one in found] == pytest.approx([0.5, 0.5], abs=0.04)
 
 
@@ -60,6 +60,12 @@ def test_a_cloze_set_has_its_models_read_the_prefixes(cli, cohort, tmp_path):
     made = made.model_copy(update={"pool": made.pool.model_copy(update={"models": cohort[:2]})})
     path = saved(made, tmp_path / "set.json")
     done = cli("power", path, "--people=30", "--items=4", "--vocabulary-size=30")
-    assert done.out.splitlines()[1].split() == ["4", "30", "100%", "100%"]
+    assert done.out.splitlines()[2].split() == ["4", "30", "100%", "100%", "0%"]
     assert "no natural sentences" in done.err
-    assert "--misfit is for choices" in cli("power", path, "--misfit=1").err
+    assert "--misfit has no effect on cloze trials" in cli("power", path, "--misfit=1").err
+
+
+def test_six_people_can_give_a_winner_among_three_models_as_they_can_in_analyze():
+    settings = Simulation(people=[6], simulations=20, temperature=0.1, lapse=0, misfit=0)
+    stimuli = Choices(np.array([[9.0] * 8, [9] * 4 + [-9] * 4, [-9] * 8]), settings)
+    assert next(recoveries(stimuli, "chosen", "abc", [8], settings)).wins == 1

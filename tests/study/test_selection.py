@@ -15,6 +15,7 @@ from tests.support.fakes import SEEDS, in_process, spec_for
 from tests.support.study import LOOSE, chosen, item, pair, saved, sentence, triplets
 
 FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in LOOSE.items()]
+UNJUDGED = ["--judge=none", *FLAGS[:2]]
 
 
 def ids(made):
@@ -146,8 +147,12 @@ def test_a_triplet_gives_its_new_sentences_or_each_with_its_seed(select, tmp_pat
     path = saved(triplets(), tmp_path / "pairs.json")
     seeds = {result.seed_sentence for result in triplets().results}
     for against, natural in (("synthetic", 0), ("seed", 1)):
-        made = select(path, "--items=6", "--judge=none", f"--against={against}", *FLAGS)
-        assert [group["items"] for group in made["groups"]] == [2, 2, 2, 1]
+        made = select(path, "--items=6", f"--against={against}", *UNJUDGED)
+        assert [group["items"] for group in made["groups"]] == [
+            *([1] * 6 if natural else [2] * 3),
+            1,
+        ]
+        assert not any("naturalness" in warning for warning in made["warnings"])
         for one in made["items"]:
             assert len(seeds.intersection(one["sentences"])) == natural
             (a1, a2), (b1, b2) = (one["log_probs"][model] for model in one["preferred_by"])
@@ -156,7 +161,7 @@ def test_a_triplet_gives_its_new_sentences_or_each_with_its_seed(select, tmp_pat
 
 
 def test_a_veto_refills_and_keeps_the_rest(select, tmp_path):
-    first = select(saved(triplets(), tmp_path / "p.json"), "--items=6", "--judge=none", *FLAGS)
+    first = select(saved(triplets(), tmp_path / "p.json"), "--items=6", *UNJUDGED)
     (tmp_path / "p.json").unlink()
     before = [one["id"] for one in first["items"] + first["controls"]]
     (tmp_path / "vetoes.txt").write_text(first["items"][2]["sentences"][1])
@@ -182,6 +187,11 @@ def test_a_sentence_is_cut_at_its_most_controversial_prefix(select, tmp_path):
             cut = least + np.argmax(result.positions[least - 1 :])
             assert one["prefix"] == " ".join(result.sentence[:-1].split()[:cut])
             assert (one["controversy"], one["loss"]) == (result.score, result.loss)
+        peaks = sorted(
+            (max(result.positions[least - 1 :]) for result in found.results), reverse=True
+        )
+        by_cut = select(path, "--items=1", f"--min-prefix={least}", "--rank-by-cut", *FLAGS)
+        assert by_cut["items"][0]["controversy"] == peaks[0]
         (control,) = made["controls"]
         assert control["sentences"][0] in SEEDS
         assert control["sentences"][0].startswith(control["prefix"])
@@ -217,3 +227,12 @@ def test_a_vetoed_pair_does_not_come_back_in_another_group():
         pair(0, "a vs c", controversy=5).model_copy(update={"id": "x"}),
     ]
     assert ids(chosen([*twins, pair(1)], 1, vetoed=["i0"], balance=False)) == {"i1"}
+
+
+def test_a_set_in_which_one_model_has_the_natural_sentences_earns_a_warning(select, tmp_path):
+    one_way = [run for run in triplets().results if (run.accept, run.reject) == ("a", "b")]
+    path = saved(triplets().model_copy(update={"results": one_way}), tmp_path / "p.json")
+    warning = select(path, "--items=3", *UNJUDGED)["warnings"][-1]
+    assert warning.startswith("b prefers the natural sentence in 3 items, and a in 0")
+    for flag in ("--against=seed", "--min-prefix=2", "--column=text", "--fluency-tolerance=1"):
+        assert "has no effect" in select(tmp_path / "set.json", flag, status=2)

@@ -34,9 +34,13 @@ def test_the_tutorial_recovers_the_model_that_it_simulates(
             done = cli(*words)
             assert done.status == 0, done.err
         else:
-            subprocess.run([sys.executable if program == "python" else program, *words], check=True, timeout=300)
+            subprocess.run(
+                [sys.executable if program == "python" else program, *words],
+                check=True,
+                timeout=300,
+            )
 
     (verdict,) = re.findall(r"ends with:\n\n```\n(.*)\n```", text)
     assert done.out.splitlines()[-1] == verdict
-    assert "48 trials of 8 subjects on 6 items" in done.out
+    assert "Subjects: 8. Items: 6. Trials: 48." in done.out
     assert len(list(tmp_path.glob("build/study/*.png"))) == 2

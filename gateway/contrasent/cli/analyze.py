@@ -1,6 +1,7 @@
 """The command `analyze`."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from contrasent.cli.analyze_brain import BrainFlags
 from contrasent.cli.analyze_trials import Contenders
 from contrasent.cli.backends import Where
 from contrasent.cli.figure_files import Save, check_figures, save_figures
-from contrasent.cli.flags import Flags
+from contrasent.cli.flags import Flags, refuse_unused
 from contrasent.cli.report import Reporting
 from contrasent.cli.setting_flags import Given, fields_of
 from contrasent.cli.study_flags import column_flags
@@ -40,9 +41,14 @@ def analyze(
     check_figures(save)
     settings = AnalysisSettings(**given)
     if brain.maps:
+        contenders.refuse_choice_flags("with --map")
+        contenders.refuse_cloze_flags("with --map")
         scores, warnings = brain.scores(files, columns, contenders.names(), backend)
         found = analyse(scores, "correlation", settings).model_copy(update={"warnings": warnings})
     else:
+        refuse_unused(
+            "without --map", sentence_column=brain.sentence_column, responses=brain.responses
+        )
         found = _of_trials(files, columns, contenders, settings, backend)
     report.deliver(found, analysis_table(found), found.warnings)
     if save:
@@ -70,19 +76,23 @@ def _of_trials(
     else:
         scores, outside = contenders.on_cloze(counted.trials, backend)
         found = analyse(scores, "log_likelihood", settings)
-    in_files = Counter(name for own in by_file.values() for name in {t.subject for t in own})
     return found.model_copy(
         update={
             "excluded": counted.excluded,
             "unanswered": counted.unanswered,
             "out_of_vocabulary": outside,
-            "warnings": [
-                f"subject {name} is in {count} files, which count as one person's"
-                for name, count in in_files.items()
-                if count > 1
-            ],
+            "warnings": list(_doubts(by_file)),
         }
     )
+
+
+def _doubts(by_file: dict[Path, list[Trial]]) -> Iterator[str]:
+    in_files = Counter(name for own in by_file.values() for name in {t.subject for t in own})
+    for name, count in in_files.items():
+        if count > 1:
+            yield f"subject {name} is in {count} files, which count as one person's"
+    if count := sum(trial.answer == "None" for own in by_file.values() for trial in own):
+        yield f"'None' was taken as a word ({count} times); if it is no answer, empty its cells"
 
 
 def _require_alike(by_file: dict[Path, list[Trial]]) -> None:

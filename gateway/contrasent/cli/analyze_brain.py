@@ -27,8 +27,9 @@ if TYPE_CHECKING:
 class BrainFlags:
     maps: options.Maps = None
     sentence_column: Annotated[
-        str, typer.Option(metavar="NAME", help="With maps: the column of the sentences.")
-    ] = "sentence"
+        str | None,
+        typer.Option(metavar="NAME", help="With maps: the sentences. [default: sentence]"),
+    ] = None
     responses: Annotated[
         list[str] | None,
         typer.Option(metavar="A,B", help="With maps: by default, all that every map predicts."),
@@ -45,7 +46,10 @@ class BrainFlags:
         maps = {path: parse_map(read_bytes(path), str(path)) for path in self.maps or ()}
         names = self._responses(list(maps.values()))
         subject = None if columns.subject == Columns.subject else columns.subject
-        tables = [read_responses(path, self.sentence_column, names, subject) for path in files]
+        tables = [
+            read_responses(path, self.sentence_column or "sentence", names, subject)
+            for path in files
+        ]
         subjects = [name for table in tables for name in table.subjects]
         sentences = [sentence for table in tables for sentence in table.sentences]
         if len(files) > 1 and not all(subjects):

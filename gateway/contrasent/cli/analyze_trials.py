@@ -10,10 +10,10 @@ import typer
 
 from contrasent.cli import readings
 from contrasent.cli.backends import Backend
-from contrasent.cli.flags import Flags
+from contrasent.cli.flags import Flags, refuse_unused
 from contrasent.cli.options import split_list
 from contrasent.cli.setting_flags import Given, fields_of
-from contrasent.cli.study_flags import StudyVocabulary, vocabulary_for
+from contrasent.cli.study_flags import StudyVocabulary, refuse_unused_vocabulary, vocabulary_for
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import require_readout
 from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
@@ -58,9 +58,17 @@ class Contenders:
             return list(dict.fromkeys(split_list(self.models, "--models")))
         return self._pool.models if self._pool else []
 
+    def refuse_cloze_flags(self, reason: str) -> None:
+        refuse_unused(reason, add_answers=self.add_answers)
+        refuse_unused_vocabulary(reason, self.vocabulary)
+
+    def refuse_choice_flags(self, reason: str) -> None:
+        refuse_unused(reason, readout=self.readout, **dict.fromkeys(self.chain, True))
+
     def on_choices(self, trials: Sequence[Trial], backend: Backend) -> "Scores":
         from contrasent.study.analysis.choices import score_choices
 
+        self.refuse_cloze_flags("on choices")
         preferences = {
             model: [trial.log_probs[model][0] - trial.log_probs[model][1] for trial in trials]
             for model in trials[0].log_probs
@@ -81,8 +89,7 @@ class Contenders:
 
         if not (models := self.names()):
             raise InputError("name the models, with --set or --models")
-        if self.readout or self.chain:
-            raise InputError("cloze answers are always read from left to right; drop --readout")
+        self.refuse_choice_flags("on cloze answers")
         vocabulary = vocabulary_for(self.vocabulary, self._pool)
         if self.add_answers:
             vocabulary = cloze.with_answers(vocabulary, trials)

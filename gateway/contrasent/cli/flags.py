@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from contrasent.core.errors import InputError
+
 
 @dataclass(frozen=True)
 class Flags:
@@ -43,3 +45,9 @@ def taking(parameters: list[inspect.Parameter], function: Callable[..., Any]) ->
     function.__dict__["__signature__"] = inspect.Signature(keywords)
     function.__annotations__ = {p.name: p.annotation for p in keywords}
     return function
+
+
+def refuse_unused(reason: str, **flags: object) -> None:
+    """Those that are set would have no effect."""
+    for flag in (flag for flag, value in flags.items() if value):
+        raise InputError(f"--{flag.replace('_', '-')} has no effect {reason}; drop it")

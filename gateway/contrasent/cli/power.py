@@ -10,10 +10,10 @@ import typer
 from contrasent.cli import readings
 from contrasent.cli.backends import Backend, Where
 from contrasent.cli.figure_files import Save, check_figures, save_figures
-from contrasent.cli.flags import Flags
+from contrasent.cli.flags import Flags, refuse_unused
 from contrasent.cli.report import Reporting
 from contrasent.cli.setting_flags import Given, fields_of
-from contrasent.cli.study_flags import StudyVocabulary, vocabulary_for
+from contrasent.cli.study_flags import StudyVocabulary, refuse_unused_vocabulary, vocabulary_for
 from contrasent.cli.study_tables import power_table
 from contrasent.core.errors import InputError
 from contrasent.files.results import read_set, set_of
@@ -22,6 +22,8 @@ from contrasent.schemas.stimuli import CONTROL, Item, Pool
 
 if TYPE_CHECKING:
     from contrasent.study.analysis.power import Stimuli
+
+_FEWEST_NATURAL = 200  # to draw from, if the pool has as many. Models may have to read each.
 
 
 def power(
@@ -42,13 +44,17 @@ def power(
     pool = chosen.pool
     if pool.task == "reading":
         raise InputError(f"{stimuli} has no choices or cloze trials; select from pairs or jsd jobs")
-    if pool.task == "cloze" and (foreign := sorted(given.keys() & {"temperature", "misfit"})):
-        raise InputError(f"--{foreign[0]} is for choices, and this set has cloze trials; drop it")
+    if pool.task == "cloze":
+        refuse_unused(
+            "on cloze trials", **{flag: flag in given for flag in ("temperature", "misfit")}
+        )
+    else:
+        refuse_unused_vocabulary("on choices", vocabulary)
     counts = item_counts(settings, len(chosen.items))
     natural = [item for item in pool.candidates if item.group == CONTROL]
     sets: dict[Literal["chosen", "natural"], list[Item]] = {
         "chosen": chosen.items,
-        "natural": shuffled(natural, settings.seed)[: max(counts)],
+        "natural": shuffled(natural, settings.seed)[: max(_FEWEST_NATURAL, 2 * max(counts))],
     }
     found: list[Recovery] = []
     warnings = []

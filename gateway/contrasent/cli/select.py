@@ -9,7 +9,7 @@ import typer
 
 from contrasent.cli.backends import Where
 from contrasent.cli.console import say
-from contrasent.cli.flags import Flags
+from contrasent.cli.flags import Flags, refuse_unused
 from contrasent.cli.options import split_list
 from contrasent.cli.readings import read_losses
 from contrasent.cli.report import Reporting
@@ -24,7 +24,7 @@ from contrasent.files.lists import read_sentences
 from contrasent.files.results import parse_results_or_set
 from contrasent.files.text import read_bytes
 from contrasent.schemas.corpus import sift
-from contrasent.schemas.results import Results
+from contrasent.schemas.results import PairResult, Results, ScoreResult
 from contrasent.schemas.spec import DEFAULT_JUDGE, NO_MODEL
 from contrasent.schemas.stimuli import SelectionSettings, Source, StimulusSet
 
@@ -41,8 +41,15 @@ class _Sources:
         ),
     ] = None
     min_prefix: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Cut a cloze trial after this word or later.")
-    ] = 1
+        int | None,
+        typer.Option(min=1, metavar="N", help="Cut a cloze trial after this word or later."),
+    ] = None
+    rank_by_cut: Annotated[
+        bool,
+        typer.Option(
+            "--rank-by-cut", help="Rank sentences by their score at the cut, not their mean."
+        ),
+    ] = False
     natural: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Natural sentences for controls, besides the seeds."),
@@ -63,6 +70,16 @@ class _Sources:
             help="The model whose loss is fluency, or none. By default the jobs', or SmolLM2-135M.",
         ),
     ] = None
+
+    def refuse_unused(self, jobs: list[Results]) -> None:
+        """An earlier set's items are made already."""
+        if not any(found.of_kind(PairResult) for found in jobs):
+            refuse_unused("without results of `pairs`", against=self.against)
+        if not any(result.positions for found in jobs for result in found.of_kind(ScoreResult)):
+            cuts = {"min_prefix": self.min_prefix, "rank_by_cut": self.rank_by_cut}
+            refuse_unused("without results that have positions", **cuts)
+        if self.natural is None:
+            refuse_unused("without --natural", column=self.column)
 
 
 def _vetoes(
@@ -100,6 +117,7 @@ def select(
 ) -> None:
     """Choose a balanced, matched set of the most controversial items, with natural controls."""
     from contrasent.study.stimuli import selection
+    from contrasent.study.stimuli.candidates import Recipe
     from contrasent.study.stimuli.pooling import Pooling
 
     earlier, jobs = _read(files)
@@ -109,11 +127,15 @@ def select(
     chosen = SelectionSettings(**(dict(earlier.settings) if earlier else {}) | given)
 
     judge = sources.judge or _usual_judge(earlier, jobs)
+    sources.refuse_unused([found for found, _ in jobs])
+    if judge == NO_MODEL:
+        refuse_unused("without a judge", fluency_tolerance="fluency_tolerance" in settings)
+    recipe = Recipe(sources.against, sources.min_prefix or 1, sources.rank_by_cut)
     pooling = Pooling(None if judge == NO_MODEL else judge)
     if earlier is not None:
         pooling.add_pool(earlier.pool, "the earlier set")
     for found, source in jobs:
-        pooling.add_results(found, source, sources.against, sources.min_prefix)
+        pooling.add_results(found, source, recipe)
     if sources.natural is not None:
         pooling.add_naturals(*_naturals(sources.natural, sources.column))
     pool = pooling.pool(chosen.seed, partial(read_losses, backend, judge))

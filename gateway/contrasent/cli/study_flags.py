@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from contrasent.cli.flags import Flags
+from contrasent.cli.flags import Flags, refuse_unused
 from contrasent.cli.inputs import vocabulary_flags
 from contrasent.cli.jobs import those_set
 from contrasent.cli.options import split_list
@@ -23,6 +23,12 @@ def vocabulary_for(given: Given, pool: Pool | None) -> Vocabulary:
     specs = [source.spec for source in pool.sources if source.spec] if pool else []
     inherited = {field: specs[0].get(field) for field in given} if specs else {}
     return VocabularyChoice(**(those_set(**given) or inherited)).shared_vocabulary
+
+
+def refuse_unused_vocabulary(reason: str, given: Given) -> None:
+    refuse_unused(
+        reason, vocabulary_size=given["vocabulary_size"], vocabulary_file=given["vocabulary"]
+    )
 
 
 def _column(text: str, default: str, metavar: str = "NAME") -> Any:

@@ -13,6 +13,7 @@ from contrasent.schemas.analysis import Analysis, Interval, Power
 from contrasent.schemas.stimuli import Item, StimulusSet
 
 _WORDS_SHOWN = 8
+_SHARES = ("best", "wins", "loses")
 
 
 def set_table(made: StimulusSet) -> RenderableType:
@@ -57,29 +58,29 @@ def power_table(found: Power) -> RenderableType:
     for one in found.recoveries:
         cells[one.items, one.people, one.stimuli].append(one)
     kinds = dict.fromkeys(one.stimuli for one in found.recoveries)
-    headers = (f"{kind}: {what}" for kind in kinds for what in ("best", "wins"))
+    headers = (f"{kind}\n{what}" for kind in kinds for what in _SHARES)
     table = table_of(*map(numbers, ("items", "people", *headers)))
     for items, people in dict.fromkeys(key[:2] for key in cells):
         own = [cells[items, people, kind] for kind in kinds]
-        shares = (fmean(getattr(r, what) for r in rs) for rs in own for what in ("best", "wins"))
+        shares = (fmean(getattr(r, what) for r in rs) for rs in own for what in _SHARES)
         table.add_row(str(items), str(people), *(f"{share:.0%}" for share in shares))
     return Group(
         table,
-        "\nHow often the simulated model scores best, and wins significantly: means over "
+        "\nHow often the simulated model scores best, wins, or loses to a winner: means over "
         f"{len(found.models)} models, with {found.settings.simulations} experiments each.",
     )
 
 
 def _accounts(found: Analysis) -> Iterator[str]:
     yield (
-        f"{found.trials} trials of {found.subjects} subjects on {found.items} items; "
-        f"the tests are paired over {found.paired_over}."
+        f"Subjects: {found.subjects}. Items: {found.items}. Trials: {found.trials}. "
+        f"The tests are paired over {found.paired_over}."
     )
     if found.excluded:
         failed = ", ".join(f"{one.subject} ({one.catch_accuracy:.0%})" for one in found.excluded)
         yield f"Left out for their catch trials: {failed}."
     if found.unanswered:
-        yield f"Left out as unanswered: {found.unanswered} trials."
+        yield f"Trials left out as unanswered: {found.unanswered}."
     if (outside := found.out_of_vocabulary) is not None and outside.answers:
         words = ", ".join(
             f"{w[:30]!r} ({n})" for w, n in islice(outside.words.items(), _WORDS_SHOWN)

@@ -43,6 +43,11 @@ def workbook(columns: Sequence[str], rows: Rows) -> bytes:
     return undated.getvalue()
 
 
+def unmarked(cell: str) -> str:
+    """The text of a cell that `delimited` wrote."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_MARKS) else cell
+
+
 def _cell(value: Any, missing: str) -> Any:
     if value is None or value == []:
         return missing

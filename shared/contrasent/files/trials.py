@@ -10,11 +10,17 @@ from pathlib import Path
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence, split_words
 from contrasent.files.numbers import numbers_in
+from contrasent.files.sheets import unmarked
 from contrasent.files.tables import LackingColumnError, Table, parse_table
 from contrasent.files.text import read_bytes
-from contrasent.schemas.stimuli import CATCH
+from contrasent.schemas.stimuli import CATCH, CONTROL
 
 _NO_CHOICE = ("", "na", "n/a", "nan", "none", "null", "[]")
+_NO_WORD = ("NA", "N/A", "n/a", "NaN")  # "none" and "null" are words
+_OF_CHOICES, _OF_CLOZE = (
+    ("sentences", "choice", "first", "second", "log_probs"),
+    ("prefix", "answer"),
+)
 _FLAGS = (
     "--subject-column, --sentence-columns and --choice-column or, for cloze answers, "
     "--prefix-column and --answer-column"
@@ -35,6 +41,9 @@ class Columns:
     group: str | None = None
     log_probs: str | None = None  # a pattern with {n} and {model}
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def names_any(self, *fields: str) -> bool:
+        return any(getattr(self, name) != getattr(Columns(), name) for name in fields)
 
     def __post_init__(self) -> None:
         if len(self.sentences) != 2 or self.sentences[0] == self.sentences[1]:
@@ -72,28 +81,31 @@ def read_trials(path: Path, columns: Columns) -> list[Trial]:
     table = table.having({n for n, row in table.rows.items() if any(row[p] for p in places)})
     if not table.rows:
         raise InputError(f"{path} has no row with a {shown[0]}; check that it holds the trials")
-    log_probs = dict(_log_probs(table, columns.log_probs)) if len(shown) == 2 else {}
     subject, given = table.place(columns.subject), table.place(answer)
-    group = table.place(columns.group) if columns.group else table.find("group")
-    expected = table.find("expected")
+    expected, groups = table.find("expected"), _groups(table, columns.group)
+    scored = table.having({number for number, group in groups.items() if group != CATCH})
+    log_probs = dict(_log_probs(scored, columns.log_probs))
 
     trials = []
-    for index, (number, row) in enumerate(table.rows.items()):
-        name = f"row {number} of {path}"
+    for number, row in table.rows.items():
+        name, group, row = f"row {number} of {path}", groups[number], list(map(unmarked, row))
         if not row[subject]:
             raise InputError(f"{name} has no {columns.subject}; fill it in")
-        label = "" if group is None else row[group]
-        wanted = "" if expected is None else row[expected]
-        if label == CATCH and not wanted:
+        wanted = "" if expected is None or group != CATCH else row[expected]
+        if group == CATCH and not wanted:
             raise InputError(f"{name} is a catch trial; give its answer in a column 'expected'")
         if len(shown) == 1:
             prefix = " ".join(split_words(row[places[0]], name))
-            trials.append(Trial(row[subject], label, (prefix,), row[given], wanted))
+            word = "" if row[given] in _NO_WORD else row[given]
+            trials.append(Trial(row[subject], group, (prefix,), word, wanted))
             continue
         texts = tuple(Sentence.parse(row[p], f"{table.header[p]} in {name}").text for p in places)
-        choice = _choice(row[given], [row[place] for place in places], columns, name)
-        known = {model: (a[index], b[index]) for model, (a, b) in log_probs.items()}
-        trials.append(Trial(row[subject], label, texts, choice, _value(wanted), known))
+        cells = {columns.choice: row[given], "expected": wanted}
+        choices = [
+            _choice(*cell, [row[p] for p in places], columns, name) for cell in cells.items()
+        ]
+        known = {model: own.get(number, ()) for model, own in log_probs.items()}
+        trials.append(Trial(row[subject], group, texts, choices[0], choices[-1], known))
     return trials
 
 
@@ -101,8 +113,11 @@ def _table(path: Path, columns: Columns) -> tuple[Table, Sequence[str], str]:
     """With the columns of what was shown, and of the answer."""
     content, errors = read_bytes(path), []
     tasks = [(columns.sentences, columns.choice), ([columns.prefix], columns.answer)]
-    named_cloze = (columns.prefix, columns.answer) != (Columns.prefix, Columns.answer)
-    for shown, answer in tasks[named_cloze:]:
+    if columns.names_any(*_OF_CLOZE) and columns.names_any(*_OF_CHOICES):
+        raise InputError(
+            "these flags name columns of both choices and cloze answers; drop one kind"
+        )
+    for shown, answer in tasks[columns.names_any(*_OF_CLOZE) : 2 - columns.names_any(*_OF_CHOICES)]:
         try:
             return parse_table(content, str(path), [columns.subject, *shown, answer]), shown, answer
         except LackingColumnError as error:
@@ -126,26 +141,40 @@ def _chosen_rows(table: Table, where: Mapping[str, Sequence[str]]) -> Table:
     return table
 
 
-def _log_probs(table: Table, pattern: str | None) -> Iterator[tuple[str, list[list[float]]]]:
+def _groups(table: Table, column: str | None) -> dict[int, str]:
+    place = table.place(column) if column else table.find("group")
+    cells = {number: "" if place is None else row[place] for number, row in table.rows.items()}
+    return {
+        n: cell.lower() if cell.lower() in (CATCH, CONTROL) else cell for n, cell in cells.items()
+    }
+
+
+def _log_probs(
+    table: Table, pattern: str | None
+) -> Iterator[tuple[str, dict[int, tuple[float, float]]]]:
+    """Each model, with its two values by row."""
     if pattern is None:
         return
-    form = re.escape(pattern).replace(r"\{n\}", "[12]").replace(r"\{model\}", "(.+)")
-    matches = (re.fullmatch(form, name, re.IGNORECASE) for name in table.header)
+    form = (
+        re.escape("_".join(pattern.split())).replace(r"\{n\}", "[12]").replace(r"\{model\}", "(.+)")
+    )
+    matches = (re.fullmatch(form, "_".join(name.split()), re.IGNORECASE) for name in table.header)
     if not (models := dict.fromkeys(match[1] for match in matches if match)):
         raise InputError(f"no column of {table.name} is like {pattern}; mend --log-prob-columns")
     for model in models:
         names = (pattern.replace("{n}", n).replace("{model}", model) for n in "12")
-        yield model, [numbers_in(table, table.place(name), "--log-prob-columns") for name in names]
+        first, second = (numbers_in(table, table.place(n), "--log-prob-columns") for n in names)
+        yield model, dict(zip(table.rows, zip(first, second, strict=True), strict=True))
 
 
-def _choice(cell: str, sentences: Sequence[str], columns: Columns, name: str) -> str:
+def _choice(column: str, cell: str, sentences: Sequence[str], columns: Columns, name: str) -> str:
     for answer, text, values in zip("12", sentences, (columns.first, columns.second), strict=True):
         if cell == text or _value(cell) in map(_value, values):
             return answer
     if cell.casefold() in _NO_CHOICE:
         return ""
     raise InputError(
-        f"{name} has {cell[:30]!r} as its {columns.choice}; say which values choose each "
+        f"{name} has {cell[:30]!r} as its {column}; mend it, or say which values choose each "
         "sentence, as in --first 1,2,3 --second 4,5,6"
     )
 

@@ -87,6 +87,8 @@ class Analysis(Output):
     verdict: str
     winner: str | None
     """The model that is significantly better than every other, if there is one."""
+    generalises: bool
+    """There is a winner, on six items or more, and no interval of its leads includes 0."""
     models: list[ModelScore]
     """Best first."""
     ceiling: Ceiling | None
@@ -131,6 +133,8 @@ class Recovery(Output):
     """The share of experiments in which it scores highest. A tie is shared out."""
     wins: float
     """The share in which `analyze` would name it the winner."""
+    loses: float
+    """The share in which it would name another."""
     extrapolated: bool
     """There are fewer such items, so they were drawn with replacement."""
 

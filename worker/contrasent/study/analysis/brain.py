@@ -38,11 +38,12 @@ def score_responses(
     item = numbered(sentences)
     counts, sums = np.bincount(item)[item, None], np.zeros((item.max() + 1, data.shape[1]))
     np.add.at(sums, item, data)
-    if counts.min() > 1:
-        predictions += [(sums[item] - data) / (counts - 1), sums[item] / counts]
-    values = np.empty((len(predictions), len(data)))
+    ceiling = [(sums[item] - data) / np.maximum(1, counts - 1), sums[item] / counts]
+    values = np.full((len(predictions) + 2, len(data)), np.nan)
     for own in places.values():
-        values[:, own] = [_shares(data[own], _standardised(one[own])) for one in predictions]
+        values[:-2, own] = [_shares(data[own], one[own]) for one in predictions]
+        if len(shared := own[counts[own, 0] > 1]) >= _FEWEST_SENTENCES:
+            values[-2:, shared] = [_shares(data[shared], one[shared]) for one in ceiling]
     return Scores(list(predicted), values, subjects, sentences, [""] * len(data))
 
 
@@ -56,5 +57,6 @@ def _shares(x: Values, y: Values) -> Values:
 
     Their mean is r, and that of a resample is its r to first order, so they serve as trials do.
     """
+    x, y = _standardised(x), _standardised(y)
     r = (x * y).mean(0)
     return np.asarray((r + x * y - r / 2 * (x**2 + y**2)).mean(1))

@@ -92,8 +92,11 @@ def recoveries(
                 for _ in range(settings.simulations)
             ]
         )
-        p = significance.p_values(units[:, first] - units[:, second], rough=True)
-        wins = significance.beats_all(units.mean(2), significance.corrected(p), settings.alpha)
+        differences = units[:, first] - units[:, second]
+        q = significance.corrected(significance.p_values(differences, rough=True))
+        wins = significance.beats_all(
+            significance.outcomes(differences, q, settings.alpha), len(models)
+        )
         yield Recovery(
             stimuli=name,
             model=models[true],
@@ -101,5 +104,6 @@ def recoveries(
             people=people,
             best=significance.best_shares(units.mean(2))[true],
             wins=wins[:, true].mean(),
+            loses=np.delete(wins, true, 1).any(1).mean(),
             extrapolated=short,
         )

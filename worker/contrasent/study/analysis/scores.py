@@ -23,7 +23,7 @@ def numbered(keys: Sequence[Hashable]) -> NDArray[np.intp]:
 class Scores:
     """`values` is (rows, trials): the models, and then any ceiling's lower and upper bound.
 
-    The lower is NaN on an item that no other subject had. The other fields have a trial each.
+    A bound may be NaN on an item that no other subject had. The other fields have a trial each.
     """
 
     models: Sequence[str]

@@ -1,6 +1,6 @@
 """Paired tests between models, for one experiment or for many at once."""
 
-from itertools import combinations
+from itertools import combinations, product
 from typing import Literal
 
 import numpy as np
@@ -9,25 +9,29 @@ from scipy import stats
 
 from contrasent.core.maps import Values
 
-FEWEST_SUBJECTS = 6  # with fewer, no two-sided p can be under 0.05
+FEWEST = 6  # subjects or items: with fewer, no two-sided p can be under 0.05
+_MOST_ENUMERATED = 13  # as in SciPy, which is too slow at it for a simulation
+_ROWS_AT_ONCE = 500
 _DECIMALS = 10  # so that differences that are equal count as tied
 
 
 def paired_over(subjects: int) -> Literal["subjects", "items"]:
-    return "subjects" if subjects >= FEWEST_SUBJECTS else "items"
+    return "subjects" if subjects >= FEWEST else "items"
 
 
 def p_values(differences: Values, *, rough: bool = False) -> Values:
-    """Wilcoxon's, along the last axis. A `rough` one is by the normal approximation."""
+    """Wilcoxon's, along the last axis. If `rough`, a large sample's is by the normal curve."""
     differences = differences.round(_DECIMALS)
     found, some = np.ones(differences.shape[:-1]), differences.any(-1)
-    if rough and some.any():
-        test = stats.wilcoxon(differences[some], correction=True, method="approx", axis=-1)
-        found[some] = test.pvalue
-    elif not rough:  # one by one, since SciPy chooses a method for all rows at once
-        found[some] = [
-            stats.wilcoxon(row).pvalue if len(row) > 1 else 1 for row in differences[some]
-        ]
+    if not some.any():
+        return found
+    rows = differences[some]
+    if rows.shape[1] <= _MOST_ENUMERATED:
+        found[some] = _enumerated(_signed_ranks(rows))
+    elif rough:
+        found[some] = stats.wilcoxon(rows, method="approx", axis=-1).pvalue
+    else:  # one by one, since SciPy chooses a method for all rows at once
+        found[some] = [stats.wilcoxon(row).pvalue for row in rows]
     return found
 
 
@@ -40,12 +44,22 @@ def pairs_of(count: int) -> NDArray[np.intp]:
     return np.array(list(combinations(range(count), 2)), dtype=np.intp).reshape(-1, 2).T
 
 
-def beats_all(means: Values, q: Values, alpha: float) -> NDArray[np.bool_]:
-    """From (..., models) and (..., pairs): whether each is significantly above every other."""
-    wins = np.ones(means.shape, dtype=np.bool_)
-    for pair, (a, b) in enumerate(pairs_of(means.shape[-1]).T):
-        wins[..., a] &= (q[..., pair] < alpha) & (means[..., a] > means[..., b])
-        wins[..., b] &= (q[..., pair] < alpha) & (means[..., b] > means[..., a])
+def outcomes(differences: Values, q: Values, alpha: float) -> Values:
+    """1 where the first model is significantly better, -1 where the second is, and else 0.
+
+    The test is of ranks, which a few outliers can set against the mean. Then neither is better.
+    """
+    by_mean = np.sign(differences.mean(-1).round(_DECIMALS))
+    by_rank = np.sign(_signed_ranks(differences.round(_DECIMALS)).sum(-1))
+    return np.where((q < alpha) & (by_mean == by_rank), by_mean, 0)
+
+
+def beats_all(found: Values, models: int) -> NDArray[np.bool_]:
+    """From the outcomes, (..., pairs), to whether each model beats every other: (..., models)."""
+    wins = np.ones((*found.shape[:-1], models), dtype=np.bool_)
+    for pair, (a, b) in enumerate(pairs_of(models).T):
+        wins[..., a] &= found[..., pair] > 0
+        wins[..., b] &= found[..., pair] < 0
     return wins
 
 
@@ -53,3 +67,18 @@ def best_shares(means: Values) -> Values:
     """From (experiments, models): how often each is highest. A tie is shared out."""
     best = means.round(_DECIMALS) == means.round(_DECIMALS).max(1, keepdims=True)
     return np.asarray((best / best.sum(1, keepdims=True)).mean(0))
+
+
+def _signed_ranks(differences: Values) -> Values:
+    """Differences of 0 take no rank."""
+    zeros = (differences == 0).sum(-1, keepdims=True)
+    return np.asarray((stats.rankdata(np.abs(differences), axis=-1) - zeros) * np.sign(differences))
+
+
+def _enumerated(ranks: Values) -> Values:
+    """The share of all assignments of signs whose sum is as far from 0."""
+    signs = np.array(list(product((-1.0, 1.0), repeat=ranks.shape[1]))).T
+    parts = (ranks[start : start + _ROWS_AT_ONCE] for start in range(0, len(ranks), _ROWS_AT_ONCE))
+    return np.concatenate(
+        [(np.abs(part @ signs) >= np.abs(part.sum(1, keepdims=True))).mean(1) for part in parts]
+    )

@@ -25,9 +25,13 @@ from contrasent.study.analysis.scores import Scores
 
 def analyse(every: Scores, measure: Measure, settings: AnalysisSettings) -> Analysis:
     """Controls have their own row among the groups, and no part in the rest."""
-    if all(group == CONTROL for group in every.groups):
-        raise InputError("only controls were answered; give the controversial items' trials too")
-    scores = _best_first(every.among([group != CONTROL for group in every.groups]))
+    scores = every.among([group != CONTROL for group in every.groups])
+    if idle := sorted(set(every.subjects).difference(scores.subjects)):
+        raise InputError(
+            f"subject {idle[0]} answered only controls; if the group is of people and not of "
+            "items, rename that column, or name another with --group-column"
+        )
+    scores = _best_first(scores)
     names, count = scores.models, len(scores.models)
     means = scores.means()
     resampled = scores.resampled(settings.resamples, np.random.default_rng(settings.seed))
@@ -35,7 +39,8 @@ def analyse(every: Scores, measure: Measure, settings: AnalysisSettings) -> Anal
     units = scores.by_subject() if over == "subjects" else scores.by_item()
 
     first, second = significance.pairs_of(count)
-    p = significance.p_values(units[first] - units[second])
+    differences = units[first] - units[second]
+    p = significance.p_values(differences)
     q = significance.corrected(p)
     comparisons = [
         Comparison(
@@ -46,7 +51,14 @@ def analyse(every: Scores, measure: Measure, settings: AnalysisSettings) -> Anal
         )
         for pair, (a, b) in enumerate(zip(first, second, strict=True))
     ]
-    wins = count > 1 and significance.beats_all(means[:count], q, settings.alpha)[0]
+    leads = list(
+        zip(comparisons, significance.outcomes(differences, q, settings.alpha), strict=True)
+    )
+    level = [one for one, outcome in leads[: count - 1] if outcome <= 0]
+    wins = count > 1 and not level
+    sure = scores.shape[1] >= significance.FEWEST and all(
+        c.low > 0 for c in comparisons[: count - 1]
+    )
 
     ceiling, against = None, [None] * count
     if len(means) > count and not np.isnan(means[count]):
@@ -65,11 +77,11 @@ def analyse(every: Scores, measure: Measure, settings: AnalysisSettings) -> Anal
         )
         for n, name in enumerate(names)
     ]
-    leading = comparisons[: count - 1]
     return Analysis(
         measure=measure,
-        verdict=_verdict(models[0], leading, ceiling, settings.alpha),
+        verdict=_verdict(models, level, sure, ceiling, settings.alpha),
         winner=names[0] if wins else None,
+        generalises=wins and sure,
         models=models,
         ceiling=ceiling,
         comparisons=comparisons,
@@ -109,19 +121,23 @@ def _groups(scores: Scores) -> Iterator[GroupScores]:
 
 
 def _verdict(
-    best: ModelScore, leading: Sequence[Comparison], ceiling: Ceiling | None, alpha: float
+    models: Sequence[ModelScore],
+    level: Sequence[Comparison],
+    sure: bool,
+    ceiling: Ceiling | None,
+    alpha: float,
 ) -> str:
-    level = [one.models[1] for one in leading if not (one.q < alpha and one.value > 0)]
-    narrow = [one.models[1] for one in leading if one.low <= 0]
-    if not leading:
+    """`level` has the comparisons that the best model does not win."""
+    best = models[0]
+    if len(models) == 1:
         said = f"{best.model} has no rival here."
+    elif split := [one.models[1] for one in level if one.q < alpha]:
+        said = f"No winner: {best.model} has the best mean, but the ranks favour {split[0]}."
     elif level:
-        said = f"No winner: the data do not tell {best.model} from {' or '.join(level)}."
-    elif narrow:
-        said = (
-            f"{best.model} wins on these items, but on others its lead over {' or '.join(narrow)} "
-            "may not hold: that interval includes 0."
-        )
+        rivals = " or ".join(one.models[1] for one in level)
+        said = f"No winner: the data do not tell {best.model} from {rivals}."
+    elif not sure:
+        said = f"{best.model} wins on these items, which do not show that it would on others."
     else:
         said = f"{best.model} wins."
     q = best.q_against_ceiling

@@ -18,8 +18,6 @@ from contrasent.schemas.stimuli import CONTROL, Item, Task
 from contrasent.search.scored import NEAR_TIE
 from contrasent.study.stimuli.chance import digest, shuffled, uniform
 
-Against = Literal["synthetic", "seed"]
-
 _PARTNERS = 3  # for each natural sentence, which gives the solver room to match controls
 
 
@@ -33,7 +31,16 @@ class Offer:
     useless: int = 0  # results that are in no item
 
 
-def offer_of(found: Results, name: str, against: Against | None, min_prefix: int) -> Offer:
+@dataclass(frozen=True)
+class Recipe:
+    """How results become items. By default a pair is against the seed if its job ran one way."""
+
+    against: Literal["synthetic", "seed"] | None = None
+    min_prefix: int = 1
+    rank_by_cut: bool = False
+
+
+def offer_of(found: Results, name: str, recipe: Recipe) -> Offer:
     if found.spec["kind"] == "surprisal":
         raise InputError(f"{name} holds surprisals, which rank nothing; give another job's results")
     offer = Offer()
@@ -45,16 +52,22 @@ def offer_of(found: Results, name: str, against: Against | None, min_prefix: int
         both = {search.seed_sentence: search.initial_loss, search.sentence: search.loss}
         offer.losses |= {_text(text): loss for text, loss in both.items() if loss is not None}
     if found.spec["kind"] == "pairs":
-        offer.items = list(_synthetic_pairs(found.of_kind(PairResult), against))
+        offer.items = list(_synthetic_pairs(found.of_kind(PairResult), recipe.against))
         used = {text for item in offer.items for text in item.sentences}
         runs = found.of_kind(PairResult)
         offer.useless = sum(not (run.score and run.sentence in used) for run in runs)
         return offer
     offer.items = [
-        _pair(pair.sentences, pair.models, pair.score, pair.log_probs)
+        _pair(
+            f"{_rivalry(pair.models)}: natural",
+            pair.sentences,
+            pair.models,
+            pair.score,
+            pair.log_probs,
+        )
         for pair in found.of_kind(NaturalPair)
     ]
-    singles = (_single(result, found.spec, min_prefix) for result in found.of_kind(ScoreResult))
+    singles = (_single(result, found.spec, recipe) for result in found.of_kind(ScoreResult))
     offer.items += filter(None, singles)
     offer.useless = len(found.results) - len(offer.items)
     return offer
@@ -86,31 +99,42 @@ def controls_for(
                 yield _item(CONTROL, [first, second], log_probs=known)
 
 
-def _synthetic_pairs(results: Sequence[PairResult], against: Against | None) -> Iterator[Item]:
-    """By default a triplet's two new sentences or, if the job ran one way, each with its seed."""
+def _synthetic_pairs(results: Sequence[PairResult], against: str | None) -> Iterator[Item]:
+    """A triplet's two new sentences, or each with its seed."""
     runs = {(r.index, r.accept, r.reject): r for r in results}
     both_ways = any((index, reject, accept) in runs for index, accept, reject in runs)
     good = {key: run for key, run in runs.items() if run.log_probs and run.score > 0}
     for (index, accept, reject), run in good.items():
         if against == "seed" or not (against or both_ways):
             known = {m: [both.synthetic, both.seed] for m, both in run.log_probs.items()}
-            yield _pair((run.sentence, run.seed_sentence), (accept, reject), run.score, known)
+            # People tend to choose the seed, so each direction must have its share.
+            group = f"{accept} accepts, {reject} rejects"
+            yield _pair(
+                group, (run.sentence, run.seed_sentence), (accept, reject), run.score, known
+            )
         elif accept < reject and (other := good.get((index, reject, accept))):
             known = {
                 m: [v.synthetic, other.log_probs[m].synthetic] for m, v in run.log_probs.items()
             }
             margin = min(known[accept][0] - known[accept][1], known[reject][1] - known[reject][0])
-            yield _pair((run.sentence, other.sentence), (accept, reject), margin, known)
+            yield _pair(
+                _rivalry([accept, reject]),
+                (run.sentence, other.sentence),
+                (accept, reject),
+                margin,
+                known,
+            )
 
 
 def _pair(
+    group: str,
     sentences: Sequence[str],
     models: Sequence[str],
     controversy: float,
     log_probs: Mapping[str, Sequence[float]],
 ) -> Item:
     return _item(
-        " vs ".join(sorted(models)),
+        group,
         list(map(_text, sentences)),
         preferred_by=models,
         controversy=controversy,
@@ -118,30 +142,37 @@ def _pair(
     )
 
 
-def _single(result: ScoreResult, spec: dict[str, Any], min_prefix: int) -> Item | None:
+def _single(result: ScoreResult, spec: dict[str, Any], recipe: Recipe) -> Item | None:
     """Each objective, or neuron, has its own scale, and so its own group."""
     setting = getattr(result, "setting", None)
     own = next((s for s in spec.get("settings") or () if s["label"] == setting), spec)
     aims = [own.get("objective"), own.get("response"), setting if "model" in spec else None]
     aim = " ".join(part for part in aims if part not in (None, "jsd"))
-    group = " vs ".join(sorted(spec.get("models") or [spec["model"]])) + (f": {aim}" if aim else "")
+    group = _rivalry(spec.get("models") or [spec["model"]]) + (f": {aim}" if aim else "")
     try:
         sentence = Sentence.parse(result.sentence)
     except InputError:  # a gradient method can end on punctuation alone
         return None
-    prefix = None
+    prefix, score = None, result.score
     if result.positions:
-        cuts = list(zip(result.positions, sentence.prefixes(), strict=True))[min_prefix - 1 :]
+        cuts = list(zip(result.positions, sentence.prefixes(), strict=True))[
+            recipe.min_prefix - 1 :
+        ]
         if not cuts:
             return None
-        prefix = next(text for value, text in cuts if value >= max(cuts)[0] - NEAR_TIE)
-    return _item(group, [sentence.text], prefix=prefix, controversy=result.score)
+        peak, prefix = next(cut for cut in cuts if cut[0] >= max(cuts)[0] - NEAR_TIE)
+        score = peak if recipe.rank_by_cut else score
+    return _item(group, [sentence.text], prefix=prefix, controversy=score)
 
 
 def _item(group: str, sentences: list[str], **fields: Any) -> Item:
     # With a letter in front, no spreadsheet reads it as a number.
     name = "i" + digest(group, sorted(sentences), fields.get("prefix"))[:8]
     return Item(id=name, group=group, sentences=sentences, **fields)
+
+
+def _rivalry(models: Sequence[str]) -> str:
+    return " vs ".join(sorted(models))
 
 
 def _text(text: str) -> str:

@@ -24,11 +24,10 @@ class _Trial:
     group: str
     sentences: Sequence[str]
     prefix: str | None = None
-    expected: int | str | None = None  # of a catch trial: the sentence's number, or the word
+    expected: str | None = None  # of a catch trial: the right sentence, or the next word
 
     def mirrored(self) -> "_Trial":
-        expected = 3 - self.expected if isinstance(self.expected, int) else self.expected
-        return replace(self, sentences=self.sentences[::-1], expected=expected)
+        return replace(self, sentences=self.sentences[::-1])
 
     def row(self, task: Task) -> Row:
         names = ("sentence1", "sentence2") if task == "choice" else ("sentence",)
@@ -105,4 +104,4 @@ def _catch(task: Task, number: int, text: str, seed: int) -> _Trial:
     orders = (shuffled(words, seed, number, attempt) for attempt in range(_SHUFFLES))
     first, *rest = min(orders, key=lambda order: len(neighbours.intersection(pairwise(order))))
     disorder = Sentence((capitalised(first), *rest), sentence.closing)
-    return _Trial(name, CATCH, [sentence.text, disorder.text], expected=1)
+    return _Trial(name, CATCH, [sentence.text, disorder.text], expected=sentence.text)

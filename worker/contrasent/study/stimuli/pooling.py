@@ -9,7 +9,7 @@ from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.schemas.readouts import ReadoutChoice
 from contrasent.schemas.results import Results
 from contrasent.schemas.stimuli import CONTROL, Item, Pool, Source
-from contrasent.study.stimuli.candidates import Against, controls_for, offer_of, task_of
+from contrasent.study.stimuli.candidates import Recipe, controls_for, offer_of, task_of
 
 Judge = Callable[[Sequence[str]], Sequence[float]]  # from texts to their losses
 
@@ -37,10 +37,8 @@ class Pooling:
         self._sources += pool.sources
         self._models += pool.models
 
-    def add_results(
-        self, found: Results, source: Source, against: Against | None, min_prefix: int
-    ) -> None:
-        offer = offer_of(found, source.file, against, min_prefix)
+    def add_results(self, found: Results, source: Source, recipe: Recipe) -> None:
+        offer = offer_of(found, source.file, recipe)
         if not offer.items:
             raise InputError(
                 f"{source.file} offers no item; give the results of a job that has finished and, "

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
@@ -64,7 +64,7 @@ def select(
         settings=settings,
         vetoed=sorted(vetoed),
         kept=sorted(offered[place].id for place in forced),
-        warnings=[] if solution.proven else [late],
+        warnings=[*([] if solution.proven else [late]), *_doubts(chosen, pool)],
         pool=pool,
     )
 
@@ -155,6 +155,22 @@ def _why_not(program: Program, groups: dict[str, Group], settings: SelectionSett
             f"ask for fewer, or raise --max-overlap from {settings.max_overlap:g}{afresh}"
         )
     return "no set meets the tolerances and the ban on near-duplicates; loosen them" + afresh
+
+
+def _doubts(chosen: Sequence[Item], pool: Pool) -> Iterator[str]:
+    seeds = {text for s in pool.sources if s.spec for text in s.spec.get("sentences", ())}
+    seeds = {" ".join(text.split()) for text in seeds}
+    favoured = Counter(
+        tuple(item.preferred_by)
+        for item in chosen
+        if item.preferred_by and [text in seeds for text in item.sentences] == [False, True]
+    )
+    for (a, b), count in favoured.items():
+        if count > favoured[b, a] + 1:
+            yield (
+                f"{b} prefers the natural sentence in {count} items, and {a} in {favoured[b, a]}, "
+                f"so people who choose by naturalness will make {b} win; run pairs both ways round"
+            )
 
 
 def _summaries(chosen: Sequence[Item]) -> list[GroupSummary]:
