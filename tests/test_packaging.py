@@ -30,6 +30,9 @@ def test_the_files_that_the_dockerfile_copies_build_a_whole_wheel(tmp_path):
         "contrasent/core/data/fragments.txt",
         "contrasent/core/data/unattested.txt",
         "contrasent/models/sample.txt",
+        "contrasent/study/stimuli/catch.txt",
+        "contrasent/study/formats/page/index.html",
+        "contrasent/study/formats/page/experiment.js",
         "contrasent/gateway/store/migrations/versions/0001_jobs_and_runs.py",
         *(
             f"contrasent/{path.parent.name}/py.typed"

@@ -34,7 +34,7 @@ def test_a_result_records_how_it_was_made(gateway, job, cohort, tiny_model):
 def test_the_documented_examples_work(gateway):
     found = examples(gateway)
     assert [path for path, _ in found] == [
-        *["/v1/jobs"] * 4,
+        *["/v1/jobs"] * 6,
         *("/v1/next-word", "/v1/hidden-states", "/v1/readout-check"),
     ]
     for path, body in found:

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from contrasent.core.errors import InputError
+from contrasent.core.maps import fingerprint
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.wordlist import words_by_frequency
+from contrasent.files.maps import parse_map
 from contrasent.files.responses import Responses
 from contrasent.study.encoding import distinct_sentences, fit_map
 from tests.support.fakes import HashModel
@@ -75,6 +77,8 @@ def test_encode_saves_a_map_that_a_search_can_drive(cli, cohort, tiny_model, tmp
     assert (found["layer"], found["sentences"]) == (1, 130)
     assert found["responses"] == [{"name": "area", "r": pytest.approx(1, abs=1e-3)}]
     assert "Not taken as responses: n" in done.err
+    marks = parse_map(saved.read_bytes(), "it").fitted_on
+    assert set(marks) == set(map(fingerprint, parse_all(texts)))
     assert "no layer 3" in cli("encode", table, "--model", cohort[0], "--layer", 3).err
 
     drive = ["--objective", "drive", "--response", "area", "--map", saved, "--json"]

@@ -20,8 +20,10 @@ def job_examples(deployment: Deployment) -> Any:
         "synthesize": job | search,
         "score": job,
         "compare": job | {"search": search, "grid": grid},
+        "surprisal": {"sentences": job["sentences"], "model": _names(deployment)[0]},
     }
     if deployment.default_proposer:
+        examples["pairs"] = job | {"max_evaluations": 10}
         neuron = {"model": _names(deployment)[0], "layer": 1, "unit": 0}
         examples["dream"] = {"sentences": job["sentences"], **neuron, "max_evaluations": 10}
     return Body(

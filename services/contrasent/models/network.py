@@ -14,7 +14,9 @@ from contrasent.models.model import LanguageModel
 from contrasent.models.proposer import Proposer
 from contrasent.models.readouts.base import Query, Readout
 from contrasent.models.readouts.both_ways import both_ways
+from contrasent.models.readouts.causal import CausalReadout
 from contrasent.models.readouts.masked import MaskedReadout
+from contrasent.models.readouts.piece_sums import piece_sums
 from contrasent.models.screening import Screen
 from contrasent.models.states import StateReader
 from contrasent.models.trie import WORD_END, WordTrie
@@ -128,9 +130,9 @@ class NetworkModel(LanguageModel):
         if readout.looks_ahead:
             assert isinstance(self._readout, MaskedReadout)
             return both_ways(self._readout, sentences, readout)
-        if readout.name == "uncorrected":
-            return self._readout.piece_sums(sentences)
-        return self._readout.word_log_probs(sentences)
+        if isinstance(self._readout, CausalReadout) and readout.name != "uncorrected":
+            return self._readout.word_log_probs(sentences)
+        return piece_sums(self._readout, sentences, self.cache)
 
     def _states(
         self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling

@@ -1,7 +1,6 @@
 """What all readouts share: from reads to rows, to batches, to the pieces that were asked for."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -12,7 +11,6 @@ from numpy.typing import NDArray
 
 from contrasent.core.protocols import Family, LogProbs
 from contrasent.core.sentence import Sentence
-from contrasent.models.cache import PrefixCache
 from contrasent.models.memory import fitted
 from contrasent.models.output import OutputLayer
 from contrasent.models.rows import Row
@@ -22,8 +20,6 @@ from contrasent.models.trie import WordTrie
 
 # On a CPU, a pass of its own costs about as much as this many pieces of padding.
 _CPU_PADDING = 32
-# A search asks about the same beginnings again and again, and here each word takes a row.
-_SUMS_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,6 @@ class Readout(ABC):
         self.padding = _CPU_PADDING if network.device.type == "cpu" else batch_pieces
         self.is_half = network.dtype != torch.float32
         self._output = OutputLayer(network)
-        self._sums = PrefixCache(_SUMS_BYTES)
 
     @property
     def encoder(self) -> Any:
@@ -151,28 +146,6 @@ class Readout(ABC):
             return numbers, reduce(numbers, logits).cpu().numpy()
 
         return (result for _, result in fitted(work, self.batches(rows)))
-
-    def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
-        """For each sentence, each word's log-probability and then the closing punctuation's."""
-        return self.piece_sums(sentences)
-
-    def piece_sums(self, sentences: Sequence[Sentence]) -> list[list[float]]:
-        """Of each word's own pieces. Words that follow one prefix share its read."""
-        keys = [
-            [(unit, sum(units[:i], ())) for i, unit in enumerate(units)]
-            for units in map(self.spell, sentences)
-        ]
-        known = {key: self._sums.get(key) for own in keys for key in own if key[0]}
-        missing: dict[Pieces, list[Pieces]] = defaultdict(list)
-        for (unit, context), value in known.items():
-            if value is None:
-                missing[context].append(unit)
-        queries = [Query(context, WordTrie(units)) for context, units in missing.items()]
-        for (context, units), values in zip(missing.items(), self.read(queries), strict=True):
-            for unit, value in zip(units, values[:, None], strict=True):
-                known[unit, context] = value
-                self._sums.add((unit, context), value)
-        return [[0.0 if (v := known.get(key)) is None else v.item() for key in own] for own in keys]
 
     def spell(self, sentence: Sentence) -> list[Pieces]:
         """The pieces of each word and then of the closing punctuation, which may have none."""
