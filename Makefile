@@ -6,10 +6,12 @@ INSTALLED := .venv/.installed
 
 install: $(INSTALLED)
 
+# pip would compile on one core. Some packages ship files that are not meant to compile.
 $(INSTALLED): pyproject.toml pins.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("contrasent needs Python 3.11 or later; name one, as in: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint pins.txt --editable '.[all,dev,benchmarks]'
+	$(BIN)/pip install --quiet --no-compile --constraint pins.txt --editable '.[all,dev,benchmarks]'
+	$(BIN)/python -W ignore -m compileall -qq -j0 .venv/lib shared services worker gateway || true
 	touch $@
 
 demo: install
@@ -22,7 +24,7 @@ test: lint
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers 2
 	$(BIN)/lint-imports --no-logo
 
 # A script that misses a target says so by its status, and the others still run.
