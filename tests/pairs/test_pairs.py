@@ -71,6 +71,25 @@ def test_where_nothing_meets_the_constraint_the_seed_stands_with_a_warning():
     assert ["full stop" in result.warnings[-2], "seed stands" in result.warnings[-1]] == [True] * 2
 
 
+def test_a_later_sweep_keeps_the_opening_words_where_changing_them_leads_nowhere():
+    seed = Sentence.parse(SEEDS[2]).words
+
+    class Tempting(HashModel):
+        """A new opening promises the largest drop, but no sentence can end after it."""
+
+        def word_log_probs(self, sentences, readout=None):
+            new = [-2] * 3 + [-1] * 6 if self.name == "a" else [-20] * 3 + [-3] * 6
+            return [
+                [-2 if word == seed[n] else new[n] for n, word in enumerate(s.words)]
+                + [0 if s.words[:3] == seed[:3] else -100]
+                for s in sentences
+            ]
+
+    spec = pairs_for(SEEDS[2], accept="a", reject="b", max_evaluations=1500)
+    (result,) = in_process(spec, {name: Tempting(name) for name in "ab"}).results
+    assert (result.sentence.split()[:3], result.score) == (list(seed[:3]), 6)
+
+
 def test_a_run_that_is_resumed_after_every_step_equals_an_unbroken_one():
     spec, resources = pairs_for(SEEDS[0], accept="b", reject="a"), Resources(hash_models())
     (run,) = run_slice(assignment(spec), resources, 0).runs

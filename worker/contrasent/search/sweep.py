@@ -46,18 +46,21 @@ def _total(draft: Scored) -> float:
 class Sweep(Search):
     """With `every_width`, a position gets edits of all the sampler's widths, and not of one.
 
-    The `merits` take turns to choose the drafts that go on.
+    The `merits` take turns to choose the drafts that go on. If sweeps are `staggered`, each but the
+    first begins at a random position.
     """
 
     width: int
     every_width: bool = False
     merits: Sequence[Merit] = (_total,)
+    staggered: bool = False
 
     def iterate(self, state: SearchState, evaluations_left: float) -> Asking[SearchState]:
         """One position."""
         rng = np.random.default_rng([self.stream, state.iterations])
         if not state.beam:
-            state = replace(state, beam=(state.current,), sound=state.current, cursor=0)
+            cursor = self._first_position(state, rng)
+            state = replace(state, beam=(state.current,), sound=state.current, cursor=cursor)
         words = state.cursor + 1
         quota = self._quota(state, evaluations_left, rng)
 
@@ -85,6 +88,13 @@ class Sweep(Search):
             for finished in _present(scored):
                 state = state.leading(finished, self.shortlist)
         return replace(state, beam=(), sound=None)
+
+    def _first_position(self, state: SearchState, rng: np.random.Generator) -> int:
+        """Where a free hand has found nothing, the seed's first third lends its grammar."""
+        if not (self.staggered and state.iterations):
+            return 0
+        length = len(state.current.sentence)
+        return int(rng.integers(0 if state.leads else length // 3, 2 * length // 3, endpoint=True))
 
     def _quota(self, state: SearchState, evaluations_left: float, rng: np.random.Generator) -> int:
         """How many candidates to score here, so that the budget lasts to the sweep's end."""

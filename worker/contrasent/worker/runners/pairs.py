@@ -33,7 +33,9 @@ class PairRunner(SearchRunner):
         fixed = Counter(bare(w) for at, w in enumerate(seed.words) if not pool.blanks(seed, at, 1))
         repeatable = {*allowed, *(word for word, count in fixed.items() if count > 1)}
         objective = Drop(context, rivals, spec.word_readout, repeatable)
-        search = search_for(settings, objective, pool, run.input.repeat, judged, merits=MERITS)
+        search = search_for(
+            settings, objective, pool, run.input.repeat, judged, merits=MERITS, staggered=True
+        )
         super().__init__(run, index, settings, search, judged, exact=True)
 
     def _end(self, state: SearchState) -> Asking[Ending]:
