@@ -12,6 +12,7 @@ from contrasent.core.dreaming import Stride
 from contrasent.schemas.aiming import ASCEND_PATH, AscendRequest
 from tests.support.api import client_for, problem
 from tests.support.fakes import SEEDS
+from tests.support.gateway import on_server
 from tests.support.servers import wait_for
 
 STYLE = "And he said unto them, Go ye hence.\n"
@@ -38,14 +39,7 @@ def test_a_command_gives_the_same_in_process_and_on_the_stack(
     here = cli(*words, "--output", tmp_path / "here.json")
     assert (here.status, shown in here.out) == (0, True), here.err
 
-    def work():
-        wait_for(lambda: gateway.get("/v1/jobs?status=queued").json()["total"], 20)
-        gateway.work()
-
-    gateway.work()
-    with ThreadPoolExecutor() as pool:
-        pool.submit(work)
-        there = cli(*words, "--server", gateway.url, "--json")
+    there = on_server(cli, gateway, *words, "--json")
     assert there.status == 0, there.err
     found = json.loads(there.out)["results"]
     assert found == json.loads((tmp_path / "here.json").read_bytes())["results"]

@@ -2,13 +2,12 @@
 
 import csv
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from contrasent.client import Client, InputError
 from tests.support.fakes import SEEDS
-from tests.support.servers import wait_for
+from tests.support.gateway import on_server
 
 SEARCH = "--max-evaluations 40 --vocabulary-size 50 --proposer {1} --judge none"
 
@@ -29,14 +28,7 @@ def test_a_command_gives_the_same_in_process_and_on_the_stack(
     here = cli(*words, "--output", tmp_path / "here.jsonl")
     assert (here.status, shown in here.out) == (0, True), here.err
 
-    def work():
-        wait_for(lambda: gateway.get("/v1/jobs?status=queued").json()["total"], 20)
-        gateway.work()
-
-    gateway.work()
-    with ThreadPoolExecutor() as pool:
-        pool.submit(work)
-        there = cli(*words, "--server", gateway.url, "--output", tmp_path / "there.jsonl")
+    there = on_server(cli, gateway, *words, "--output", tmp_path / "there.jsonl")
     assert (there.status, there.out) == (0, here.out), there.err
     rows = [json.loads(line) for line in (tmp_path / "there.jsonl").read_text().splitlines()]
     assert {row["status"] for row in rows} == {"succeeded"}

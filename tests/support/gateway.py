@@ -1,5 +1,6 @@
 """A gateway and a worker over real HTTP, in this process. The test itself wakes the worker."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 from contrasent.gateway.app import Policy, create_app
@@ -9,7 +10,7 @@ from contrasent.gateway.store.database import Database
 from contrasent.web.broker import create_celery
 from contrasent.worker.worker import Worker
 from tests.support.api import client_for
-from tests.support.servers import serving
+from tests.support.servers import serving, wait_for
 
 
 def gateway_app(services, folder, broker_url, proposer=None, **policy):
@@ -32,3 +33,16 @@ def gateway_for(services, folder, broker_url, proposer=None, **policy):
         client.url = url
         client.worker, client.work = worker, worker.wake_up
         yield client
+
+
+def on_server(cli, gateway, *words):
+    """Runs a command against the gateway, and wakes the worker once its job is queued."""
+
+    def work():
+        wait_for(lambda: gateway.get("/v1/jobs?status=queued").json()["total"], 20)
+        gateway.work()
+
+    gateway.work()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(work)
+        return cli(*words, "--server", gateway.url)

@@ -23,7 +23,7 @@ def draw(found: Power) -> Figure:
                 key = model, kind, people
                 wins = [r.wins for r in found.recoveries if (r.model, r.stimuli, r.people) == key]
                 axes.plot(counts, wins, _LINES[kind], marker="o", ms=4, color=colour(number))
-        axes.set(title=wrapped(f"If people follow {model}", 36), xlabel="items", xscale="log")
+        axes.set(title=f"If people follow\n{wrapped(model, 36)}", xlabel="items", xscale="log")
         axes.set_xticks(counts, list(map(str, counts)))
         axes.minorticks_off()
     panels[0].set(ylabel="share of experiments that it wins", ylim=(-0.02, 1.02))
