@@ -21,7 +21,9 @@ def create_celery(broker_url: str, queue: str) -> Celery:
     if broker_url.startswith(("redis://", "rediss://", "redis+socket://")):
         # Without these, sending to a frozen Redis blocks for minutes.
         options = {"socket_timeout": 5, "socket_connect_timeout": 5}
-        # And without these, an idle worker never learns that Redis's machine has restarted.
+        # An acknowledgement that Redis missed would hold its slot, and leave the worker deaf.
+        options["ack_emulation"] = False
+        # Without these, an idle worker never learns that Redis's machine has restarted.
         if hasattr(socket, "TCP_KEEPIDLE") and "+socket" not in broker_url:
             probes = {socket.TCP_KEEPIDLE: 10, socket.TCP_KEEPINTVL: 5, socket.TCP_KEEPCNT: 3}
             options |= {"socket_keepalive": True, "socket_keepalive_options": probes}
