@@ -17,10 +17,8 @@ from contrasent.schemas.stimuli import CATCH, CONTROL
 
 _NO_CHOICE = ("", "na", "n/a", "nan", "none", "null", "[]")
 _NO_WORD = ("NA", "N/A", "n/a", "NaN")  # "none" and "null" are words
-_OF_CHOICES, _OF_CLOZE = (
-    ("sentences", "choice", "first", "second", "log_probs"),
-    ("prefix", "answer"),
-)
+_OF_CHOICES = ("sentences", "choice", "first", "second", "log_probs")
+_OF_CLOZE = ("prefix", "answer")
 _FLAGS = (
     "--subject-column, --sentence-columns and --choice-column or, for cloze answers, "
     "--prefix-column and --answer-column"
@@ -100,24 +98,27 @@ def read_trials(path: Path, columns: Columns) -> list[Trial]:
             trials.append(Trial(row[subject], group, (prefix,), word, wanted))
             continue
         texts = tuple(Sentence.parse(row[p], f"{table.header[p]} in {name}").text for p in places)
-        cells = {columns.choice: row[given], "expected": wanted}
-        choices = [
-            _choice(*cell, [row[p] for p in places], columns, name) for cell in cells.items()
-        ]
+        sentences = [row[place] for place in places]
+        choice = _choice(columns.choice, row[given], sentences, columns, name)
+        right = _choice("expected", wanted, sentences, columns, name)
         known = {model: own.get(number, ()) for model, own in log_probs.items()}
-        trials.append(Trial(row[subject], group, texts, choices[0], choices[-1], known))
+        trials.append(Trial(row[subject], group, texts, choice, right, known))
     return trials
 
 
 def _table(path: Path, columns: Columns) -> tuple[Table, Sequence[str], str]:
     """With the columns of what was shown, and of the answer."""
     content, errors = read_bytes(path), []
-    tasks = [(columns.sentences, columns.choice), ([columns.prefix], columns.answer)]
-    if columns.names_any(*_OF_CLOZE) and columns.names_any(*_OF_CHOICES):
+    tasks = []
+    if not columns.names_any(*_OF_CLOZE):
+        tasks.append((columns.sentences, columns.choice))
+    if not columns.names_any(*_OF_CHOICES):
+        tasks.append(([columns.prefix], columns.answer))
+    if not tasks:
         raise InputError(
             "these flags name columns of both choices and cloze answers; drop one kind"
         )
-    for shown, answer in tasks[columns.names_any(*_OF_CLOZE) : 2 - columns.names_any(*_OF_CHOICES)]:
+    for shown, answer in tasks:
         try:
             return parse_table(content, str(path), [columns.subject, *shown, answer]), shown, answer
         except LackingColumnError as error:

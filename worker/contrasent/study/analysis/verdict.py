@@ -51,14 +51,11 @@ def analyse(every: Scores, measure: Measure, settings: AnalysisSettings) -> Anal
         )
         for pair, (a, b) in enumerate(zip(first, second, strict=True))
     ]
-    leads = list(
-        zip(comparisons, significance.outcomes(differences, q, settings.alpha), strict=True)
-    )
-    level = [one for one, outcome in leads[: count - 1] if outcome <= 0]
+    leading = comparisons[: count - 1]  # the best model's, against each other
+    outcomes = significance.outcomes(differences, q, settings.alpha)
+    level = [one for one, outcome in zip(leading, outcomes, strict=False) if outcome <= 0]
     wins = count > 1 and not level
-    sure = scores.shape[1] >= significance.FEWEST and all(
-        c.low > 0 for c in comparisons[: count - 1]
-    )
+    sure = scores.shape[1] >= significance.FEWEST and all(one.low > 0 for one in leading)
 
     ceiling, against = None, [None] * count
     if len(means) > count and not np.isnan(means[count]):
