@@ -9,7 +9,7 @@ import torch
 from contrasent.core.errors import InputError, ModelError, TooLongError, UnavailableError
 from contrasent.core.sentence import parse_all
 from contrasent.core.vocabulary import most_frequent
-from contrasent.models.devices import Turns
+from contrasent.models.turns import Turns
 from contrasent.scoring.merged_model import MergedModel
 from contrasent.scoring.merging import Merger
 from tests.support.servers import wait_for

@@ -15,8 +15,8 @@ from contrasent.models.model import LanguageModel
 from contrasent.models.readouts.masked import CANDIDATE_TAILS
 
 _FEWEST_WORDS = 50
-_GLANCE = 4  # sentences, which acquit a model that is this many nats ahead on them:
-_CLEAR_LEAD = 1.0
+# A model that leads by so many nats on the sample's first sentences need not read the others.
+_CLEAR_LEAD, _GLANCE = 1.0, 4
 
 
 @dataclass(frozen=True)

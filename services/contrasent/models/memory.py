@@ -32,5 +32,15 @@ def fitted(
         yield from fitted(work, (batch[:half], batch[half:]))
 
 
+def in_order(
+    work: Callable[[Sequence[int]], Iterable[R]], batches: Iterable[Sequence[int]]
+) -> list[R]:
+    """`fitted`, for batches of numbers and work with a result for each. The results, by number."""
+    found: dict[int, R] = {}
+    for batch, results in fitted(work, batches):
+        found.update(zip(batch, results, strict=True))
+    return [found[number] for number in sorted(found)]
+
+
 def _says_so(error: RuntimeError) -> bool:
     return any(message in str(error) for message in _MESSAGES)

@@ -13,8 +13,8 @@ from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.cache import PrefixCache
-from contrasent.models.devices import Turns
 from contrasent.models.dreaming.dreamer import NetworkDreamer
+from contrasent.models.turns import Turns
 
 
 class LanguageModel(ABC):
@@ -41,7 +41,6 @@ class LanguageModel(ABC):
         self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT
     ) -> list[list[float]]:
         require_readout(readout, [self._info])
-        self.check(sentences, None)
         with self.turns.take():
             found = self._word_log_probs(sentences, readout)
         if not all(math.isfinite(sum(values)) for values in found):
@@ -98,7 +97,6 @@ class LanguageModel(ABC):
         for layer in layers:
             if not 1 <= layer <= count:
                 raise InputError(f"{name} has no layer {layer}; choose from 1 to {count}")
-        self.check(sentences, None)
         with self.turns.take():
             states = self._states(sentences, layers, pooling)
         if not np.isfinite(states).all():
@@ -114,12 +112,14 @@ class LanguageModel(ABC):
     @abstractmethod
     def _word_log_probs(
         self, sentences: Sequence[Sentence], readout: WordReadout
-    ) -> list[list[float]]: ...
+    ) -> list[list[float]]:
+        """Refuses a sentence that is too long."""
 
     @abstractmethod
     def _states(
         self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
-    ) -> States: ...
+    ) -> States:
+        """Refuses a sentence that is too long."""
 
     def _normalised(self, prefix: str, log_probs: LogProbs) -> LogProbs:
         if not np.isfinite(log_probs).all():
@@ -138,7 +138,7 @@ class LanguageModel(ABC):
             for word in dict.fromkeys(words)
         ]
 
-    def _require_spelt(self, vocabulary: Vocabulary, known: Sequence[bool]) -> None:
+    def _require_spelled(self, vocabulary: Vocabulary, known: Sequence[bool]) -> None:
         if unknown := [word for word, ok in zip(vocabulary.words, known, strict=True) if not ok]:
             more = f" and {len(unknown) - 10} more" if len(unknown) > 10 else ""
             raise InputError(

@@ -7,7 +7,7 @@ from itertools import groupby
 from contrasent.core.errors import TooLongError
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
 from contrasent.core.readouts import WordReadout
-from contrasent.core.sentence import Gap, Sentence, capitalised
+from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.dreaming.dreamer import NetworkDreamer
 from contrasent.models.model import LanguageModel
@@ -18,6 +18,7 @@ from contrasent.models.readouts.causal import CausalReadout
 from contrasent.models.readouts.masked import MaskedReadout
 from contrasent.models.readouts.piece_sums import piece_sums
 from contrasent.models.screening import Screen
+from contrasent.models.speller import Units
 from contrasent.models.states import StateReader
 from contrasent.models.trie import WORD_END, WordTrie
 
@@ -54,13 +55,10 @@ class NetworkModel(LanguageModel):
         self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
     ) -> list[list[str]]:
         depth = 0 if vocabulary is None else self._trie(vocabulary, False).depth
-        warnings = []
-        for sentence in sentences:
-            spelled = self._readout.spell(sentence)
-            self._require_room(sentence.text, sum(map(len, spelled)) + depth)
-            known = [self._speller.spells(pieces) for pieces in spelled[:-1]]
-            warnings.append(self._unspellable(sentence, known))
-        return warnings
+        return [
+            self._unspellable(sentence, list(map(self._speller.spells, units[:-1])))
+            for sentence, units in zip(sentences, self._spell(sentences, depth), strict=True)
+        ]
 
     def cheap_words(self, words: Sequence[str]) -> list[str]:
         spelled = zip(words, self._speller.words(words), strict=True)
@@ -127,26 +125,33 @@ class NetworkModel(LanguageModel):
     def _word_log_probs(
         self, sentences: Sequence[Sentence], readout: WordReadout
     ) -> list[list[float]]:
+        spelled = self._spell(sentences)
         if readout.looks_ahead:
             assert isinstance(self._readout, MaskedReadout)
-            return both_ways(self._readout, sentences, readout)
+            return both_ways(self._readout, spelled, readout)
         if isinstance(self._readout, CausalReadout) and readout.name != "uncorrected":
-            return self._readout.word_log_probs(sentences)
-        return piece_sums(self._readout, sentences, self.cache)
+            return self._readout.word_log_probs(spelled)
+        return piece_sums(self._readout, spelled, self.cache)
 
     def _states(
         self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
     ) -> States:
-        return self._state_reader.read(sentences, layers, pooling)
+        return self._state_reader.read(self._spell(sentences), layers, pooling)
+
+    def _spell(self, sentences: Sequence[Sentence], further: int = 0) -> list[Units]:
+        """Each must leave room for so many `further` pieces."""
+        spelled = self._speller.sentences(sentences)
+        for sentence, units in zip(sentences, spelled, strict=True):
+            self._require_room(sentence.text, sum(map(len, units)) + further)
+        return spelled
 
     def _build_trie(self, vocabulary: Vocabulary, first: bool) -> WordTrie:
-        """`first` spells the words as they begin a sentence: with a capital, and no space."""
+        """`first` spells the words as they begin a sentence."""
         speller = self._speller
         spellings = speller.words(vocabulary.words)
-        self._require_spelt(vocabulary, list(map(speller.spells, spellings)))
+        self._require_spelled(vocabulary, list(map(speller.spells, spellings)))
         if first:
-            starts = speller.starts([capitalised(word) for word in vocabulary.words])
-            pairs = zip(starts, spellings, strict=True)
+            pairs = zip(speller.firsts(vocabulary.words), spellings, strict=True)
             spellings = [start if speller.spells(start) else later for start, later in pairs]
         end = (WORD_END,) if self._info.word_end else ()
         return WordTrie([pieces + end for pieces in spellings])

@@ -11,7 +11,7 @@ from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.model import LanguageModel
 
-_TEXTS_PER_CALL = 64
+_PREFIXES_PER_CALL = 64
 
 
 class PluggedModel(LanguageModel):
@@ -27,7 +27,7 @@ class PluggedModel(LanguageModel):
     ) -> list[list[str]]:
         knows = self._model.knows
         if vocabulary is not None:
-            self._require_spelt(vocabulary, list(map(knows, vocabulary.words)))
+            self._require_spelled(vocabulary, list(map(knows, vocabulary.words)))
         return [self._unspellable(s, list(map(knows, s.words))) for s in sentences]
 
     def cheap_words(self, words: Sequence[str]) -> list[str]:
@@ -37,7 +37,8 @@ class PluggedModel(LanguageModel):
         self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
     ) -> Iterator[tuple[str, LogProbs]]:
         self.check([], vocabulary)
-        for group in _groups(prefixes):
+        for start in range(0, len(prefixes), _PREFIXES_PER_CALL):
+            group = prefixes[start : start + _PREFIXES_PER_CALL]
             yield from zip(group, self._log_probs(group, vocabulary.words), strict=True)
 
     def _word_log_probs(
@@ -73,7 +74,3 @@ class PluggedModel(LanguageModel):
         return ModelError(
             f"{method} of {self._info.name} gave the shape {shape}, not {wanted}; mend the plug-in"
         )
-
-
-def _groups(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (texts[i : i + _TEXTS_PER_CALL] for i in range(0, len(texts), _TEXTS_PER_CALL))

@@ -123,9 +123,7 @@ class Proposer:
 
     def _spell_list(self, first: bool) -> list[Pieces]:
         words = sound_words()
-        if first:
-            return self._speller.starts([capitalised(word) for word in words])
-        return self._speller.words(words)
+        return self._speller.firsts(words) if first else self._speller.words(words)
 
     def _build_table(self, first: bool, length: int) -> _Table:
         """`first` spells the words as they begin a sentence."""

@@ -78,6 +78,13 @@ def batches(rows: Iterable[Row], budget: int, padding: int) -> Iterator[list[Row
         yield batch
 
 
+def equal_batches(sequences: Sequence[Pieces], budget: int) -> Iterator[list[int]]:
+    """The sequences' numbers, in batches of one length. Padding would leak in some networks."""
+    numbered = (Row.chain(pieces, {number: 0}) for number, pieces in enumerate(sequences))
+    for batch in batches(numbered, budget, padding=0):
+        yield [number for row in batch for number in row.reads]
+
+
 def padded(sequences: Sequence[Sequence[int]]) -> NDArray[np.int64]:
     """(sequences, length). Each repeats its last piece, which is valid in every model."""
     length = max(map(len, sequences))

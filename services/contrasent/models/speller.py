@@ -3,11 +3,13 @@
 import threading
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
-from contrasent.core.sentence import CLOSING_MARKS, Gap
+from contrasent.core.sentence import CLOSING_MARKS, Gap, Sentence, capitalised
 
 Pieces = tuple[int, ...]
+Units = list[Pieces]  # of a sentence: each word, and then the closing punctuation, which may be ()
 
 # Text that continues other text is tokenised after this word, whose pieces are then dropped.
 # Tokenised alone, " the" gains a second space from tokenizers that add one to every input.
@@ -40,6 +42,20 @@ class Speller:
     def words(self, words: Sequence[str]) -> list[Pieces]:
         """The pieces of words in mid-sentence."""
         return self.continuations([" " + word for word in words])
+
+    def firsts(self, words: Sequence[str]) -> list[Pieces]:
+        """The pieces of words as they would begin a sentence: with a capital, and no space."""
+        return self.starts([capitalised(word) for word in words])
+
+    def sentences(self, sentences: Sequence[Sentence]) -> list[Units]:
+        """All at once, since most of a short call's time goes to calling the tokenizer."""
+        starts = iter(self.starts([word for s in sentences for word in s.words[:1]]))
+        others = iter(self.words([word for s in sentences for word in s.words[1:]]))
+        closings = self.continuations([s.closing for s in sentences])
+        return [
+            [*islice(starts, len(s.words[:1])), *islice(others, len(s.words[1:])), closing]
+            for s, closing in zip(sentences, closings, strict=True)
+        ]
 
     def sides(self, gap: Gap) -> tuple[Pieces, Pieces]:
         """The pieces on each side of the gap."""

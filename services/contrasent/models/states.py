@@ -9,10 +9,10 @@ import torch
 
 from contrasent.core.errors import one_line
 from contrasent.core.protocols import Pooling, States
-from contrasent.core.sentence import Sentence
-from contrasent.models.memory import fitted
+from contrasent.models.memory import in_order
 from contrasent.models.readouts.base import Readout
-from contrasent.models.rows import Row, batches, padded
+from contrasent.models.rows import equal_batches, padded
+from contrasent.models.speller import Units
 
 logger = logging.getLogger(__name__)
 
@@ -28,28 +28,21 @@ class StateReader:
         except Exception as refusal:  # each architecture refuses in its own way
             logger.info("the network gives no hidden states: %s", one_line(refusal))
 
-    def read(
-        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
-    ) -> States:
+    def read(self, sentences: Sequence[Units], layers: Sequence[int], pooling: Pooling) -> States:
         """Over the sentence's own pieces, closing punctuation included."""
         before, after = self._readout.frame
-        rows = [
-            Row.chain((*before, *sum(self._readout.spell(sentence), ()), *after), {number: 0})
-            for number, sentence in enumerate(sentences)
-        ]
+        rows = [(*before, *sum(units, ()), *after) for units in sentences]
 
         @torch.inference_mode()
-        def pool(batch: Sequence[Row]) -> States:
-            outputs = self._outputs([row.pieces for row in batch])
+        def pool(batch: Sequence[int]) -> States:
+            outputs = self._outputs([rows[number] for number in batch])
             states = torch.stack([outputs[self._first + layer - 1] for layer in layers], 1)
             own = states[:, :, len(before) : states.shape[2] - len(after)].float()
             pooled = own[:, :, -1] if pooling == "last" else own.mean(2)  # (rows, layers, units)
             return pooled.cpu().numpy()
 
-        found: dict[int, States] = {}
-        for batch, pooled in fitted(pool, batches(rows, self._readout.batch_pieces, padding=0)):
-            found.update(zip((n for row in batch for n in row.reads), pooled, strict=True))
-        return np.array([found[number] for number in range(len(rows))], dtype=np.float32)
+        found = in_order(pool, equal_batches(rows, self._readout.batch_pieces))
+        return np.array(found, dtype=np.float32)
 
     def _outputs(self, sequences: Sequence[Sequence[int]]) -> Sequence[torch.Tensor]:
         """Each is (sequences, length, units)."""

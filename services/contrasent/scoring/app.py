@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any
 
-import numpy as np
 from fastapi import Body, Depends, FastAPI, Header, Query, Response
-from numpy.typing import NDArray
 
 from contrasent.core.errors import UnavailableError
 from contrasent.core.protocols import ModelInfo
@@ -14,10 +12,8 @@ from contrasent.core.readout_check import ReadoutCheck
 from contrasent.models.checking import check_readout
 from contrasent.models.model import LanguageModel
 from contrasent.schemas.scoring import (
-    FLOAT32,
     FLOAT32_MEDIA_TYPE,
     MODEL_HEADER,
-    QUEUED_HEADER,
     VOCABULARY_HEADER,
     Checked,
     CheckRequest,
@@ -35,7 +31,8 @@ from contrasent.schemas.scoring import (
 from contrasent.scoring.aiming import aim_routes
 from contrasent.scoring.merged_model import MergedModel
 from contrasent.scoring.metrics import service_metrics
-from contrasent.scoring.vocabularies import Vocabularies
+from contrasent.scoring.responses import as_float32, report_queued
+from contrasent.scoring.uploads import Uploads
 from contrasent.web.api import create_api
 
 _SENTENCES = {"sentences": ["The children walked home."]}
@@ -45,18 +42,9 @@ def _example(body: dict[str, Any]) -> Any:
     return Body(openapi_examples={"example": {"value": body}})
 
 
-def _as_float32(values: NDArray[np.float32], response: Response) -> Response:
-    content = values.astype(FLOAT32, copy=False).tobytes()
-    return Response(content, headers=response.headers, media_type=FLOAT32_MEDIA_TYPE)
-
-
-def _report_queued(response: Response, seconds: float) -> None:
-    response.headers[QUEUED_HEADER] = f"{seconds:.6f}"
-
-
 def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
     info = model.info()
-    vocabularies = Vocabularies()
+    uploads = Uploads()
     merged = MergedModel(model)
 
     async def sign(response: Response) -> None:
@@ -65,7 +53,7 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
     @contextmanager
     def turn(response: Response) -> Iterator[None]:
         with model.turns.take() as waited:
-            _report_queued(response, waited)
+            report_queued(response, waited)
             yield
 
     def require_ready() -> None:
@@ -103,14 +91,14 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
         The body is a (prefixes, words) matrix of little-endian float32, row by row. For JSON, send
         `Accept: application/json`.
         """
-        vocabulary = vocabularies.resolve(request)
+        vocabulary = uploads.vocabulary_in(request)
         request.require_room(vocabulary)
         response.headers[VOCABULARY_HEADER] = vocabulary.hash
         if "application/json" in accept:
             return Distributions.read(model, request.prefixes, vocabulary, request.tolerance)
         matrix, queued = merged.next_word(request.prefixes, vocabulary, request.tolerance)
-        _report_queued(response, queued)
-        return _as_float32(matrix, response)
+        report_queued(response, queued)
+        return as_float32(matrix, response)
 
     @app.post(
         "/v1/hidden-states",
@@ -129,7 +117,7 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
             return HiddenStates.read(model, request)
         with turn(response):
             states = model.hidden_states(request.parsed(), request.layers, request.pooling)
-        return _as_float32(states, response)
+        return as_float32(states, response)
 
     @app.post("/v1/readout-check")
     def readout_check(
@@ -152,7 +140,7 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
         """
         sentences = request.parsed()
         log_probs, queued = merged.word_log_probs(sentences, request.word_readout)
-        _report_queued(response, queued)
+        report_queued(response, queued)
         checked = model.check(sentences, None) if warn else [[] for _ in sentences]
         found = zip(sentences, log_probs, checked, strict=True)
         return WordLogProbs(
@@ -174,7 +162,7 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
         request: Annotated[CheckRequest, _example({**_SENTENCES, "vocabulary_size": 10})],
     ) -> Checked:
         """Refuse what the model could not score, and warn of words that it cannot spell."""
-        vocabulary = None if request.sentences_only else vocabularies.resolve(request)
+        vocabulary = None if request.sentences_only else uploads.vocabulary_in(request)
         return Checked(warnings=model.check(request.parsed(), vocabulary))
 
     @app.post("/v1/propose", include_in_schema=info.family == "masked")
@@ -189,5 +177,5 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
         with turn(response) if request.gaps else nullcontext():
             return Proposed(words=model.propose(request.gaps, request.count, request.masks))
 
-    app.include_router(aim_routes(model))
+    app.include_router(aim_routes(model, uploads))
     return app

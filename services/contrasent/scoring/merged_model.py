@@ -15,8 +15,8 @@ from contrasent.models.model import LanguageModel
 from contrasent.scoring.merging import Merger
 
 # A few of a GPU's passes. More would gain little, and keep the other routes waiting.
-_TOKENS_PER_CALL = 16_384
-_SPECIAL_TOKENS = 2  # around each text
+_PIECES_PER_CALL = 16_384
+_SPECIAL_PIECES = 2  # around each text
 # Besides the prefix, the model reads about one trie node for so many words of the vocabulary.
 _WORDS_PER_NODE = 60
 _WORDS_PER_SCREENED_NODE = 600
@@ -25,7 +25,7 @@ _WORDS_PER_SCREENED_NODE = 600
 class MergedModel:
     """Each answer comes with the seconds that went to other requests."""
 
-    def __init__(self, model: LanguageModel, budget: int = _TOKENS_PER_CALL) -> None:
+    def __init__(self, model: LanguageModel, budget: int = _PIECES_PER_CALL) -> None:
         self._prefixes: Merger[tuple[Vocabulary, float], str, LogProbs] = Merger(
             model.turns, lambda key, prefixes: list(model.next_word(prefixes, *key)), budget
         )
@@ -41,16 +41,15 @@ class MergedModel:
         self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
     ) -> tuple[LogProbs, float]:
         nodes = len(vocabulary) // (_WORDS_PER_SCREENED_NODE if tolerance else _WORDS_PER_NODE)
-        tokens = sum(len(prefix.split()) + _SPECIAL_TOKENS + nodes for prefix in prefixes)
-        rows, queued = self._prefixes.ask((vocabulary, tolerance), prefixes, tokens)
+        pieces = sum(len(prefix.split()) + _SPECIAL_PIECES + nodes for prefix in prefixes)
+        rows, queued = self._prefixes.ask((vocabulary, tolerance), prefixes, pieces)
         return np.array(rows), queued
 
     def word_log_probs(
         self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT
     ) -> tuple[Sequence[list[float]], float]:
-        rows = readout.orders if readout.name == "chain" else 1
-        tokens = sum(
-            (len(sentence) + _SPECIAL_TOKENS) * (rows * len(sentence) if readout.looks_ahead else 1)
-            for sentence in sentences
-        )
-        return self._sentences.ask(readout, sentences, tokens)
+        pieces = 0
+        for words in map(len, sentences):
+            rows = readout.rounds * words if readout.looks_ahead else 1
+            pieces += rows * (words + _SPECIAL_PIECES)
+        return self._sentences.ask(readout, sentences, pieces)

@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 from typing import Generic, TypeVar
 
 from contrasent.core.errors import UnavailableError
-from contrasent.models.devices import Turns
+from contrasent.models.turns import Turns
 
 Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
@@ -22,13 +22,13 @@ Answer = TypeVar("Answer")
 class _Request(Generic[Key, Item, Answer]):
     key: Key
     items: Sequence[Item]
-    tokens: int
+    pieces: int
     outcome: Sequence[Answer] | Exception | None = None
     seconds: float = 0.0  # its share of the call that answered it
 
 
 class Merger(Generic[Key, Item, Answer]):
-    """`call` gives an answer for each item. Requests of one key share it, up to `budget` tokens."""
+    """`call` gives an answer for each item. Requests of one key share it, up to `budget` pieces."""
 
     def __init__(
         self, turns: Turns, call: Callable[[Key, Sequence[Item]], Sequence[Answer]], budget: int
@@ -43,10 +43,10 @@ class Merger(Generic[Key, Item, Answer]):
     def unanswered(self) -> int:
         return len(self._unanswered)
 
-    def ask(self, key: Key, items: Sequence[Item], tokens: int) -> tuple[Sequence[Answer], float]:
+    def ask(self, key: Key, items: Sequence[Item], pieces: int) -> tuple[Sequence[Answer], float]:
         """The items' answers, and the seconds that passed less this request's share of the work."""
         asked = time.monotonic()
-        request: _Request[Key, Item, Answer] = _Request(key, items, max(1, tokens))
+        request: _Request[Key, Item, Answer] = _Request(key, items, max(1, pieces))
         # Only the oldest queues for the turn. Were all to, an answer would wait out the next call.
         with self._changed:
             self._unanswered.append(request)
@@ -71,7 +71,7 @@ class Merger(Generic[Key, Item, Answer]):
         """The oldest requests of this key that fit the budget, and at least one."""
         with self._changed:
             alike = [request for request in self._unanswered if request.key == key]
-        fitting = sum(total <= self._budget for total in accumulate(r.tokens for r in alike))
+        fitting = sum(total <= self._budget for total in accumulate(r.pieces for r in alike))
         return alike[: max(1, fitting)]
 
     def _answer(self, batch: Sequence[_Request[Key, Item, Answer]]) -> None:
@@ -86,8 +86,8 @@ class Merger(Generic[Key, Item, Answer]):
                 else:
                     self._answer([request])
             return
-        seconds_per_token = (time.monotonic() - started) / sum(r.tokens for r in batch)
+        seconds_per_piece = (time.monotonic() - started) / sum(r.pieces for r in batch)
         bounds = pairwise(accumulate((len(r.items) for r in batch), initial=0))
         for request, (start, stop) in zip(batch, bounds, strict=True):
-            request.seconds = request.tokens * seconds_per_token
+            request.seconds = request.pieces * seconds_per_piece
             request.outcome = answers[start:stop]

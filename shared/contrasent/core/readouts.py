@@ -26,6 +26,11 @@ class WordReadout:
         """Whether a word's value depends on the words after it."""
         return self.family == "masked"
 
+    @property
+    def rounds(self) -> int:
+        """How often each word is read."""
+        return self.orders if self.name == "chain" else 1
+
     def suiting(self, family: str) -> Self:
         """In a cohort, the models that cannot be read so are read from left to right."""
         return self if self.family == family else type(self)()

@@ -2,10 +2,9 @@
 
 import re
 from functools import cache, lru_cache
-from importlib.resources import files
 
 from contrasent.core.sentence import WORDS_REMEMBERED, bare, unpunctuated
-from contrasent.core.wordlist import words_by_frequency
+from contrasent.core.wordlist import listed, words_by_frequency
 
 # Without those that are mostly adverbs, such as "up" and "out".
 PREPOSITIONS = (
@@ -29,7 +28,7 @@ def is_offensive(word: str) -> bool:
     text = _CLITICS.sub("", bare(word))
     forms = {*_LETTERS.findall(text), text.replace("-", "")}  # "half-breed" is "halfbreed"
     forms |= {form + "g" for form in forms if form.endswith("in")}  # "pissin'"
-    return bool(_OBSCENE_STEM.search(text)) or not forms.isdisjoint(_listed("offensive.txt"))
+    return bool(_OBSCENE_STEM.search(text)) or not forms.isdisjoint(listed("offensive.txt"))
 
 
 @lru_cache(WORDS_REMEMBERED)
@@ -40,7 +39,7 @@ def is_name(word: str, first: bool) -> bool:
     `first` says that it will begin the sentence, where a capital turns "mark" into "Mark".
     """
     parts = [_CLITICS.sub("", part) for part in _PART.findall(unpunctuated(word))]
-    if first and len(parts) == 1 and parts[0] in _listed("names-when-first.txt"):
+    if first and len(parts) == 1 and parts[0] in listed("names-when-first.txt"):
         return True
     return any(part != part.lower() or part in _names() for part in parts if part not in ("I", "i"))
 
@@ -49,10 +48,4 @@ def is_name(word: str, first: bool) -> bool:
 def _names() -> frozenset[str]:
     """The lower-case spellings that are names in any place."""
     capitalised = {word.lower() for word in words_by_frequency() if not word.islower()}
-    return (_listed("names.txt") | capitalised) - _listed("names-when-first.txt")
-
-
-@cache
-def _listed(name: str) -> frozenset[str]:
-    text = files(__package__).joinpath("data", name).read_text(encoding="utf-8")
-    return frozenset(re.sub(r"#.*", "", text).split())
+    return (listed("names.txt") | capitalised) - listed("names-when-first.txt")

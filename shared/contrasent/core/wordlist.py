@@ -23,17 +23,22 @@ def words_by_frequency() -> tuple[str, ...]:
     return tuple(word_counts())
 
 
-@cache
 def fragments() -> frozenset[str]:
     """Entries that are no word by themselves. They stay in vocabularies, whose hashes are fixed."""
-    return frozenset(re.sub(r"#.*", "", _data("fragments.txt")).split())
+    return listed("fragments.txt")
 
 
 @cache
 def sound_words() -> tuple[str, ...]:
     """The words that a masked model may propose. A rare one must be in a dictionary too."""
-    doubtful = fragments() | set(_data("unattested.txt").split())
+    doubtful = fragments() | listed("unattested.txt")
     return tuple(word for word in words_by_frequency() if word not in doubtful)
+
+
+@cache
+def listed(name: str) -> frozenset[str]:
+    """The words of a shipped file, without its comments."""
+    return frozenset(re.sub(r"#.*", "", _data(name)).split())
 
 
 def _data(name: str) -> str:

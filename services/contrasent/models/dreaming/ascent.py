@@ -8,9 +8,9 @@ import torch
 
 from contrasent.core.dreaming import Stride, Waypoint
 from contrasent.core.errors import InputError
-from contrasent.models.devices import Turns
 from contrasent.models.dreaming.passes import Passes
 from contrasent.models.speller import Pieces, Speller
+from contrasent.models.turns import Turns
 
 Terms = Callable[[torch.Tensor], torch.Tensor]  # from (pieces, width) to (terms,)
 

@@ -9,15 +9,14 @@ import torch
 from contrasent.core.aims import Aim, Neuron
 from contrasent.core.dreaming import Offer, Stride, Waypoint
 from contrasent.core.errors import InputError, ModelError, TooLongError, TooShortError
-from contrasent.core.sentence import capitalised
-from contrasent.models.devices import Turns
 from contrasent.models.dreaming.ascent import Ascent, gradient
 from contrasent.models.dreaming.blocks import Blocks
 from contrasent.models.dreaming.gauges import Gauge, Gauges
 from contrasent.models.dreaming.passes import Passes
-from contrasent.models.memory import fitted
+from contrasent.models.memory import in_order
 from contrasent.models.readouts.base import Readout
 from contrasent.models.speller import Pieces
+from contrasent.models.turns import Turns
 
 
 class NetworkDreamer:
@@ -48,13 +47,10 @@ class NetworkDreamer:
 
         def read(batch: Sequence[int]) -> list[list[float]]:
             states = self._passes.read([rows[n] for n in batch], gauge.taps)
-            return gauge.terms(states, False).tolist()
+            return gauge.terms(states, in_place=False).tolist()
 
-        found: dict[int, list[float]] = {}
         with self._turns.take():
-            for batch, terms in fitted(read, self._passes.batches(rows)):
-                found.update(zip(batch, terms, strict=True))
-        return self._finite([found[number] for number in range(len(rows))])
+            return self._finite(in_order(read, self._passes.batches(rows)))
 
     def promise(self, aim: Aim, offers: Sequence[Offer]) -> list[list[float]]:
         """The gradient is taken with the fillings' mean embedding in the gap.
@@ -65,8 +61,9 @@ class NetworkDreamer:
         rows, spelled, places = [], [], []
         for offer in offers:
             left, right = speller.sides(offer.gap)
-            first = [] if left else speller.starts(list(map(capitalised, offer.fillings)))
-            spelled.append(first or speller.words(offer.fillings))
+            spelled.append(
+                speller.words(offer.fillings) if left else speller.firsts(offer.fillings)
+            )
             rows.append((*left, *spelled[-1][0][:1], *right))
             places.append(len(left))
             self._require_fit(aim, f"{offer.gap.left} _ {offer.gap.right}", rows[-1])
@@ -76,29 +73,26 @@ class NetworkDreamer:
             embeddings = torch.stack([self._passes.embed(rows[n]) for n in batch])
             gaps = range(len(batch)), [places[n] for n in batch]
             embeddings[gaps] = torch.stack([some.mean(0) for some in fillings])
-            terms = partial(self._terms, gauge, [rows[n] for n in batch], False)
+            terms = partial(self._terms, gauge, [rows[n] for n in batch], in_place=False)
             slopes = gradient(lambda at: terms(at).sum(0) @ at.new_tensor(aim.weights), embeddings)
             return [(f @ s).tolist() for f, s in zip(fillings, slopes[gaps], strict=True)]
 
-        found: dict[int, list[float]] = {}
         with self._turns.take():
-            for batch, values in fitted(estimate, self._passes.batches(rows)):
-                found.update(zip(batch, values, strict=True))
-        return self._finite([found[number] for number in range(len(rows))])
+            return self._finite(in_order(estimate, self._passes.batches(rows)))
 
     def ascend(self, aim: Aim, stride: Stride) -> Waypoint:
         self.check([aim], [], decodes=True)
         rows, gauge = self._spell(aim, [stride.text]), self._gauges.of(aim)
 
         def terms(embeddings: torch.Tensor) -> torch.Tensor:
-            return self._terms(gauge, rows, True, embeddings[None])[0]
+            return self._terms(gauge, rows, embeddings[None], in_place=True)[0]
 
         reached = self._ascent.follow(rows[0], terms, torch.tensor(aim.weights), stride)
         self._finite([list(reached.terms)])
         return reached
 
     def _terms(
-        self, gauge: Gauge, rows: Sequence[Pieces], in_place: bool, embeddings: torch.Tensor
+        self, gauge: Gauge, rows: Sequence[Pieces], embeddings: torch.Tensor, in_place: bool
     ) -> torch.Tensor:
         return gauge.terms(self._passes.read(rows, gauge.taps, embeddings), in_place)
 

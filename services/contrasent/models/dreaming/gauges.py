@@ -9,12 +9,12 @@ import torch
 
 from contrasent.core.aims import Aim, Neuron, Restyling, Style
 from contrasent.core.limits import STYLES_KEPT
-from contrasent.models.devices import Turns
 from contrasent.models.dreaming.blocks import Blocks, Tap
 from contrasent.models.dreaming.neuron import NeuronGauge
 from contrasent.models.dreaming.passes import Passes
 from contrasent.models.dreaming.reference import Reference
 from contrasent.models.dreaming.style import StyleGauge
+from contrasent.models.turns import Turns
 
 _STYLE_LAYERS = 5  # the paper's 8 to 12, of BERT's 12
 

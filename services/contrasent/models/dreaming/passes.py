@@ -11,7 +11,7 @@ import torch
 from contrasent.models.dreaming.blocks import Tap, tensor_in
 from contrasent.models.dreaming.products import QuickProducts
 from contrasent.models.readouts.base import Readout
-from contrasent.models.rows import Row, batches
+from contrasent.models.rows import equal_batches
 from contrasent.models.speller import Pieces
 
 
@@ -34,10 +34,7 @@ class Passes:
         return self._readout.speller.starts(texts)
 
     def batches(self, rows: Sequence[Pieces]) -> Iterator[list[int]]:
-        """The rows' numbers, in groups of one length. Padding would leak in some networks."""
-        numbered = [Row.chain(row, {number: 0}) for number, row in enumerate(rows)]
-        for batch in batches(numbered, self._readout.batch_pieces, padding=0):
-            yield [number for row in batch for number in row.reads]
+        return equal_batches(rows, self._readout.batch_pieces)
 
     def embed(self, pieces: Pieces) -> torch.Tensor:
         """(pieces, width), before positions are added."""

@@ -6,11 +6,11 @@ import torch
 
 from contrasent.core.aims import Style
 from contrasent.core.errors import InputError
-from contrasent.models.devices import Turns
 from contrasent.models.dreaming.blocks import Tap
 from contrasent.models.dreaming.passes import Passes
 from contrasent.models.memory import fitted
 from contrasent.models.speller import Pieces
+from contrasent.models.turns import Turns
 
 _LONGEST_PASSAGE = 510  # pieces. A longer one is read in equal parts
 

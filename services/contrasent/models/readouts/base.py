@@ -10,7 +10,6 @@ import torch
 from numpy.typing import NDArray
 
 from contrasent.core.protocols import Family, LogProbs
-from contrasent.core.sentence import Sentence
 from contrasent.models.memory import fitted
 from contrasent.models.output import OutputLayer
 from contrasent.models.rows import Row
@@ -82,6 +81,7 @@ class Readout(ABC):
         return [q.trie.words.sums(e) for q, e in zip(queries, self.edges(queries), strict=True)]
 
     def edges(self, queries: Sequence[Query]) -> list[LogProbs]:
+        """For each query, the log-probability of every edge of its trie."""
         found = [np.empty(len(query.trie.edge_pieces), dtype=np.float32) for query in queries]
         self._read_nodes(queries, [query.trie.nodes for query in queries], found)
         return found
@@ -101,13 +101,17 @@ class Readout(ABC):
             found[numbers, root] = logits - logits.max(1, keepdims=True)
 
         queries = [Query(context, trie) for context in contexts]
-        read = np.tile(np.arange(len(trie.nodes)) == 0, (len(contexts), 1))
+        is_read = np.zeros((len(contexts), len(trie.nodes)), dtype=np.bool_)
+        is_read[:, 0] = True  # the root
         while tolerance < 1:
-            chosen = [screen.worth_reading(*q, tolerance) for q in zip(found, read, strict=True)]
+            chosen = [
+                screen.worth_reading(edges, marks, tolerance)
+                for edges, marks in zip(found, is_read, strict=True)
+            ]
             if not any(map(len, chosen)):
                 break
             self._read_nodes(queries, [[trie.nodes[n] for n in ns] for ns in chosen], list(found))
-            for marks, nodes in zip(read, chosen, strict=True):
+            for marks, nodes in zip(is_read, chosen, strict=True):
                 marks[nodes] = True
         return [trie.words.sums(edges) for edges in found]
 
@@ -146,14 +150,6 @@ class Readout(ABC):
             return numbers, reduce(numbers, logits).cpu().numpy()
 
         return (result for _, result in fitted(work, self.batches(rows)))
-
-    def spell(self, sentence: Sentence) -> list[Pieces]:
-        """The pieces of each word and then of the closing punctuation, which may have none."""
-        return [
-            *self.speller.starts(sentence.words[:1]),
-            *self.speller.words(sentence.words[1:]),
-            *self.speller.continuations([sentence.closing]),
-        ]
 
     def tensor(self, array: NDArray[Any]) -> torch.Tensor:
         return torch.from_numpy(array).to(self.network.device)

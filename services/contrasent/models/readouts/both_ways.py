@@ -9,24 +9,22 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from contrasent.core.readouts import WordReadout
-from contrasent.core.sentence import Sentence
 from contrasent.models.readouts.masked import MaskedReadout
 from contrasent.models.rows import Row
-from contrasent.models.speller import Pieces
+from contrasent.models.speller import Pieces, Units
 
 _Read = tuple[Pieces, int, int]  # a whole input, the index of a mask, and the piece wanted there
 
 
 def both_ways(
-    readout: MaskedReadout, sentences: Sequence[Sentence], how: WordReadout
+    readout: MaskedReadout, sentences: Sequence[Units], how: WordReadout
 ) -> list[list[float]]:
     """Each word's, and then the closing punctuation's, which is one more word here."""
     numbers: dict[_Read, int] = {}
     terms = []  # for each sentence and unit: the numbers of its reads
-    for sentence in sentences:
-        units = readout.spell(sentence)
+    for units in sentences:
         own: list[list[int]] = [[] for _ in units]
-        for place, hidden in _turns([n for n, unit in enumerate(units) if unit], how):
+        for place, hidden in _visits([n for n, unit in enumerate(units) if unit], how):
             reads = _reads(readout, units, place, hidden)
             own[place] += [numbers.setdefault(read, len(numbers)) for read in reads]
         terms.append(own)
@@ -36,11 +34,10 @@ def both_ways(
         places[pieces][number] = index
     rows = [Row.chain(pieces, reads) for pieces, reads in places.items()]
     found = readout.pick_from(rows, [np.array([piece]) for *_, piece in numbers])
-    turns = how.orders if how.name == "chain" else 1
-    return [[sum(float(found[n][0]) for n in reads) / turns for reads in own] for own in terms]
+    return [[sum(float(found[n][0]) for n in reads) / how.rounds for reads in own] for own in terms]
 
 
-def _turns(places: list[int], how: WordReadout) -> Iterator[tuple[int, Collection[int]]]:
+def _visits(places: list[int], how: WordReadout) -> Iterator[tuple[int, Collection[int]]]:
     """Each word to read, with the others that are hidden meanwhile."""
     if how.name == "pll":
         yield from ((place, ()) for place in places)
@@ -53,7 +50,7 @@ def _turns(places: list[int], how: WordReadout) -> Iterator[tuple[int, Collectio
 
 
 def _reads(
-    readout: MaskedReadout, units: list[Pieces], place: int, hidden: Collection[int]
+    readout: MaskedReadout, units: Units, place: int, hidden: Collection[int]
 ) -> Iterator[_Read]:
     """A hidden word is one mask, since more would give away that it is rare."""
     mask, (opening, ending) = (readout.mask,), readout.frame

@@ -11,16 +11,17 @@ import numpy as np
 import torch
 
 from contrasent.core.errors import ModelError
-from contrasent.core.sentence import CLOSING_MARKS, Sentence
+from contrasent.core.sentence import CLOSING_MARKS
 from contrasent.models.readouts.base import Read
 from contrasent.models.readouts.decoder import DecoderReadout
 from contrasent.models.rows import Row, padded
-from contrasent.models.speller import Pieces, Speller
+from contrasent.models.speller import Pieces, Speller, Units
 from contrasent.models.trie import WORD_END
 
 _JOINER = re.compile(r"['’-](\w|$)")
-# Groups of pieces, by how their text begins.
-_BOUNDARIES = _SPACE, _SPACE_OR_CLOSING, _NO_SPACE, _SPACE_OR_END = -2, -3, -4, -5
+# Groups of pieces, by how their text begins. They are numbered on from WORD_END, which is one too.
+_SPACE, _SPACE_OR_CLOSING, _NO_SPACE, _SPACE_OR_END = -2, -3, -4, -5
+_BOUNDARIES = _SPACE, _SPACE_OR_CLOSING, _NO_SPACE, _SPACE_OR_END
 
 
 class CausalReadout(DecoderReadout):
@@ -48,11 +49,10 @@ class CausalReadout(DecoderReadout):
         logits: torch.Tensor = self.network(use_cache=False, **self.with_language(inputs)).logits
         return logits
 
-    def word_log_probs(self, sentences: Sequence[Sentence]) -> list[list[float]]:
+    def word_log_probs(self, sentences: Sequence[Units]) -> list[list[float]]:
         """With the probability that each word ends where it does."""
-        spelled = [self.spell(sentence) for sentence in sentences]
         wanted: dict[Pieces, dict[int, None]] = defaultdict(lambda: dict.fromkeys(_BOUNDARIES))
-        for units in spelled:
+        for units in sentences:
             pieces: Pieces = sum(units, ())
             for index, piece in enumerate((*pieces, _SPACE)):
                 wanted[pieces[:index]][piece] = None
@@ -61,10 +61,10 @@ class CausalReadout(DecoderReadout):
             left: dict(zip(asked, found.tolist(), strict=True))
             for (left, asked), found in zip(wanted.items(), values, strict=True)
         }
-        return [self._with_word_ends(units, after) for units in spelled]
+        return [self._with_word_ends(units, after) for units in sentences]
 
     def _with_word_ends(
-        self, units: list[Pieces], after: Mapping[Pieces, Mapping[int, float]]
+        self, units: Units, after: Mapping[Pieces, Mapping[int, float]]
     ) -> list[float]:
         """Pimentel and Meister (2024): P(pieces) * P(boundary after) / P(boundary before).
 

@@ -3,25 +3,21 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from contrasent.core.sentence import Sentence
 from contrasent.models.cache import PrefixCache
 from contrasent.models.readouts.base import Query, Readout
-from contrasent.models.speller import Pieces
+from contrasent.models.speller import Pieces, Units
 from contrasent.models.trie import WordTrie
 
 
 def piece_sums(
-    readout: Readout, sentences: Sequence[Sentence], cache: PrefixCache
+    readout: Readout, sentences: Sequence[Units], cache: PrefixCache
 ) -> list[list[float]]:
     """Each word's, and then the closing punctuation's.
 
     A search asks about the same beginnings again and again, and each takes a masked model a row.
     So words that follow one prefix share its read, and are kept in the cache.
     """
-    keys = [
-        [(unit, sum(units[:i], ())) for i, unit in enumerate(units)]
-        for units in map(readout.spell, sentences)
-    ]
+    keys = [[(unit, sum(units[:i], ())) for i, unit in enumerate(units)] for units in sentences]
     known = {key: cache.get(key) for own in keys for key in own if key[0]}
     missing: dict[Pieces, list[Pieces]] = defaultdict(list)
     for (unit, context), value in known.items():
