@@ -18,6 +18,7 @@ from contrasent.gateway.routes.files import file_routes
 from contrasent.gateway.routes.internal import internal_routes
 from contrasent.gateway.routes.jobs import job_routes
 from contrasent.gateway.routes.models import model_routes
+from contrasent.gateway.routes.page import page_files, page_routes
 from contrasent.gateway.routes.results import result_routes
 from contrasent.gateway.routes.submitting import submitting_routes
 from contrasent.gateway.store.database import Database
@@ -69,6 +70,7 @@ def create_app(
         policy.token,
         require_ready,
         gateway_metrics(jobs, leases, reaper, fleet),
+        page_files(),
         lifespan=lifespan,
     )
     for routes in (
@@ -82,4 +84,5 @@ def create_app(
     app.include_router(
         internal_routes(leases, catalogue, fleet), prefix="/internal", include_in_schema=False
     )
+    app.include_router(page_routes(database), prefix="/internal", include_in_schema=False)
     return app

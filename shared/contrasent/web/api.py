@@ -1,12 +1,13 @@
 """The frame of both APIs: the guard, errors, probes and metrics."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from fastapi import FastAPI, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from contrasent.core.version import VERSION
@@ -24,9 +25,13 @@ def create_api(
     token: str | None,
     require_ready: Callable[[], None],
     registry: CollectorRegistry,
+    page: Sequence[Route] = (),
     **options: Any,
 ) -> FastAPI:
-    """`require_ready` raises UnavailableError, whose message anyone may read."""
+    """`require_ready` raises UnavailableError, whose message anyone may read.
+
+    The routes of a `page` need no token. Without one, `/` leads to `/docs`.
+    """
     problem = {
         "description": "An error. `detail` names the cause and the remedy.",
         "content": {PROBLEM_MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
@@ -39,7 +44,7 @@ def create_api(
         **options,
     )
     answer_with_problems(app)
-    app.add_middleware(Guard, token)
+    app.add_middleware(Guard, token, [route.path for route in page])
     app.add_middleware(_Timer, registry)
 
     @app.get("/health")
@@ -58,11 +63,12 @@ def create_api(
         """For Prometheus."""
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
-    @app.get("/", include_in_schema=False)
-    async def home() -> RedirectResponse:
-        return RedirectResponse("docs")
-
+    app.router.routes += page or [Route("/", _to_docs)]
     return app
+
+
+async def _to_docs(_: Request) -> RedirectResponse:
+    return RedirectResponse("docs")
 
 
 class _AskingForToken(FastAPI):

@@ -1,5 +1,7 @@
 """What a request must pass before any of its body is read."""
 
+from collections.abc import Collection
+
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -10,16 +12,18 @@ from contrasent.web.logs import SUBJECT_HEADER, adopt_subject
 from contrasent.web.problems import problem_for
 from contrasent.web.tokens import require_token
 
-# Probes and browsers send no token. Every other path needs it, also one that does not exist.
+# Probes and browsers send no token. Every path but these and a page's files needs it, also one
+# that does not exist.
 OPEN_PATHS = ("/", "/health", "/ready", "/docs", "/redoc", "/openapi.json")
 
 
 class Guard:
     """The token, room in the queue, and the size of the body."""
 
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
+    def __init__(self, app: ASGIApp, token: str | None, page_paths: Collection[str]) -> None:
         self._app = app
         self._token = token
+        self._open_paths = {*OPEN_PATHS, *page_paths}
         self._under_way = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -30,7 +34,7 @@ class Guard:
         # These can take minutes. Polls, probes and workers' commits are never turned away.
         is_work = scope["method"] == "POST" and scope["path"].startswith("/v1/")
         try:
-            if scope["path"] not in OPEN_PATHS:
+            if scope["path"] not in self._open_paths:
                 require_token(self._token, headers.get("authorization", ""))
             if is_work and self._under_way >= MAX_REQUESTS:
                 raise BusyError(

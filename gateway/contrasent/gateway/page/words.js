@@ -1,0 +1,89 @@
+// One sentence with its score, and its words shaded. The arrow keys move among them.
+
+import { button, el, fill, redrawing } from "./dom.js";
+import { decimal } from "./format.js";
+import { difference, parse } from "./sentence.js";
+
+/** What `SentenceView.show` needs of a result. */
+export function shownOf(result) {
+  if (!result.words)
+    return { text: result.sentence, score: result.score, values: result.positions };
+  const values = result.words.map(({ surprisal }) => surprisal);
+  return { text: result.sentence, score: result.log_prob, values };
+}
+
+export class SentenceView {
+  #caption = el("p", { class: "caption" });
+  #words = el("div", { class: "words", onkeydown: (event) => this.#move(event) });
+  #drawCaption = redrawing(this.#caption);
+  #drawWords = redrawing(this.#words);
+  #place = 0; // of the one word that Tab stops at
+  #label;
+  #scale;
+  #predictions;
+
+  /** Words can be chosen only if there are `predictions` to show. */
+  constructor(label, scale, predictions) {
+    this.#label = label;
+    this.#scale = scale;
+    this.#predictions = predictions;
+    if (predictions) Object.assign(this.#words, { role: "toolbar", ariaLabel: `${label}: words` });
+    this.node = el("div", { class: "sentence" }, this.#caption, this.#words);
+  }
+
+  /** Words that the sentence `since` lacks are marked. */
+  show({ text, values = [], since, score, scoreName, note }) {
+    this.#drawCaption([score, note], () => [
+      el("span", { class: "label" }, this.#label),
+      typeof score === "number" && [`${scoreName} `, el("b", { class: "score" }, decimal(score))],
+      note && el("span", { class: "note" }, note),
+    ]);
+    const hadFocus = this.#words.contains(document.activeElement);
+    this.#drawWords([text, values, since], () => this.#build(parse(text), values, since));
+    if (values.length) this.#scale.cover(values);
+    if (this.#predictions) this.#stopAt(this.#place, hadFocus);
+  }
+
+  #build({ words, closing }, values, since) {
+    const steps = difference(since ? parse(since).words : words, words);
+    const nodes = steps
+      .filter(({ change }) => change !== "removed")
+      .map(({ change }, place) => this.#word(words, place, values[place], change === "added"));
+    if (closing) nodes.push(el("span", { class: "closing" }, closing));
+    this.#words.classList.toggle("plain", !values.length);
+    return nodes.map((node) => [node, " "]);
+  }
+
+  #word(words, place, value, isNew) {
+    const choose = () => {
+      this.#stopAt(place, true);
+      this.#predictions.toggle(node, words, place);
+    };
+    const node = this.#predictions
+      ? button(null, choose, { "aria-expanded": "false" })
+      : el("span");
+    const figure = decimal(value, this.#scale.digits);
+    node.className = "word";
+    fill(
+      node,
+      el(isNew ? "ins" : "span", {}, words[place]),
+      figure && [" ", el("small", {}, figure)],
+    );
+    if (figure) node.style.setProperty("--value", value);
+    return node;
+  }
+
+  #move(event) {
+    const steps = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
+    if (!(event.key in steps) || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    this.#stopAt(this.#place + steps[event.key], true);
+  }
+
+  #stopAt(place, takesFocus) {
+    const words = this.#words.querySelectorAll("button");
+    this.#place = Math.max(0, Math.min(words.length - 1, place));
+    words.forEach((word, n) => (word.tabIndex = n === this.#place ? 0 : -1));
+    if (takesFocus) words[this.#place]?.focus({ preventScroll: true });
+  }
+}
