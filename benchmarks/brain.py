@@ -16,14 +16,13 @@ from contrasent.files.responses import read_responses
 from contrasent.files.results import read_results
 from contrasent.schemas.encoding import Encoding
 from contrasent.schemas.results import ScoreResult
-from support import print_table
+from support import CONTRASENT, print_table
 
 COHORT = ["openai-community/gpt2", "FacebookAI/roberta-base"]
 
 
 def contrasent(*arguments: object) -> None:
-    command = [sys.executable, "-m", "contrasent.cli", *map(str, arguments)]
-    subprocess.run(command, check=True, stdout=sys.stderr)
+    subprocess.run([*CONTRASENT, *map(str, arguments)], check=True, stdout=sys.stderr)
 
 
 def main() -> None:
@@ -73,7 +72,7 @@ def main() -> None:
 
 
 def split(table: Path, folder: Path, held_out: int) -> None:
-    measured = read_responses(table, "sentence", None)
+    measured = read_responses(table)
     texts = [sentence.text for sentence in measured.sentences]
     chosen = np.random.default_rng(0).choice(sorted(set(texts)), held_out, replace=False)
     (folder / "held-out.txt").write_text("\n".join(chosen), encoding="utf-8")

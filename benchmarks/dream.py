@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from contrasent.files.corpora import read_corpus
+from contrasent.files.layout import Layout
+from contrasent.files.lists import read_corpus
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, DreamSpec, ExciteSpec
 from contrasent.schemas.results import ScoreResult
 from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
@@ -21,15 +22,14 @@ LENGTH: dict[str, Any] = {"min_words": 8, "max_words": 14}
 
 
 def main(corpus: Path, folder: Path, device: str) -> None:
-    texts = [entry.text for entry in read_corpus(corpus, "text")]
+    texts = read_corpus(corpus, Layout(column="text", as_typed=True)).texts
     models = load([DEFAULT_MODEL, DEFAULT_JUDGE], device)
     folder.mkdir(parents=True, exist_ok=True)
     neurons, bests, dreams = drawn_neurons(UNITS), [], []
     for layer, unit in neurons:
         baseline = ExciteSpec(sentences=texts, layer=layer, unit=unit, top=1, **LENGTH)
-        bests += run_once(baseline, models, folder / f"corpus-{layer}-{unit}.json").of_kind(
-            ScoreResult
-        )
+        found = run_once(baseline, models, folder / f"corpus-{layer}-{unit}.json")
+        bests += found.of_kind(ScoreResult)
     for (layer, unit), seed in zip(neurons, seeds(), strict=False):
         spec = DreamSpec(sentences=[seed], layer=[layer], unit=[unit], **LENGTH)
         spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)

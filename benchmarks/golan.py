@@ -33,7 +33,7 @@ OURS = {GPT2: MASKED[:1], T5: MASKED[:1], "google-bert/bert-base-cased": MASKED,
 
 def main(trials: Path, folder: Path, device: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    read = read_trials(trials, COLUMNS)
+    read, _ = read_trials(trials, COLUMNS)
     leads = {name: [t.log_probs[name][0] - t.log_probs[name][1] for t in read] for name in THEIRS}
     texts = [f"{text}." for text in sorted({text for trial in read for text in trial.shown})]
     for name, readouts in OURS.items():

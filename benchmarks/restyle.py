@@ -18,7 +18,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from contrasent.core.materials import file_hash
-from contrasent.files.corpora import read_corpus
+from contrasent.files.layout import Layout
+from contrasent.files.lists import read_corpus
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, RestyleSpec
 from contrasent.schemas.results import ScoreResult
 from contrasent.schemas.spec import DEFAULT_JUDGE
@@ -35,7 +36,7 @@ METHODS: dict[str, dict[str, Any]] = {
 
 def main(pairs: Path, play: Path, folder: Path, device: str) -> None:
     modern, archaic = (
-        np.array([entry.text for entry in read_corpus(pairs, column)])
+        np.array(read_corpus(pairs, Layout(column=column, as_typed=True)).texts)
         for column in ("modern_web", "archaic_kjv")
     )
     order = np.random.default_rng(0).permutation(len(modern))

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -28,7 +28,9 @@ from contrasent.study.figures import FIGURES
 from contrasent.study.figures.canvas import render
 from contrasent.study.figures.selection import Selection
 from contrasent.web.ports import LOOPBACK, free_port, listens
+from contrasent.web.replicas import Replicas
 from contrasent.worker.local import LocalJob
+from contrasent.worker.remote import RemoteScorer
 from contrasent.worker.resources import Resources
 
 T = TypeVar("T")
@@ -42,7 +44,7 @@ _RUNS_AT_ONCE = 48  # large batches are quicker, and nobody waits for the first 
 
 
 def seeds() -> list[str]:
-    return read_sentences(Path(__file__).parents[1] / "tests/data/seeds.txt")
+    return read_sentences(Path(__file__).parents[1] / "tests/data/seeds.txt").texts
 
 
 def drawn_neurons(count: int) -> list[tuple[int, int]]:
@@ -75,6 +77,13 @@ def listening(*command: str, quiet: bool = False) -> Iterator[tuple[str, int]]:
 
 def serving(*arguments: str) -> AbstractContextManager[tuple[str, int]]:
     return listening(*CONTRASENT, *arguments, "--port")
+
+
+@contextmanager
+def remote(name: str, url: str) -> Iterator[RemoteScorer]:
+    with closing(Replicas(name, None, patience=30)) as replicas:
+        replicas.use([url])
+        yield RemoteScorer(replicas)
 
 
 def load(names: Sequence[str], device: str) -> Models:

@@ -1,14 +1,13 @@
 """Lexicons and tables of responses, as people save them."""
 
-import io
-
-import openpyxl
 import pytest
 
 from contrasent.core.errors import InputError
 from contrasent.core.wordlist import words_by_frequency
+from contrasent.files.layout import Layout
 from contrasent.files.lexicons import default_lexicon, parse_lexicon
 from contrasent.files.responses import read_responses
+from tests.support.files import workbook
 
 LEXICON = [
     ["Word", "FREQcount", "Dom_PoS_SUBTLEX"],
@@ -20,16 +19,6 @@ LEXICON = [
     ["ls", 4, "Unclassified"],
 ]
 TABLE = 'item_id,sentence,left,right\n1,"Well, go.",0.5,-1\n2,Renée left.,-0.25,2e-1\n'
-
-
-def workbook(rows):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    book.active.append(["About these norms"])
-    sheet = book.create_sheet()
-    for row in rows:
-        sheet.append(row)
-    book.save(content)
-    return content.getvalue()
 
 
 def delimited(rows, separator):
@@ -84,10 +73,10 @@ def test_the_default_lexicon_covers_the_frequent_words():
     assert (of("dogs"), of("walked")) == ("noun", "verb")
 
 
-def responses(tmp_path, content, names=None):
+def responses(tmp_path, content, names=None, **layout):
     path = tmp_path / "table"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_responses(path, "sentence", names)
+    return read_responses(path, Layout(**layout), names)
 
 
 @pytest.mark.parametrize(
@@ -133,16 +122,33 @@ def test_responses_can_be_named(tmp_path):
         ("0.5", "NA", "row 2 has 'NA' in column 'left'"),
         ("0.5", "", "row 2 has '' in column 'left'"),
         ("0.5", "1e999", "no usable number"),
-        ("0.5", '"1,234"', "decimals or thousands"),
+        ("0.5", '"1,234"', "row 2 has .* decimals or thousands; say which with --decimal"),
         ("0.5", "-0.25", "one value throughout"),
         ('"Well, go."', "Well, go.", "row 2 of .* has 5 cells"),
         ('"Well, go."', '"Well, go.', "check its quotes"),
         ('go.",0.5,-1\n2,Renée left.', 'go.,0.5,-1\n2,Renée left."', "seems to run on"),
         ("Renée left.", "", "row 3 of .* is empty"),
         ("right", "left", "named twice"),
-        ("sentence", "text", "no column 'sentence'"),
     ],
 )
 def test_a_bad_table_is_refused_by_its_row(tmp_path, old, new, cause):
     with pytest.raises(InputError, match=cause):
         responses(tmp_path, TABLE.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("cells", "decimal", "values"),
+    [
+        ("1,234;7 2,500;8", "comma", [1.234, 2.5]),
+        ("1,234;7 2,500;8", "point", [1234, 2500]),
+        ("1,234;0,5 2,500;8", None, [1.234, 2.5]),
+        ("1.234,5;7 0,25;8", None, [1234.5, 0.25]),
+        ("1,234.5;7 0.25;8", None, [1234.5, 0.25]),
+        ("1.234;7 2.5;8", None, [1.234, 2.5]),
+    ],
+)
+def test_the_decimal_mark_is_told_by_the_table_or_by_its_flag(tmp_path, cells, decimal, values):
+    first, second = cells.split()
+    content = f"Text;a;b\nIt is n’t so .;{first}\nHe left.;{second}"
+    found = responses(tmp_path, content, ["a"], decimal=decimal)
+    assert (found.values[:, 0].tolist(), found.sentences[0].text) == (values, "It isn't so.")

@@ -35,12 +35,15 @@ def test_the_documented_examples_work(gateway):
     found = examples(gateway)
     assert [path for path, _ in found] == [
         *["/v1/jobs"] * 6,
+        "/v1/jobs/{id}/vetoes",
         *("/v1/next-word", "/v1/hidden-states", "/v1/readout-check"),
     ]
+    job_id = ""
     for path, body in found:
-        response = gateway.post(path, json=body)
+        response = gateway.post(path.format(id=job_id), json=body)
         assert response.is_success
         if path == "/v1/jobs":
+            job_id = response.json()["id"]
             gateway.work()
             assert gateway.get(response.headers["location"]).json()["status"] == "succeeded"
 

@@ -10,7 +10,6 @@ from contrasent.cli import backends
 from contrasent.core.errors import InputError, ModelError, TooLongError, UnavailableError
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.files.corpora import read_corpus
 from contrasent.schemas.slices import Lease, Report
 from contrasent.schemas.specs import MineSpec, ScoreSpec
 from contrasent.worker import local
@@ -159,22 +158,12 @@ def test_a_failed_job_keeps_what_it_had_and_blames_no_sentence():
     assert [(failure.sentence, failure.error) for failure in found.failures] == [("", "broken")]
 
 
-def test_a_stray_tab_is_a_space_but_a_table_needs_its_column(tmp_path):
-    path = tmp_path / "in.txt"
-    path.write_text("One\tline.\n\n***\nThree.\n")
-    assert read_corpus(path, None)[1] == ("***", f"line 3 of {path}")
-    path.write_text("id\ttext\n1\tOne.\n")
-    with pytest.raises(InputError, match="--column"):
-        read_corpus(path, None)
-    assert read_corpus(path, "Text") == [("One.", f"row 2 of {path}")]
-
-
 def test_the_command_reads_a_column_and_reports_what_it_left_out(cli, monkeypatch, tmp_path):
     monkeypatch.setattr(backends.InProcess, "run", lambda self, spec, _: in_process(spec))
     table, output = tmp_path / "in.csv", tmp_path / "out.json"
     table.write_text('id,text\n1,"Well, it is late."\n2,\n3,Hi.\n4,She came home.\n5,So it goes.\n')
     command = ["mine", "--models", "a,b", "--vocabulary-size", 12, "--input", table]
-    refused = cli(*command)
+    refused = cli(*command, "--column", "txet")
     assert (refused.status, "--column" in refused.err) == (2, True)
     done = cli(*command, "--column", "text", "--top", 2, "--min-words", 2, "--output", output)
     expected = by_score(["Well, it is late.", "She came home.", "So it goes."])[:2]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from contrasent.cli.console import say
+from contrasent.cli.console import warn
 from contrasent.cli.flags import Flags
 from contrasent.core.errors import InputError
 from contrasent.files.text import decode, read_bytes
@@ -45,7 +45,7 @@ class Access:
                 f"{danger} could use contrasent, so it needs a token; set {TOKEN_VARIABLE} or give "
                 f"--token-file, the same on every machine, and make one with: {MAKE_TOKEN}"
             )
-        say(f"warning: {danger} can use contrasent; set {TOKEN_VARIABLE} to keep them out")
+        warn(f"{danger} can use contrasent; set {TOKEN_VARIABLE} to keep them out")
 
 
 Guarded = Annotated[Access, Flags(Access)]

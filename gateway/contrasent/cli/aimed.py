@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 from contrasent.cli.backends import Where
-from contrasent.cli.corpus import CorpusInput, corpus_flags, deliver_ranking
-from contrasent.cli.flags import Flags
-from contrasent.cli.inputs import SentenceInput
+from contrasent.cli.corpus import corpus_flags, deliver_ranking
+from contrasent.cli.flags import Flags, Given
+from contrasent.cli.inputs import CorpusInput, SentenceInput, spec_fields
 from contrasent.cli.jobs import upload
 from contrasent.cli.report import JobReporting
-from contrasent.cli.setting_flags import Given, fields_of, searching_with
+from contrasent.cli.setting_flags import fields_of, searching_with
 from contrasent.schemas.aimed_specs import DreamSpec, ExciteSpec, RestyleSpec
 
-_OWN = ("kind", "sentences", "options", "style")
+_OWN = ("kind", "sentences", "columns", "options", "style")
 _NEURON = ("model", "layer", "unit", "site", "head", "position")
 
 
@@ -32,7 +32,7 @@ def dream(
     report: JobReporting,
 ) -> None:
     """Change sentences until they excite a neuron. Several layers or units make a sweep."""
-    spec = DreamSpec(sentences=sentences, **settings)
+    spec = DreamSpec(**sentences, **settings)
     report.results(backend.run(spec, report.checkpointing))
 
 
@@ -49,19 +49,18 @@ def restyle(
     report: JobReporting,
 ) -> None:
     """Give sentences the style of a reference text."""
-    spec = RestyleSpec(sentences=sentences, style=upload("styles", style, backend), **settings)
+    spec = RestyleSpec(**sentences, style=upload("styles", style, backend), **settings)
     report.results(backend.run(spec, report.checkpointing))
 
 
 def excite(
     *,
-    corpus: Annotated[CorpusInput, Flags(CorpusInput)],
+    corpus: CorpusInput,
     neuron: Annotated[Given, Flags(fields_of(ExciteSpec, _NEURON))],
     ranking: Annotated[Given, Flags(corpus_flags)],
     backend: Where,
     report: JobReporting,
 ) -> None:
     """Find the sentences of a corpus that excite a neuron most: the baseline for `dream`."""
-    entries = corpus.entries()
-    spec = ExciteSpec(sentences=[entry.text for entry in entries], **neuron, **ranking)
-    deliver_ranking(backend.run(spec, report.checkpointing), entries, report)
+    spec = ExciteSpec(**spec_fields(corpus), **neuron, **ranking)
+    deliver_ranking(backend.run(spec, report.checkpointing), corpus.origins, report)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 
-from contrasent.cli.cells import marked, numbers, prose, table_of
+from contrasent.cli.cells import marked, numbered, numbers, prose, table_of
 from contrasent.schemas.merging import count_settings
 from contrasent.schemas.results import AimedResult, DreamResult, DropOff, RestyleResult, Results
 
@@ -37,7 +37,8 @@ def _before_and_after(runs: Sequence[AimedResult], sweeps: bool) -> Table:
         neuron = (run.layer, run.unit) if sweeps and isinstance(run, DreamResult) else ()
         before, after = run.seed_sentence, run.sentence
         table.add_row(
-            *map(str, (run.index + 1, *neuron)),
+            numbered(run.index, run.id),
+            *map(str, neuron),
             "before",
             *(row[name][0] for name in headers),
             marked(before, after, "underline"),

@@ -11,12 +11,14 @@ from contrasent.cli.analyze_brain import BrainFlags
 from contrasent.cli.analyze_trials import Contenders
 from contrasent.cli.backends import Where
 from contrasent.cli.figure_files import Save, check_figures, save_figures
-from contrasent.cli.flags import Flags, refuse_unused
+from contrasent.cli.flags import Flags, Given, refuse_unused
+from contrasent.cli.layout_flags import TableLayout
 from contrasent.cli.report import Reporting
-from contrasent.cli.setting_flags import Given, fields_of
+from contrasent.cli.setting_flags import fields_of
 from contrasent.cli.study_flags import column_flags
 from contrasent.cli.study_tables import analysis_table
 from contrasent.core.errors import InputError
+from contrasent.files.layout import Layout
 from contrasent.files.trials import Columns, Trial, read_trials
 from contrasent.schemas.analysis import Analysis, AnalysisSettings
 
@@ -25,10 +27,13 @@ def analyze(
     *,
     files: Annotated[
         list[Path],
-        typer.Argument(help="What the page saved, or tables with a row a trial: CSV, TSV or xlsx."),
+        typer.Argument(
+            help="What the page saved, or tables with a row a trial: CSV, TSV, xlsx or JSON Lines."
+        ),
     ],
     contenders: Annotated[Contenders, Flags(Contenders)],
     columns: Annotated[Columns, Flags(column_flags)],
+    layout: TableLayout,
     brain: Annotated[BrainFlags, Flags(BrainFlags)],
     given: Annotated[Given, Flags(fields_of(AnalysisSettings))],
     save: Save = None,
@@ -43,13 +48,16 @@ def analyze(
     if brain.maps:
         contenders.refuse_choice_flags("with --map")
         contenders.refuse_cloze_flags("with --map")
-        scores, warnings = brain.scores(files, columns, contenders.names(), backend)
+        scores, warnings = brain.scores(files, columns, layout, contenders.names(), backend)
         found = analyse(scores, "correlation", settings).model_copy(update={"warnings": warnings})
     else:
         refuse_unused(
-            "without --map", sentence_column=brain.sentence_column, responses=brain.responses
+            "without --map",
+            sentence_column=layout.column,
+            no_header=layout.header is False,
+            responses=brain.responses,
         )
-        found = _of_trials(files, columns, contenders, settings, backend)
+        found = _of_trials(files, columns, layout, contenders, settings, backend)
     report.deliver(found, analysis_table(found), found.warnings)
     if save:
         from contrasent.study.figures.verdict import draw
@@ -60,6 +68,7 @@ def analyze(
 def _of_trials(
     files: list[Path],
     columns: Columns,
+    layout: Layout,
     contenders: Contenders,
     settings: AnalysisSettings,
     backend: Where,
@@ -67,7 +76,10 @@ def _of_trials(
     from contrasent.study.analysis.attention import attended
     from contrasent.study.analysis.verdict import analyse
 
-    by_file = {path: read_trials(path, columns) for path in files}
+    by_file, warnings, shown = {}, list[str](), contenders.shown_texts()
+    for path in files:
+        by_file[path], more = read_trials(path, columns, layout, shown)
+        warnings += more
     _require_alike(by_file)
     counted = attended([trial for own in by_file.values() for trial in own], settings.min_catch)
     outside = None
@@ -81,7 +93,7 @@ def _of_trials(
             "excluded": counted.excluded,
             "unanswered": counted.unanswered,
             "out_of_vocabulary": outside,
-            "warnings": list(_doubts(by_file)),
+            "warnings": [*warnings, *_doubts(by_file)],
         }
     )
 

@@ -14,6 +14,7 @@ from contrasent.cli.options import split_list
 from contrasent.cli.readings import read_states
 from contrasent.core.errors import InputError
 from contrasent.core.maps import ResponseMap, fingerprint, match_maps
+from contrasent.files.layout import Layout
 from contrasent.files.maps import parse_map
 from contrasent.files.responses import read_responses
 from contrasent.files.text import read_bytes
@@ -26,17 +27,18 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class BrainFlags:
     maps: options.Maps = None
-    sentence_column: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="With maps: the sentences. [default: sentence]"),
-    ] = None
     responses: Annotated[
         list[str] | None,
         typer.Option(metavar="A,B", help="With maps: by default, all that every map predicts."),
     ] = None
 
     def scores(
-        self, files: Sequence[Path], columns: Columns, models: Sequence[str], backend: Backend
+        self,
+        files: Sequence[Path],
+        columns: Columns,
+        layout: Layout,
+        models: Sequence[str],
+        backend: Backend,
     ) -> tuple["Scores", list[str]]:
         """With warnings. `models` are the maps' own, unless they have moved."""
         from contrasent.study.analysis.brain import score_responses
@@ -46,10 +48,7 @@ class BrainFlags:
         maps = {path: parse_map(read_bytes(path), str(path)) for path in self.maps or ()}
         names = self._responses(list(maps.values()))
         subject = None if columns.subject == Columns.subject else columns.subject
-        tables = [
-            read_responses(path, self.sentence_column or "sentence", names, subject)
-            for path in files
-        ]
+        tables = [read_responses(path, layout, names, subject) for path in files]
         subjects = [name for table in tables for name in table.subjects]
         sentences = [sentence for table in tables for sentence in table.sentences]
         if len(files) > 1 and not all(subjects):
@@ -67,6 +66,7 @@ class BrainFlags:
             for path, fitted in maps.items()
             if fitted.fitted_on is None
         ]
+        warnings += [warning for table in tables for warning in table.warnings]
         if used := len(set(sentences)) - len(held_out):
             warnings.append(f"{used} sentences were left out, since a map was fitted on them")
 

@@ -10,10 +10,11 @@ import typer
 
 from contrasent.cli import readings
 from contrasent.cli.backends import Backend
-from contrasent.cli.flags import Flags, refuse_unused
+from contrasent.cli.flags import Flags, Given, refuse_unused
+from contrasent.cli.inputs import VocabularyInput
 from contrasent.cli.options import split_list
-from contrasent.cli.setting_flags import Given, fields_of
-from contrasent.cli.study_flags import StudyVocabulary, refuse_unused_vocabulary, vocabulary_for
+from contrasent.cli.setting_flags import fields_of
+from contrasent.cli.study_flags import refuse_unused_vocabulary, vocabulary_for
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import require_readout
 from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
@@ -47,7 +48,7 @@ class Contenders:
         ),
     ] = None
     chain: Annotated[Given, Flags(fields_of(ReadoutChoice, ["orders", "order_seed"]))]
-    vocabulary: StudyVocabulary
+    vocabulary: VocabularyInput
     add_answers: Annotated[
         bool,
         typer.Option("--add-answers", help="Add all cloze answers to the vocabulary, typos too."),
@@ -57,6 +58,10 @@ class Contenders:
         if self.models:
             return list(dict.fromkeys(split_list(self.models, "--models")))
         return self._pool.models if self._pool else []
+
+    def shown_texts(self) -> set[str]:
+        items = self._pool.candidates if self._pool else []
+        return {text for item in items for text in (*item.sentences, item.prefix) if text}
 
     def refuse_cloze_flags(self, reason: str) -> None:
         refuse_unused(reason, add_answers=self.add_answers)

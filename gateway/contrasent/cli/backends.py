@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Protocol
 from contrasent.cli import options
 from contrasent.cli.access import TokenFile, read_token
 from contrasent.cli.checkpointing import Checkpointing
-from contrasent.cli.console import say, warn_of
+from contrasent.cli.console import say, warn, warn_of
 from contrasent.cli.extras import require_extra
 from contrasent.cli.flags import Flags
 from contrasent.cli.model_flags import ModelFlags, require_word_ends
@@ -129,7 +129,7 @@ class InProcess:
                 raise error from None
             if DEFAULT_JUDGE in spec.model_names():
                 raise
-            say(f"warning: going on without a judge, since contrasent {error}")
+            warn(f"going on without a judge, since contrasent {error}")
             return spec, self._load(spec.cohort(), spec.helpers().values())
 
     def _one(self, name: str) -> "LanguageModel":

@@ -24,3 +24,11 @@ def numbers(header: str) -> Column:
 
 def prose(header: str) -> Column:
     return Column(header, overflow="fold")
+
+
+def numbered(index: int, id: object) -> str:
+    """A sentence's number in its job, after the user's own id if that says more."""
+    label = "".join(character for character in str(id) if character.isprintable())
+    return (
+        str(index + 1) if id is None or label in ("", str(index + 1)) else f"{label}  {index + 1}"
+    )

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from contrasent.cli.console import say
+from contrasent.cli.console import say, warn
 from contrasent.core.errors import InputError
 from contrasent.schemas.specs import JobSpec
 
@@ -32,11 +32,11 @@ class Checkpointing:
         file = None
         if (path := self.named or self._beside_output(spec, identities)) is not None:
             try:
-                file = CheckpointFile(path, spec, identities, _warn)
+                file = CheckpointFile(path, spec, identities, warn)
             except InputError as error:
                 if self.named:
                     raise
-                _warn(f"the job cannot be resumed if it stops: {error}")
+                warn(f"the job cannot be resumed if it stops: {error}")
         if file is None:
             yield None
             return
@@ -57,14 +57,10 @@ class Checkpointing:
         """Named after the job, so that another job with the same output starts afresh."""
         if self._output is None:
             return None
-        job = f"{spec.model_dump_json()} {sorted(identities.items())}"
+        job = f"{spec.work_json()} {sorted(identities.items())}"
         digest = hashlib.sha256(job.encode()).hexdigest()[:8]
         path = self._output.with_name(f"{self._output.name}.{digest}.checkpoint")
         if not path.exists():
             for other in path.parent.glob(f"{glob.escape(self._output.name)}.*.checkpoint"):
-                _warn(f"starting afresh, since {other} is of other settings, sentences or weights")
+                warn(f"starting afresh, since {other} is of other settings, sentences or weights")
         return path
-
-
-def _warn(message: str) -> None:
-    say(f"warning: {message}")

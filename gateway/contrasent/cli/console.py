@@ -14,9 +14,13 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def warn_of(models: Iterable[ModelInfo]) -> None:
-    for warning in dict.fromkeys(warning for info in models for warning in info.warnings):
+def warn(*warnings: str) -> None:
+    for warning in dict.fromkeys(warnings):
         say(f"warning: {warning}")
+
+
+def warn_of(models: Iterable[ModelInfo]) -> None:
+    warn(*(warning for info in models for warning in info.warnings))
 
 
 def console(*, stderr: bool = False) -> Console:

@@ -7,8 +7,9 @@ import typer
 
 from contrasent.cli import options
 from contrasent.cli.backends import Where
-from contrasent.cli.console import say
+from contrasent.cli.console import say, warn
 from contrasent.cli.extras import require_extra
+from contrasent.cli.layout_flags import TableLayout
 from contrasent.cli.options import split_list
 from contrasent.cli.readings import read_states
 from contrasent.cli.report import Reporting
@@ -24,15 +25,13 @@ from contrasent.schemas.encoding import Encoding
 def encode(
     *,
     table: Annotated[
-        Path, typer.Argument(help="Sentences and responses: CSV, TSV or xlsx, with a header.")
+        Path, typer.Argument(help="Sentences and responses: CSV, TSV, xlsx or JSON Lines.")
     ],
     model: options.Model,
     save: Annotated[
         Path | None, typer.Option(metavar="FILE.safetensors", help="Save the map here.")
     ] = None,
-    sentence_column: Annotated[
-        str, typer.Option(metavar="NAME", help="The column of the sentences.")
-    ] = "sentence",
+    layout: TableLayout,
     responses: Annotated[
         list[str] | None,
         typer.Option(metavar="A,B", help="The columns to predict. By default, all the numbers."),
@@ -60,9 +59,8 @@ def encode(
     require_extra("study")
     if save is not None:
         check_output(save, "maps", ".safetensors")
-    measured = read_responses(
-        table, sentence_column, responses and split_list(responses, "--responses")
-    )
+    measured = read_responses(table, layout, responses and split_list(responses, "--responses"))
+    warn(*measured.warnings)
     if measured.unused and not responses:
         say(f"Not taken as responses: {', '.join(measured.unused)}")
     from contrasent.study.encoding import distinct_sentences, fit_map, require_usable_unit

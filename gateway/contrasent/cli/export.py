@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 from pydantic_core import to_json
 
-from contrasent.cli.console import say
-from contrasent.cli.flags import Flags
-from contrasent.cli.setting_flags import Given, fields_of
+from contrasent.cli.console import say, warn
+from contrasent.cli.flags import Flags, Given
+from contrasent.cli.inputs import told
+from contrasent.cli.setting_flags import fields_of
 from contrasent.core.errors import UnavailableError
 from contrasent.core.materials import file_hash
 from contrasent.files.lists import read_sentences
@@ -42,14 +43,14 @@ def export(
     earlier, chosen = read if isinstance(read, Manifest) else None, set_of(read)
     design = Design(**(dict(earlier.design) if earlier else {}) | given)
     catch = earlier.catch_sentences if earlier else default_catch_sentences()
-    catch = catch if catch_file is None else read_sentences(catch_file)
+    catch = catch if catch_file is None else told(read_sentences(catch_file)).texts
 
     lists = lists_of(chosen, design, catch)
     files = files_of(chosen.pool.task, lists, design)
     hashes = {name: file_hash(content) for name, content in files.items()}
     promised = earlier.files if earlier and not (given or catch_file) else {}
     if changed := [name for name, hash in promised.items() if hashes.get(name) != hash]:
-        say(f"warning: the manifest has other hashes for {', '.join(changed)}")
+        warn(f"the manifest has other hashes for {', '.join(changed)}")
     manifest = Manifest(design=design, catch_sentences=catch, files=hashes, set=chosen)
     files["manifest.json"] = to_json(manifest, indent=2) + b"\n"
     if chosen.pool.task == "reading":
@@ -58,7 +59,7 @@ def export(
         try:
             files |= jspsych.fetch_library()
         except UnavailableError as error:
-            say(f"warning: the page will load jsPsych from the internet, since {error}")
+            warn(f"the page will load jsPsych from the internet, since {error}")
     write_folder(to, files)
     catches = sum(row["group"] == CATCH for row in lists[0])
     longest = max(map(len, lists))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from contrasent.cli.console import say
+from contrasent.cli.console import warn
 from contrasent.cli.extras import require_extra
 from contrasent.files.output import check_output, write_output
 
@@ -34,4 +34,4 @@ def save_figures(paths: Sequence[Path], draw: Callable[[], "Figure"]) -> None:
         content, warnings = render(draw, path.suffix[1:].lower())
         write_output(path, content)
         for warning in warnings:
-            say(f"warning: {path}: {warning}")
+            warn(f"{path}: {warning}")

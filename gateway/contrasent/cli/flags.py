@@ -8,6 +8,8 @@ from typing import Any
 
 from contrasent.core.errors import InputError
 
+Given = dict[str, Any]  # the fields that the user set
+
 
 @dataclass(frozen=True)
 class Flags:
@@ -51,3 +53,7 @@ def refuse_unused(reason: str, **flags: object) -> None:
     """Those that are set would have no effect."""
     for flag in (flag for flag, value in flags.items() if value):
         raise InputError(f"--{flag.replace('_', '-')} has no effect {reason}; drop it")
+
+
+def those_set(**fields: object) -> Given:
+    return {field: value for field, value in fields.items() if value is not None}

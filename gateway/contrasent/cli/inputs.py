@@ -2,42 +2,89 @@
 
 import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
+
+import typer
 
 from contrasent.cli import options
-from contrasent.cli.console import say
-from contrasent.cli.flags import Flags
+from contrasent.cli.console import warn
+from contrasent.cli.flags import Flags, Given, refuse_unused
+from contrasent.cli.layout_flags import ListLayout, refuse_layout
 from contrasent.core.errors import InputError
-from contrasent.files.lists import read_sentences, read_vocabulary
+from contrasent.files.layout import Layout
+from contrasent.files.lists import Listing, parse_vocabulary, read_corpus, read_sentences
+from contrasent.files.text import read_bytes
 
 
-def texts(arguments: list[str] | None, files: list[Path] | None, noun: str) -> list[str]:
-    if arguments and files:
-        raise InputError(f"give {noun} as arguments or with --input, not both")
-    if files:
-        return [text for file in files for text in read_sentences(file)]
-    if not arguments:
-        raise InputError(f"there are no {noun}; give each in quotes, or a file with --input")
-    for text in arguments:
-        if re.search(r"\.\w+$|/", text) and os.path.isfile(text):  # noqa: PTH113 (it never raises)
-            raise InputError(f"{text} is a file; to read its {noun}, write --input {text}")
-    if noun == "sentences" and len(arguments) > 1 and all(" " not in text for text in arguments):
-        say(f"warning: these are {len(arguments)} sentences of one word; put a sentence in quotes")
-    return arguments
+@dataclass(frozen=True, kw_only=True)
+class TextFlags:
+    sentences: options.Sentences = None
+    input_files: options.InputFiles = None
+    layout: ListLayout
+
+    def any_given(self) -> bool:
+        return self != TextFlags(layout=Layout())
+
+    def read(
+        self, noun: str = "sentences", reader: Callable[[Path, Layout], Listing] = read_sentences
+    ) -> Listing:
+        if self.sentences and self.input_files:
+            raise InputError(f"give {noun} as arguments or with --input, not both")
+        if self.input_files:
+            return told(Listing.joined([reader(path, self.layout) for path in self.input_files]))
+        refuse_layout("without --input", self.layout)
+        if not (texts := self.sentences):
+            raise InputError(f"there are no {noun}; give each in quotes, or a file with --input")
+        for text in texts:
+            if re.search(r"\.\w+$|/", text) and os.path.isfile(text):  # noqa: PTH113 (it never raises)
+                raise InputError(f"{text} is a file; to read its {noun}, write --input {text}")
+        if noun == "sentences" and len(texts) > 1 and all(" " not in text for text in texts):
+            warn(f"these are {len(texts)} sentences of one word; put a sentence in quotes")
+        return Listing(texts, [f"sentence {n}" for n in range(1, len(texts) + 1)])
+
+
+Texts = Annotated[TextFlags, Flags(TextFlags)]
+
+
+def told(found: Listing) -> Listing:
+    """Once the user has been told what was guessed about it."""
+    warn(*found.warnings)
+    return found
+
+
+def spec_fields(found: Listing) -> Given:
+    return {"sentences": found.texts} | ({"columns": found.columns} if found.columns else {})
 
 
 def vocabulary_flags(
-    vocabulary_size: options.VocabularySize = None, vocabulary_file: options.VocabularyFile = None
-) -> dict[str, Any]:
-    words = None if vocabulary_file is None else read_vocabulary(vocabulary_file)
+    vocabulary_size: options.VocabularySize = None,
+    vocabulary_file: options.VocabularyFile = None,
+    vocabulary_column: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="That file's column of words, by name or by number."),
+    ] = None,
+) -> Given:
+    words = None
+    if vocabulary_file is None:
+        refuse_unused("without --vocabulary-file", vocabulary_column=vocabulary_column)
+    else:
+        layout = Layout(column=vocabulary_column, flags={"column": "--vocabulary-column"})
+        content = read_bytes(vocabulary_file)
+        words = told(parse_vocabulary(content, str(vocabulary_file), layout)).texts
     return {"vocabulary_size": vocabulary_size, "vocabulary": words}
 
 
-def _sentences(
-    sentences: options.Sentences = None, input_files: options.InputFiles = None
-) -> list[str]:
-    return texts(sentences, input_files, "sentences")
+def _sentences(texts: Texts) -> Given:
+    return spec_fields(texts.read())
 
 
-SentenceInput = Annotated[list[str], Flags(_sentences)]
+def _corpus(texts: Texts) -> Listing:
+    return texts.read(reader=read_corpus)
+
+
+SentenceInput = Annotated[Given, Flags(_sentences)]
+CorpusInput = Annotated[Listing, Flags(_corpus)]
+VocabularyInput = Annotated[Given, Flags(vocabulary_flags)]

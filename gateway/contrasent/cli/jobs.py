@@ -8,11 +8,11 @@ import typer
 
 from contrasent.cli import options
 from contrasent.cli.backends import Backend, Where
-from contrasent.cli.flags import Flags
-from contrasent.cli.inputs import SentenceInput, vocabulary_flags
+from contrasent.cli.flags import Flags, Given, those_set
+from contrasent.cli.inputs import SentenceInput, VocabularyInput
 from contrasent.cli.options import spec_option, split_list
 from contrasent.cli.report import JobReporting
-from contrasent.cli.setting_flags import Given, grid_flags, measure_flags, search_flags
+from contrasent.cli.setting_flags import grid_flags, measure_flags, search_flags
 from contrasent.core.materials import FileKind
 from contrasent.files.materials import PARSERS
 from contrasent.files.text import read_bytes
@@ -24,7 +24,7 @@ class CohortFlags:
     models: options.Models = None
     weights: options.Weights = None
     maps: options.Maps = None
-    vocabulary: Annotated[Given, Flags(vocabulary_flags)]
+    vocabulary: VocabularyInput
 
     def given(self, backend: Backend) -> Given:
         return those_set(
@@ -66,9 +66,7 @@ def synthesize(
     report: JobReporting,
 ) -> None:
     """Edit sentences until the models disagree about them."""
-    spec = SynthesizeSpec(
-        sentences=sentences, **cohort.given(backend), **helpers.given(backend), **search
-    )
+    spec = SynthesizeSpec(**sentences, **cohort.given(backend), **helpers.given(backend), **search)
     report.results(backend.run(spec, report.checkpointing))
 
 
@@ -80,7 +78,7 @@ def score(
     report: JobReporting,
 ) -> None:
     """Measure how far the models disagree about sentences."""
-    spec = ScoreSpec(sentences=sentences, **cohort.given(backend), **measure)
+    spec = ScoreSpec(**sentences, **cohort.given(backend), **measure)
     report.results(backend.run(spec, report.checkpointing))
 
 
@@ -95,7 +93,7 @@ def compare(
 ) -> None:
     """Search under a grid of settings, and tabulate gain, fluency and cost."""
     spec = CompareSpec(
-        sentences=sentences,
+        **sentences,
         **cohort.given(backend),
         **helpers.given(backend),
         search=search,
@@ -106,10 +104,6 @@ def compare(
 
 def cohort_of(models: list[str] | None, backend: Backend) -> list[str]:
     return split_list(models, "--models") if models else backend.default_models()
-
-
-def those_set(**fields: object) -> Given:
-    return {field: value for field, value in fields.items() if value is not None}
 
 
 def upload(kind: FileKind, path: Path, backend: Backend) -> str:

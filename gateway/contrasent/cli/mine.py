@@ -3,17 +3,18 @@
 from typing import Annotated
 
 from contrasent.cli.backends import Where
-from contrasent.cli.corpus import CorpusInput, corpus_flags, deliver_ranking
-from contrasent.cli.flags import Flags
+from contrasent.cli.corpus import corpus_flags, deliver_ranking
+from contrasent.cli.flags import Flags, Given
+from contrasent.cli.inputs import CorpusInput, spec_fields
 from contrasent.cli.jobs import Cohort
 from contrasent.cli.report import JobReporting
-from contrasent.cli.setting_flags import Given, fields_of, measure_flags
+from contrasent.cli.setting_flags import fields_of, measure_flags
 from contrasent.schemas.specs import MineSpec
 
 
 def mine(
     *,
-    corpus: Annotated[CorpusInput, Flags(CorpusInput)],
+    corpus: CorpusInput,
     cohort: Cohort,
     ranking: Annotated[Given, Flags(corpus_flags)],
     screening: Annotated[Given, Flags(fields_of(MineSpec, ["screening"]))],
@@ -22,7 +23,6 @@ def mine(
     report: JobReporting,
 ) -> None:
     """Find the sentences of a corpus that the models most disagree about."""
-    entries = corpus.entries()
     given = cohort.given(backend) | measure | ranking | screening
-    spec = MineSpec(sentences=[entry.text for entry in entries], **given)
-    deliver_ranking(backend.run(spec, report.checkpointing), entries, report)
+    spec = MineSpec(**spec_fields(corpus), **given)
+    deliver_ranking(backend.run(spec, report.checkpointing), corpus.origins, report)

@@ -32,7 +32,11 @@ def split_list(values: list[str], flag: str) -> list[str]:
 Sentences = Annotated[list[str] | None, typer.Argument(help="Each in quotes.")]
 InputFiles = Annotated[
     list[Path] | None,
-    typer.Option("--input", metavar="FILE", help="Plain text, one a line; - is standard input."),
+    typer.Option(
+        "--input",
+        metavar="FILE",
+        help="Text, CSV, TSV, xlsx or JSON Lines; - is standard input. Other columns are kept.",
+    ),
 ]
 Model = Annotated[
     str,
@@ -56,7 +60,10 @@ Maps = Annotated[
 VocabularySize = Annotated[int | None, spec_option("vocabulary_size", "V")]
 VocabularyFile = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Use these words, one a line, in their order and spelling."),
+    typer.Option(
+        metavar="FILE",
+        help="Use these words, in their order and spelling: one a line, or a table's column.",
+    ),
 ]
 Server = Annotated[
     str | None,

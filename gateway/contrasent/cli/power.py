@@ -10,10 +10,11 @@ import typer
 from contrasent.cli import readings
 from contrasent.cli.backends import Backend, Where
 from contrasent.cli.figure_files import Save, check_figures, save_figures
-from contrasent.cli.flags import Flags, refuse_unused
+from contrasent.cli.flags import Flags, Given, refuse_unused
+from contrasent.cli.inputs import VocabularyInput
 from contrasent.cli.report import Reporting
-from contrasent.cli.setting_flags import Given, fields_of
-from contrasent.cli.study_flags import StudyVocabulary, refuse_unused_vocabulary, vocabulary_for
+from contrasent.cli.setting_flags import fields_of
+from contrasent.cli.study_flags import refuse_unused_vocabulary, vocabulary_for
 from contrasent.cli.study_tables import power_table
 from contrasent.core.errors import InputError
 from contrasent.files.results import read_set, set_of
@@ -30,7 +31,7 @@ def power(
     *,
     stimuli: Annotated[Path, typer.Argument(help="What `select` wrote, or a manifest.")],
     given: Annotated[Given, Flags(fields_of(Simulation))],
-    vocabulary: StudyVocabulary,
+    vocabulary: VocabularyInput,
     save: Save = None,
     backend: Where,
     report: Reporting,

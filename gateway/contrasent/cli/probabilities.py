@@ -4,12 +4,12 @@ from typing import Annotated
 
 from contrasent.cli import options
 from contrasent.cli.backends import Backend, Where
-from contrasent.cli.corpus import CorpusInput, deliver_ranking
-from contrasent.cli.flags import Flags
-from contrasent.cli.inputs import SentenceInput, vocabulary_flags
-from contrasent.cli.jobs import cohort_of, those_set
+from contrasent.cli.corpus import deliver_ranking
+from contrasent.cli.flags import Flags, Given, those_set
+from contrasent.cli.inputs import CorpusInput, SentenceInput, VocabularyInput, spec_fields
+from contrasent.cli.jobs import cohort_of
 from contrasent.cli.report import JobReporting
-from contrasent.cli.setting_flags import Given, fields_of, searching_with
+from contrasent.cli.setting_flags import fields_of, searching_with
 from contrasent.schemas.probability_specs import (
     NaturalPairsSpec,
     PairSettings,
@@ -32,7 +32,7 @@ def surprisal(
     report: JobReporting,
 ) -> None:
     """Give each word's surprisal, and each sentence's log-probability, in nats."""
-    spec = SurprisalSpec(sentences=sentences, model=model, **readout)
+    spec = SurprisalSpec(**sentences, model=model, **readout)
     report.results(backend.run(spec, report.checkpointing))
 
 
@@ -42,7 +42,7 @@ def pairs(
     models: options.Models = None,
     settings: Annotated[Given, Flags(searching_with(fields_of(PairsSpec, _PAIR_FIELDS)))],
     readout: Readout,
-    vocabulary: Annotated[Given, Flags(vocabulary_flags)],
+    vocabulary: VocabularyInput,
     backend: Where,
     report: JobReporting,
 ) -> None:
@@ -51,13 +51,13 @@ def pairs(
     Give --accept and --reject, or --models to set each against each other.
     """
     given = settings | readout | those_set(**vocabulary)
-    spec = PairsSpec(sentences=sentences, **given, **_cohort(models, settings, backend))
+    spec = PairsSpec(**sentences, **given, **_cohort(models, settings, backend))
     report.results(backend.run(spec, report.checkpointing))
 
 
 def natural_pairs(
     *,
-    corpus: Annotated[CorpusInput, Flags(CorpusInput)],
+    corpus: CorpusInput,
     models: options.Models = None,
     ranking: Annotated[
         Given, Flags(fields_of(NaturalPairsSpec, ["top", "min_words", "max_words"]))
@@ -67,12 +67,10 @@ def natural_pairs(
     report: JobReporting,
 ) -> None:
     """Find pairs of a corpus's sentences that two models rank oppositely."""
-    entries = corpus.entries()
-    texts = [entry.text for entry in entries]
     spec = NaturalPairsSpec(
-        sentences=texts, models=cohort_of(models, backend), **ranking, **readout
+        **spec_fields(corpus), models=cohort_of(models, backend), **ranking, **readout
     )
-    deliver_ranking(backend.run(spec, report.checkpointing), entries, report)
+    deliver_ranking(backend.run(spec, report.checkpointing), corpus.origins, report)
 
 
 def _cohort(models: list[str] | None, settings: Given, backend: Backend) -> Given:

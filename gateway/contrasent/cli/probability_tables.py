@@ -5,7 +5,7 @@ from statistics import median
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 
-from contrasent.cli.cells import marked, numbers, prose, table_of
+from contrasent.cli.cells import marked, numbered, numbers, prose, table_of
 from contrasent.schemas.results import NaturalPair, PairResult, Results, SurprisalResult
 
 
@@ -14,7 +14,9 @@ def surprisal_table(found: Results) -> RenderableType:
     for result in found.of_kind(SurprisalResult):
         for place, word in enumerate([*result.words, *filter(None, [result.closing])]):
             table.add_row(
-                "" if place else str(result.index + 1), f"{word.surprisal:.3f}", word.word
+                "" if place else numbered(result.index, result.id),
+                f"{word.surprisal:.3f}",
+                word.word,
             )
         table.add_row("", f"{-result.log_prob:.3f}", "(in all)", style="bold")
     return Group(table, f"\nIn nats, by the readout {found.spec['readout']}.")
@@ -36,7 +38,12 @@ def pairs_table(found: Results) -> RenderableType:
             both = [result.log_probs.get(model) for model in (accept, reject)]
             before, after = result.seed_sentence, result.sentence
             seeds = (f"{one.seed:.1f}" if one else "" for one in both)
-            table.add_row(str(result.index + 1), "seed", *seeds, marked(before, after, "underline"))
+            table.add_row(
+                numbered(result.index, result.id),
+                "seed",
+                *seeds,
+                marked(before, after, "underline"),
+            )
             news = (f"{one.synthetic:.1f}" if one else "" for one in both)
             table.add_row("", "new", *news, marked(after, before, "bold"))
         drop = median(result.score for result in own)
@@ -49,8 +56,7 @@ def natural_pairs_table(found: Results) -> Table:
     table = table_of(numbers("margin"), numbers("#"), prose("preferred by"), prose("sentence"))
     for pair in found.of_kind(NaturalPair):
         margins = (f"{pair.score:.1f}", "")
-        for margin, index, *rest in zip(
-            margins, pair.indices, pair.models, pair.sentences, strict=True
-        ):
-            table.add_row(margin, str(index + 1), *rest)
+        places = map(numbered, pair.indices, pair.ids or (None, None))
+        for cells in zip(margins, places, pair.models, pair.sentences, strict=True):
+            table.add_row(*cells)
     return table

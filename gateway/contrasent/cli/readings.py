@@ -9,7 +9,7 @@ import numpy as np
 
 from contrasent.cli.backends import Backend
 from contrasent.cli.checkpointing import Checkpointing
-from contrasent.cli.console import say
+from contrasent.cli.console import say, warn
 from contrasent.cli.progress import Update, show_progress
 from contrasent.core.errors import ContrasentError
 from contrasent.core.limits import MAX_SENTENCES
@@ -141,4 +141,4 @@ def _in_batches(
 
 def _warn(warnings: Sequence[str]) -> None:
     for warning in dict.fromkeys(warnings):
-        say(f"warning: {warning}")
+        warn(f"{warning}")

@@ -12,7 +12,7 @@ from rich.console import RenderableType
 
 from contrasent.cli import options
 from contrasent.cli.checkpointing import Checkpointing
-from contrasent.cli.console import console, say
+from contrasent.cli.console import console, say, warn
 from contrasent.cli.flags import Flags
 from contrasent.cli.tables import results_table
 from contrasent.core.errors import ContrasentError, InputError
@@ -53,8 +53,7 @@ class Report:
             _print(to_json(document))
         else:
             _print_table(table)
-        for warning in dict.fromkeys(warnings):
-            say(f"warning: {warning}")
+        warn(*warnings)
 
     def _content(self, document: object, suffix: str) -> bytes:
         return to_json(document, indent=2) + b"\n"

@@ -8,19 +8,21 @@ from typing import Annotated, Literal
 import typer
 
 from contrasent.cli.backends import Where
-from contrasent.cli.console import say
-from contrasent.cli.flags import Flags, refuse_unused
+from contrasent.cli.console import warn
+from contrasent.cli.flags import Flags, Given, refuse_unused
+from contrasent.cli.inputs import told
+from contrasent.cli.layout_flags import ListLayout, refuse_layout
 from contrasent.cli.options import split_list
 from contrasent.cli.readings import read_losses
 from contrasent.cli.report import Reporting
-from contrasent.cli.setting_flags import Given, fields_of
+from contrasent.cli.setting_flags import fields_of
 from contrasent.cli.study_tables import set_table
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCE_WORDS
 from contrasent.core.materials import file_hash
 from contrasent.core.sentence import Sentence
-from contrasent.files.corpora import read_corpus
-from contrasent.files.lists import read_sentences
+from contrasent.files.layout import Layout
+from contrasent.files.lists import read_corpus, read_sentences
 from contrasent.files.results import parse_results_or_set
 from contrasent.files.text import read_bytes
 from contrasent.schemas.corpus import sift
@@ -31,7 +33,7 @@ from contrasent.schemas.stimuli import SelectionSettings, Source, StimulusSet
 _SETTINGS = [field for field in SelectionSettings.model_fields if field != "items"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _Sources:
     against: Annotated[
         Literal["synthetic", "seed"] | None,
@@ -54,15 +56,7 @@ class _Sources:
         Path | None,
         typer.Option(metavar="FILE", help="Natural sentences for controls, besides the seeds."),
     ] = None
-    column: Annotated[
-        str | None,
-        typer.Option(
-            "--column",
-            "--sentence-column",
-            metavar="NAME",
-            help="Read --natural as a table: the column of the sentences.",
-        ),
-    ] = None
+    layout: ListLayout
     judge: Annotated[
         str | None,
         typer.Option(
@@ -79,7 +73,7 @@ class _Sources:
             cuts = {"min_prefix": self.min_prefix, "rank_by_cut": self.rank_by_cut}
             refuse_unused("without results that have positions", **cuts)
         if self.natural is None:
-            refuse_unused("without --natural", column=self.column)
+            refuse_layout("without --natural", self.layout)
 
 
 def _vetoes(
@@ -91,7 +85,7 @@ def _vetoes(
     ] = None,
 ) -> list[str]:
     named = split_list(veto, "--veto") if veto else []
-    return named + (read_sentences(veto_file) if veto_file else [])
+    return named + (told(read_sentences(veto_file)).texts if veto_file else [])
 
 
 def select(
@@ -137,10 +131,11 @@ def select(
     for found, source in jobs:
         pooling.add_results(found, source, recipe)
     if sources.natural is not None:
-        pooling.add_naturals(*_naturals(sources.natural, sources.column))
+        pooling.add_naturals(*_naturals(sources.natural, sources.layout))
     pool = pooling.pool(chosen.seed, partial(read_losses, backend, judge))
 
     vetoed = selection.ids_of(pool, vetoes) | set(earlier.vetoed if earlier else ())
+    vetoed |= selection.ids_vetoed_in(pool, [found for found, _ in jobs])
     kept = [] if afresh or earlier is None else [*earlier.items, *earlier.controls]
     made = selection.select(pool, chosen, vetoed, {item.id for item in kept})
     made = made.model_copy(update={"warnings": [*pooling.warnings, *made.warnings]})
@@ -169,15 +164,15 @@ def _usual_judge(earlier: StimulusSet | None, jobs: list[tuple[Results, Source]]
     return next((judge for judge in judges if judge not in (None, NO_MODEL)), DEFAULT_JUDGE)
 
 
-def _naturals(path: Path, column: str | None) -> tuple[dict[str, dict[str, float]], Source]:
-    entries = read_corpus(path, column)
-    places, summary = sift([entry.text for entry in entries], 1, MAX_SENTENCE_WORDS)
+def _naturals(path: Path, layout: Layout) -> tuple[dict[str, dict[str, float]], Source]:
+    corpus = told(read_corpus(path, layout))
+    places, summary = sift(corpus.texts, 1, MAX_SENTENCE_WORDS)
     if summary.unusable:
         first = summary.first_unusable[0]
-        say(
-            f"warning: {summary.unusable} left out as unusable, the first being "
-            f"{entries[first.index].origin}: {first.reason}"
+        warn(
+            f"{summary.unusable} left out as unusable, the first being "
+            f"{corpus.origins[first.index]}: {first.reason}"
         )
-    texts = [Sentence.parse(entries[place].text).text for place in places]
+    texts = [Sentence.parse(corpus.texts[place]).text for place in places]
     source = Source(file=path.name, hash=file_hash("\n".join(texts).encode()))
     return {text: {} for text in texts}, source

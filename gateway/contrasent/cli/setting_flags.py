@@ -9,14 +9,15 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 import typer
 
-from contrasent.cli.flags import Flags, taking
+from contrasent.cli.flags import Flags, Given, taking
+from contrasent.cli.inputs import told
 from contrasent.cli.options import spec_option, split_list
 from contrasent.core.errors import InputError
-from contrasent.files.lists import read_words
+from contrasent.files.layout import NO_FLAGS
+from contrasent.files.lists import parse_words
+from contrasent.files.text import read_bytes
 from contrasent.schemas.base import Input
 from contrasent.schemas.settings import Measure, SearchSettings
-
-Given = dict[str, Any]  # the fields that the user set
 
 _METAVARS = {int: "N", float: "X", str: "NAME", list[str]: "A,B"}
 _OWN_METAVARS = {"proposals": "K", "discount": "GAMMA", "time_limit": "SECONDS"}
@@ -91,8 +92,10 @@ def searching_with(own: Callable[..., Given]) -> Callable[..., Given]:
         ] = None,
     ) -> Given:
         if blocked_words_file is not None:
-            blocked = [*fields.get("blocked_words", ()), *read_words(blocked_words_file)]
-            fields = fields | {"blocked_words": blocked}
+            more = parse_words(read_bytes(blocked_words_file), str(blocked_words_file), NO_FLAGS)
+            fields = fields | {
+                "blocked_words": [*fields.get("blocked_words", ()), *told(more).texts]
+            }
         return fields | options
 
     return flags

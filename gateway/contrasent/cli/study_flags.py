@@ -4,18 +4,13 @@ from typing import Annotated, Any
 
 import typer
 
-from contrasent.cli.flags import Flags, refuse_unused
-from contrasent.cli.inputs import vocabulary_flags
-from contrasent.cli.jobs import those_set
+from contrasent.cli.flags import Given, refuse_unused, those_set
 from contrasent.cli.options import split_list
-from contrasent.cli.setting_flags import Given
 from contrasent.core.errors import InputError
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.files.trials import Columns
 from contrasent.schemas.stimuli import Pool
 from contrasent.schemas.vocabulary import VocabularyChoice
-
-StudyVocabulary = Annotated[Given, Flags(vocabulary_flags)]
 
 
 def vocabulary_for(given: Given, pool: Pool | None) -> Vocabulary:

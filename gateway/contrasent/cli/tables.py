@@ -5,7 +5,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 
 from contrasent.cli.aimed_tables import pursuit_table
-from contrasent.cli.cells import marked, numbers, prose, table_of
+from contrasent.cli.cells import marked, numbered, numbers, prose, table_of
 from contrasent.cli.probability_tables import natural_pairs_table, pairs_table, surprisal_table
 from contrasent.core.readout_check import ReadoutCheck
 from contrasent.schemas.corpus import CorpusSummary
@@ -81,7 +81,7 @@ def _score_table(found: Results) -> Table:
     header = "activation" if found.spec["kind"] == "excite" else "score"
     table = table_of(numbers("#"), numbers(header), prose("sentence"))
     for result in found.of_kind(ScoreResult):
-        table.add_row(str(result.index + 1), f"{result.score:.4f}", result.sentence)
+        table.add_row(numbered(result.index, result.id), f"{result.score:.4f}", result.sentence)
     return table
 
 
@@ -119,7 +119,7 @@ def _synthesis_table(found: Results) -> RenderableType:
     for result in results:
         before, after = result.seed_sentence, result.sentence
         first = (
-            str(result.index + 1),
+            numbered(result.index, result.id),
             "before",
             *figures(result.initial_score, result.initial_loss),
         )

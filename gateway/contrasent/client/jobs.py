@@ -1,11 +1,13 @@
 """The client for lab tools."""
 
+import math
 import re
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self, TypeVar, get_args
 
+import numpy as np
 import tenacity
 
 from contrasent.core.errors import (
@@ -16,6 +18,7 @@ from contrasent.core.errors import (
     UnavailableError,
 )
 from contrasent.core.materials import FileKind
+from contrasent.files.exports import rows_of
 from contrasent.schemas.jobs import (
     ACTIVE,
     IDEMPOTENCY_HEADER,
@@ -66,19 +69,25 @@ class Client:
         sentences: Sequence[str],
         models: Sequence[str] | None = None,
         *,
+        columns: Mapping[str, Iterable[Any]] | None = None,
         key: str | None = None,
         **settings: Any,
     ) -> Job:
         """Store a job, by default on the deployment's own models.
 
         `surprisal`, `dream`, `restyle` and `excite` take one, as the setting `model`.
+        `columns`, which a data frame will do for, are carried into the results.
         Submitted again with the same `key`, it gives the job that it made the first time.
         """
+        if getattr(sentences, "ndim", 1) > 1:  # it would yield its columns' names
+            raise InputError('give one column of the frame as the sentences, as in frame["text"]')
         if isinstance(sentences, str) or isinstance(models, str):
             raise InputError("sentences and models are lists; put even a single one in brackets")
         if key is not None and not re.fullmatch(r"[!-~]([ -~]{0,253}[!-~])?", key):
             raise InputError(f"the key {key!r} should be 1 to 255 ASCII characters")
-        body = {"kind": kind, "sentences": list(sentences), **settings}
+        body = {"kind": kind, "sentences": _texts(sentences), **settings}
+        if columns is not None:
+            body["columns"] = {str(name): list(map(_plain, own)) for name, own in columns.items()}
         names_its_own = kind in ONE_MODEL_KINDS or {"accept", "reject"} <= settings.keys()
         if models is not None or not names_its_own:
             body["models"] = self.models().default_models if models is None else list(models)
@@ -111,6 +120,11 @@ class Client:
     def results(self, job: Job | str) -> Results:
         """While the job runs, the best so far."""
         return self._call("GET", f"{_path(job)}/results", Results)
+
+    def rows(self, job: Job | str) -> list[dict[str, Any]]:
+        """The results as the rows of their CSV, for a data frame. Text has no leading mark."""
+        columns, rows = rows_of(self.results(job))
+        return [{column: row[column] for column in columns} for row in rows]
 
     def cancel(self, job: Job | str) -> Job:
         """Stop the job, and keep what it has found."""
@@ -164,6 +178,24 @@ class Client:
         if isinstance(error, BusyError) or not isinstance(error, UnavailableError):
             return False
         return self._has_answered or isinstance(error, CutOffError)
+
+
+def _texts(sentences: Iterable[object]) -> list[object]:
+    for number, text in enumerate(texts := list(sentences), 1):
+        if not isinstance(text, str):
+            raise InputError(
+                f"sentence {number} is {str(text)[:40]}, not text; fill it in or drop it"
+            )
+    return texts
+
+
+def _plain(value: Any) -> Any:
+    """A data frame's cell as JSON has it: a missing one is null, and a date is text."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT"):
+        return None
+    is_plain = isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_plain else str(value)
 
 
 def _path(job: Job | str) -> str:

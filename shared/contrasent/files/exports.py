@@ -1,18 +1,22 @@
 """A job's results as one JSON document, or as a row a run in JSON Lines or CSV."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any, Literal
 
 from pydantic_core import to_json
 
 from contrasent.files.sheets import delimited
+from contrasent.schemas.base import Output
 from contrasent.schemas.jobs import Status
 from contrasent.schemas.merging import count_runs, place_of
 from contrasent.schemas.results import (
     CORPUS_KINDS,
+    RESULTS,
     NaturalPair,
     Results,
     RunResult,
+    ScoreResult,
     SynthesisResult,
 )
 
@@ -63,11 +67,40 @@ _COLUMNS = {
 def export(found: Results, format: Format) -> bytes:
     if format == "json":
         return to_json(found)
-    columns = _COLUMNS[found.spec["kind"]]
-    rows = (dict.fromkeys(columns) | flat for row in _rows(found) for flat in _flattened(row))
+    columns, rows = rows_of(found)
     if format == "jsonl":
         return b"".join(to_json(row) + b"\n" for row in rows)
     return delimited(columns, rows)
+
+
+def rows_of(found: Results) -> tuple[list[str], list[dict[str, Any]]]:
+    """The columns of a table, the user's last, and its rows, which also have the nested fields."""
+    kind = found.spec["kind"]
+    ours = [*_COLUMNS[kind], *(["vetoed"] if any(r.vetoed for r in found.results) else [])]
+    ends = ("1", "2") if kind == "natural-pairs" else ("",)
+    given = found.spec.get("columns") or {}
+    nested = _shown_as(kind).model_fields.keys() - {"id", "ids", "columns"}  # in JSON Lines
+    theirs: dict[tuple[str, str], str] = {}
+    for name, end in product(given, ends):
+        column = name + end
+        while column in {*ours, *nested, *theirs.values()} or (column != name and column in given):
+            column = f"input_{column}"
+        theirs[name, end] = column
+    empty = dict.fromkeys(ours) | ({"vetoed": False} if "vetoed" in ours else {})
+    rows = []
+    for row in (flat for whole in _rows(found) for flat in _flattened(whole)):
+        own = row.get("columns") or {}
+        row = empty | {k: value for k, value in row.items() if k not in ("id", "ids", "columns")}
+        for (name, end), column in theirs.items():
+            row[column] = own[name][int(end) - 1] if end and own else own.get(name)
+        rows.append(row)
+    return [*ours, *theirs.values()], rows
+
+
+def _shown_as(kind: str) -> type[Output]:
+    if kind in CORPUS_KINDS:
+        return NaturalPair if kind == "natural-pairs" else ScoreResult
+    return RESULTS[kind]
 
 
 def _flattened(row: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -105,6 +138,7 @@ def _rows(found: Results) -> Iterator[dict[str, Any]]:
         result, error = results.get(key), errors.get(key)
         given = "sentence" if spec["kind"] in ("score", "surprisal") else "seed_sentence"
         row = {"index": place["index"], given: place["sentence"], "error": error}
+        row |= {"columns": place.get("columns")}
         row |= {} if place["setting"] is None else {"setting": place["setting"]}
         row["status"] = "failed" if error else _status(result, found.status)
         yield row | (result.model_dump(mode="json") if result else {})

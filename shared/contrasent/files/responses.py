@@ -10,8 +10,11 @@ import numpy as np
 from contrasent.core.errors import InputError
 from contrasent.core.maps import Values
 from contrasent.core.sentence import Sentence
+from contrasent.files.columns import SENTENCES, find_column
+from contrasent.files.layout import NO_FLAGS, Decimal, Layout
+from contrasent.files.lists import sentences_in
 from contrasent.files.numbers import is_number, numbers_in
-from contrasent.files.tables import Table, parse_table
+from contrasent.files.tables import LackingColumnError, Table, parse_table
 from contrasent.files.text import read_bytes
 
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")  # sentenceID, item_id
@@ -25,27 +28,39 @@ class Responses:
     values: Values  # (sentences, responses)
     unused: list[str]  # the table's other columns
     subjects: Sequence[str] = ()  # of the rows
+    warnings: Sequence[str] = ()
 
 
 def read_responses(
-    path: Path, sentence_column: str, names: Sequence[str] | None, subject_column: str | None = None
+    path: Path,
+    layout: Layout = NO_FLAGS,
+    names: Sequence[str] | None = None,
+    subject_column: str | None = None,
 ) -> Responses:
     """Without `names`, every column of numbers is a response, but for ids and row numbers."""
-    table = parse_table(read_bytes(path), str(path), [sentence_column, *(names or ())])
-    texts = table.place(sentence_column)
+    content, column = read_bytes(path), layout.column or SENTENCES.names[0]
+    try:  # the responses' names help to tell which sheet it is
+        table = parse_table(content, str(path), [column, *(names or ())], layout)
+        texts = table.place(column)
+    except LackingColumnError:
+        table, texts = find_column(content, str(path), SENTENCES, layout)
     others = [place for place in range(len(table.header)) if place != texts]
     places = [table.place(name) for name in names] if names else _response_places(table, others)
     if not places:
-        raise InputError(f"{path} has no column of numbers; name the responses with --responses")
+        raise InputError(
+            f"{path} has no named column of numbers; name the responses with --responses"
+        )
     found = [table.header[place] for place in places]
     if len(set(found)) < len(found):
         raise InputError(f"a response is named twice among {', '.join(found)}; keep one of each")
+    given = sentences_in(table, texts, layout)
     return Responses(
-        [Sentence.parse(row[texts], f"row {n} of {path}") for n, row in table.rows.items()],
+        list(map(Sentence.parse, given.texts, given.origins)),
         found,
-        np.column_stack([_numbers(table, place) for place in places]),
+        np.column_stack([_numbers(table, place, layout.decimal) for place in places]),
         [table.header[i] or "one without a name" for i in others if i not in places],
         _subjects(table, subject_column),
+        given.warnings,
     )
 
 
@@ -62,8 +77,8 @@ def _response_places(table: Table, places: Sequence[int]) -> list[int]:
     return list(filter(is_response, places))
 
 
-def _numbers(table: Table, place: int) -> list[float]:
-    values = numbers_in(table, place, "--responses")
+def _numbers(table: Table, place: int, decimal: Decimal | None) -> list[float]:
+    values = numbers_in(table, place, "--responses", decimal)
     if len(set(values)) == 1:
         raise InputError(
             f"column {table.header[place]!r} of {table.name} has one value throughout, so nothing "

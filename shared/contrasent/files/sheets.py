@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -10,7 +11,7 @@ from typing import Any
 
 Rows = Iterable[Mapping[str, Any]]
 
-_FORMULA_MARKS = ("=", "+", "-", "@")
+_FORMULA = re.compile(r"\s*(?!-\d+([.,]\d+)?\Z)[-=+@]")  # a negative number is none
 _NO_DATE = (1980, 1, 1, 0, 0, 0)
 
 
@@ -18,7 +19,7 @@ def delimited(columns: Sequence[str], rows: Rows, missing: str = "", **dialect: 
     """CSV, or what the `dialect` makes of it."""
     text = io.StringIO()
     cells = ([_cell(row.get(name), missing) for name in columns] for row in rows)
-    csv.writer(text, **dialect).writerows([columns, *cells])
+    csv.writer(text, **dialect).writerows([[_cell(name, missing) for name in columns], *cells])
     return text.getvalue().encode()
 
 
@@ -45,7 +46,7 @@ def workbook(columns: Sequence[str], rows: Rows) -> bytes:
 
 def unmarked(cell: str) -> str:
     """The text of a cell that `delimited` wrote."""
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_MARKS) else cell
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
 def _cell(value: Any, missing: str) -> Any:
@@ -53,6 +54,6 @@ def _cell(value: Any, missing: str) -> Any:
         return missing
     if isinstance(value, list):
         return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_MARKS):
+    if isinstance(value, str) and _FORMULA.match(value):
         return f"'{value}"  # a spreadsheet would run it
     return value

@@ -1,32 +1,23 @@
-"""Reading a table, from CSV, TSV, xlsx or JSON. Its header is the row with the wanted columns."""
+"""Reading a table whose columns' names are known. Its header is the first row that has them."""
 
-import csv
-import io
-import json
-import re
-import unicodedata
-import warnings
-from collections.abc import Container, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
-from contrasent.core.errors import InputError, one_line
-from contrasent.files.text import decode
+from contrasent.core.errors import InputError
+from contrasent.files.grids import Grid, grids_of
+from contrasent.files.layout import NO_FLAGS, Layout
+from contrasent.files.typography import straightened
 
-_HEADER_WITHIN = 30  # rows; those above the header are taken for a title
-
-Rows = Iterator[tuple[int, list[str]]]  # each with its number in the file
+HEADER_WITHIN = 30  # rows; those above the header are taken for a title
 
 
 class LackingColumnError(InputError):
     def __init__(self, name: str, columns: Sequence[str], header: Sequence[str]) -> None:
-        found = ", ".join(repr(cell[:30]) for cell in header[:12]) or "nothing"
         self.columns = columns
         self.cause = (
             f"{name} has no column {', '.join(map(repr, columns))}: its header seems to hold "
-            f"{found}{' and more' if len(header) > 12 else ''}"
+            f"{listed(header)}"
         )
         super().__init__(f"{self.cause}; name the columns so")
 
@@ -38,6 +29,11 @@ class Table:
     name: str
     header: list[str]
     rows: dict[int, list[str]]
+    warnings: Sequence[str] = ()
+    unit: str = "row"
+
+    def origin(self, number: int) -> str:
+        return f"{self.unit} {number} of {self.name}"
 
     def place(self, column: str) -> int:
         if (place := self.find(column)) is None:
@@ -47,7 +43,7 @@ class Table:
     def find(self, column: str) -> int | None:
         """Where the column with this name is. Its case counts only if two differ in that alone."""
         places = [i for i, name in enumerate(self.header) if name == column] or [
-            i for i, name in enumerate(self.header) if _key(name) == _key(column)
+            i for i, name in enumerate(self.header) if name_key(name) == name_key(column)
         ]
         if len(places) > 1:
             raise InputError(f"{self.name} has {len(places)} columns {column!r}; rename them")
@@ -56,109 +52,69 @@ class Table:
     def having(self, numbers: Container[int]) -> "Table":
         return replace(self, rows={n: row for n, row in self.rows.items() if n in numbers})
 
+    def warning(self, *more: str) -> "Table":
+        return replace(self, warnings=[*self.warnings, *more])
 
-def parse_table(data: bytes, name: str, columns: Sequence[str]) -> Table:
+
+def parse_table(data: bytes, name: str, columns: Sequence[str], layout: Layout = NO_FLAGS) -> Table:
     """Of a workbook, the first sheet that has the columns is read."""
-    wanted = set(map(_key, columns))
+    wanted = set(map(name_key, columns))
+    found: list[tuple[Grid, int]] = []
     nearest: list[str] = []
-    for rows in _sheets(data, name) if data.startswith(b"PK\3\4") else _splittings(data, name):
-        header = None
-        with suppress(InputError):  # under the wrong separator, quotes seem to be misplaced
-            for _, cells in islice(rows, _HEADER_WITHIN):
-                if wanted <= set(map(_key, cells)):
-                    header = cells
-                    break
-                nearest = max(nearest, cells, key=len)
-        if header is not None:
-            return _table(name, header, rows)
-    lacking = [column for column in columns if _key(column) not in map(_key, nearest)]
-    raise LackingColumnError(name, lacking, nearest)
+    for grid in grids_of(data, name, layout):
+        top = dict(islice(grid.rows.items(), HEADER_WITHIN))
+        nearest = max([nearest, *top.values()], key=len)
+        if headers := [n for n, cells in top.items() if wanted <= set(map(name_key, cells))]:
+            found.append((grid, headers[0]))
+    if not found:
+        lacking = [column for column in columns if name_key(column) not in map(name_key, nearest)]
+        raise LackingColumnError(name, lacking, nearest)
+    grid, header = found[0]
+    return table_in(grid, name, header).warning(*unread([g for g, _ in found], name, layout))
 
 
-def _table(name: str, header: list[str], rows: Rows) -> Table:
+def table_in(grid: Grid, name: str, header_row: int | None) -> Table:
+    """Without a header, the columns' names are empty."""
+    if grid.fault:
+        raise InputError(grid.fault)
+    rows = {n: cells for n, cells in grid.rows.items() if header_row is None or n > header_row}
+    if not rows:
+        state = "is empty" if header_row is None else "has a header and no rows"
+        raise InputError(f"{name} {state}; check that it was saved whole")
+    widths = sorted(map(len, rows.values()))
+    header = [""] * widths[(len(widths) - 1) // 2] if header_row is None else grid.rows[header_row]
+    if grid.form == "sheet":  # a cell cannot have strayed into its neighbour
+        header = header + [""] * (widths[-1] - len(header))
     kept = {}
-    for number, cells in rows:
+    for number, cells in rows.items():
         if any(cells[len(header) :]):
+            others = "others" if header_row is None else "the header"
             raise InputError(
-                f"row {number} of {name} has {len(cells)} cells, and the header {len(header)}; "
+                f"row {number} of {name} has {len(cells)} cells, and {others} {len(header)}; "
                 "put quotes around any cell that holds the separator"
             )
-        if any(cells):
+        if len(header) == 1 or cells != header:  # tables that were joined repeat it
             kept[number] = (cells + [""] * len(header))[: len(header)]
-    if not kept:
-        raise InputError(f"{name} has a header and no rows; check that it was saved whole")
-    return Table(name, header, kept)
+    return Table(name, header, kept, unit="line" if grid.form == "lines" else "row")
 
 
-def _splittings(data: bytes, name: str) -> Iterator[Rows]:
-    """The text's rows under each separator in turn."""
-    text = decode(data, name)
-    if re.match(r'\s*(\[\s*)?\{\s*"', text):
-        return iter([_records(text, name)])
-
-    def split(separator: str, **dialect: Any) -> Rows:
-        number = 0
-        try:
-            lines = io.StringIO(text, newline="")
-            for cells in csv.reader(lines, delimiter=separator, strict=True, **dialect):
-                if any(separator in cell and len(cell.splitlines()) > 1 for cell in cells):
-                    raise csv.Error("a quote seems to run on into the next row")
-                number += 1
-                yield number, [cell.strip() for cell in cells]
-        except csv.Error as error:
-            raise InputError(
-                f"row {number + 1} of {name} is not valid CSV ({error}); check its quotes"
-            ) from error
-
-    try:
-        by_tabs: Rows = iter(list(split("\t")))
-    except InputError:  # many programs write tabs, and leave quotes as they are
-        by_tabs = split("\t", quoting=csv.QUOTE_NONE)
-    return iter([by_tabs, split(","), split(";")])
+def unread(candidates: Sequence[Grid], name: str, layout: Layout) -> list[str]:
+    """A warning, if other sheets would have done as well as the first."""
+    first, *others = (grid.sheet for grid in candidates)
+    remedy = layout.remedy("sheet", "choose with {}", "save the one that you want by itself")
+    text = f"of {name}, the sheet {first!r} was read, and not {listed(others)}; {remedy}"
+    return [text] if first and others else []
 
 
-def _records(text: str, name: str) -> Rows:
-    """JSON objects, or lists of them, one after another. Their keys are the header."""
-    records: list[Any] = []
-    decoder, end, space = json.JSONDecoder(), 0, re.compile(r"\s*")
-    try:
-        while (end := space.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-            value, end = decoder.raw_decode(text, end)
-            records += value if isinstance(value, list) else [value]
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{name} is not valid JSON ({one_line(error)}); check that it was saved whole"
-        ) from error
-    for number, record in enumerate(records, 1):
-        if not isinstance(record, dict):
-            raise InputError(f"row {number} of {name} is no JSON object; give one for each row")
-    header = list(dict.fromkeys(key for record in records for key in record))
-    return enumerate([header, *([_text(record.get(key)) for key in header] for record in records)])
+def listed(cells: Iterable[str]) -> str:
+    shown = [repr(cell[:30]) for cell in cells]
+    return (", ".join(shown[:12]) or "nothing") + (" and more" if len(shown) > 12 else "")
 
 
-def _sheets(data: bytes, name: str) -> Iterator[Rows]:
-    import openpyxl  # slow to import, and seldom needed
-
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of styles, which are not read
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            sheets = []
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some writers state them wrongly, which would cut rows
-                sheets.append([list(map(_text, row)) for row in sheet.iter_rows(values_only=True)])
-    except Exception as error:  # zip, XML and openpyxl each have their own
-        raise InputError(
-            f"{name} is not an xlsx workbook that can be read ({one_line(error)}); save it as CSV"
-        ) from error
-    return (enumerate(rows, 1) for rows in sheets)
+def most(votes: Iterable[object]) -> bool:
+    cast = list(map(bool, votes))
+    return 2 * sum(cast) > len(cast)
 
 
-def _text(cell: object) -> str:
-    """Spreadsheets turn the words "true" and "false" into truth values."""
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    return "" if cell is None else unicodedata.normalize("NFC", str(cell)).strip()
-
-
-def _key(name: str) -> str:
-    return "_".join(name.casefold().split())
+def name_key(name: str) -> str:
+    return "_".join(straightened(name).casefold().split())

@@ -2,17 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence, split_words
+from contrasent.files.layout import NO_FLAGS, Decimal, Layout
 from contrasent.files.numbers import numbers_in
 from contrasent.files.sheets import unmarked
 from contrasent.files.tables import LackingColumnError, Table, parse_table
 from contrasent.files.text import read_bytes
+from contrasent.files.typography import straightened, tidied
 from contrasent.schemas.stimuli import CATCH, CONTROL
 
 _NO_CHOICE = ("", "na", "n/a", "nan", "none", "null", "[]")
@@ -71,9 +74,22 @@ class Trial:
         return len(self.shown) == 2
 
 
-def read_trials(path: Path, columns: Columns) -> list[Trial]:
-    """A row that shows nothing is no trial, as with a screen of instructions."""
-    table, shown, answer = _table(path, columns)
+def read_trials(
+    path: Path, columns: Columns, layout: Layout = NO_FLAGS, known: Collection[str] = ()
+) -> tuple[list[Trial], Sequence[str]]:
+    """With warnings. A row that shows nothing is no trial, as with a screen of instructions.
+
+    A text that was shown is tidied, or else spelt as the one of the `known` that it stands for.
+    """
+    table, shown, answer = _table(path, columns, layout)
+    spellings = {tidied(text): text for text in known}
+
+    @cache
+    def spelt(cell: str) -> str:
+        if layout.as_typed or cell in known:
+            return cell
+        return spellings.get(tidied(cell), tidied(cell))
+
     places = list(map(table.place, shown))
     table = _chosen_rows(table, columns.where)
     table = table.having({n for n, row in table.rows.items() if any(row[p] for p in places)})
@@ -82,7 +98,7 @@ def read_trials(path: Path, columns: Columns) -> list[Trial]:
     subject, given = table.place(columns.subject), table.place(answer)
     expected, groups = table.find("expected"), _groups(table, columns.group)
     scored = table.having({number for number, group in groups.items() if group != CATCH})
-    log_probs = dict(_log_probs(scored, columns.log_probs))
+    log_probs = dict(_log_probs(scored, columns.log_probs, layout.decimal))
 
     trials = []
     for number, row in table.rows.items():
@@ -93,20 +109,22 @@ def read_trials(path: Path, columns: Columns) -> list[Trial]:
         if group == CATCH and not wanted:
             raise InputError(f"{name} is a catch trial; give its answer in a column 'expected'")
         if len(shown) == 1:
-            prefix = " ".join(split_words(row[places[0]], name))
-            word = "" if row[given] in _NO_WORD else row[given]
+            prefix = " ".join(split_words(spelt(row[places[0]]), name))
+            word = "" if row[given] in _NO_WORD else straightened(row[given])
             trials.append(Trial(row[subject], group, (prefix,), word, wanted))
             continue
-        texts = tuple(Sentence.parse(row[p], f"{table.header[p]} in {name}").text for p in places)
+        texts = tuple(
+            Sentence.parse(spelt(row[p]), f"{table.header[p]} in {name}").text for p in places
+        )
         sentences = [row[place] for place in places]
         choice = _choice(columns.choice, row[given], sentences, columns, name)
         right = _choice("expected", wanted, sentences, columns, name)
-        known = {model: own.get(number, ()) for model, own in log_probs.items()}
-        trials.append(Trial(row[subject], group, texts, choice, right, known))
-    return trials
+        values = {model: own.get(number, ()) for model, own in log_probs.items()}
+        trials.append(Trial(row[subject], group, texts, choice, right, values))
+    return trials, table.warnings
 
 
-def _table(path: Path, columns: Columns) -> tuple[Table, Sequence[str], str]:
+def _table(path: Path, columns: Columns, layout: Layout) -> tuple[Table, Sequence[str], str]:
     """With the columns of what was shown, and of the answer."""
     content, errors = read_bytes(path), []
     tasks = []
@@ -120,7 +138,8 @@ def _table(path: Path, columns: Columns) -> tuple[Table, Sequence[str], str]:
         )
     for shown, answer in tasks:
         try:
-            return parse_table(content, str(path), [columns.subject, *shown, answer]), shown, answer
+            wanted = [columns.subject, *shown, answer]
+            return parse_table(content, str(path), wanted, layout), shown, answer
         except LackingColumnError as error:
             errors.append(error)
     nearest = min(errors, key=lambda error: len(error.columns) > 1)
@@ -151,7 +170,7 @@ def _groups(table: Table, column: str | None) -> dict[int, str]:
 
 
 def _log_probs(
-    table: Table, pattern: str | None
+    table: Table, pattern: str | None, decimal: Decimal | None
 ) -> Iterator[tuple[str, dict[int, tuple[float, float]]]]:
     """Each model, with its two values by row."""
     if pattern is None:
@@ -164,13 +183,15 @@ def _log_probs(
         raise InputError(f"no column of {table.name} is like {pattern}; mend --log-prob-columns")
     for model in models:
         names = (pattern.replace("{n}", n).replace("{model}", model) for n in "12")
-        first, second = (numbers_in(table, table.place(n), "--log-prob-columns") for n in names)
+        first, second = (
+            numbers_in(table, table.place(n), "--log-prob-columns", decimal) for n in names
+        )
         yield model, dict(zip(table.rows, zip(first, second, strict=True), strict=True))
 
 
 def _choice(column: str, cell: str, sentences: Sequence[str], columns: Columns, name: str) -> str:
     for answer, text, values in zip("12", sentences, (columns.first, columns.second), strict=True):
-        if cell == text or _value(cell) in map(_value, values):
+        if tidied(cell) == tidied(text) or _value(cell) in map(_value, values):
             return answer
     if cell.casefold() in _NO_CHOICE:
         return ""

@@ -114,5 +114,30 @@ class Upload(Output):
     """The SHA-256 of the file, by which jobs name it."""
 
 
+class SentenceList(Output):
+    sentences: list[str]
+    columns: dict[str, list[str]] | None
+    """The file's other columns, to give to the job as they are."""
+    warnings: list[str]
+    """What was guessed or tidied."""
+
+
+class WordList(Output):
+    words: list[str]
+    warnings: list[str]
+
+
+class Veto(Input):
+    sentence: str
+    """That of one of the job's results."""
+    vetoed: bool = True
+    """False takes the veto back."""
+
+
+class Vetoes(Output):
+    sentences: list[str]
+    """All that are vetoed in this job."""
+
+
 class Health(Output):
     status: Literal["ok"] = "ok"

@@ -1,9 +1,11 @@
 """Joining a job's runs into its document."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Container, Iterable
+from typing import Any, TypeVar
 
 from contrasent.core.aims import neuron_at, neuron_label
+from contrasent.core.sentence import Sentence
+from contrasent.schemas.columns import labels_of
 from contrasent.schemas.contests import contests_of
 from contrasent.schemas.drop_off import drop_offs
 from contrasent.schemas.jobs import Status
@@ -19,10 +21,14 @@ from contrasent.schemas.results import (
     Ranking,
     Results,
     RunResult,
+    ScoreResult,
     StoredResult,
+    SurprisalResult,
     SynthesisResult,
 )
 from contrasent.schemas.summary import summarise
+
+R = TypeVar("R", bound=ScoreResult | SurprisalResult)
 
 
 def count_settings(spec: dict[str, Any]) -> int:
@@ -40,23 +46,32 @@ def count_runs(spec: dict[str, Any]) -> int:
 
 
 def place_of(spec: dict[str, Any], number: int) -> dict[str, Any]:
-    """A run's `index`, `sentence` and `setting`."""
+    """A run's `index`, `sentence` and `setting`, and any `id` and `columns`."""
     index, place = divmod(number, count_settings(spec))
     setting = spec["settings"][place]["label"] if "settings" in spec else None
     if spec["kind"] == "dream":
         setting = neuron_label(*neuron_at(place, spec["layer"], spec["unit"]))
     if spec["kind"] == "pairs":
         setting = contests_of(spec)[place].label
-    sentence = "" if spec["kind"] in CORPUS_KINDS else spec["sentences"][index]
-    return {"index": index, "sentence": sentence, "setting": setting}
+    if spec["kind"] in CORPUS_KINDS:
+        return {"index": index, "sentence": "", "setting": setting}
+    own = {"index": index, "sentence": spec["sentences"][index], "setting": setting}
+    return own | labels_of(spec, index)
 
 
-def as_it_stands(result: StoredResult | None, status: Status) -> StoredResult | None:
-    """A search that was cut short has the run's status as its reason."""
+def as_shown(
+    result: StoredResult | None, spec: dict[str, Any], status: Status, vetoes: Container[str]
+) -> StoredResult | None:
+    """With the user's columns and vetoes. A search that was cut short has the status as reason."""
+    if isinstance(result, Ranking):
+        leaders = [_labelled(leader, spec, vetoes) for leader in result.leaders]
+        return result.model_copy(update={"leaders": leaders})
+    if not isinstance(result, ScoreResult | SurprisalResult):
+        return result
     unfinished = isinstance(result, SynthesisResult) and result.stop_reason is None
-    if result is not None and unfinished and status in ("failed", "cancelled"):
-        return result.model_copy(update={"stop_reason": status})
-    return result
+    if unfinished and status in ("failed", "cancelled"):
+        result = result.model_copy(update={"stop_reason": status})
+    return _labelled(result, spec, vetoes)
 
 
 def merge_runs(
@@ -64,6 +79,7 @@ def merge_runs(
     status: Status,
     provenance: Provenance | None,
     runs: Iterable[tuple[int, StoredResult | None, str | None]],
+    vetoes: Container[str] = (),
 ) -> Results:
     """From each run's number, latest result and error."""
     settings = spec.get("settings")
@@ -72,11 +88,12 @@ def merge_runs(
     for number, latest, error in runs:
         if error is not None:
             failures.append(Failure(**place_of(spec, number), error=error))
-        result = as_it_stands(latest, "failed" if error else status)
+        result = as_shown(latest, spec, "failed" if error else status, vetoes)
         if isinstance(result, Ranking):
             results, corpus = list(result.leaders), result.corpus
         elif isinstance(result, Pairing):
-            results, corpus = [_with_texts(pair, spec) for pair in result.pairs], result.corpus
+            results = [_with_texts(pair, spec, vetoes) for pair in result.pairs]
+            corpus = result.corpus
         elif result is not None:
             results.append(result)
     compared = [result for result in results if isinstance(result, ComparedResult)]
@@ -92,7 +109,20 @@ def merge_runs(
     )
 
 
-def _with_texts(pair: Opposition, spec: dict[str, Any]) -> NaturalPair:
+def _labelled(result: R, spec: dict[str, Any], vetoes: Container[str]) -> R:
+    shown = labels_of(spec, result.index) | ({"vetoed": True} if result.sentence in vetoes else {})
+    return result.model_copy(update=shown) if shown else result  # type: ignore[return-value]
+
+
+def _with_texts(pair: Opposition, spec: dict[str, Any], vetoes: Container[str]) -> NaturalPair:
     """The run keeps no text, since it sees the corpus only in excerpts."""
     first, second = (spec["sentences"][index] for index in pair.indices)
-    return NaturalPair(**dict(pair), sentences=(first, second))
+    ids = tuple(labels_of(spec, index).get("id") for index in pair.indices)
+    columns = (spec.get("columns") or {}).items()
+    return NaturalPair(
+        **dict(pair),
+        sentences=(first, second),
+        ids=None if ids == (None, None) else ids,
+        columns={name: tuple(own[i] for i in pair.indices) for name, own in columns} or None,
+        vetoed=any(Sentence.parse(text).text in vetoes for text in (first, second)),
+    )

@@ -7,6 +7,7 @@ from pydantic import Field
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.sentence import EditKind
 from contrasent.schemas.base import Output
+from contrasent.schemas.columns import Cell, Labelled, when_set
 from contrasent.schemas.corpus import CorpusSummary
 from contrasent.schemas.jobs import Status
 
@@ -24,7 +25,12 @@ class Peak(Output):
     """A row for each model, a column for each of these words."""
 
 
-class ScoreResult(Output):
+class _Vetoable(Output):
+    vetoed: bool = when_set(False)
+    """Someone has vetoed its sentence on the gateway, so `select` will not choose it."""
+
+
+class ScoreResult(_Vetoable, Labelled):
     index: int
     """The sentence's place in the job, from 0."""
     sentence: str
@@ -163,7 +169,7 @@ class WordSurprisal(Output):
     """In nats."""
 
 
-class SurprisalResult(Output):
+class SurprisalResult(_Vetoable, Labelled):
     index: int
     sentence: str
     log_prob: float
@@ -202,8 +208,11 @@ class Opposition(Output):
     warnings: list[str]
 
 
-class NaturalPair(Opposition):
+class NaturalPair(_Vetoable, Opposition):
     sentences: tuple[str, str]
+    ids: tuple[Cell, Cell] | None = when_set()
+    columns: dict[str, tuple[Cell, Cell]] | None = when_set()
+    """The two sentences' values in the job's `columns`."""
 
 
 class Pairing(Output):
@@ -249,7 +258,7 @@ RESULTS: dict[str, type[StoredResult]] = {
 CORPUS_KINDS = [kind for kind, result in RESULTS.items() if result in (Ranking, Pairing)]
 
 
-class Run(Output):
+class Run(Labelled):
     """One sentence's part of a job; in a comparison, under one setting. A corpus is one run."""
 
     number: int
@@ -297,7 +306,7 @@ class SettingSummary(Output):
     seconds: Estimate
 
 
-class Failure(Output):
+class Failure(Labelled):
     """A corpus fails as a whole, with the index 0 and an empty sentence."""
 
     index: int

@@ -18,6 +18,7 @@ from contrasent.core.protocols import ModelInfo
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.base import Input, Output
+from contrasent.schemas.columns import Columns, check_columns
 from contrasent.schemas.corpus import CorpusSummary, sift
 from contrasent.schemas.mining import first_checkpoint
 from contrasent.schemas.settings import Measure, Name, SearchSettings
@@ -70,6 +71,8 @@ class Spec(Input):
 
     sentences: list[str]
     """The sentences, of up to 128 words each."""
+    columns: Columns | None = None
+    """Your own ids and conditions, by name: a value for each sentence. Results carry them."""
 
     @cached_property
     def parsed_sentences(self) -> list[Sentence]:
@@ -127,6 +130,10 @@ class Spec(Input):
         """Every model that the job needs, in any role."""
         return list(dict.fromkeys([*self.cohort(), *self.helpers().values()]))
 
+    def work_json(self) -> str:
+        """All that decides the results, by which a checkpoint knows its job."""
+        return self.model_dump_json(exclude={"columns"})
+
     def split(self) -> list[RunInput]:
         """A sentence's runs follow each other."""
         seen: Counter[Sentence] = Counter()
@@ -139,6 +146,7 @@ class Spec(Input):
     @model_validator(mode="after")
     def _check_input(self) -> Self:
         self._check_sentences()
+        check_columns(self.columns or {}, len(self.sentences))
         return self
 
     def _check_sentences(self) -> None:

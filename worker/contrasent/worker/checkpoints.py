@@ -78,7 +78,7 @@ class CheckpointFile:
         marks = f"PRAGMA application_id = {_APPLICATION}", f"PRAGMA user_version = {_FORMAT}"
         for statement in (*marks, *_TABLES):
             self._file.execute(statement)
-        job = spec.model_dump_json(), json.dumps(identities)
+        job = spec.work_json(), json.dumps(identities)
         self._file.execute("INSERT INTO job VALUES (?, ?, 0)", job)
 
     def _require_same(self, spec: JobSpec, identities: Mapping[str, str]) -> None:
@@ -86,7 +86,7 @@ class CheckpointFile:
             raise InputError("it is another program's database")
         if int(self._value("PRAGMA user_version")) > _FORMAT:
             raise InputError("a newer contrasent wrote it, so upgrade contrasent to go on")
-        kept, now = json.loads(self._value("SELECT spec FROM job")), spec.model_dump(mode="json")
+        kept, now = json.loads(self._value("SELECT spec FROM job")), json.loads(spec.work_json())
         if kept["kind"] == spec.kind:  # this fills in the fields that are younger than the file
             kept = type(spec).model_validate(kept).model_dump(mode="json")
         if field := next((name for name in ("kind", *now) if kept[name] != now[name]), None):

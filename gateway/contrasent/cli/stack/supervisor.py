@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn, Self
 
-from contrasent.cli.console import ERROR_PREFIX, say
+from contrasent.cli.console import ERROR_PREFIX, say, warn
 from contrasent.core.errors import StartupError
 from contrasent.web.ports import listens
 
@@ -117,7 +117,7 @@ class Supervisor:
                 failure = f"{child.process.name} did not start: {child.cause_of_death()}"
                 if child.process not in optional:
                     raise StartupError(failure)
-                say(f"warning: {failure}")
+                warn(f"{failure}")
                 self._children.remove(child)
                 failed.append(child.process)
                 waiting = [other for other in waiting if other is not child]
@@ -131,7 +131,7 @@ class Supervisor:
                 try:
                     _revive(child)
                 except (StartupError, OSError) as error:
-                    say(f"warning: {error}")
+                    warn(f"{error}")
                     child.restart_at = time.monotonic() + _LONGEST_PAUSE_SECONDS
 
     def _dead(self) -> list[_Child]:

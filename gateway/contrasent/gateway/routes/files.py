@@ -1,17 +1,21 @@
-"""Uploading the maps, lexicons and styles that jobs name by hash."""
+"""Uploads: lists that are read and given back, and the files that jobs name by hash."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
 from contrasent.core.errors import InputError
 from contrasent.core.materials import FileKind
+from contrasent.files.layout import Layout, Separator
+from contrasent.files.lists import parse_sentences, parse_vocabulary
 from contrasent.files.materials import PARSERS
 from contrasent.gateway.store.files import FileStore
-from contrasent.schemas.jobs import Upload
+from contrasent.schemas.jobs import SentenceList, Upload, WordList
 
 _BYTES = "application/octet-stream"
 _FILE = {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}}
+_UPLOAD = {"requestBody": _FILE}
+_NAME = "the uploaded file"
 
 
 async def _whole_body(request: Request) -> bytes:
@@ -20,30 +24,58 @@ async def _whole_body(request: Request) -> bytes:
     return await request.body()
 
 
+def _layout(
+    column: Annotated[str | None, Query(description="Its name, or its number from 1.")] = None,
+    sheet: Annotated[str | None, Query(description="Its name, or its number from 1.")] = None,
+    header: Annotated[bool | None, Query(description="Whether the file has one.")] = None,
+    separator: Separator | None = None,
+    as_typed: Annotated[bool, Query(description="Keep sentences' quotes and spacing.")] = False,
+) -> Layout:
+    return Layout(column=column, sheet=sheet, header=header, separator=separator, as_typed=as_typed)
+
+
 Content = Annotated[bytes, Depends(_whole_body)]
+GivenLayout = Annotated[Layout, Depends(_layout)]
+Name = Annotated[
+    str, Query(max_length=255, description="The file's, for messages. Its suffix tells a table.")
+]
 
 
 def file_routes(store: FileStore) -> APIRouter:
     router = APIRouter()
 
-    def keep(kind: FileKind, content: bytes) -> Upload:
-        PARSERS[kind](content, "the uploaded file")
+    def keep(kind: FileKind, content: bytes, name: str) -> Upload:
+        PARSERS[kind](content, name)
         return Upload(hash=store.put(content))
 
-    @router.post("/maps", status_code=201, openapi_extra={"requestBody": _FILE})
-    def upload_map(content: Content) -> Upload:
+    @router.post("/sentences", openapi_extra=_UPLOAD)
+    def read_sentences(content: Content, layout: GivenLayout, name: Name = _NAME) -> SentenceList:
+        """Read text, CSV, TSV, xlsx or JSON Lines, as `--input` does. Nothing is kept."""
+        found = parse_sentences(content, name, layout)
+        return SentenceList(
+            sentences=found.texts, columns=found.columns or None, warnings=found.warnings
+        )
+
+    @router.post("/words", openapi_extra=_UPLOAD)
+    def read_words(content: Content, layout: GivenLayout, name: Name = _NAME) -> WordList:
+        """Read a vocabulary, as `--vocabulary-file` does. Nothing is kept."""
+        found = parse_vocabulary(content, name, layout)
+        return WordList(words=found.texts, warnings=found.warnings)
+
+    @router.post("/maps", status_code=201, openapi_extra=_UPLOAD)
+    def upload_map(content: Content, name: Name = _NAME) -> Upload:
         """Keep a file that `contrasent encode` saved."""
-        return keep("maps", content)
+        return keep("maps", content, name)
 
-    @router.post("/lexicons", status_code=201, openapi_extra={"requestBody": _FILE})
-    def upload_lexicon(content: Content) -> Upload:
-        """Keep a SUBTLEX-US file with the column Dom_PoS_SUBTLEX: xlsx, CSV or tab-separated."""
-        return keep("lexicons", content)
+    @router.post("/lexicons", status_code=201, openapi_extra=_UPLOAD)
+    def upload_lexicon(content: Content, name: Name = _NAME) -> Upload:
+        """Keep a SUBTLEX-US table with the columns Word and Dom_PoS_SUBTLEX."""
+        return keep("lexicons", content, name)
 
-    @router.post("/styles", status_code=201, openapi_extra={"requestBody": _FILE})
-    def upload_style(content: Content) -> Upload:
+    @router.post("/styles", status_code=201, openapi_extra=_UPLOAD)
+    def upload_style(content: Content, name: Name = _NAME) -> Upload:
         """Keep a reference text for `restyle`."""
-        return keep("styles", content)
+        return keep("styles", content, name)
 
     @router.get("/files/{hash}", response_class=Response, responses={200: _FILE})
     def download(hash: str) -> Response:

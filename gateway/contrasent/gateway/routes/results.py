@@ -1,13 +1,15 @@
-"""Fetching what jobs have found, also while they run."""
+"""Fetching what jobs have found, also while they run, and vetoing some of it."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Body, Query, Response
 
 from contrasent.files.exports import MEDIA_TYPES, Format, export
 from contrasent.gateway.store.results import ResultStore
-from contrasent.schemas.jobs import RunQuery
+from contrasent.schemas.jobs import RunQuery, Veto, Vetoes
 from contrasent.schemas.results import Results, Run, RunList
+
+_EXAMPLE = Body(openapi_examples={"example": {"value": {"sentence": "The children walked home."}}})
 
 
 def result_routes(store: ResultStore) -> APIRouter:
@@ -34,5 +36,10 @@ def result_routes(store: ResultStore) -> APIRouter:
     def get_run(id: str, number: int) -> Run:
         """One run. A search's result has its history."""
         return store.run(id, number)
+
+    @router.post("/jobs/{id}/vetoes")
+    def veto_sentence(id: str, veto: Annotated[Veto, _EXAMPLE]) -> Vetoes:
+        """Mark the job's results that have this sentence, so that `select` never chooses them."""
+        return store.veto(id, veto)
 
     return router

@@ -26,7 +26,7 @@ class FileStore:
             content = connection.scalar(query) if hash.isalnum() else None
         if content is None:
             raise NotFoundError(
-                f"no file has the hash {hash[:100]!r}; POST it to /v1/maps or /v1/lexicons, "
-                "and give the hash that comes back"
+                f"no file has the hash {hash[:100]!r}; POST it to /v1/maps, /v1/lexicons or "
+                "/v1/styles, and give the hash that comes back"
             )
         return bytes(content)

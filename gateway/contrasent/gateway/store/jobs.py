@@ -14,7 +14,7 @@ from contrasent.core.errors import BusyError, ConflictError, InputError
 from contrasent.core.limits import MAX_QUEUED_RUNS
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.rows import changing_runs, end_job, find_job, update_job
-from contrasent.gateway.store.tables import jobs, requests, runs
+from contrasent.gateway.store.tables import jobs, requests, runs, vetoes
 from contrasent.schemas.jobs import ACTIVE, Job, JobList, JobQuery, Progress, seconds_left
 from contrasent.schemas.specs import JobSpec
 from contrasent.web.logs import about
@@ -155,7 +155,7 @@ class JobStore:
                 )
             with about(job_id):
                 logger.info("deleted")
-            for table in (runs, requests):
+            for table in (runs, requests, vetoes):
                 connection.execute(table.delete().where(table.c.job_id == job_id))
             connection.execute(jobs.delete().where(jobs.c.id == job_id))
 

@@ -55,7 +55,8 @@ class LeaseStore:
             update_job(connection, job.id, status="running", due_at=now)
             spec = spec_of(connection, job.id)
         assignment = {
-            "spec": {**spec, "sentences": [run.input["sentence"] for run in chosen]},
+            "spec": spec
+            | {"sentences": [run.input["sentence"] for run in chosen], "columns": None},
             "vocabulary_hash": job.vocabulary_hash,
             "provenance": job.provenance,
             "runs": [

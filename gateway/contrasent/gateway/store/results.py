@@ -1,15 +1,17 @@
-"""What jobs have found so far: as one document, or run by run."""
+"""What jobs have found so far, as one document or run by run, and what users veto of it."""
 
 from typing import Any
 
 import sqlalchemy as sa
 
 from contrasent.core.errors import NotFoundError
+from contrasent.core.materials import file_hash
+from contrasent.core.sentence import Sentence
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.rows import find_job, spec_of
-from contrasent.gateway.store.tables import runs
-from contrasent.schemas.jobs import RunQuery
-from contrasent.schemas.merging import as_it_stands, merge_runs, place_of
+from contrasent.gateway.store.tables import runs, vetoes
+from contrasent.schemas.jobs import RunQuery, Veto, Vetoes
+from contrasent.schemas.merging import as_shown, merge_runs, place_of
 from contrasent.schemas.results import RESULTS, Provenance, Results, Run, RunList, StoredResult
 
 _SHOWN = ("number", "status", "fraction", "evaluations", "error")
@@ -24,11 +26,13 @@ class ResultStore:
         with self._database.reading() as connection:
             job, spec = find_job(connection, job_id), spec_of(connection, job_id)
             rows = connection.execute(_RUNS.where(runs.c.job_id == job_id)).all()
+            vetoed = _vetoed(connection, job_id)
         return merge_runs(
             spec,
             job.status,
             job.provenance and Provenance.model_validate(job.provenance),
             [(row.number, _result(spec, row), row.error) for row in rows],
+            vetoed,
         )
 
     def runs(self, job_id: str, query: RunQuery) -> RunList:
@@ -40,8 +44,8 @@ class ResultStore:
         with self._database.reading() as connection:
             find_job(connection, job_id)
             spec, rows = spec_of(connection, job_id), connection.execute(page).all()
-            total = connection.execute(count).scalar_one()
-        return RunList(runs=[_describe(spec, row) for row in rows], total=total)
+            total, vetoed = connection.execute(count).scalar_one(), _vetoed(connection, job_id)
+        return RunList(runs=[_describe(spec, row, vetoed) for row in rows], total=total)
 
     def run(self, job_id: str, number: int) -> Run:
         with self._database.reading() as connection:
@@ -49,16 +53,31 @@ class ResultStore:
             if not 0 <= number < count:
                 raise NotFoundError(f"the job has no run {number}; choose from 0 to {count - 1}")
             query = _RUNS.where(runs.c.job_id == job_id, runs.c.number == number)
-            return _describe(spec_of(connection, job_id), connection.execute(query).one())
+            row = connection.execute(query).one()
+            return _describe(spec_of(connection, job_id), row, _vetoed(connection, job_id))
+
+    def veto(self, job_id: str, veto: Veto) -> Vetoes:
+        text = Sentence.parse(veto.sentence).text
+        key = {"job_id": job_id, "hash": file_hash(text.encode())}
+        with self._database.writing() as connection:
+            find_job(connection, job_id)
+            connection.execute(vetoes.delete().filter_by(**key))
+            if veto.vetoed:
+                connection.execute(vetoes.insert().values(**key, sentence=text))
+            return Vetoes(sentences=sorted(_vetoed(connection, job_id)))
+
+
+def _vetoed(connection: sa.Connection, job_id: str) -> set[str]:
+    return set(connection.scalars(sa.select(vetoes.c.sentence).where(vetoes.c.job_id == job_id)))
 
 
 def _result(spec: dict[str, Any], row: Any) -> StoredResult | None:
     return None if row.result is None else RESULTS[spec["kind"]].model_validate(row.result)
 
 
-def _describe(spec: dict[str, Any], row: Any) -> Run:
+def _describe(spec: dict[str, Any], row: Any, vetoed: set[str]) -> Run:
     return Run(
         **{name: getattr(row, name) for name in _SHOWN},
         **place_of(spec, row.number),
-        result=as_it_stands(_result(spec, row), row.status),
+        result=as_shown(_result(spec, row), spec, row.status, vetoed),
     )

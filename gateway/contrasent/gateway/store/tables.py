@@ -63,10 +63,19 @@ runs = sa.Table(
     sa.Index("runs_by_expiry", "lease_expires_at"),
 )
 
-# Users' maps and lexicons, as they were uploaded.
+# Users' maps, lexicons and styles, as they were uploaded.
 files = sa.Table(
     "files",
     metadata,
     sa.Column("hash", sa.String(64), primary_key=True),
     sa.Column("content", sa.LargeBinary, nullable=False),
+)
+
+# The hash is the sentence's, which can be too long for a key.
+vetoes = sa.Table(
+    "vetoes",
+    metadata,
+    sa.Column("job_id", sa.String(32), sa.ForeignKey("jobs.id"), primary_key=True),
+    sa.Column("hash", sa.String(64), primary_key=True),
+    sa.Column("sentence", sa.Text, nullable=False),
 )

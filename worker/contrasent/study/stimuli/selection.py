@@ -9,6 +9,8 @@ from statistics import fmean
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
+from contrasent.files.typography import tidied
+from contrasent.schemas.results import NaturalPair, Results
 from contrasent.schemas.stimuli import (
     CONTROL,
     GroupSummary,
@@ -71,16 +73,34 @@ def select(
 
 def ids_of(pool: Pool, vetoes: Iterable[str]) -> set[str]:
     """A veto is an id, or a sentence."""
-    named = defaultdict(set)
-    for item in pool.candidates:
-        for key in (item.id, *item.sentences):
-            named[Sentence.parse(key).words].add(item.id)
-    found = set()
+    named, found = _by_name(pool), set[str]()
     for veto in vetoes:
-        if not (ids := named[Sentence.parse(veto, "a veto").words]):
+        if not (ids := named[_name(veto)]):
             raise InputError(f"no item has the id or the sentence {veto!r}; copy it from the set")
         found |= ids
     return found
+
+
+def ids_vetoed_in(pool: Pool, jobs: Iterable[Results]) -> set[str]:
+    """The items of the results that were vetoed on a gateway. Some results make no item."""
+    vetoed = [result for found in jobs for result in found.results if result.vetoed]
+    named, found = _by_name(pool) if vetoed else {}, set[str]()
+    for result in vetoed:
+        texts = result.sentences if isinstance(result, NaturalPair) else [result.sentence]
+        found |= set.intersection(*(named[_name(text)] for text in texts))
+    return found
+
+
+def _by_name(pool: Pool) -> dict[tuple[str, ...], set[str]]:
+    named = defaultdict(set)
+    for item in pool.candidates:
+        for text in (item.id, *item.sentences):
+            named[_name(text)].add(item.id)
+    return named
+
+
+def _name(text: str) -> tuple[str, ...]:
+    return Sentence.parse(tidied(text), "a veto").words
 
 
 def _barred(pool: Pool, vetoed: Collection[str]) -> set[str]:

@@ -1,0 +1,302 @@
+"""Sentences and words, as people save them."""
+
+import csv
+import io
+import json
+import unicodedata
+
+import pytest
+
+from contrasent.core.errors import InputError
+from contrasent.files.layout import Layout
+from contrasent.files.lists import Listing, parse_sentences, parse_vocabulary, read_corpus
+from tests.support.files import workbook
+
+SENTENCES = ["Renée didn't buy it, so I did.", 'He said, "go home; now."', "null", "It is £1,000."]
+IDS, CONDITIONS = ["007", "s2", "s3", "s4"], ["high", "low", "", "-0.5"]
+HEADER = ["id", "sentence", "condition"]
+ROWS = [list(row) for row in zip(IDS, SENTENCES, CONDITIONS, strict=True)]
+WORDS = ["cat", "nan", "null", "true", "word", "don't", "café", "NA"]
+
+
+def delimited(rows, separator=",", **dialect):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def read(name, content, parse=parse_sentences, **layout):
+    return parse(
+        content if isinstance(content, bytes) else content.encode(), name, Layout(**layout)
+    )
+
+
+def json_lines(values):
+    return "\n".join(map(json.dumps, values))
+
+
+RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+TITLED = [["Stimuli for experiment 1"], ["Sentences"], [], HEADER, ROWS[0], [""] * 3, *ROWS[1:]]
+TABLES = {
+    "a.csv": delimited([HEADER, *ROWS]),
+    "semicolons.csv": delimited([HEADER, *ROWS], ";"),
+    "hint.csv": "sep=;\n" + delimited([HEADER, *ROWS], ";"),
+    "quoted.CSV": delimited([HEADER, *ROWS], quoting=csv.QUOTE_ALL),
+    "padded.csv": delimited([HEADER, *ROWS], quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "title.csv": delimited(TITLED),
+    "joined.csv": delimited([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
+    "spare.csv": delimited([*row, "", ""] for row in [HEADER, *ROWS]),
+    "a.tsv": delimited([HEADER, *ROWS], "\t"),
+    "unquoted.tsv": "\n".join(map("\t".join, [HEADER, *ROWS])),
+    "tabs.txt": delimited([HEADER, *ROWS], "\t"),
+    "-": delimited([HEADER, *ROWS]),
+    "a.jsonl": json_lines(RECORDS),
+    "a.json": json.dumps(RECORDS, indent=1),
+    "wrapped.json": json.dumps({"items": RECORDS}),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_every_table_gives_the_same_sentences_and_columns(name):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"):
+        for ending in ("\n", "\r\n", "\r", "\r\r\n"):
+            content = TABLES[name].replace("\r\n", "\n").replace("\n", ending).encode(encoding)
+            found = read(name, content)
+            assert found.texts == SENTENCES
+            assert found.columns == {"id": IDS, "condition": CONDITIONS}
+
+
+@pytest.mark.parametrize("header", ["SENTENCE", " Sentence ", "Text", "stimulus", "target_en"])
+def test_a_workbook_is_read_whatever_its_header_and_title(header):
+    rows = [["ID", header, "condition"] if row == HEADER else row for row in TITLED]
+    found = read("a", workbook(rows) if header != "target_en" else workbook(rows, about=False))
+    assert (found.texts, found.columns) == (SENTENCES, {"ID": IDS, "condition": CONDITIONS})
+    assert found.origins[1] == "row 7 of a"
+    assert "was skipped as a title: 'Stimuli for experiment 1'" in found.warnings[0]
+
+
+ONE_COLUMN = {
+    "a.txt": "\n".join(SENTENCES),
+    "blank.txt": " \n\n".join(SENTENCES) + "\n\x1a",
+    "header.txt": "\n".join(["My stimuli", "", "Sentence", *SENTENCES]),
+    "excel.csv": delimited([text] for text in SENTENCES),
+    "header.csv": delimited([text] for text in ["sentence", *SENTENCES]),
+    "german.csv": delimited(([text] for text in ["sentence", *SENTENCES]), ";"),
+    "typed.csv": "\n".join(SENTENCES),
+    "a.xlsx": workbook([[text] for text in SENTENCES], about=False),
+    "a.jsonl": json_lines(SENTENCES),
+    "a.json": json.dumps({"sentences": SENTENCES}),
+    "decomposed.txt": unicodedata.normalize("NFD", "\n".join(SENTENCES)),
+    "spaces.txt": "\n".join(SENTENCES).replace(" ", "\N{NO-BREAK SPACE}"),
+    "curly.txt": "Renée didn’t buy it, so I did.\nHe said, “go home; now.”\nnull\nIt is £1,000.",
+    "treebank.txt": "Renée did n't buy it , so I did .\nHe said , `` go home ; now . ''\n"
+    "null\nIt is £ 1,000 .",
+}
+
+
+@pytest.mark.parametrize("name", ONE_COLUMN)
+def test_every_list_gives_the_same_sentences(name):
+    found = read(name, ONE_COLUMN[name])
+    assert (found.texts, found.columns) == (SENTENCES, {})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Well, go.\nYes, stay.",
+        "Text, please\nCall, please",
+        '"Go," he said.\n"No," she said.',
+        "It cost 1,000 pounds; too much.\nThey sold 2,500 cars; not bad.",
+        '"All of it is quoted."\n[Laughter] It was late.',
+        "the £5",
+        "One.\nTwo.\nText\nFour.",
+    ],
+)
+def test_plain_text_stays_as_it_is(text):
+    assert read("a.txt", text).texts == text.split("\n")
+
+
+def test_what_was_tidied_is_told_and_can_be_kept():
+    found = read("a.txt", "Fine.\nI do n't.\nIt’s so.")
+    assert found.warnings == [
+        'in line 2 of a.txt and 1 more, quotes or spacing were tidied: "I don\'t."; '
+        "--as-typed keeps them"
+    ]
+    kept = read("a.txt", "I do n't.\nIt’s so.", as_typed=True)
+    assert (kept.texts, kept.warnings) == (["I do n't.", "It’s so."], [])
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("s1\tHe left.\ns2\tShe came, too.", {"id": ["s1", "s2"]}),
+        ('1,He left.,a\n2,"She came, too.",a', {"id": ["1", "2"], "column_3": ["a", "a"]}),
+        ("He left.;0,5\nShe came, too.;1,5", {"column_2": ["0,5", "1,5"]}),
+        ('1, He left.\n2, "She came, too."', {"id": ["1", "2"]}),
+        (',text\n0,He left.\n1,"She came, too."', {"column_1": ["0", "1"]}),
+        ("sentence;text\n1;He left.\n2;She came, too.", {"sentence": ["1", "2"]}),
+        ("Satz;RT\nHe left.;310\nShe came, too.;420", {"RT": ["310", "420"]}),
+        ("text;n;n\nHe left.;1;'=2\nShe came, too.", {"n": ["1", ""], "n_2": ["=2", ""]}),
+        ('sentence,note\nHe left.,"a\nb"\n"She came, too.",', {"note": ["a\nb", ""]}),
+    ],
+)
+def test_the_column_is_found_without_its_usual_header(content, columns):
+    found = read("a.csv", content)
+    assert (found.texts, found.columns) == (["He left.", "She came, too."], columns)
+
+
+TWO = "old,new\nHe hath gone.,He has gone.\nThou art so.,You are so."
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message", "flags", "texts"),
+    [
+        (
+            "a.csv",
+            TWO,
+            "row 2 of a.csv.*--column",
+            {"column": "NEW"},
+            ["He has gone.", "You are so."],
+        ),
+        (
+            "a.csv",
+            TWO,
+            "row 2 of a.csv.*--column",
+            {"column": "2"},
+            ["He has gone.", "You are so."],
+        ),
+        ("a.csv", "Satz\nEr ging.", "row 1 of a.csv.*--header", {"header": True}, ["Er ging."]),
+        (
+            "a.csv",
+            "Go\nHe left.",
+            "row 1 of a.csv.*--no-header",
+            {"header": False},
+            ["Go", "He left."],
+        ),
+        (
+            "a.csv",
+            "So, go.\nNo, stay.",
+            "row 1 of a.csv.*--separator",
+            {"separator": "none"},
+            ["So, go.", "No, stay."],
+        ),
+        (
+            "a.csv",
+            "a, Go on.\nb, Do so.",
+            "row 1 of a.csv.*--separator comma",
+            {"separator": "comma"},
+            ["Go on.", "Do so."],
+        ),
+        (
+            "a.txt",
+            "Go.\nDo\tso.\nNo.",
+            "line 2 of a.txt.*--separator none",
+            {"separator": "none"},
+            ["Go.", "Do so.", "No."],
+        ),
+    ],
+)
+def test_a_doubt_names_the_file_the_row_and_the_flag_that_settles_it(
+    name, content, message, flags, texts
+):
+    with pytest.raises(InputError, match=message):
+        read(name, content)
+    assert read(name, content, **flags).texts == texts
+
+
+def test_a_second_sheet_of_sentences_is_told_of():
+    book = workbook([["sentence"], ["He left."]], [["text"], ["She came."]])
+    found = read("a.xlsx", book)
+    assert found.texts == ["He left."]
+    assert "the sheet 'Sheet1' was read, and not 'Sheet2'; choose with --sheet" in found.warnings[0]
+    for sheet in ("sheet2", "3"):
+        assert read("a.xlsx", book, sheet=sheet).texts == ["She came."]
+    with pytest.raises(InputError, match="no sheet 'x'; give --sheet one of 'Sheet', 'Sheet1'"):
+        read("a.xlsx", book, sheet="x")
+
+
+def test_text_that_looks_like_a_table_is_told_of():
+    found = read("a.txt", "1,He left.\n2,She came.")
+    assert found.texts[0] == "1,He left."
+    assert "--separator comma" in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.txt", b"", "is empty"),
+        ("a.jsonl", b"[]", "is empty"),
+        ("a.csv", b"id,sentence\n", "a header and no rows"),
+        ("a.txt", b"Fine.\n\n...\n", "line 3 of .* has no words"),
+        ("a.txt", b"Fine.\n" + b"word " * 200, "line 2 of .* has 200 words"),
+        ("a.txt", b"\x81\x00\x8d", "not text"),
+        ("a.txt", "café\n".encode() + "café\n".encode("cp1252"), "not text"),
+        ("a.txt", "One\N{LINE SEPARATOR}two", "line 1 of .* soft line break"),
+        ("a.txt", r"{\rtf1\ansi He left.}", "is rich text"),
+        ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "old Excel"),
+        ("a.docx", b"PK\3\4 and so on", "not an xlsx workbook"),
+        ("a.csv", "id,sentence\n1,He left.\n2,\n", "row 3 of .* is empty"),
+        ("a.csv", "id,sentence\n1,Well, go.\n", "row 2 of .* has 3 cells"),
+        ("a.csv", "1,He left.\n2,Well, go.\n3,So.", "row 2 of .* has 3 cells"),
+        ("a.csv", 'id,sentence\n1,"He left.\n2,So.', "row 2 of .* check its quotes"),
+        ("a.csv", "id,sentence\n1,#NAME?", "row 2 of .* spreadsheet's error"),
+        ("a.jsonl", '{"sentence": "Go on."}\n{"sentence": NaN}', "row 2 of .* is empty"),
+        ("a.jsonl", '{"sentence": "Go on."}\n{"sentence": "No', "not valid JSON .*line 2"),
+        ("a.jsonl", '{"sentence": ["Go", "on"], "id": 1}', "row 1 of .* a list"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_where(name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(name, content)
+
+
+def test_a_corpus_refuses_no_line(tmp_path):
+    path = tmp_path / "in.txt"
+    path.write_text("One\tline.\n\n***\nThree.\n")
+    found = read_corpus(path)
+    assert (found.texts, found.origins[1]) == (["One line.", "***", "Three."], f"line 3 of {path}")
+
+
+def test_files_with_other_columns_are_joined():
+    found = Listing.joined([read("a.csv", "id,text\nx,He left."), read("b.txt", "She came.")])
+    assert (found.texts, found.columns) == (["He left.", "She came."], {"id": ["x", ""]})
+
+
+COUNTED = [[word, f"{n},5"] for n, word in enumerate(WORDS)]
+VOCABULARIES = {
+    "a.txt": "\n".join(WORDS),
+    "curly.txt": "\r\n".join(WORDS).replace("'", "’").encode("cp1252"),
+    "a.csv": "\n".join(WORDS),
+    "header.csv": "\n".join(["Word", *WORDS]).replace("true", "TRUE"),
+    "counts.csv": delimited([["Our list"], ["WORD", "zipf"], *COUNTED], ";"),
+    "other.csv": delimited([["Wort", "zipf"], *COUNTED], ";"),
+    "counts.txt": delimited(COUNTED, "\t"),
+    "a.xlsx": workbook([["word"], *([True if w == "true" else w] for w in WORDS)]),
+    "a.jsonl": json_lines({"word": True if word == "true" else word} for word in WORDS),
+    "bare.jsonl": json_lines({"true": True, "null": None}.get(word, word) for word in WORDS),
+}
+
+
+@pytest.mark.parametrize("name", VOCABULARIES)
+def test_every_vocabulary_gives_the_same_words(name):
+    assert read(name, VOCABULARIES[name], parse_vocabulary).texts == WORDS
+
+
+@pytest.mark.parametrize(("name", "content"), [("a.txt", "word\ncat"), ("a.csv", "word,5\ncat,7")])
+def test_a_list_may_begin_with_the_word_word(name, content):
+    found = read(name, content, parse_vocabulary)
+    assert found.texts == ["word", "cat"]
+    assert "was read as a word, not a header" in found.warnings[0]
+
+
+def test_a_vocabulary_may_tell_apostrophes_apart():
+    assert read("a.txt", "don't\ndon’t\n“", parse_vocabulary).texts == ["don't", "don’t", "“"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("cat\n\ndog\nCat", "line 4, 'Cat', repeats line 1"), ("a\nb c", "line 2 .* not one word")],
+)
+def test_a_bad_vocabulary_is_named_by_its_lines(content, cause):
+    with pytest.raises(InputError, match=cause):
+        read("a.txt", content, parse_vocabulary)

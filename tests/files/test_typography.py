@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from contrasent.files.typography import tidied
+
+TIDY = {
+    "do n't stop .": "don't stop.",
+    "I ca n't , and he wo n't !": "I can't, and he won't!",
+    "DO N'T go ; they 're here , we 've won ?!": "DON'T go; they're here, we've won?!",
+    "John ’s gon na pay $ 5 ( 10 % ) .": "John's gonna pay $5 (10%).",
+    "It -LRB- too -RRB- fell .": "It (too) fell.",
+    "`` Go , '' he said .": '"Go," he said.',
+    '" Go , " he said , " now . "': '"Go," he said, "now."',
+    "The boys ' toys broke .": "The boys' toys broke.",
+    "He said ' no ' twice .": "He said 'no' twice.",
+    "‘It’s’ “so”, don\u00b4t\u200b co\u00adoperate": "'It's' \"so\", don't cooperate",
+}
+ORDINARY = [
+    "The letter 's' is .5 mm wide :) - isn't it ...",
+    "'Tis the '90s, rock 'n' roll.",
+    'He said "yes" and (a) left; 5% of $5.',
+    'She is 5 " tall.',
+    "Wait ... what?",
+    "I can not go to the U.S. now.",
+]
+
+
+@pytest.mark.parametrize(("typed", "tidy"), [*TIDY.items(), *zip(ORDINARY, ORDINARY, strict=True)])
+def test_a_text_is_tidied_to_the_ordinary_one(typed, tidy):
+    assert tidied(typed) == tidy
+    assert tidied(tidy) == tidy
+
+
+@given(st.text("ab1 n't\"’“.,()$%?", max_size=30))
+def test_no_letter_or_digit_is_lost(text):
+    assert list(filter(str.isalnum, tidied(text))) == list(filter(str.isalnum, text))
