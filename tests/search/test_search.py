@@ -10,8 +10,8 @@ from contrasent.core.errors import ModelError, TooLongError, UnavailableError
 from contrasent.core.materials import Materials
 from contrasent.core.sentence import Sentence
 from contrasent.schemas.specs import ScoreSpec
+from contrasent.search.asking import Models
 from contrasent.search.driver import step_all
-from contrasent.search.questions import Models
 from contrasent.worker.resources import Resources
 from contrasent.worker.runners.synthesize import SynthesizeRunner
 from contrasent.worker.slices import run_slice

@@ -6,7 +6,7 @@ import numpy as np
 
 from contrasent.core.errors import TooLongError
 from contrasent.search.acceptance import Acceptance, Trial
-from contrasent.search.questions import Asking
+from contrasent.search.asking import Asking
 from contrasent.search.search import Search, edited
 from contrasent.search.state import Move, SearchState
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from contrasent.core.sentence import Edit, EditKind, Sentence
+from contrasent.search.asking import Asking
 from contrasent.search.objectives.base import Objective
-from contrasent.search.questions import Asking
 from contrasent.search.scored import Scored
 from contrasent.search.state import Move, SearchState
 from contrasent.search.stopping import Stopping

@@ -5,7 +5,16 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from contrasent.core.errors import ContrasentError, UnavailableError
-from contrasent.search.questions import READING, Asking, Models, Question, Request
+from contrasent.search.asking import (
+    READING,
+    Asking,
+    Models,
+    Question,
+    Request,
+    cheapest,
+    joined,
+    regrouped,
+)
 
 
 class Run(Protocol):
@@ -26,14 +35,14 @@ def step_all(
     """
     steps = [run.step() for run in runs]
     seconds, readings = [0.0] * len(runs), [0] * len(runs)
-    asking: dict[int, Request] = {}
+    waiting: dict[int, Request] = {}
     failures: dict[int, Exception] = {}
 
     def tell(place: int, answer: Any) -> None:
         step = steps[place]
         try:
             is_error = isinstance(answer, ContrasentError)
-            asking[place] = step.throw(answer) if is_error else step.send(answer)
+            waiting[place] = step.throw(answer) if is_error else step.send(answer)
         except StopIteration:
             runs[place].charge(seconds[place], readings[place])
         except Exception as error:  # a plug-in's fault must not reach the other runs
@@ -41,11 +50,10 @@ def step_all(
 
     for place in range(len(runs)):
         tell(place, None)
-    while asking:
-        question = min((request.question for request in asking.values()), key=lambda q: q.cost)
-        places = [place for place, request in asking.items() if request.question == question]
+    while waiting:
+        question, places = cheapest(waiting)
         places = places if question.mixes_runs else places[:1]
-        groups = [asking.pop(place).items for place in places]
+        groups = [waiting.pop(place).items for place in places]
         started = clock()
         answers = _answer(question, groups, models)
         per_item = (clock() - started) / sum(map(len, groups))
@@ -59,11 +67,11 @@ def step_all(
 def _answer(question: Question, groups: Sequence[Sequence[Any]], models: Models) -> list[Any]:
     """Each group's answers, or its error. A refused batch is retried a group at a time."""
     try:
-        answers = iter(question.answer(models, [item for items in groups for item in items]))
+        answers = question.answer(models, joined(groups))
     except UnavailableError:
         raise
     except ContrasentError as error:
         if len(groups) == 1:
             return [error]
         return [_answer(question, [items], models)[0] for items in groups]
-    return [[next(answers) for _ in items] for items in groups]
+    return regrouped(answers, groups)

@@ -7,7 +7,8 @@ from itertools import chain
 
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordlist import word_counts
-from contrasent.search.questions import Asking, ask_surprisals
+from contrasent.search.asking import Asking
+from contrasent.search.questions import ask_surprisals
 from contrasent.search.scored import Scored, beats
 
 # All in nats. Loss alone lets slips of grammar through, since a mean hides one bad word. But the
@@ -66,8 +67,8 @@ class Fluency:
 
 def _overspent(rated: Scored, ceiling: float) -> float:
     words = len(rated.surprisals)
-    way = min(1, words / len(rated.sentence))
-    allowance = ceiling * words + _HEAD_START * (1 - way) - _CLOSING / 2 * way
+    share = min(1, words / len(rated.sentence))
+    allowance = ceiling * words + _HEAD_START * (1 - share) - _CLOSING / 2 * share
     return max(0, sum(rated.surprisals) - allowance)
 
 

@@ -10,7 +10,7 @@ from contrasent.core.errors import ContrasentError, InputError, one_line
 from contrasent.core.lexicon import Lexicon
 from contrasent.core.maps import ResponseMap
 from contrasent.core.sentence import Sentence
-from contrasent.search.questions import Asking
+from contrasent.search.asking import Asking
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ def build(
 ) -> T:
     """The part with this name. `options` holds every plug-in's, by name."""
     cls = parts.load(role, name)
-    if base not in getattr(cls, "__mro__", ()):
+    if base not in (inspect.getmro(cls) if inspect.isclass(cls) else ()):
         raise InputError(f"the {role} {name!r} must subclass its base class in contrasent.plugins")
     try:
         arguments = inspect.signature(cls).bind(context, **options.get(name, {}))

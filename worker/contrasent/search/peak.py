@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from contrasent.search.asking import Asking
 from contrasent.search.part import Context
-from contrasent.search.questions import Asking, ask_next_words
+from contrasent.search.questions import ask_next_words
 from contrasent.search.scored import NEAR_TIE, Scored
 
-_WORDS_PER_MODEL = 5
+WORDS_PER_MODEL = 5
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,6 @@ def top_words(scored: Scored, context: Context) -> Asking[TopWords | None]:
         return None
     position = int(np.argmax(np.array(scored.positions) >= max(scored.positions) - NEAR_TIE))
     (probabilities,) = yield from ask_next_words([scored.sentence.prefixes()[position]])
-    top = np.unique(np.argsort(-probabilities, kind="stable")[:, :_WORDS_PER_MODEL])
+    top = np.unique(np.argsort(-probabilities, kind="stable")[:, :WORDS_PER_MODEL])
     words = tuple(context.words[i] for i in top)
     return TopWords(position, words, tuple(map(tuple, probabilities[:, top].tolist())))

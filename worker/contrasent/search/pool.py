@@ -8,9 +8,9 @@ import numpy as np
 
 from contrasent.core.limits import MAX_OFFERS, MAX_SENTENCE_WORDS
 from contrasent.core.sentence import EDIT_KINDS, Edit, Sentence
+from contrasent.search.asking import Asking
 from contrasent.search.constraints import NoRepeats, Rule
 from contrasent.search.part import answered
-from contrasent.search.questions import Asking
 from contrasent.search.samplers.base import Sampler
 
 
@@ -30,7 +30,7 @@ class Pool:
 
     def draw(self, sentence: Sentence, rng: np.random.Generator) -> Asking[list[Edit]]:
         """At a random position: K replacements, K insertions and the deletion, as rules allow."""
-        if not (by_width := self.openings(sentence)):
+        if not (by_width := self._openings(sentence)):
             return []
         places = by_width[rng.integers(len(by_width)) if len(by_width) > 1 else 0]
         pool: list[Edit] = []
@@ -38,15 +38,8 @@ class Pool:
             pool += yield from self.fill(sentence, blank, rng)
         return pool
 
-    def openings(self, sentence: Sentence) -> list[list[list[Edit]]]:
-        """The edits in scope, still without words, by width and position. No list is empty."""
-        by_width = (
-            [found for at in range(len(sentence)) if (found := self.blanks(sentence, at, width))]
-            for width in self.sampler.widths
-        )
-        return [places for places in by_width if places]
-
     def blanks(self, sentence: Sentence, position: int, width: int) -> list[Edit]:
+        """The edits in scope at this position, still without words."""
         edits = (Edit(kind, position, width=width) for kind in EDIT_KINDS)
         return [e for e in edits if all(rule.allows(sentence, e) for rule in self.scope)]
 
@@ -58,6 +51,14 @@ class Pool:
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
         in_scope = all(rule.allows(sentence, edit) for rule in self.scope)
         return in_scope and self._words_pass(sentence, edit)
+
+    def _openings(self, sentence: Sentence) -> list[list[list[Edit]]]:
+        """All the blanks, by width and position. No list is empty."""
+        by_width = (
+            [found for at in range(len(sentence)) if (found := self.blanks(sentence, at, width))]
+            for width in self.sampler.widths
+        )
+        return [places for places in by_width if places]
 
     def _words_pass(self, sentence: Sentence, edit: Edit) -> bool:
         return all(rule.allows(sentence, edit) for rule in (self.repeats, *self.rules))

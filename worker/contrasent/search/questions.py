@@ -1,65 +1,29 @@
-"""What a run can ask of the models. It yields a request, and the driver sends the answers."""
+"""What a run can ask of the cohort, the proposer and the judge."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from contrasent.core.errors import InputError
-from contrasent.core.maps import ResponseMap, Values
+from contrasent.core.maps import Values
 from contrasent.core.protocols import Scorer
 from contrasent.core.readouts import WordReadout
 from contrasent.core.sentence import Gap, Sentence
-from contrasent.core.vocabulary import Vocabulary
-
-T = TypeVar("T")
-
-FanOut = Callable[[Callable[[Scorer], Any], Sequence[Scorer]], Iterable[Any]]
-
-Members = tuple[int, ...] | None  # places in the cohort, or all of it
-
-READING = 2  # the cost of a question that has the whole cohort read each item
-
-
-@dataclass(frozen=True)
-class Models:
-    """A job's models in their roles. `fan_out` is a `map`; a concurrent one asks all at once."""
-
-    cohort: Sequence[Scorer]
-    vocabulary: Vocabulary | None
-    proposer: Scorer | None = None
-    judge: Scorer | None = None
-    maps: Sequence[ResponseMap] = ()
-    fan_out: FanOut = map
-
-    def members(self, among: Members) -> Sequence[Scorer]:
-        return self.cohort if among is None else [self.cohort[place] for place in among]
-
-
-class Question(ABC):
-    """Runs that ask equal questions have their items answered in one batch, if it `mixes_runs`."""
-
-    cost: ClassVar[int]  # cheap questions go first, so that more runs join the dear ones
-    mixes_runs: ClassVar[bool] = True
-
-    @abstractmethod
-    def answer(self, models: Models, items: Sequence[Any]) -> Sequence[Any]:
-        """One answer for each item."""
-
-
-@dataclass(frozen=True)
-class Request:
-    question: Question
-    items: Sequence[Any]
-
-
-Asking = Generator[Request, Any, T]
+from contrasent.search.asking import (
+    CHECKING,
+    HELPING,
+    READING,
+    Asking,
+    Members,
+    Models,
+    Question,
+    ask,
+)
 
 
 def ask_next_words(prefixes: Sequence[str]) -> Asking[list[Values]]:
-    """For each prefix, the cohort's probabilities: (models, words). It may be empty."""
+    """For each prefix, the cohort's probabilities: (models, words). A prefix may be empty."""
     return (yield from ask(_NextWords(), prefixes))
 
 
@@ -105,14 +69,9 @@ def ask_warnings(sentence: Sentence) -> Asking[list[str]]:
     return list(warnings)
 
 
-def ask(question: Question, items: Sequence[Any]) -> Asking[list[Any]]:
-    answers: list[Any] = (yield Request(question, items)) if items else []
-    return answers
-
-
 @dataclass(frozen=True)
 class _Warnings(Question):
-    cost: ClassVar[int] = 0
+    cost = CHECKING
 
     def answer(self, models: Models, items: Sequence[Sentence]) -> list[list[str]]:
         by_model = models.fan_out(
@@ -125,10 +84,10 @@ class _Warnings(Question):
 class _Proposals(Question):
     count: int
     masks: int
-    cost: ClassVar[int] = 1
+    cost = HELPING
     # Rounding depends on a batch's shape and could swap two words' ranks, which would make a run
     # depend on the other runs in its batch.
-    mixes_runs: ClassVar[bool] = False
+    mixes_runs = False
 
     def answer(self, models: Models, items: Sequence[Gap]) -> list[list[str]]:
         if models.proposer is None:
@@ -138,7 +97,7 @@ class _Proposals(Question):
 
 @dataclass(frozen=True)
 class _Surprisals(Question):
-    cost: ClassVar[int] = 1
+    cost = HELPING
 
     def answer(self, models: Models, items: Sequence[Sentence]) -> list[tuple[float, ...]]:
         if models.judge is None:
@@ -150,7 +109,7 @@ class _Surprisals(Question):
 class _NextWords(Question):
     tolerance: float = 0
     among: Members = None
-    cost: ClassVar[int] = READING
+    cost = READING
 
     def answer(self, models: Models, items: Sequence[str]) -> list[Values]:
         vocabulary = models.vocabulary
@@ -168,7 +127,7 @@ class _NextWords(Question):
 class _LogProbs(Question):
     readout: WordReadout
     among: Members
-    cost: ClassVar[int] = READING
+    cost = READING
 
     def answer(self, models: Models, items: Sequence[Sentence]) -> list[tuple[list[float], ...]]:
         distinct = list(dict.fromkeys(items))
@@ -182,7 +141,7 @@ class _LogProbs(Question):
 
 @dataclass(frozen=True)
 class _Responses(Question):
-    cost: ClassVar[int] = READING
+    cost = READING
 
     def answer(self, models: Models, items: Sequence[Sentence]) -> list[list[Values]]:
         if not models.maps:

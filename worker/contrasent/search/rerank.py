@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from contrasent.core.errors import TooLongError
-from contrasent.search.questions import Asking, ask_losses
+from contrasent.search.asking import Asking
+from contrasent.search.questions import ask_losses
 from contrasent.search.scored import Scored, ranked_in
 
 
@@ -14,7 +15,7 @@ class Judged:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Reranking:
     """`ranked` has the most coherent first. It holds the seed only if nothing scored higher."""
 
     initial_loss: float
@@ -22,7 +23,7 @@ class Verdict:
     too_long: tuple[str, ...]
 
 
-def rerank(seed: Scored, shortlist: tuple[Scored, ...]) -> Asking[Verdict]:
+def rerank(seed: Scored, shortlist: tuple[Scored, ...]) -> Asking[Reranking]:
     (initial_loss,) = yield from ask_losses([seed.sentence])
     ranked: tuple[Judged, ...] = ()
     too_long = []
@@ -33,4 +34,4 @@ def rerank(seed: Scored, shortlist: tuple[Scored, ...]) -> Asking[Verdict]:
             too_long.append(finalist.sentence.text)
         else:
             ranked = ranked_in(ranked, Judged(finalist, loss), lambda judged: -judged.loss)
-    return Verdict(initial_loss, ranked or (Judged(seed, initial_loss),), tuple(too_long))
+    return Reranking(initial_loss, ranked or (Judged(seed, initial_loss),), tuple(too_long))

@@ -47,11 +47,11 @@ def beats(later: float, earlier: float) -> bool:
     return bool(later > earlier + NEAR_TIE)
 
 
-def ranked_in(ranked: Sequence[T], item: T, value: Callable[[T], float]) -> tuple[T, ...]:
+def ranked_in(items: Sequence[T], item: T, value: Callable[[T], float]) -> tuple[T, ...]:
     """The items, highest value first, with this one ahead of the first that it beats."""
-    beaten = (place for place, other in enumerate(ranked) if beats(value(item), value(other)))
-    place = next(beaten, len(ranked))
-    return (*ranked[:place], item, *ranked[place:])
+    beaten = (place for place, other in enumerate(items) if beats(value(item), value(other)))
+    place = next(beaten, len(items))
+    return (*items[:place], item, *items[place:])
 
 
 def ranked(items: Sequence[T], value: Callable[[T], float]) -> list[T]:

@@ -5,10 +5,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
 from contrasent.core.sentence import Edit, Sentence
+from contrasent.search.asking import Asking
 from contrasent.search.fluency import Fluency
 from contrasent.search.objectives.base import Objective
 from contrasent.search.pool import Pool
-from contrasent.search.questions import Asking, ask_warnings
+from contrasent.search.questions import ask_warnings
 from contrasent.search.scored import Scored
 from contrasent.search.state import SearchState
 

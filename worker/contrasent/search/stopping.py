@@ -7,7 +7,7 @@ from contrasent.search.state import SearchState
 
 # Such iterations are no evaluations, and may take no time, so only patience would end them.
 _EMPTY_POOLS = 1000
-_MOST_KEPT_BACK = 0.6
+_MOST_KEPT_BACK = 0.6  # for confirmations: a share of the time that is left after the seed's score
 _SCREENED_PER_EXACT = 25  # prefixes: a guess at the pace, until there is one to go by
 
 

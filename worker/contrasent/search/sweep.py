@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contrasent.core.sentence import Edit
-from contrasent.search.questions import Asking
+from contrasent.search.asking import Asking
 from contrasent.search.scored import Scored, ranked
 from contrasent.search.search import Search, edited
 from contrasent.search.state import SearchState
@@ -24,6 +24,8 @@ from contrasent.search.together import together
 
 # At each position, for each place in the beam: the candidates judged, and the most that are scored.
 _JUDGED, _SCORED = 18, 8
+# Where few are scored, the beam narrows to one place for so many of them.
+_FEWEST_SCORED = 4
 # What a nat of the judge's surprisal costs a draft, in SDs of its rivals' newest values.
 _PRICE, _PRICE_OVER_CEILING = 0.1, 0.5
 # A whole sweep without an evaluation counts as this many empty pools.
@@ -34,11 +36,16 @@ class _Candidate(NamedTuple):
     draft: Scored
     parent: Scored
 
+    @property
+    def is_new(self) -> bool:
+        """Otherwise it is a draft of the beam, left as it was."""
+        return self.draft.trail != self.parent.trail
+
 
 Merit = Callable[[Scored], float]
 
 
-def _total(draft: Scored) -> float:
+def total(draft: Scored) -> float:
     return sum(draft.positions) if draft.positions else draft.score
 
 
@@ -52,7 +59,7 @@ class Sweep(Search):
 
     width: int
     every_width: bool = False
-    merits: Sequence[Merit] = (_total,)
+    merits: Sequence[Merit] = (total,)
     staggered: bool = False
 
     def iterate(self, state: SearchState, evaluations_left: float) -> Asking[SearchState]:
@@ -66,11 +73,11 @@ class Sweep(Search):
 
         kept = [_Candidate(draft, draft) for draft in state.beam]
         offers = quota * _JUDGED // _SCORED + _SCORED
-        new = (yield from self._propose(state, offers, rng)) if quota else []
-        # With so few to score, a draft that broke would seldom be mended.
-        passed = yield from self._judge(kept + new, None if quota < _SCORED else words, state)
-        new = [candidate for candidate in passed if candidate.draft.trail != candidate.parent.trail]
-        chosen = passed[: len(passed) - len(new) + quota]
+        proposed = (yield from self._propose(state, offers, rng)) if quota else []
+        # With so few to score, a draft that broke would seldom be mended, so it is judged whole.
+        passed = yield from self._judge(kept + proposed, None if quota < _SCORED else words, state)
+        new = [candidate for candidate in passed if candidate.is_new]
+        chosen = [candidate for candidate in passed if not candidate.is_new] + new[:quota]
         drafts = _present((yield from together(self.scored(*c, words) for c in chosen)))
 
         idle = math.ceil(_EMPTY_SWEEP / len(state.current.sentence))
@@ -80,7 +87,8 @@ class Sweep(Search):
             evaluations=state.evaluations + min(quota, len(new)),
             empty_pools=0 if new else state.empty_pools + idle,
         )
-        return (yield from self._advance(state, drafts, min(self.width, math.ceil(quota / 4) or 1)))
+        width = min(self.width, math.ceil(quota / _FEWEST_SCORED) or 1)
+        return (yield from self._advance(state, drafts, width))
 
     def wrap_up(self, state: SearchState) -> Asking[SearchState]:
         if state.beam and state.sound:
@@ -144,13 +152,15 @@ class Sweep(Search):
         """The finished drafts are noted, and the best of the others go on."""
         words = state.cursor + 1
         going = self._by_merit([draft for draft in drafts if len(draft.sentence) > words])
-        beginnings: dict[tuple[str, ...], Scored] = {}
+        by_beginning: dict[tuple[str, ...], Scored] = {}
         for draft in going:
-            beginnings.setdefault(draft.sentence.words[:words], draft)
-        beam = list(beginnings.values())[:width]
+            by_beginning.setdefault(draft.sentence.words[:words], draft)
+        distinct = list(by_beginning.values())
+        beam = distinct[:width]
 
+        # Some are judged as whole sentences, to find the next sound draft and any early ending.
         whole = [*going[: width + 2], *(draft for draft in going if _same(draft, state.sound))]
-        whole += self._cut_short(list(beginnings.values())[: 2 * width], words)
+        whole += self._cut_short(distinct[: 2 * width], words)
         judged = yield from self._judge([_Candidate(draft, draft) for draft in whole], None, state)
         fluent = [candidate.draft for candidate in judged]
         finished = [draft for draft in drafts if len(draft.sentence) <= words]

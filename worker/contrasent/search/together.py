@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from contrasent.core.errors import LengthError
-from contrasent.search.questions import Asking, Question, Request
+from contrasent.search.asking import Asking, Question, Request, cheapest, joined, regrouped
 
 T = TypeVar("T")
+
+_UNFIT = object()  # stands for the answer about a text whose length did not suit
 
 
 def together(askings: Iterable[Asking[T]]) -> Asking[list[T | None]]:
@@ -16,37 +18,34 @@ def together(askings: Iterable[Asking[T]]) -> Asking[list[T | None]]:
     """
     steps = list(askings)
     results: list[T | None] = [None] * len(steps)
-    asking: dict[int, Request] = {}
+    waiting: dict[int, Request] = {}
 
     def tell(place: int, answer: Any) -> None:
         try:
             if answer is not _UNFIT:
-                asking[place] = steps[place].send(answer)
+                waiting[place] = steps[place].send(answer)
         except StopIteration as stop:
             results[place] = stop.value
 
     for place in range(len(steps)):
         tell(place, None)
-    while asking:
-        question = min((request.question for request in asking.values()), key=lambda q: q.cost)
-        places = [place for place, request in asking.items() if request.question == question]
-        answers = yield from _answers(question, [asking.pop(place).items for place in places])
+    while waiting:
+        question, places = cheapest(waiting)
+        answers = yield from _answers(question, [waiting.pop(place).items for place in places])
         for place, answer in zip(places, answers, strict=True):
             tell(place, answer)
     return results
 
 
-_UNFIT = object()
-
-
 def _answers(question: Question, groups: Sequence[Sequence[Any]]) -> Asking[list[Any]]:
+    """Each group's answers. A refused batch is halved, until the unfit groups stand alone."""
     try:
-        answers = iter((yield Request(question, [item for items in groups for item in items])))
+        answers = yield Request(question, joined(groups))
     except LengthError:
         if len(groups) == 1:
             return [_UNFIT]
     else:
-        return [[next(answers) for _ in items] for items in groups]
+        return regrouped(answers, groups)
     half = len(groups) // 2
     first = yield from _answers(question, groups[:half])
     return first + (yield from _answers(question, groups[half:]))

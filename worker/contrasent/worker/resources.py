@@ -13,7 +13,7 @@ from contrasent.files.materials import MaterialReader
 from contrasent.schemas.results import Provenance
 from contrasent.schemas.slices import Assignment
 from contrasent.schemas.specs import JobSpec
-from contrasent.search.questions import FanOut, Models
+from contrasent.search.asking import FanOut, Models
 
 
 def _no_files(hash: str) -> bytes:

@@ -8,8 +8,9 @@ from contrasent.core.aims import Aim
 from contrasent.core.dreaming import Offer
 from contrasent.core.sentence import Gap
 from contrasent.search.aiming.questions import ask_promise
+from contrasent.search.asking import Asking
 from contrasent.search.part import Context
-from contrasent.search.questions import Asking, ask_proposer
+from contrasent.search.questions import ask_proposer
 from contrasent.search.samplers.base import Sampler
 
 _WORDS = 400

@@ -3,9 +3,9 @@
 from contrasent.core.aims import Aim, score_of
 from contrasent.core.sentence import Sentence
 from contrasent.search.aiming.questions import ask_terms
+from contrasent.search.asking import Asking
 from contrasent.search.objectives.base import SentenceObjective
 from contrasent.search.part import Context
-from contrasent.search.questions import Asking
 
 
 class AimObjective(SentenceObjective):

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from contrasent.core.aims import Aim
 from contrasent.core.dreaming import Offer, Stride, Waypoint
-from contrasent.search.questions import READING, Asking, Models, Question, ask
+from contrasent.search.asking import READING, Asking, Models, Question, ask
 
 
 def ask_terms(aim: Aim, text: str) -> Asking[list[float]]:
@@ -28,26 +27,21 @@ def ask_ascent(aim: Aim, stride: Stride) -> Asking[Waypoint]:
 @dataclass(frozen=True)
 class _Aimed(Question):
     aim: Aim
+    cost = READING
     # States run to the hundreds, so their rounding, which depends on the batch, exceeds a near-tie.
-    mixes_runs: ClassVar[bool] = False
+    mixes_runs = False
 
 
 class _Terms(_Aimed):
-    cost: ClassVar[int] = READING
-
     def answer(self, models: Models, items: Sequence[str]) -> list[list[float]]:
         return models.cohort[0].dreamer().measure(self.aim, items)
 
 
 class _Promise(_Aimed):
-    cost: ClassVar[int] = READING
-
     def answer(self, models: Models, items: Sequence[Offer]) -> list[list[float]]:
         return models.cohort[0].dreamer().promise(self.aim, items)
 
 
 class _Ascent(_Aimed):
-    cost: ClassVar[int] = READING
-
     def answer(self, models: Models, items: Sequence[Stride]) -> list[Waypoint]:
         return [models.cohort[0].dreamer().ascend(self.aim, stride) for stride in items]

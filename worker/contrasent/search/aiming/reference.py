@@ -15,8 +15,9 @@ import numpy as np
 
 from contrasent.core.sentence import CLOSING_MARKS, Gap, bare
 from contrasent.search.aiming.phrasebook import EDGE, Phrase, Phrasebook, ended, in_general, tokens
+from contrasent.search.asking import Asking
 from contrasent.search.part import Context
-from contrasent.search.questions import Asking, ask_proposer
+from contrasent.search.questions import ask_proposer
 from contrasent.search.samplers.base import Sampler
 from contrasent.search.together import together
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from contrasent.core.sentence import Edit, Sentence, capitalised, outer_marks
 from contrasent.core.wordlist import usual_case
+from contrasent.search.asking import Asking
 from contrasent.search.constraints import Rule
 from contrasent.search.pool import Pool
-from contrasent.search.questions import Asking
 
 _SENTENCE_END = re.compile(r"[.!?]\W*$")
 

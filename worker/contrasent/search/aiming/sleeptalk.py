@@ -6,7 +6,7 @@ from contrasent.core.aims import Aim
 from contrasent.core.dreaming import Embeddings, Stride, Waypoint
 from contrasent.core.errors import LengthError
 from contrasent.search.aiming.questions import ask_ascent, ask_terms
-from contrasent.search.questions import Asking
+from contrasent.search.asking import Asking
 
 _STRIDE = 10  # steps between checkpoints, at most
 

@@ -6,8 +6,9 @@ from abc import ABC, abstractmethod
 from contrasent.core.errors import ModelError
 from contrasent.core.maps import Values
 from contrasent.core.sentence import Sentence
+from contrasent.search.asking import Asking
 from contrasent.search.part import Part, answered
-from contrasent.search.questions import Asking, ask_screened
+from contrasent.search.questions import ask_screened
 from contrasent.search.scored import Scored
 
 

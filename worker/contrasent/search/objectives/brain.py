@@ -4,10 +4,11 @@ import numpy as np
 
 from contrasent.core.maps import Values
 from contrasent.core.sentence import Sentence
+from contrasent.search.asking import Asking
 from contrasent.search.objectives.base import SentenceObjective
 from contrasent.search.objectives.distances import cosine_distance, mean_pairwise, rms_distance
 from contrasent.search.part import Context
-from contrasent.search.questions import Asking, ask_responses
+from contrasent.search.questions import ask_responses
 
 
 class BrainCosine(SentenceObjective):

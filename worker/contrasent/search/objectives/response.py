@@ -3,8 +3,9 @@
 import numpy as np
 
 from contrasent.core.sentence import Sentence
+from contrasent.search.asking import Asking
 from contrasent.search.objectives.base import SentenceObjective
-from contrasent.search.questions import Asking, ask_responses
+from contrasent.search.questions import ask_responses
 
 
 class Drive(SentenceObjective):

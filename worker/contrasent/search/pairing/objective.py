@@ -5,9 +5,10 @@ from functools import partial
 
 from contrasent.core.readouts import WordReadout
 from contrasent.core.sentence import Sentence, bare
+from contrasent.search.asking import Asking
 from contrasent.search.objectives.base import Objective
 from contrasent.search.part import Context
-from contrasent.search.questions import Asking, ask_log_probs
+from contrasent.search.questions import ask_log_probs
 from contrasent.search.scored import Scored
 
 # In nats. A sum over a sentence is rounded otherwise in another batch, by up to 2e-4.

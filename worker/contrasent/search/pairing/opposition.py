@@ -36,9 +36,9 @@ def opposed_pairs(log_probs: Values, lengths: NDArray[np.intp], top: int) -> lis
     for _ in range(top):
         for models, chooser in choosers.items():
             if (best := next(chooser, None)) is not None:
-                margin, *places = best
-                free[places] = False
-                found.append(Opposed(margin, models, (best[1], best[2])))
+                margin, first, second = best
+                free[[first, second]] = False
+                found.append(Opposed(margin, models, (first, second)))
     return sorted(found, key=lambda pair: -round(pair.margin, _DECIMALS))
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from contrasent.core.maps import Values
+from contrasent.search.asking import Asking
 from contrasent.search.part import Context
-from contrasent.search.questions import Asking, ask_screened
+from contrasent.search.questions import ask_screened
 from contrasent.search.samplers.mixed import MixedSampler
 
 _CONTRAST = 1.5  # the power of the ratio between the two models' probabilities

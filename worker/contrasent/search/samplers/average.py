@@ -6,7 +6,8 @@ import numpy as np
 
 from contrasent.core.maps import Values
 from contrasent.core.sentence import Gap
-from contrasent.search.questions import Asking, ask_screened
+from contrasent.search.asking import Asking
+from contrasent.search.questions import ask_screened
 from contrasent.search.samplers.base import Sampler
 
 

@@ -7,14 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from contrasent.core.sentence import Gap
+from contrasent.search.asking import Asking
 from contrasent.search.part import Part
-from contrasent.search.questions import Asking
 
 
 class Sampler(Part, ABC):
-    widths: ClassVar[tuple[int, ...]] = (
-        1,
-    )  # how many words an edit spans; each iteration draws one
+    # How many words an edit spans. Each iteration draws one of these.
+    widths: ClassVar[tuple[int, ...]] = (1,)
 
     @abstractmethod
     def sample(

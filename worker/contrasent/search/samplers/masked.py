@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from contrasent.core.sentence import Gap
-from contrasent.search.questions import Asking, ask_proposer
+from contrasent.search.asking import Asking
+from contrasent.search.questions import ask_proposer
 from contrasent.search.samplers.base import Sampler
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from contrasent.core.limits import MAX_OFFERS
 from contrasent.core.sentence import Gap
-from contrasent.search.questions import Asking
+from contrasent.search.asking import Asking
 from contrasent.search.samplers.masked import MaskedSampler
 
 

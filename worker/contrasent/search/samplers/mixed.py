@@ -6,7 +6,8 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from contrasent.core.sentence import Gap
-from contrasent.search.questions import Asking, ask_proposer
+from contrasent.search.asking import Asking
+from contrasent.search.questions import ask_proposer
 from contrasent.search.samplers.average import AverageSampler
 
 

@@ -8,10 +8,11 @@ from contrasent.schemas.aimed_specs import ExciteSpec
 from contrasent.schemas.slices import AssignedRun
 from contrasent.search.aiming.objective import AimObjective
 from contrasent.search.part import Context
-from contrasent.worker.runners.mine import TOO_LONG, CorpusRunner
+from contrasent.worker.runners.corpus import TOO_LONG
+from contrasent.worker.runners.mine import MiningRunner
 
 
-def excite_runner(spec: ExciteSpec, run: AssignedRun, materials: Materials) -> CorpusRunner:
+def excite_runner(spec: ExciteSpec, run: AssignedRun, materials: Materials) -> MiningRunner:
     neuron = spec.neuron(spec.layer, spec.unit)
     context = Context(Sentence.parse(run.input.sentence))
     unfit = TOO_LONG
@@ -21,4 +22,4 @@ def excite_runner(spec: ExciteSpec, run: AssignedRun, materials: Materials) -> C
             f"position {position} needs from {needed} pieces to as many as the model takes; "
             "choose another position, or none"
         )
-    return CorpusRunner(run, spec.top, context, partial(AimObjective, aim=neuron), unfit=unfit)
+    return MiningRunner(run, spec.top, context, partial(AimObjective, aim=neuron), unfit=unfit)

@@ -1,7 +1,6 @@
 """The method fluent of `dream` and `restyle`: the usual sweep, with an aim as its objective."""
 
 from dataclasses import replace
-from typing import Any
 
 from contrasent.core.limits import MAX_OFFERS
 from contrasent.core.materials import Materials
@@ -16,10 +15,11 @@ from contrasent.search.aiming.phrasebook import phrasebook_of
 from contrasent.search.aiming.questions import ask_terms
 from contrasent.search.aiming.reference import ReferenceSampler
 from contrasent.search.aiming.rewording import KeepsMarks, RewordingPool
+from contrasent.search.asking import Asking
 from contrasent.search.constraints import AnyRepeats, WholeWords
+from contrasent.search.fluency import MISFIT
 from contrasent.search.part import Context
 from contrasent.search.pool import Pool
-from contrasent.search.questions import Asking
 from contrasent.search.state import SearchState
 from contrasent.worker.runners.outcome import Ending
 from contrasent.worker.runners.pursuit import Findings, Pursuit
@@ -38,14 +38,22 @@ class _FluentRunner(SearchRunner):
         pursuit: Pursuit,
         settings: SearchSettings,
         pool: Pool,
-        **options: Any,
+        misfit: float = MISFIT,
+        every_width: bool = False,
     ) -> None:
-        """`options` are those of `search_for`."""
         self._pursuit = pursuit
         self._findings = Findings()
         judged = "judge" in spec.helpers()
         objective = AimObjective(pool.sampler.context, pursuit.aim)
-        search = search_for(settings, objective, pool, run.input.repeat, judged, **options)
+        search = search_for(
+            settings,
+            objective,
+            pool,
+            run.input.repeat,
+            judged,
+            misfit=misfit,
+            every_width=every_width,
+        )
         super().__init__(run, pursuit.index, settings, search, judged, exact=True)
 
     def _result(self, state: SearchState) -> SynthesisResult:

@@ -1,22 +1,24 @@
 """The job kind `mine`: screen a whole corpus, and score its leaders exactly."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 
 from contrasent.core.materials import Materials
 from contrasent.core.sentence import Sentence
-from contrasent.schemas.corpus import CorpusSummary, Reject
+from contrasent.schemas.corpus import CorpusSummary
 from contrasent.schemas.mining import MiningCheckpoint, Queue
-from contrasent.schemas.results import Peak, Ranking, ScoreResult
+from contrasent.schemas.results import Ranking, ScoreResult
 from contrasent.schemas.slices import AssignedRun, RunReport
 from contrasent.schemas.specs import MineSpec
+from contrasent.search.asking import Asking
 from contrasent.search.objectives.base import Objective, SentenceObjective
 from contrasent.search.part import Context
 from contrasent.search.peak import top_words
-from contrasent.search.questions import Asking, ask_warnings
+from contrasent.search.questions import ask_warnings
 from contrasent.search.scored import NEAR_TIE, Scored, beats
-from contrasent.search.together import together
+from contrasent.worker.runners.corpus import TOO_LONG, read_batch
+from contrasent.worker.runners.outcome import ALMOST_DONE, score_result
 from contrasent.worker.runners.wiring import context_for, objective_for
 
 _BATCH, _EXACT_BATCH = 32, 4  # sentences a step
@@ -24,18 +26,16 @@ _SAFETY = 2  # an error not yet seen is taken to be at most this many times the 
 # So that a job under way has something to show, a lead is confirmed once in so many sentences.
 _SCREENED_PER_EARLY_LEAD = 256
 _EXACT_COST = 30  # in screened scores
-_ALMOST_DONE = 0.999
-TOO_LONG = "it has more pieces than a model has positions; shorten it"
 
 Reading = tuple[Scored, list[str]]  # with the models' warnings
 
 
-def mine_runner(spec: MineSpec, run: AssignedRun, materials: Materials) -> "CorpusRunner":
+def mine_runner(spec: MineSpec, run: AssignedRun, materials: Materials) -> "MiningRunner":
     context = context_for(spec, spec, run.input.sentence, materials)
-    return CorpusRunner(run, spec.top, context, partial(objective_for, spec), spec.screening)
+    return MiningRunner(run, spec.top, context, partial(objective_for, spec), spec.screening)
 
 
-class CorpusRunner:
+class MiningRunner:
     def __init__(
         self,
         run: AssignedRun,
@@ -123,11 +123,8 @@ class CorpusRunner:
     def _read(
         self, places: list[int], tolerance: float
     ) -> Asking[tuple[dict[int, Reading], CorpusSummary]]:
-        """Those that the models can read, and the summary with the others left out."""
-        readings = yield from together(self._read_one(place, tolerance) for place in places)
-        read = {place: one for place, one in zip(places, readings, strict=True) if one}
-        rejects = [Reject(index=place, reason=self._unfit) for place in places if place not in read]
-        return read, self._corpus.rejecting(rejects)
+        read_one = partial(self._read_one, tolerance=tolerance)
+        return read_batch(places, read_one, self._corpus, self._unfit)
 
     def _read_one(self, place: int, tolerance: float) -> Asking[Reading]:
         sentence = Sentence.parse(self._run.excerpt[place])
@@ -142,14 +139,7 @@ class CorpusRunner:
             rank = _rank(leaders, scored.score, place)
             if rank < self._top:
                 peak = yield from top_words(scored, self._context)
-                result = ScoreResult(
-                    index=place,
-                    sentence=self._run.excerpt[place],
-                    score=scored.score,
-                    positions=list(scored.positions),
-                    warnings=warnings,
-                    peak=None if peak is None else Peak(**asdict(peak)),
-                )
+                result = score_result(place, self._run.excerpt[place], scored, warnings, peak)
                 leaders = [*leaders[:rank], result, *leaders[rank:]][: self._top]
         return leaders
 
@@ -158,7 +148,7 @@ class CorpusRunner:
         size = corpus.screened + len(self._queue.unscreened)
         wanted = min(self._top, size) if self._tolerance else 0
         done = corpus.screened + _EXACT_COST * min(corpus.confirmed, wanted)
-        return min(_ALMOST_DONE, done / (size + _EXACT_COST * wanted))
+        return min(ALMOST_DONE, done / (size + _EXACT_COST * wanted))
 
 
 def _rank(leaders: list[ScoreResult], score: float, place: int) -> int:

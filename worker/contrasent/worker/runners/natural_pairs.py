@@ -4,15 +4,14 @@ import numpy as np
 
 from contrasent.core.materials import Materials
 from contrasent.core.sentence import Sentence
-from contrasent.schemas.corpus import Reject
 from contrasent.schemas.mining import PairingCheckpoint, Queue, packed, unpacked
 from contrasent.schemas.probability_specs import NaturalPairsSpec
 from contrasent.schemas.results import Opposition, Pairing
 from contrasent.schemas.slices import AssignedRun, RunReport
+from contrasent.search.asking import Asking
 from contrasent.search.pairing.opposition import opposed_pairs
-from contrasent.search.questions import Asking, ask_log_probs, ask_warnings
-from contrasent.search.together import together
-from contrasent.worker.runners.mine import TOO_LONG
+from contrasent.search.questions import ask_log_probs, ask_warnings
+from contrasent.worker.runners.corpus import read_batch
 
 _BATCH, _BATCH_OF_CHAINS = 16, 2  # sentences a step
 
@@ -22,18 +21,15 @@ class NaturalPairsRunner:
         self._spec, self._run = spec, run
         self._batch = _BATCH_OF_CHAINS if spec.readout == "chain" else _BATCH
         checkpoint = PairingCheckpoint.model_validate(run.checkpoint)
-        self._queue, self._found = Queue(checkpoint.queue), checkpoint.found
+        self._queue, self._corpus = Queue(checkpoint.queue), checkpoint.found.corpus
         self._warnings = checkpoint.warnings
+        # A row for each sentence: its place, its length, and each model's log-probability.
         self._read = unpacked(checkpoint.read).reshape(-1, 2 + len(spec.models))
 
     def step(self) -> Asking[None]:
         places = self._queue.unscreened[: self._batch]
-        readings = yield from together(map(self._read_one, places))
-        read = {place: one for place, one in zip(places, readings, strict=True) if one}
-        rejects = [Reject(index=place, reason=TOO_LONG) for place in places if place not in read]
-        corpus = self._found.corpus.rejecting(rejects)
-        corpus = corpus.counting("screened", len(read)).counting("confirmed", len(read))
-        self._found = Pairing(corpus=corpus)
+        read, corpus = yield from read_batch(places, self._read_one, self._corpus)
+        self._corpus = corpus.counting("screened", len(read)).counting("confirmed", len(read))
         self._read = np.vstack([self._read, *(row for row, _ in read.values())], dtype=np.float32)
         self._warnings |= {place: warnings for place, (_, warnings) in read.items() if warnings}
         self._queue = self._queue.after(places, {})
@@ -46,7 +42,7 @@ class NaturalPairsRunner:
         return self._share_done() if all(place in self._run.excerpt for place in places) else 1.0
 
     def report(self) -> RunReport:
-        corpus = self._found.corpus.model_copy(update={"complete": not self._queue.unscreened})
+        corpus = self._corpus.model_copy(update={"complete": not self._queue.unscreened})
         checkpoint = PairingCheckpoint(
             queue=self._queue.packed(),
             found=Pairing(corpus=corpus),

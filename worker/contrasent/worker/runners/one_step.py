@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 from contrasent.schemas.results import RunResult
 from contrasent.schemas.slices import AssignedRun, RunReport
-from contrasent.search.questions import Asking
+from contrasent.search.asking import Asking
 
 
 class OneStepRunner(ABC):

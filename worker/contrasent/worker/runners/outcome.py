@@ -1,4 +1,4 @@
-"""From a search's state to the result that a user sees."""
+"""From a scored sentence, or a search's state, to the result that a user sees."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -9,40 +9,53 @@ from contrasent.schemas.results import (
     Finalist,
     HistoryEntry,
     Peak,
+    ScoreResult,
     Step,
     SynthesisResult,
 )
 from contrasent.schemas.settings import SearchSettings
 from contrasent.search.peak import TopWords
-from contrasent.search.rerank import Verdict
+from contrasent.search.rerank import Reranking
 from contrasent.search.scored import Scored
 from contrasent.search.state import SearchState
+
+ALMOST_DONE = 0.999  # the most that a run reports until it is over
 
 
 @dataclass(frozen=True)
 class Ending:
     chosen: Scored
-    verdict: Verdict | None = None
+    reranking: Reranking | None = None
     peak: TopWords | None = None
     # The remedies that a warning names, should the run have had no edit to try, or no gain.
     for_more_edits: str = "loosen the constraints, or choose another sampler"
     for_a_gain: str = "search for longer, or turn fluency off"
 
 
-def describe(
+def score_result(
+    index: int, text: str, scored: Scored, warnings: list[str], peak: TopWords | None
+) -> ScoreResult:
+    return ScoreResult(
+        index=index,
+        sentence=text,
+        score=scored.score,
+        positions=list(scored.positions),
+        warnings=warnings,
+        peak=None if peak is None else Peak(**asdict(peak)),
+    )
+
+
+def search_result(
     index: int, seed: str, settings: SearchSettings, state: SearchState, end: Ending | None
 ) -> SynthesisResult:
     """Of a run that is over or, without an `end`, as it stands."""
     ending = end or Ending(state.best)
-    chosen, verdict = ending.chosen, ending.verdict
+    chosen, reranking = ending.chosen, ending.reranking
+    warnings = [*state.warnings, *(_doubts(settings, state, end) if end else ())]
     return SynthesisResult(
-        index=index,
+        **dict(score_result(index, chosen.sentence.text, chosen, warnings, ending.peak)),
         seed_sentence=seed,
-        sentence=chosen.sentence.text,
         initial_score=state.initial.score,
-        score=chosen.score,
-        positions=list(chosen.positions),
-        peak=None if ending.peak is None else Peak(**asdict(ending.peak)),
         stop_reason=state.stop_reason if end else None,
         evaluations=state.evaluations,
         history=[
@@ -59,10 +72,9 @@ def describe(
         trail=list(_steps(state.initial.sentence, chosen)) if settings.confirms() else None,
         front=[_finalist(point, point.loss) for point in state.front],
         best_scores=[BestScore(evaluation=n, score=score) for n, score in state.best_scores],
-        initial_loss=verdict.initial_loss if verdict else None,
-        loss=verdict.ranked[0].loss if verdict else None,
-        shortlist=[_finalist(j.scored, j.loss) for j in verdict.ranked] if verdict else [],
-        warnings=[*state.warnings, *(_doubts(settings, state, end) if end else ())],
+        initial_loss=reranking.initial_loss if reranking else None,
+        loss=reranking.ranked[0].loss if reranking else None,
+        shortlist=[_finalist(j.scored, j.loss) for j in reranking.ranked] if reranking else [],
     )
 
 
@@ -85,7 +97,7 @@ def _doubts(settings: SearchSettings, state: SearchState, end: Ending) -> Iterat
             f"scoring the seed took {state.exact_seconds:.0f} s, which left no time to search; "
             "raise the time limit, or choose a smaller model or vocabulary"
         )
-    if end.verdict is None and settings.fluency is None:
+    if end.reranking is None and settings.fluency is None:
         yield "fluency was not judged, since the job has no judge outside the cohort; name one"
     if state.front and not state.shortlist and state.evaluations:
         yield f"no fluent sentence beat the seed; {end.for_a_gain}"
@@ -94,5 +106,5 @@ def _doubts(settings: SearchSettings, state: SearchState, end: Ending) -> Iterat
             f"the loss, {end.chosen.loss:.2f}, is above the ceiling of {settings.max_loss:g}, "
             "as the seed's was; search for longer, or raise max_loss"
         )
-    for text in end.verdict.too_long if end.verdict else ():
+    for text in end.reranking.too_long if end.reranking else ():
         yield f"{text!r} is too long for the judge, and was not ranked"

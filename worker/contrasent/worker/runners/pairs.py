@@ -9,10 +9,11 @@ from contrasent.core.wordkinds import PREPOSITIONS
 from contrasent.schemas.probability_specs import PairsSpec
 from contrasent.schemas.results import PairLogProbs, PairResult
 from contrasent.schemas.slices import AssignedRun
+from contrasent.search.asking import Asking
 from contrasent.search.pairing.objective import MERITS, Drop
 from contrasent.search.pairing.sampler import ContrastSampler
 from contrasent.search.part import Context
-from contrasent.search.questions import Asking, ask_log_probs
+from contrasent.search.questions import ask_log_probs
 from contrasent.search.state import SearchState
 from contrasent.worker.runners.outcome import Ending
 from contrasent.worker.runners.searching import SearchRunner

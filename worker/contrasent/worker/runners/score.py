@@ -1,14 +1,14 @@
 """The job kind `score`."""
 
-from dataclasses import asdict
-
 from contrasent.core.materials import Materials
-from contrasent.schemas.results import Peak, ScoreResult
+from contrasent.schemas.results import ScoreResult
 from contrasent.schemas.slices import AssignedRun
 from contrasent.schemas.specs import ScoreSpec
+from contrasent.search.asking import Asking
 from contrasent.search.peak import top_words
-from contrasent.search.questions import Asking, ask_warnings
+from contrasent.search.questions import ask_warnings
 from contrasent.worker.runners.one_step import OneStepRunner
+from contrasent.worker.runners.outcome import score_result
 from contrasent.worker.runners.wiring import context_for, objective_for
 
 
@@ -22,11 +22,4 @@ class ScoreRunner(OneStepRunner):
         warnings = yield from ask_warnings(self._context.seed)
         scored = yield from self._objective.evaluate(self._context.seed)
         peak = yield from top_words(scored, self._context)
-        return ScoreResult(
-            index=self._run.index,
-            sentence=self._run.input.sentence,
-            score=scored.score,
-            positions=list(scored.positions),
-            warnings=warnings,
-            peak=None if peak is None else Peak(**asdict(peak)),
-        )
+        return score_result(self._run.index, self._run.input.sentence, scored, warnings, peak)

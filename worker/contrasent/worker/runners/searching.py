@@ -8,16 +8,14 @@ from pydantic import BaseModel
 from contrasent.schemas.results import SynthesisResult
 from contrasent.schemas.settings import SearchSettings
 from contrasent.schemas.slices import AssignedRun, RunReport
+from contrasent.search.asking import Asking
 from contrasent.search.confirm import Confirming, taken_as_exact
 from contrasent.search.peak import top_words
-from contrasent.search.questions import Asking
 from contrasent.search.rerank import rerank
 from contrasent.search.search import Search
 from contrasent.search.state import SearchState
 from contrasent.search.stopping import Stopping
-from contrasent.worker.runners.outcome import Ending, describe
-
-_ALMOST_DONE = 0.999
+from contrasent.worker.runners.outcome import ALMOST_DONE, Ending, search_result
 
 
 class Checkpoint(BaseModel):
@@ -84,7 +82,7 @@ class SearchRunner:
     def fraction(self) -> float:
         if self._state is None:
             return 0.0
-        return 1.0 if self._ending else min(_ALMOST_DONE, self._stopping.fraction(self._state))
+        return 1.0 if self._ending else min(ALMOST_DONE, self._stopping.fraction(self._state))
 
     def report(self) -> RunReport:
         if self._state is None:
@@ -98,11 +96,13 @@ class SearchRunner:
         )
 
     def _end(self, state: SearchState) -> Asking[Ending]:
-        chosen, verdict = state.best, None
+        chosen, reranking = state.best, None
         if self._judged:
-            verdict = yield from rerank(state.initial, state.shortlist)
-            chosen = verdict.ranked[0].scored
-        return Ending(chosen, verdict, (yield from top_words(chosen, self._context)))
+            reranking = yield from rerank(state.initial, state.shortlist)
+            chosen = reranking.ranked[0].scored
+        return Ending(chosen, reranking, (yield from top_words(chosen, self._context)))
 
     def _result(self, state: SearchState) -> SynthesisResult:
-        return describe(self._index, self._run.input.sentence, self._settings, state, self._ending)
+        return search_result(
+            self._index, self._run.input.sentence, self._settings, state, self._ending
+        )

@@ -15,7 +15,8 @@ from contrasent.schemas.slices import AssignedRun, RunReport
 from contrasent.search.aiming.analysis import bleu
 from contrasent.search.aiming.questions import ask_terms
 from contrasent.search.aiming.sleeptalk import Sighting, SleepTalk
-from contrasent.search.questions import Asking, ask_warnings
+from contrasent.search.asking import Asking
+from contrasent.search.questions import ask_warnings
 from contrasent.search.search import random_stream
 from contrasent.worker.runners.pursuit import Findings, Pursuit
 

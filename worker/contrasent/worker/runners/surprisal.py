@@ -5,7 +5,8 @@ from contrasent.core.sentence import Sentence
 from contrasent.schemas.probability_specs import SurprisalSpec
 from contrasent.schemas.results import SurprisalResult, WordSurprisal
 from contrasent.schemas.slices import AssignedRun
-from contrasent.search.questions import Asking, ask_log_probs, ask_warnings
+from contrasent.search.asking import Asking
+from contrasent.search.questions import ask_log_probs, ask_warnings
 from contrasent.worker.runners.one_step import OneStepRunner
 
 
@@ -17,7 +18,9 @@ class SurprisalRunner(OneStepRunner):
     def _find(self) -> Asking[SurprisalResult]:
         sentence = Sentence.parse(self._run.input.sentence)
         warnings = yield from ask_warnings(sentence)
-        (((*words, closing),),) = yield from ask_log_probs([sentence], self._readout)
+        (by_model,) = yield from ask_log_probs([sentence], self._readout)
+        *words, closing = by_model[0]
+        # 0 - value, since -value would write a certain word's surprisal as -0.0.
         return SurprisalResult(
             index=self._run.index,
             sentence=self._run.input.sentence,

@@ -1,5 +1,6 @@
 """From a job's settings to the parts of a search."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from contrasent.core.limits import MAX_OFFERS
@@ -17,7 +18,7 @@ from contrasent.search.part import Context, build
 from contrasent.search.pool import Pool
 from contrasent.search.samplers.base import Sampler
 from contrasent.search.search import Search, random_stream
-from contrasent.search.sweep import Sweep
+from contrasent.search.sweep import Merit, Sweep, total
 
 
 def context_for(spec: CohortSpec, measure: Measure, seed: str, materials: Materials) -> Context:
@@ -39,64 +40,73 @@ def objective_for(measure: Measure, context: Context) -> Objective:
 
 
 def search_for(
-    search: SearchSettings,
+    settings: SearchSettings,
     objective: Objective,
     pool: Pool,
     repeat: int,
     judged: bool,
     *,
     misfit: float = MISFIT,
-    **of_sweep: Any,
+    every_width: bool = False,
+    merits: Sequence[Merit] = (total,),
+    staggered: bool = False,
 ) -> Search:
+    """The last three are for a sweep."""
     shared: dict[str, Any] = {
         "objective": objective,
         "pool": pool,
-        "stream": random_stream(search.seed, objective.context.seed, repeat),
-        "shortlist": search.rerank or 1,
-        "tolerance": search.screening,
+        "stream": random_stream(settings.seed, objective.context.seed, repeat),
+        "shortlist": settings.rerank or 1,
+        "tolerance": settings.screening,
     }
-    if judged and search.fluency is not False:
-        shared["fluency"] = Fluency(search.max_loss, search.max_surprisal, misfit)
-    if search.strategy == "sweep":
-        return Sweep(**shared, width=search.beam, **of_sweep)
-    return HillClimb(**shared, acceptance=acceptance_for(search))
+    if judged and settings.fluency is not False:
+        shared["fluency"] = Fluency(settings.max_loss, settings.max_surprisal, misfit)
+    if settings.strategy == "sweep":
+        return Sweep(
+            **shared,
+            width=settings.beam,
+            every_width=every_width,
+            merits=merits,
+            staggered=staggered,
+        )
+    return HillClimb(**shared, acceptance=_acceptance_for(settings))
 
 
-def pool_for(search: SearchSettings, context: Context, sampler: Sampler | None = None) -> Pool:
+def pool_for(settings: SearchSettings, context: Context, sampler: Sampler | None = None) -> Pool:
     return Pool(
-        sampler=sampler or build(Sampler, "sampler", search.sampler, context, search.options),
-        scope=[*scope_for(search, context.seed), constraints.SoundPunctuation()],
-        repeats=constraints.NoRepeats(search.allow_repeats),
-        rules=[constraints.WholeWords(), *word_rules_for(search, context)],
-        proposals=search.proposals,
-        spares=MAX_OFFERS if search.constraints else len(search.blocked_words),
+        sampler=sampler or build(Sampler, "sampler", settings.sampler, context, settings.options),
+        scope=[*scope_for(settings, context.seed), constraints.SoundPunctuation()],
+        repeats=constraints.NoRepeats(settings.allow_repeats),
+        rules=[constraints.WholeWords(), *word_rules_for(settings, context)],
+        proposals=settings.proposals,
+        spares=MAX_OFFERS if settings.constraints else len(settings.blocked_words),
     )
 
 
-def scope_for(search: SearchSettings, seed: Sentence) -> list[constraints.Rule]:
-    kept = min(search.keep, len(seed) // 3)
+def scope_for(settings: SearchSettings, seed: Sentence) -> list[constraints.Rule]:
+    kept = min(settings.keep, len(seed) // 3)
     return [
-        constraints.Places(search.edits, [*search.frozen, *range(kept)]),
-        constraints.Length(*search.length_bounds(seed)),
+        constraints.Places(settings.edits, [*settings.frozen, *range(kept)]),
+        constraints.Length(*settings.length_bounds(seed)),
     ]
 
 
-def word_rules_for(search: SearchSettings, context: Context) -> list[constraints.Rule]:
+def word_rules_for(settings: SearchSettings, context: Context) -> list[constraints.Rule]:
     return [
-        constraints.Blocked(search.blocked_words),
-        *([] if search.allow_names else [constraints.NoNames()]),
-        *([] if search.allow_obscenities else [constraints.NoObscenities()]),
+        constraints.Blocked(settings.blocked_words),
+        *([] if settings.allow_names else [constraints.NoNames()]),
+        *([] if settings.allow_obscenities else [constraints.NoObscenities()]),
         *(
-            build(constraints.Constraint, "constraint", name, context, search.options)
-            for name in search.constraints
+            build(constraints.Constraint, "constraint", name, context, settings.options)
+            for name in settings.constraints
         ),
     ]
 
 
-def acceptance_for(search: SearchSettings) -> Acceptance:
+def _acceptance_for(settings: SearchSettings) -> Acceptance:
     rules: dict[str, Acceptance] = {
         "greedy": Greedy(),
-        "discounted": Discounted(search.discount),
-        "annealing": Annealing(search.temperature, search.cooling),
+        "discounted": Discounted(settings.discount),
+        "annealing": Annealing(settings.temperature, settings.cooling),
     }
-    return rules[search.acceptance]
+    return rules[settings.acceptance]
