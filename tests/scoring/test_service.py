@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 import torch
 
-from contrasent.core.errors import UnavailableError
+from contrasent.core.errors import InputError, UnavailableError
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary, most_frequent
 from contrasent.models.readouts.base import Readout
 from contrasent.scoring.app import create_app
 from contrasent.web.ports import free_port, listens
 from contrasent.web.replicas import Replicas
-from contrasent.worker.remote import RemoteScorer, ServiceClock
+from contrasent.worker.remote import RemoteScorer
+from contrasent.worker.service_clock import ServiceClock
 from tests.support import tiny
 from tests.support.api import client_for, examples, problem
 from tests.support.servers import serving, wait_for
@@ -138,6 +139,13 @@ def test_a_remote_model_equals_the_local_one(model, service, remote):
     np.testing.assert_array_equal(
         scorer.next_word(prefixes, words), model.next_word(prefixes, words)
     )
+
+
+def test_a_vocabulary_is_checked_even_without_sentences(service, remote):
+    scorer = remote(service.base_url)
+    assert scorer.check([], most_frequent(5)) == []
+    with pytest.raises(InputError, match="cannot spell '\N{SNOWMAN}'"):
+        scorer.check([], Vocabulary.of(["a", "\N{SNOWMAN}"]))
 
 
 def test_a_service_with_another_model_is_never_used(model, service, remote, tmp_path):

@@ -1,7 +1,6 @@
 """A model's scoring services, as its `Dreamer`."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from contrasent.core.aims import Aim, Restyling
 from contrasent.core.dreaming import Offer, Stride, Waypoint
@@ -19,17 +18,15 @@ from contrasent.schemas.aiming import (
     Rows,
     message_for,
 )
-
-# From a path, a body, and the fields to add if the service asks for what it does not hold.
-Send = Callable[[str, dict[str, Any], dict[str, Any]], bytes]
+from contrasent.worker.service_calls import ServiceCalls
 
 
 class RemoteDreamer:
-    def __init__(self, send: Send) -> None:
-        self._send = send
+    def __init__(self, calls: ServiceCalls) -> None:
+        self._calls = calls
 
     def check(self, aims: Sequence[Aim], texts: Sequence[str], decodes: bool) -> None:
-        self._send(CHECK_PATH, AimCheck.of(aims, texts, decodes).model_dump(mode="json"), {})
+        self._calls.send(CHECK_PATH, AimCheck.of(aims, texts, decodes).model_dump(mode="json"))
 
     def prepare(self, aim: Aim) -> None:
         """Each service prepares when it is first asked, and reports that time as queueing."""
@@ -48,4 +45,4 @@ class RemoteDreamer:
 
     def _ask(self, path: str, aim: Aim, request: AimRequest) -> bytes:
         style = {"style": aim.style.text} if isinstance(aim, Restyling) else {}
-        return self._send(path, request.model_dump(mode="json"), style)
+        return self._calls.send(path, request.model_dump(mode="json"), style)

@@ -18,8 +18,9 @@ from contrasent.web.logs import about
 from contrasent.web.peer import Peer
 from contrasent.worker.directory import Directory
 from contrasent.worker.metrics import WorkerMetrics
-from contrasent.worker.remote import RemoteScorer, ServiceClock
+from contrasent.worker.remote import RemoteScorer
 from contrasent.worker.resources import Resources
+from contrasent.worker.service_clock import ServiceClock
 from contrasent.worker.slices import run_slice
 
 logger = logging.getLogger(__name__)
