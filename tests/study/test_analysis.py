@@ -13,7 +13,7 @@ from contrasent.core.sentence import parse_all
 from contrasent.core.vocabulary import most_frequent
 from contrasent.files.maps import dump_map
 from contrasent.study.analysis.scores import Scores
-from contrasent.study.analysis.significance import p_values
+from contrasent.study.analysis.significance import beats, p_values, winners
 from tests.support.study import pair, saved, sentence, table, whole_set
 
 HEADER = ["subject", "sentence1", "sentence2", "choice", "group", "expected"]
@@ -276,3 +276,11 @@ def test_maps_are_compared_on_held_out_sentences(analyze, tiny_model, tmp_path):
     )
     table(path, ["subject", "sentence", "y", "x"], rows[:5])
     assert "give held-out ones" in analyze(path, *flags, status=2)
+
+
+def test_a_winner_has_rivals_and_beats_them_all():
+    # The pairs are (a, b), (a, c) and (b, c). In the second experiment b and c are level.
+    differences = np.array([-1.0, 1, 1])[:, None] * np.ones((2, 3, 8))
+    q = np.array([[0.01, 0.5, 0.01], [0.01, 0.01, 0.5]])
+    assert winners(beats(differences, q, 0.05, 3)).tolist() == [[False, True, False], [False] * 3]
+    assert winners(beats(np.empty((0, 8)), np.empty(0), 0.05, 1)).tolist() == [False]

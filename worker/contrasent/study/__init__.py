@@ -1,1 +1,1 @@
-"""Work on results and measurements: response maps and figures."""
+"""Work on results and measurements: stimulus sets, exports, analyses, maps and figures."""

@@ -65,9 +65,8 @@ class Cloze:
         """For each model, the items' cumulative distributions end to end: item i's from i up."""
         own, lapse = np.exp(self.log_probs, dtype=np.float64), self.settings.lapse
         sums = ((1 - lapse) * own + lapse * own.mean(0)).cumsum(-1)
-        return np.asarray(sums / sums[..., -1:] + np.arange(len(self))[:, None]).reshape(
-            len(own), -1
-        )
+        ladders: Values = sums / sums[..., -1:] + np.arange(len(self))[:, None]
+        return ladders.reshape(len(own), -1)
 
 
 def item_counts(settings: Simulation, size: int) -> list[int]:
@@ -94,9 +93,7 @@ def recoveries(
         )
         differences = units[:, first] - units[:, second]
         q = significance.corrected(significance.p_values(differences, rough=True))
-        wins = significance.beats_all(
-            significance.outcomes(differences, q, settings.alpha), len(models)
-        )
+        wins = significance.winners(significance.beats(differences, q, settings.alpha, len(models)))
         yield Recovery(
             stimuli=name,
             model=models[true],

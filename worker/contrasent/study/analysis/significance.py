@@ -12,7 +12,7 @@ from contrasent.core.maps import Values
 FEWEST = 6  # subjects or items: with fewer, no two-sided p can be under 0.05
 _MOST_ENUMERATED = 13  # as in SciPy, which is too slow at it for a simulation
 _ROWS_AT_ONCE = 500
-_DECIMALS = 10  # so that differences that are equal count as tied
+DECIMALS = 10  # so that differences that are equal count as tied
 
 
 def paired_over(subjects: int) -> Literal["subjects", "items"]:
@@ -21,7 +21,7 @@ def paired_over(subjects: int) -> Literal["subjects", "items"]:
 
 def p_values(differences: Values, *, rough: bool = False) -> Values:
     """Wilcoxon's, along the last axis. If `rough`, a large sample's is by the normal curve."""
-    differences = differences.round(_DECIMALS)
+    differences = differences.round(DECIMALS)
     found, some = np.ones(differences.shape[:-1]), differences.any(-1)
     if not some.any():
         return found
@@ -44,28 +44,29 @@ def pairs_of(count: int) -> NDArray[np.intp]:
     return np.array(list(combinations(range(count), 2)), dtype=np.intp).reshape(-1, 2).T
 
 
-def outcomes(differences: Values, q: Values, alpha: float) -> Values:
-    """1 where the first model is significantly better, -1 where the second is, and else 0.
+def beats(differences: Values, q: Values, alpha: float, models: int) -> NDArray[np.bool_]:
+    """From (..., pairs, units) to (..., models, models): where the row's is significantly better.
 
     The test is of ranks, which a few outliers can set against the mean. Then neither is better.
     """
-    by_mean = np.sign(differences.mean(-1).round(_DECIMALS))
-    by_rank = np.sign(_signed_ranks(differences.round(_DECIMALS)).sum(-1))
-    return np.where((q < alpha) & (by_mean == by_rank), by_mean, 0)
+    by_mean = np.sign(differences.mean(-1).round(DECIMALS))
+    by_rank = np.sign(_signed_ranks(differences.round(DECIMALS)).sum(-1))
+    leads = np.where((q < alpha) & (by_mean == by_rank), by_mean, 0)
+    first, second = pairs_of(models)
+    found = np.zeros((*q.shape[:-1], models, models), dtype=np.bool_)
+    found[..., first, second], found[..., second, first] = leads > 0, leads < 0
+    return found
 
 
-def beats_all(found: Values, models: int) -> NDArray[np.bool_]:
-    """From the outcomes, (..., pairs), to whether each model beats every other: (..., models)."""
-    wins = np.ones((*found.shape[:-1], models), dtype=np.bool_)
-    for pair, (a, b) in enumerate(pairs_of(models).T):
-        wins[..., a] &= found[..., pair] > 0
-        wins[..., b] &= found[..., pair] < 0
-    return wins
+def winners(beaten: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """From `beats` to (..., models). A winner has rivals, and beats them all."""
+    rivals = beaten.shape[-1] - 1
+    return np.asarray((beaten.sum(-1) == rivals) & (rivals > 0))
 
 
 def best_shares(means: Values) -> Values:
     """From (experiments, models): how often each is highest. A tie is shared out."""
-    best = means.round(_DECIMALS) == means.round(_DECIMALS).max(1, keepdims=True)
+    best = means.round(DECIMALS) == means.round(DECIMALS).max(1, keepdims=True)
     return np.asarray((best / best.sum(1, keepdims=True)).mean(0))
 
 

@@ -52,18 +52,12 @@ def analyse(every: Scores, measure: Measure, settings: AnalysisSettings) -> Anal
         for pair, (a, b) in enumerate(zip(first, second, strict=True))
     ]
     leading = comparisons[: count - 1]  # the best model's, against each other
-    outcomes = significance.outcomes(differences, q, settings.alpha)
-    level = [one for one, outcome in zip(leading, outcomes, strict=False) if outcome <= 0]
-    wins = count > 1 and not level
+    beaten = significance.beats(differences, q, settings.alpha, count)
+    wins = bool(significance.winners(beaten)[0])
+    level = [one for one, won in zip(leading, beaten[0, 1:], strict=True) if not won]
     sure = scores.shape[1] >= significance.FEWEST and all(one.low > 0 for one in leading)
 
-    ceiling, against = None, [None] * count
-    if len(means) > count and not np.isnan(means[count]):
-        lower, upper = map(_interval, means[count:], resampled[count:])
-        ceiling, known = Ceiling(lower=lower, upper=upper), units[:, ~np.isnan(units[count])]
-        against = significance.corrected(
-            significance.p_values(known[:count] - known[count])
-        ).tolist()
+    ceiling, against = _ceiling(means, resampled, units, count)
     shares = significance.best_shares(resampled[:count].T)
     models = [
         ModelScore(
@@ -87,19 +81,14 @@ def analyse(every: Scores, measure: Measure, settings: AnalysisSettings) -> Anal
         items=scores.shape[1],
         trials=len(scores.subjects),
         groups=list(_groups(every)),
-        by_subject=[
-            SubjectScores(subject=subject, scores=dict(zip(names, own, strict=False)))
-            for subject, own in zip(
-                dict.fromkeys(scores.subjects), scores.by_subject().T, strict=True
-            )
-        ],
+        by_subject=list(_subjects(scores)),
         settings=settings,
     )
 
 
 def _best_first(scores: Scores) -> Scores:
     count = len(scores.models)
-    order = np.argsort(-scores.means()[:count].round(10), kind="stable")
+    order = np.argsort(-scores.means()[:count].round(significance.DECIMALS), kind="stable")
     values = np.concatenate([scores.values[order], scores.values[count:]])
     return replace(scores, models=[scores.models[n] for n in order], values=values)
 
@@ -107,6 +96,23 @@ def _best_first(scores: Scores) -> Scores:
 def _interval(value: float, resampled: Values) -> Interval:
     low, high = np.nanpercentile(resampled, [2.5, 97.5])
     return Interval(value=value, low=low, high=high)
+
+
+def _ceiling(
+    means: Values, resampled: Values, units: Values, models: int
+) -> tuple[Ceiling | None, Sequence[float | None]]:
+    """From the rows after the models', if any. With each model's q against its lower bound."""
+    if len(means) == models or np.isnan(means[models]):
+        return None, [None] * models
+    lower, upper = map(_interval, means[models:], resampled[models:])
+    known = units[:, ~np.isnan(units[models])]
+    q = significance.corrected(significance.p_values(known[:models] - known[models]))
+    return Ceiling(lower=lower, upper=upper), q.tolist()
+
+
+def _subjects(scores: Scores) -> Iterator[SubjectScores]:
+    for subject, own in zip(dict.fromkeys(scores.subjects), scores.by_subject().T, strict=True):
+        yield SubjectScores(subject=subject, scores=dict(zip(scores.models, own, strict=False)))
 
 
 def _groups(scores: Scores) -> Iterator[GroupScores]:

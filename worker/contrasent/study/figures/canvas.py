@@ -12,7 +12,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
 GREY = "#999999"
 
 _STYLE: Any = {
@@ -55,19 +55,19 @@ def render(draw: Callable[[], Figure], format: str) -> tuple[bytes, list[str]]:
 
 
 def objective_label(settings: dict[str, Any]) -> str:
-    name = settings.get("objective") or _OF_KINDS.get(settings.get("kind", ""), "jsd")
-    return (
-        _OBJECTIVES[name].format(response=settings.get("response")) if name in _OBJECTIVES else name
-    )
+    name: str = settings.get("objective") or _OF_KINDS.get(settings.get("kind", ""), "jsd")
+    if name not in _OBJECTIVES:
+        return name
+    return _OBJECTIVES[name].format(response=settings.get("response"))
 
 
 def colour(number: int) -> str:
-    return COLOURS[number % len(COLOURS)]
+    return _COLOURS[number % len(_COLOURS)]
 
 
 def dashes(number: int) -> str:
     """They tell lines apart once the colours have run out."""
-    return _DASHES[number // len(COLOURS) % len(_DASHES)]
+    return _DASHES[number // len(_COLOURS) % len(_DASHES)]
 
 
 def legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
-from contrasent.study.figures.canvas import COLOURS, GREY, legend, objective_label, wrapped
+from contrasent.study.figures.canvas import GREY, colour, legend, objective_label, wrapped
 from contrasent.study.figures.selection import Selection
 
 
@@ -19,7 +19,7 @@ def draw(selection: Selection) -> Figure:
     words = Sentence.parse(run.sentence).words
     figure = Figure((max(7, 0.3 * len(words)), 4))
     axes = figure.subplots()
-    axes.bar(range(len(words)), run.positions, color=COLOURS[0])
+    axes.bar(range(len(words)), run.positions, color=colour(0))
     mean = axes.axhline(run.score, color=GREY, linestyle="--")
     axes.set_xticks(range(len(words)), words, rotation=45, ha="right", rotation_mode="anchor")
     axes.set(

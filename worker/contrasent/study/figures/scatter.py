@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from contrasent.core.errors import InputError
-from contrasent.study.figures.canvas import COLOURS, objective_label
+from contrasent.study.figures.canvas import colour, objective_label
 from contrasent.study.figures.selection import Selection
 
 
@@ -29,9 +29,9 @@ def draw(selection: Selection) -> Figure:
     line = stats.linregress(x, y)
     figure = Figure((6, 4.6))
     axes = figure.subplots()
-    axes.scatter(x, y, 14, COLOURS[0], alpha=0.6, linewidths=0)
+    axes.scatter(x, y, 14, colour(0), alpha=0.6, linewidths=0)
     ends = np.array([x.min(), x.max()])
-    axes.plot(ends, line.intercept + line.slope * ends, color=COLOURS[3])
+    axes.plot(ends, line.intercept + line.slope * ends, color=colour(3))
     r = line.rvalue
     axes.set(
         title=f"r = {r:.2f}, R² = {r**2:.3f}, p = {line.pvalue:.2g}, n = {len(x)}",

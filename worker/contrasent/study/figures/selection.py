@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,8 @@ from contrasent.core.errors import InputError
 from contrasent.schemas.results import (
     AimedResult,
     ComparedResult,
+    DreamResult,
+    PairResult,
     Results,
     ScoreResult,
     SynthesisResult,
@@ -75,7 +77,7 @@ class Selection:
                 f"{series.source} has no result for sentence {number}; "
                 f"its last is {max(run.index for run in series.runs) + 1}"
             )
-        return Series(series.source, series.label, series.settings, runs)
+        return replace(series, runs=runs)
 
     def _series(self) -> list[Series]:
         alone = len(self.documents) == 1
@@ -93,15 +95,15 @@ def _split(source: str, document: Results, alone: bool) -> list[Series]:
         raise InputError(
             f"{source} holds no results that have a figure; plot a job that has scored a sentence"
         )
-    if document.spec.get("kind") in ("dream", "pairs"):
+    if labelled := [run for run in scored if isinstance(run, DreamResult | PairResult)]:
         by_label: dict[str, list[ScoreResult]] = defaultdict(list)
-        for run in scored:
-            by_label[getattr(run, "setting", "")].append(run)
+        for run in labelled:
+            by_label[run.setting].append(run)
         prefix = "" if alone else f"{Path(source).stem}: "
         return [Series(source, prefix + n, document.spec, runs) for n, runs in by_label.items()]
     if "settings" not in document.spec:
         return [Series(source, Path(source).stem, document.spec, scored)]
-    compared = [run for run in document.results if isinstance(run, ComparedResult)]
+    compared = document.of_kind(ComparedResult)
     found = []
     for setting in document.spec["settings"]:
         runs: list[ScoreResult] = [run for run in compared if run.setting == setting["label"]]

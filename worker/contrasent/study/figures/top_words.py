@@ -6,10 +6,9 @@ from matplotlib.patches import Patch
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
+from contrasent.search.peak import WORDS_PER_MODEL
 from contrasent.study.figures.canvas import colour, legend, wrapped
 from contrasent.study.figures.selection import Selection
-
-_WORDS_PER_MODEL = 5
 
 
 def draw(selection: Selection) -> Figure:
@@ -31,7 +30,7 @@ def draw(selection: Selection) -> Figure:
     for number, row in enumerate(probabilities):
         places = np.arange(len(words)) + (number - (count - 1) / 2) * width
         bars = axes.bar(places, row, width, color=colour(number), alpha=0.3)
-        for place in np.argsort(-row, kind="stable")[:_WORDS_PER_MODEL]:
+        for place in np.argsort(-row, kind="stable")[:WORDS_PER_MODEL]:
             bars[place].set_alpha(1)
     axes.set_xticks(range(len(words)), words, rotation=45, ha="right", rotation_mode="anchor")
     prefix = Sentence.parse(run.sentence).prefixes()[run.peak.position]

@@ -11,12 +11,12 @@ from matplotlib.patches import Patch
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.schemas.results import HistoryEntry, Step, SynthesisResult
-from contrasent.study.figures.canvas import COLOURS, GREY, legend, objective_label
+from contrasent.study.figures.canvas import GREY, colour, legend, objective_label
 from contrasent.study.figures.selection import Selection
 
 _MOST_LINES = 400  # a PNG cannot be much taller
-_NEW = {"color": COLOURS[0], "weight": "bold"}
-_GONE = {"color": COLOURS[3], "style": "italic"}
+_NEW = {"color": colour(0), "weight": "bold"}
+_GONE = {"color": colour(3), "style": "italic"}
 
 Span = tuple[str, dict[str, str]]
 
@@ -49,8 +49,8 @@ def draw(selection: Selection) -> Figure:
     scores.set_ylabel("evaluation" if run.trail is None else "")
     texts.set_axis_off()
     for row, line in enumerate(lines):
-        colour = "none" if line.score is None else "#555555"  # so that the words line up
-        _write(texts, row, [(f"{line.score or 0:.3f} ", {"color": colour}), *line.spans])
+        ink = "none" if line.score is None else "#555555"  # so that the words line up
+        _write(texts, row, [(f"{line.score or 0:.3f} ", {"color": ink}), *line.spans])
     handles = [Patch(color=style["color"]) for style in (_NEW, _GONE)]
     legend(figure, handles, ["added, in bold", "[removed]"])
     return figure
@@ -74,10 +74,10 @@ def _plain(text: str) -> list[Span]:
     return [(" ".join(Sentence.parse(text).words), {})]
 
 
-def _marked(before: str, move: Step) -> list[Span]:
-    words, start = Sentence.parse(move.sentence).words, move.position
+def _marked(before: str, step: Step) -> list[Span]:
+    words, start = Sentence.parse(step.sentence).words, step.position
     old = Sentence.parse(before).words
-    gone = () if move.edit == "insert" else old[start : start + move.width]
+    gone = () if step.edit == "insert" else old[start : start + step.width]
     end = start + len(gone) + len(words) - len(old)
     spans: list[Span] = [
         (" ".join(words[:start]), {}),

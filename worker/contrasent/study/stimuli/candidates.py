@@ -1,6 +1,5 @@
-"""The items that a job's results offer, and the natural controls that can stand beside them."""
+"""The items that a job's results offer."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -8,21 +7,21 @@ from typing import Any, Literal
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.schemas.results import (
+    ComparedResult,
+    DreamResult,
     NaturalPair,
     PairResult,
     Results,
     ScoreResult,
     SynthesisResult,
 )
-from contrasent.schemas.stimuli import CONTROL, Item, Task
+from contrasent.schemas.stimuli import Item
 from contrasent.search.scored import NEAR_TIE
-from contrasent.study.stimuli.chance import digest, shuffled, uniform
-
-_PARTNERS = 3  # for each natural sentence, which gives the solver room to match controls
+from contrasent.study.stimuli.items import new_item
 
 
 @dataclass
-class Offer:
+class Harvest:
     """`naturals` has each natural sentence's known log-probabilities, and `losses` are by text."""
 
     items: list[Item] = field(default_factory=list)
@@ -40,24 +39,24 @@ class Recipe:
     rank_by_cut: bool = False
 
 
-def offer_of(found: Results, name: str, recipe: Recipe) -> Offer:
+def harvest_of(found: Results, name: str, recipe: Recipe) -> Harvest:
     if found.spec["kind"] == "surprisal":
         raise InputError(f"{name} holds surprisals, which rank nothing; give another job's results")
-    offer = Offer()
+    harvest = Harvest()
     for search in found.of_kind(SynthesisResult):
         known = search.log_probs if isinstance(search, PairResult) else {}
-        offer.naturals.setdefault(_text(search.seed_sentence), {}).update(
+        harvest.naturals.setdefault(_text(search.seed_sentence), {}).update(
             {model: both.seed for model, both in known.items()}
         )
-        both = {search.seed_sentence: search.initial_loss, search.sentence: search.loss}
-        offer.losses |= {_text(text): loss for text, loss in both.items() if loss is not None}
+        losses = {search.seed_sentence: search.initial_loss, search.sentence: search.loss}
+        harvest.losses |= {_text(text): loss for text, loss in losses.items() if loss is not None}
     if found.spec["kind"] == "pairs":
-        offer.items = list(_synthetic_pairs(found.of_kind(PairResult), recipe.against))
-        used = {text for item in offer.items for text in item.sentences}
         runs = found.of_kind(PairResult)
-        offer.useless = sum(not (run.score and run.sentence in used) for run in runs)
-        return offer
-    offer.items = [
+        harvest.items = list(_synthetic_pairs(runs, recipe.against))
+        used = {text for item in harvest.items for text in item.sentences}
+        harvest.useless = sum(not (run.score and run.sentence in used) for run in runs)
+        return harvest
+    harvest.items = [
         _pair(
             f"{_rivalry(pair.models)}: natural",
             pair.sentences,
@@ -68,35 +67,9 @@ def offer_of(found: Results, name: str, recipe: Recipe) -> Offer:
         for pair in found.of_kind(NaturalPair)
     ]
     singles = (_single(result, found.spec, recipe) for result in found.of_kind(ScoreResult))
-    offer.items += filter(None, singles)
-    offer.useless = len(found.results) - len(offer.items)
-    return offer
-
-
-def task_of(item: Item) -> Task:
-    return "choice" if len(item.sentences) == 2 else "cloze" if item.prefix else "reading"
-
-
-def controls_for(
-    items: Sequence[Item], naturals: Mapping[str, Mapping[str, float]], seed: int
-) -> Iterator[Item]:
-    """Pairs of one length, or sentences that are cut where some item is."""
-    if task_of(items[0]) != "choice":
-        cuts = sorted(len(item.prefix.split()) for item in items if item.prefix)
-        for text in naturals:
-            prefixes = Sentence.parse(text).prefixes()
-            cut = cuts[int(uniform(seed, text) * len(cuts))] if cuts else 0
-            yield _item(CONTROL, [text], prefix=prefixes[:cut][-1] if cut else None)
-        return
-    by_length = defaultdict(list)
-    for text in shuffled(sorted(naturals), seed):
-        by_length[len(Sentence.parse(text))].append(text)
-    for alike in by_length.values():
-        for place, first in enumerate(alike):
-            for second in alike[place + 1 : place + 1 + _PARTNERS]:
-                a, b = naturals[first], naturals[second]
-                known = {model: [a[model], b[model]] for model in a if model in b}
-                yield _item(CONTROL, [first, second], log_probs=known)
+    harvest.items += filter(None, singles)
+    harvest.useless = len(found.results) - len(harvest.items)
+    return harvest
 
 
 def _synthetic_pairs(results: Sequence[PairResult], against: str | None) -> Iterator[Item]:
@@ -133,7 +106,7 @@ def _pair(
     controversy: float,
     log_probs: Mapping[str, Sequence[float]],
 ) -> Item:
-    return _item(
+    return new_item(
         group,
         list(map(_text, sentences)),
         preferred_by=models,
@@ -144,7 +117,7 @@ def _pair(
 
 def _single(result: ScoreResult, spec: dict[str, Any], recipe: Recipe) -> Item | None:
     """Each objective, or neuron, has its own scale, and so its own group."""
-    setting = getattr(result, "setting", None)
+    setting = result.setting if isinstance(result, ComparedResult | DreamResult) else None
     own = next((s for s in spec.get("settings") or () if s["label"] == setting), spec)
     aims = [own.get("objective"), own.get("response"), setting if "model" in spec else None]
     aim = " ".join(part for part in aims if part not in (None, "jsd"))
@@ -155,20 +128,13 @@ def _single(result: ScoreResult, spec: dict[str, Any], recipe: Recipe) -> Item |
         return None
     prefix, score = None, result.score
     if result.positions:
-        cuts = list(zip(result.positions, sentence.prefixes(), strict=True))[
-            recipe.min_prefix - 1 :
-        ]
+        first = recipe.min_prefix - 1
+        cuts = list(zip(result.positions, sentence.prefixes(), strict=True))[first:]
         if not cuts:
             return None
         peak, prefix = next(cut for cut in cuts if cut[0] >= max(cuts)[0] - NEAR_TIE)
         score = peak if recipe.rank_by_cut else score
-    return _item(group, [sentence.text], prefix=prefix, controversy=score)
-
-
-def _item(group: str, sentences: list[str], **fields: Any) -> Item:
-    # With a letter in front, no spreadsheet reads it as a number.
-    name = "i" + digest(group, sorted(sentences), fields.get("prefix"))[:8]
-    return Item(id=name, group=group, sentences=sentences, **fields)
+    return new_item(group, [sentence.text], prefix=prefix, controversy=score)
 
 
 def _rivalry(models: Sequence[str]) -> str:

@@ -9,7 +9,9 @@ from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.schemas.readouts import ReadoutChoice
 from contrasent.schemas.results import Results
 from contrasent.schemas.stimuli import CONTROL, Item, Pool, Source
-from contrasent.study.stimuli.candidates import Recipe, controls_for, offer_of, task_of
+from contrasent.study.stimuli.candidates import Recipe, harvest_of
+from contrasent.study.stimuli.controls import controls_for
+from contrasent.study.stimuli.items import task_of
 
 Judge = Callable[[Sequence[str]], Sequence[float]]  # from texts to their losses
 
@@ -38,23 +40,23 @@ class Pooling:
         self._models += pool.models
 
     def add_results(self, found: Results, source: Source, recipe: Recipe) -> None:
-        offer = offer_of(found, source.file, recipe)
-        if not offer.items:
+        harvest = harvest_of(found, source.file, recipe)
+        if not harvest.items:
             raise InputError(
                 f"{source.file} offers no item; give the results of a job that has finished and, "
                 "for pairs, has run both ways round, unless --against is seed"
             )
-        if offer.useless:
+        if harvest.useless:
             self.warnings.append(
-                f"{offer.useless} of the {len(found.results)} results in {source.file} make no "
+                f"{harvest.useless} of the {len(found.results)} results in {source.file} make no "
                 "item: they are unfinished or too short, or half of a triplet is missing"
             )
         chosen = {f: found.spec[f] for f in ReadoutChoice.model_fields if f in found.spec}
-        self._add(offer.items, ReadoutChoice(**chosen).word_readout, source.file)
-        self.add_naturals(offer.naturals, source)
+        self._add(harvest.items, ReadoutChoice(**chosen).word_readout, source.file)
+        self.add_naturals(harvest.naturals, source)
         self._models += found.spec.get("models") or [found.spec["model"]]
         if found.spec.get("judge") == self.judge:
-            self._losses |= offer.losses
+            self._losses |= harvest.losses
 
     def add_naturals(self, naturals: Mapping[str, Mapping[str, float]], source: Source) -> None:
         for text, log_probs in naturals.items():
