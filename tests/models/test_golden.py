@@ -1,6 +1,7 @@
 """Nine real models against distributions that were computed independently, from the definitions."""
 
 import json
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,18 @@ WORDS = Vocabulary.of(GOLDEN["words"])
 OTHERS = ["No", "When the long winter was over at last, they all went down to the river and"]
 
 
+@pytest.fixture(scope="module")
+def loaded():
+    """From a name to its model, without a cache. Those of the cohort are loaded only once."""
+    fresh = partial(load, cache_megabytes=0)
+    kept = cache(fresh)
+    return lambda name: (kept if name in GOLDEN["cohort"] else fresh)(name)
+
+
 @pytest.mark.parametrize("name", GOLDEN["models"])
-def test_distributions_agree_alone_and_in_any_batch(name):
+def test_distributions_agree_alone_and_in_any_batch(loaded, name):
     golden, prefixes = GOLDEN["models"][name], GOLDEN["prefixes"]
-    model = load(name, cache_megabytes=0)
+    model = loaded(name)
     assert model.info().family == golden["family"]
     assert list(model.info().tail or ()) == golden.get("tail_tokens", [])
     assert model.info().method == ("plain" if golden["family"] == "masked" else "tree")
@@ -30,8 +39,8 @@ def test_distributions_agree_alone_and_in_any_batch(name):
         np.testing.assert_allclose(found, golden["log_probs"], rtol=0, atol=5e-3)
 
 
-def test_scores_agree_alone_and_in_any_batch():
-    models = {name: load(name, cache_megabytes=0) for name in GOLDEN["cohort"]}
+def test_scores_agree_alone_and_in_any_batch(loaded):
+    models = {name: loaded(name) for name in GOLDEN["cohort"]}
     golden = {entry["sentence"]: entry for entry in GOLDEN["scores"]}
     first, second = golden
     for sentences in ([first], [second], [second, "No.", first + "."]):
