@@ -97,8 +97,8 @@ def main(units: int, seconds: float, device: str) -> None:
         spec = DreamSpec(
             sentences=[seed], model=GPT2, layer=[layer], unit=[unit], time_limit=seconds
         )
-        (dream,) = run(spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE), models).results
-        assert isinstance(dream, DreamResult)
+        spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
+        (dream,) = run(spec, models).of_kind(DreamResult)
         ours, _ = best(neuron, [seed, *(point.sentence for point in dream.front)])
         found.append([ours, *best(neuron, Epo(neuron, device).texts(seed, seconds))])
         cells = [

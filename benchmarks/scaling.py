@@ -7,7 +7,7 @@ word trie, and a job's is the prefixes read. Linux only: it reads the peak memor
 import argparse
 import re
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -16,10 +16,9 @@ import transformers
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.speller import Speller
 from contrasent.models.trie import WordTrie
+from contrasent.schemas.results import ComparedResult
 from contrasent.schemas.specs import CompareSpec
-from contrasent.web.replicas import Replicas
-from contrasent.worker.remote import RemoteScorer
-from support import GPT2, ROBERTA, T5, load, print_table, run, seeds, serving, timed
+from support import GPT2, ROBERTA, T5, load, print_table, remote, run, seeds, serving, timed
 
 SIZES = (3000, 30_000)
 SPARE_GIGABYTES = 1.5
@@ -50,9 +49,7 @@ def main() -> int:
         for name in (GPT2, ROBERTA, T5):
             flags = ("--model", name, "--device", device)
             url, processes[name] = stack.enter_context(serving("serve", *flags))
-            replicas = stack.enter_context(closing(Replicas(name, None, patience=30)))
-            replicas.use([url])
-            scorers[name] = scorer = RemoteScorer(replicas)
+            scorers[name] = scorer = stack.enter_context(remote(name, url))
             seconds = []
             for vocabulary in map(most_frequent, SIZES):
                 scorer.check([], vocabulary)  # builds the trie
@@ -72,7 +69,7 @@ def main() -> int:
             )
             spent, found = timed(partial(run, spec, scorers))
             seconds.append(spent)
-            work.append(sum(getattr(result, "readings", 0) for result in found.results))
+            work.append(sum(result.readings for result in found.of_kind(ComparedResult)))
         rows.append(("sentences", work, seconds))
         spare = {name: spare_gigabytes(name, process) for name, process in processes.items()}
 

@@ -28,7 +28,7 @@ def search(
     models = load(spec.model_names(), device)
     seconds, found = timed(lambda: run(spec, models))
     path.write_text(found.model_dump_json(), encoding="utf-8")
-    return seconds / len(sentences), [r for r in found.results if isinstance(r, SynthesisResult)]
+    return seconds / len(sentences), found.of_kind(SynthesisResult)
 
 
 def main() -> int:
@@ -50,10 +50,8 @@ def main() -> int:
     scores, rows, loss = {}, [], {}
     for name, settings in searches.items():
         seconds, runs = search(settings, texts, given.device, given.folder / f"{name}.json")
-        scores[name], loss[name] = (
-            [r.score for r in runs],
-            losses(referee, [r.sentence for r in runs]),
-        )
+        scores[name] = [r.score for r in runs]
+        loss[name] = losses(referee, [r.sentence for r in runs])
         lead = [a - b for a, b in zip(scores["default"], scores[name], strict=True)]
         rows.append(
             [

@@ -12,11 +12,9 @@ import psutil
 from contrasent.schemas.slices import RUNS_PER_SLICE, AssignedRun, Assignment, Report
 from contrasent.schemas.specs import SynthesizeSpec
 from contrasent.web.peer import Peer
-from contrasent.web.replicas import Replicas
-from contrasent.worker.remote import RemoteScorer
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
-from support import CONTRASENT, listening, seeds
+from support import CONTRASENT, listening, remote, seeds
 
 MODELS = ("first", "second", "proposer", "judge")
 _HERE = Path(__file__).parent
@@ -64,11 +62,7 @@ def late_report(evaluations: int = 1000) -> Report:
     spec = default_search(RUNS_PER_SLICE)
     runs = [AssignedRun(index=n, input=run, checkpoint=None) for n, run in enumerate(spec.split())]
     with stand_ins(0) as services, ExitStack() as stack:
-        scorers = {}
-        for name, url in services.items():
-            replicas = stack.enter_context(closing(Replicas(name, None, patience=30)))
-            replicas.use([url])
-            scorers[name] = RemoteScorer(replicas)
+        scorers = {name: stack.enter_context(remote(name, url)) for name, url in services.items()}
         while True:
             hash = spec.shared_vocabulary.hash
             work = Assignment(spec=spec, vocabulary_hash=hash, provenance=None, runs=runs)

@@ -32,8 +32,7 @@ SWEEPS: dict[str, dict[str, Any]] = {
 def half_steps(found: Results) -> dict[int, list[int]]:
     """By layer, each run's first step with a BLEU of 50 or less, or one past its last."""
     steps: dict[int, list[int]] = {layer: [] for layer in LAYERS}
-    for run in found.results:
-        assert isinstance(run, DreamResult)
+    for run in found.of_kind(DreamResult):
         low = (frame.step for frame in run.frames if frame.bleu <= 50)
         steps[run.layer].append(next(low, run.evaluations + 1))
     return steps

@@ -31,9 +31,8 @@ def main() -> int:
         with serving("up", *flags) as (url, _), GatewayClient(url) as client:
             seconds, remote = timed(lambda: submitted(client, spec))
 
-    same = [r.sentence for r in local.of_kind(ScoreResult)] == [
-        r.sentence for r in remote.of_kind(ScoreResult)
-    ]
+    ours, theirs = ([r.sentence for r in job.of_kind(ScoreResult)] for job in (local, remote))
+    same = ours == theirs
     print(f"In process {local_seconds:.1f} s, through the stack {seconds:.1f} s:", end=" ")
     print(f"{seconds / local_seconds:.2f} times, with {'the same' if same else 'OTHER'} sentences.")
     return int(not same or seconds > TARGET * local_seconds)

@@ -59,7 +59,7 @@ def main() -> None:
         grid={"sampler": [*SAMPLERS]},
     ).with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
     found = run_once(spec, models, given.folder / "samplers.json")
-    compared = [run for run in found.results if isinstance(run, ComparedResult)]
+    compared = found.of_kind(ComparedResult)
     runs = {name: [r for r in compared if r.setting == f"sampler={name}"] for name in SAMPLERS}
 
     draw(found, given.folder)
