@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -118,7 +117,7 @@ def run(
 
 def losses(judge: Scorer, texts: Sequence[str]) -> list[float]:
     """Nats a word, closing punctuation included: a full stop if there is none."""
-    sentences = [replace(s, closing=s.closing or ".") for s in parse_all(texts)]
+    sentences = [s.closed() for s in parse_all(texts)]
     found = zip(sentences, judge.word_log_probs(sentences), strict=True)
     return [-sum(values) / len(sentence) for sentence, values in found]
 

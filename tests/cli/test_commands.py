@@ -97,7 +97,7 @@ def test_every_setting_of_the_search_is_a_flag(cli, two, cohort, tmp_path):
 
 
 def test_a_search_does_without_a_default_judge_that_cannot_be_loaded(cli, two, cohort, monkeypatch):
-    monkeypatch.setattr("contrasent.cli.backends.DEFAULT_JUDGE", "./no-such-judge")
+    monkeypatch.setattr("contrasent.cli.in_process.DEFAULT_JUDGE", "./no-such-judge")
     command = ["synthesize", *two, SENTENCE, "--proposer", cohort[1], "--max-evaluations", 5]
     done = cli(*command)
     assert (done.status, "fluency was not judged" in done.err) == (0, True)
@@ -189,7 +189,10 @@ def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop
         ("synthesize Hello --models a,b --frozen 1", "none to freeze at 1"),
         ("synthesize Hello --models a,b --frozen -1", "every word of sentence 1 is frozen"),
         ("synthesize Hello --models a,b --blocked-words ok,?", "item 2 of blocked_words"),
-        ("synthesize Hello --models a,b --blocked-words-file README.md", "one word a line"),
+        (
+            "synthesize Hello --models a,b --blocked-words-file README.md",
+            "README.md has '# contrasent', not one word",
+        ),
         ("synthesize Hello --models a,b --judge a", "is in the cohort"),
         ("synthesize Hello --models a,b --constraints rhyme", "no constraint 'rhyme'"),
         ("synthesize Hello --models a,b --option masked.k=1", "no plug-in that the job uses"),
@@ -206,7 +209,11 @@ def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop
         ("compare Hello --models a,b --vary proposals=1,x", "the setting proposals=x"),
         ("compare Hello --models a,b --vary seed=1,2 --seed 3", "both set and varied"),
         ("compare Hello --models a,b --vary temperature=1,2", "no setting of the grid reads"),
-        ("encode README.md --model a", "no column 'sentence'"),
+        ("encode README.md --model a", "no named column of numbers"),
+        ("encode README.md --model a --layer 3-1", "the range 3-1 is empty"),
+        ("score Hello --models a,b --sheet 1", "--sheet has no effect without --input"),
+        ("score Hello --models a,b --vocabulary-column w", "without --vocabulary-file"),
+        ("synthesise Hello", "did you mean synthesize?"),
         ("encode README.md --model a --save map.pkl", "end the name"),
         ("plot trail README.md --save a.png", "does not hold a job's results"),
         ("plot trail README.md --save a.jpg", "PNG or SVG"),

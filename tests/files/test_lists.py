@@ -145,7 +145,7 @@ def test_the_column_is_found_without_its_usual_header(content, columns):
     assert (found.texts, found.columns) == (["He left.", "She came, too."], columns)
 
 
-TWO = "old,new\nHe hath gone.,He has gone.\nThou art so.,You are so."
+TWO = "old,new,rt1\nHe hath gone.,He has gone.,5\nThou art so.,You are so.,7"
 
 
 @pytest.mark.parametrize(
@@ -269,6 +269,7 @@ VOCABULARIES = {
     "a.csv": "\n".join(WORDS),
     "header.csv": "\n".join(["Word", *WORDS]).replace("true", "TRUE"),
     "counts.csv": delimited([["Our list"], ["WORD", "zipf"], *COUNTED], ";"),
+    "two-rows.csv": delimited([["Items", "Norms"], ["word", "zipf"], *COUNTED], ";"),
     "other.csv": delimited([["Wort", "zipf"], *COUNTED], ";"),
     "counts.txt": delimited(COUNTED, "\t"),
     "a.xlsx": workbook([["word"], *([True if w == "true" else w] for w in WORDS)]),
@@ -300,3 +301,10 @@ def test_a_vocabulary_may_tell_apostrophes_apart():
 def test_a_bad_vocabulary_is_named_by_its_lines(content, cause):
     with pytest.raises(InputError, match=cause):
         read("a.txt", content, parse_vocabulary)
+
+
+def test_a_tables_numbers_and_its_total_do_not_pass_for_words():
+    with pytest.raises(InputError, match="--column"):
+        read("a.csv", "count\n12\n7", parse_vocabulary)
+    found = read("a.csv", "word,count\ncat,1\ndog,2\nTotal,3", parse_vocabulary)
+    assert found.warnings == ["row 4 of a.csv, 'Total', was read as a word"]

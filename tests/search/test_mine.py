@@ -6,7 +6,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from contrasent.cli import backends
+from contrasent.cli.in_process import InProcess
 from contrasent.core.errors import InputError, ModelError, TooLongError, UnavailableError
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.wordlist import words_by_frequency
@@ -159,7 +159,7 @@ def test_a_failed_job_keeps_what_it_had_and_blames_no_sentence():
 
 
 def test_the_command_reads_a_column_and_reports_what_it_left_out(cli, monkeypatch, tmp_path):
-    monkeypatch.setattr(backends.InProcess, "run", lambda self, spec, _: in_process(spec))
+    monkeypatch.setattr(InProcess, "run", lambda self, spec, _: in_process(spec))
     table, output = tmp_path / "in.csv", tmp_path / "out.json"
     table.write_text('id,text\n1,"Well, it is late."\n2,\n3,Hi.\n4,She came home.\n5,So it goes.\n')
     command = ["mine", "--models", "a,b", "--vocabulary-size", 12, "--input", table]

@@ -10,7 +10,7 @@ from contrasent.cli.console import warn
 from contrasent.cli.flags import Flags
 from contrasent.core.errors import InputError
 from contrasent.files.text import decode, read_bytes
-from contrasent.web.peer import is_loopback
+from contrasent.web.ports import is_loopback
 from contrasent.web.tokens import MAKE_TOKEN, TOKEN_VARIABLE, checked_token, token_in_environment
 
 # There is no flag for the token itself, since all a machine's users can read a command line.

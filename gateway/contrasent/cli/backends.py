@@ -1,27 +1,17 @@
 """The two places where a command's work is done: in this process, or on a server."""
 
-import sys
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Annotated, Protocol
+from collections.abc import Sequence
+from typing import Annotated, Protocol
 
 from contrasent.cli import options
 from contrasent.cli.access import TokenFile, read_token
 from contrasent.cli.checkpointing import Checkpointing
-from contrasent.cli.console import say, warn, warn_of
-from contrasent.cli.extras import require_extra
 from contrasent.cli.flags import Flags
-from contrasent.cli.model_flags import ModelFlags, require_word_ends
-from contrasent.cli.progress import show_progress
-from contrasent.cli.signals import until_interrupted
-from contrasent.client.gateway import GatewayClient
-from contrasent.core.errors import InputError, ModelError, UnavailableError
-from contrasent.core.materials import FileKind, file_hash
-from contrasent.core.parts import require_parts
+from contrasent.cli.model_flags import ModelFlags
+from contrasent.core.materials import FileKind
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.readout_check import ReadoutCheck
-from contrasent.files.materials import MaterialReader
-from contrasent.schemas.results import CORPUS_KINDS, Results
+from contrasent.schemas.results import Results
 from contrasent.schemas.scoring import (
     Distributions,
     HiddenStates,
@@ -29,12 +19,7 @@ from contrasent.schemas.scoring import (
     ModelReadoutCheckRequest,
     ModelStatesRequest,
 )
-from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
 from contrasent.schemas.specs import JobSpec
-from contrasent.web.tokens import TOKEN_VARIABLE
-
-if TYPE_CHECKING:
-    from contrasent.models.model import LanguageModel
 
 
 class Backend(Protocol):
@@ -57,168 +42,6 @@ class Backend(Protocol):
     def run(self, spec: JobSpec, checkpointing: Checkpointing) -> Results: ...
 
 
-class InProcess:
-    def __init__(self, flags: ModelFlags) -> None:
-        self._flags = flags
-        self._files: dict[str, bytes] = {}
-        self._models: dict[str, LanguageModel] = {}
-
-    def default_models(self) -> list[str]:
-        raise InputError(
-            "name the models to compare, as in "
-            "--models openai-community/gpt2,FacebookAI/roberta-base"
-        )
-
-    def prepare(self, cohort: Sequence[str]) -> None:
-        self._load(cohort)
-
-    def info(self, model: str) -> ModelInfo:
-        return self._one(model).info()
-
-    def next_word(self, request: ModelPrefixes) -> Distributions:
-        model = self._one(request.model)
-        return Distributions.read(model, request.prefixes, request.shared_vocabulary)
-
-    def hidden_states(self, request: ModelStatesRequest) -> HiddenStates:
-        return HiddenStates.read(self._one(request.model), request)
-
-    def check_readout(self, request: ModelReadoutCheckRequest) -> ReadoutCheck:
-        model = self._one(request.model)
-        from contrasent.models.checking import check_readout
-
-        return check_readout(model, request.sentences)
-
-    def upload(self, kind: FileKind, content: bytes) -> str:
-        self._files[file_hash(content)] = content
-        return file_hash(content)
-
-    def run(self, spec: JobSpec, checkpointing: Checkpointing) -> Results:
-        """Ctrl-C or SIGTERM ends the job early, with the best that it has found."""
-        from contrasent.worker.local import LocalJob
-        from contrasent.worker.resources import Resources
-
-        require_parts(spec.all_parts())
-        files = MaterialReader(self._files.__getitem__)
-        files.read(spec)  # a fault in them shows before models load
-        spec, models = self._load_for(spec)
-        from contrasent.models.checking import warn_if_broken
-
-        # Models that share a device gain nothing from being asked at once.
-        parallel = len({model.info().device for model in models.values()}) > 1
-        with ThreadPoolExecutor(len(spec.cohort())) as pool:
-            job = LocalJob(spec, Resources(models, pool.map if parallel else map, files))
-            for model in models.values():
-                warn_if_broken(model)
-            warn_of(model.info() for model in models.values())
-            identities = {name: model.info().identity() for name, model in models.items()}
-            with checkpointing.opened(spec, identities) as file, until_interrupted():
-                show_progress(((progress, None) for progress in job.advance(file)), _runs(spec))
-        return job.results()
-
-    def _load_for(self, given: JobSpec) -> tuple[JobSpec, dict[str, "LanguageModel"]]:
-        """A job that can do without the default judge does, if that alone cannot be had."""
-        spec = given.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
-        try:
-            return spec, self._load(spec.cohort(), spec.helpers().values())
-        except ModelError as error:
-            if not str(error).startswith(f"cannot load {DEFAULT_JUDGE}:"):
-                raise
-            try:
-                spec = given.with_defaults(DEFAULT_PROPOSER, None)
-            except InputError:
-                raise error from None
-            if DEFAULT_JUDGE in spec.model_names():
-                raise
-            warn(f"going on without a judge, since contrasent {error}")
-            return spec, self._load(spec.cohort(), spec.helpers().values())
-
-    def _one(self, name: str) -> "LanguageModel":
-        return self._load([name])[name]
-
-    def _load(
-        self, cohort: Sequence[str], helpers: Iterable[str] = ()
-    ) -> dict[str, "LanguageModel"]:
-        names = [*cohort, *helpers]
-        if not self._models.keys() >= set(names):
-            settings = self._flags.settings(cohort, names)
-            require_extra("models")
-            from contrasent.models.loading import load_models
-
-            models = load_models(settings, progress_bars=sys.stderr.isatty())
-            require_word_ends(settings, [model.info() for model in models])
-            self._models |= {model.info().name: model for model in models}
-        return {name: self._models[name] for name in names}
-
-
-class OnServer:
-    def __init__(self, url: str, token: str | None) -> None:
-        self._url = url
-        self._token = token
-
-    def _connect(self) -> GatewayClient:
-        return GatewayClient(self._url, self._token)
-
-    def default_models(self) -> list[str]:
-        with self._connect() as client:
-            return client.models().default_models
-
-    def prepare(self, cohort: Sequence[str]) -> None:
-        for model in cohort:
-            self.info(model)
-
-    def info(self, model: str) -> ModelInfo:
-        with self._connect() as client:
-            served = {one.name: one.info for one in client.models().models}
-        if model not in served:
-            raise InputError(
-                f"the model {model!r} is not served there; choose from {', '.join(served)}"
-            )
-        if (info := served[model]) is None:
-            raise UnavailableError(f"the service for {model} does not answer; check that it runs")
-        return info
-
-    def next_word(self, request: ModelPrefixes) -> Distributions:
-        with self._connect() as client:
-            return client.next_word(request)
-
-    def hidden_states(self, request: ModelStatesRequest) -> HiddenStates:
-        with self._connect() as client:
-            return client.hidden_states(request)
-
-    def check_readout(self, request: ModelReadoutCheckRequest) -> ReadoutCheck:
-        with self._connect() as client:
-            return client.check_readout(request)
-
-    def upload(self, kind: FileKind, content: bytes) -> str:
-        with self._connect() as client:
-            return client.upload(kind, content)
-
-    def run(self, spec: JobSpec, checkpointing: Checkpointing) -> Results:
-        """Whatever happens to this process, the job goes on."""
-        if checkpointing.named:
-            raise InputError("with --server, the gateway keeps the progress; drop --checkpoint")
-        with self._connect() as client:
-            job = client.submit_spec(spec)
-            address = client.address_of(job)
-            say(f"Submitted {address}")
-            with until_interrupted():
-                states = client.follow(job)
-                show_progress(((state.progress, state.waiting) for state in states), _runs(spec))
-                found = client.results(job.id)
-                warn_of(found.provenance.all_models() if found.provenance else ())
-                return found
-        curl = f'curl -H "Authorization: Bearer ${TOKEN_VARIABLE}"' if self._token else "curl"
-        say(f"The job goes on.\n  Results: {curl} {address}/results")
-        say(f"  Stop it: {curl} -X POST {address}/cancel")
-        raise KeyboardInterrupt
-
-
-def _runs(spec: JobSpec) -> str:
-    if spec.kind in CORPUS_KINDS:
-        return "corpus"
-    return "runs" if spec.runs_per_sentence() > 1 else "sentences"
-
-
 def _backend(
     *,
     server: options.Server = None,
@@ -226,8 +49,12 @@ def _backend(
     flags: Annotated[ModelFlags, Flags(ModelFlags)],
 ) -> Backend:
     if server is None:
+        from contrasent.cli.in_process import InProcess
+
         return InProcess(flags)
     flags.refuse_for_server()
+    from contrasent.cli.on_server import OnServer
+
     return OnServer(server, read_token(token_file))
 
 

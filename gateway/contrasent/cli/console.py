@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from rich.console import Console
+if TYPE_CHECKING:
+    from rich.console import Console
 
-from contrasent.core.protocols import ModelInfo
+    from contrasent.core.protocols import ModelInfo
 
 ERROR_PREFIX = "error: "
 
@@ -19,12 +21,14 @@ def warn(*warnings: str) -> None:
         say(f"warning: {warning}")
 
 
-def warn_of(models: Iterable[ModelInfo]) -> None:
+def warn_of(models: Iterable["ModelInfo"]) -> None:
     warn(*(warning for info in models for warning in info.warnings))
 
 
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
     """Shows users' text as it is, never as markup, and wraps it only on a terminal."""
+    from rich.console import Console
+
     stream = sys.stderr if stderr else sys.stdout
     width = None if stream.isatty() else 20_000
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)

@@ -9,17 +9,19 @@ from contrasent.cli import options
 from contrasent.cli.backends import Where
 from contrasent.cli.console import say, warn
 from contrasent.cli.extras import require_extra
+from contrasent.cli.flags import Flags, Given
 from contrasent.cli.layout_flags import TableLayout
 from contrasent.cli.options import split_list
 from contrasent.cli.readings import read_states
 from contrasent.cli.report import Reporting
+from contrasent.cli.setting_flags import fields_of
 from contrasent.cli.tables import encoding_table
 from contrasent.core.materials import file_hash
 from contrasent.core.protocols import Pooling
 from contrasent.files.maps import dump_map
 from contrasent.files.output import check_output, write_output
 from contrasent.files.responses import read_responses
-from contrasent.schemas.encoding import Encoding
+from contrasent.schemas.encoding import Encoding, LayerChoice
 
 
 def encode(
@@ -36,14 +38,7 @@ def encode(
         list[str] | None,
         typer.Option(metavar="A,B", help="The columns to predict. By default, all the numbers."),
     ] = None,
-    layer: Annotated[
-        list[int] | None,
-        typer.Option(
-            metavar="L",
-            help="The output of block L, counted from 1. Repeat it to choose among several. "
-            "By default, the best of all.",
-        ),
-    ] = None,
+    layer: Annotated[Given, Flags(fields_of(LayerChoice))],
     pooling: Annotated[
         Pooling | None,
         typer.Option(help="By default, a causal model's last piece, and another's mean."),
@@ -57,6 +52,7 @@ def encode(
 ) -> None:
     """Fit a ridge map from a model's layer to measured responses, and test it on held-out ones."""
     require_extra("study")
+    chosen = LayerChoice(**layer).layer
     if save is not None:
         check_output(save, "maps", ".safetensors")
     measured = read_responses(table, layout, responses and split_list(responses, "--responses"))
@@ -69,7 +65,7 @@ def encode(
     if save is not None:
         require_usable_unit(measured)
     info = backend.info(model)
-    layers = sorted(set(layer or range(1, (info.layers or 1) + 1)))
+    layers = sorted(set(chosen or range(1, (info.layers or 1) + 1)))
     pooling = pooling or ("last" if info.family == "causal" else "mean")
     states, warnings = read_states(backend, model, measured.sentences, layers, pooling)
 

@@ -1,6 +1,10 @@
 """A host installs only the parts that it runs. A command that lacks one names it."""
 
+import json
+import shlex
+from importlib.metadata import PackageNotFoundError, distribution
 from importlib.util import find_spec
+from urllib.parse import unquote, urlsplit
 
 from contrasent.core.errors import StartupError
 
@@ -22,6 +26,21 @@ def require_extra(extra: str) -> None:
     for module in _MODULES[extra]:
         if find_spec(module) is None:
             raise StartupError(
-                f"this command needs {module}, which is not installed; "
-                f"in contrasent's folder, run: pip install '.[{extra}]'"
+                f"this command needs {module}, from the extra [{extra}]; "
+                f"run: pip install {shlex.join(_to_install(extra))}"
             )
+
+
+def _to_install(extra: str) -> list[str]:
+    """From where contrasent came: its name alone would fetch whatever a registry has under it."""
+    try:
+        origin = json.loads(distribution("contrasent").read_text("direct_url.json") or "{}")
+    except PackageNotFoundError:
+        origin = {}
+    if "url" not in origin:
+        return [f"CONTRASENT_FOLDER[{extra}]"]
+    if origin.get("dir_info", {}).get("editable"):
+        return ["--editable", f"{unquote(urlsplit(origin['url']).path)}[{extra}]"]
+    if (vcs := origin.get("vcs_info")) is not None:
+        return [f"contrasent[{extra}] @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
+    return [f"contrasent[{extra}] @ {origin['url']}"]

@@ -1,84 +1,58 @@
 """The entry point. It turns every foreseen failure into one line and an exit status."""
 
 import sys
-from typing import Annotated, NoReturn
+from difflib import get_close_matches
+from typing import NoReturn
 
 import typer
-from pydantic import ValidationError
 
-from contrasent.cli import (
-    aimed,
-    analyze,
-    encode,
-    export,
-    jobs,
-    mine,
-    plot,
-    power,
-    probabilities,
-    probes,
-    select,
-    serve,
-    servers,
-    up,
-)
+from contrasent.cli.commands import MODULES, function_of
 from contrasent.cli.console import ERROR_PREFIX, say
 from contrasent.cli.flags import with_flags
+from contrasent.cli.help import CommandWithTopics, overview
 from contrasent.core.errors import ContrasentError, InputError
 from contrasent.core.version import VERSION
-from contrasent.schemas.base import explain
 
 FAILURE, BAD_INPUT = 1, 2
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _command in (
-    jobs.synthesize,
-    jobs.score,
-    jobs.compare,
-    mine.mine,
-    probabilities.surprisal,
-    probabilities.pairs,
-    probabilities.natural_pairs,
-    select.select,
-    power.power,
-    export.export,
-    analyze.analyze,
-    aimed.dream,
-    aimed.restyle,
-    aimed.excite,
-    probes.next_word,
-    probes.check,
-    encode.encode,
-    plot.plot,
-    up.up,
-    serve.serve,
-    servers.gateway,
-    servers.worker,
-):
-    app.command()(with_flags(_command))
-
-
-@app.callback(invoke_without_command=True)
-def _root(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
-) -> None:
-    """Write sentences on which language models disagree."""
-    if version or context.invoked_subcommand is None:
-        print(VERSION if version else context.get_help())
-        raise typer.Exit
-
 
 def main() -> NoReturn:
+    name, *arguments = sys.argv[1:] or ["--help"]
+    if name in ("--help", "-h", "help", "--version"):
+        print(VERSION if name == "--version" else overview())
+        sys.exit(0)
     try:
-        sys.exit(app(prog_name="contrasent", standalone_mode=False))
+        sys.exit(_run(name, arguments))
+    except KeyboardInterrupt:  # while the command was being imported
+        sys.exit(130)
     except typer.TyperException as error:
         message = error.format_message().replace("Value error, ", "").rstrip(".")
         _fail(f"{message}; --help lists the choices", BAD_INPUT)
-    except ValidationError as error:
-        _fail(explain(error.errors(), lambda field: "--" + field.replace("_", "-")), BAD_INPUT)
     except ContrasentError as error:
         _fail(str(error), BAD_INPUT if isinstance(error, InputError) else FAILURE)
+
+
+def app_of(name: str) -> typer.Typer:
+    if name not in MODULES:
+        guess = "".join(f"did you mean {one}? " for one in get_close_matches(name, MODULES, 1))
+        raise InputError(f"there is no command {name!r}; {guess}--help lists them")
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    helps = {"help_option_names": ["--help", "-h"]}
+    app.command(cls=CommandWithTopics, context_settings=helps)(with_flags(function_of(name)))
+    return app
+
+
+def _run(name: str, arguments: list[str]) -> int | None:
+    from pydantic import ValidationError  # slow to import, and the overview does without
+
+    from contrasent.schemas.base import explain
+
+    try:
+        status: int | None = app_of(name)(arguments, f"contrasent {name}", standalone_mode=False)
+    except ValidationError as error:
+        cause = explain(error.errors(), lambda field: "--" + field.replace("_", "-"))
+        raise InputError(cause) from error
+    return status
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -29,7 +29,7 @@ def split_list(values: list[str], flag: str) -> list[str]:
     return items
 
 
-Sentences = Annotated[list[str] | None, typer.Argument(help="Each in quotes.")]
+Sentences = Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="Each in quotes.")]
 InputFiles = Annotated[
     list[Path] | None,
     typer.Option(

@@ -8,6 +8,8 @@ import rich.progress
 
 from contrasent.cli.console import console, say
 from contrasent.schemas.jobs import Progress
+from contrasent.schemas.results import CORPUS_KINDS
+from contrasent.schemas.specs import JobSpec
 
 Update = tuple[Progress, str | None]  # and what the job is waiting for
 
@@ -16,6 +18,12 @@ _SECONDS_BETWEEN_LINES = 10
 
 def show_progress(updates: Iterable[Update], noun: str = "sentences") -> None:
     (_show_bar if sys.stderr.isatty() else _show_lines)(updates, noun)
+
+
+def runs_noun(spec: JobSpec) -> str:
+    if spec.kind in CORPUS_KINDS:
+        return "corpus"
+    return "runs" if spec.runs_per_sentence() > 1 else "sentences"
 
 
 def _show_bar(updates: Iterable[Update], noun: str) -> None:

@@ -1,7 +1,6 @@
 """What the commands of a study ask of models, in bulk and with a show of progress."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from time import monotonic
 from typing import TypeVar
 
@@ -45,14 +44,14 @@ def read_log_probs(
         for failure in job.failures:
             raise ContrasentError(f"{model} cannot read {failure.sentence!r}: {failure.error}")
         results = job.of_kind(SurprisalResult)
-        _warn([warning for result in results for warning in result.warnings])
+        warn(*(warning for result in results for warning in result.warnings))
         found |= {result.sentence: result.log_prob for result in results}
     return found
 
 
 def read_losses(backend: Backend, judge: str, texts: Sequence[str]) -> list[float]:
     """Nats a word, closing punctuation included: a full stop if there is none."""
-    sentences = [replace(s, closing=s.closing or ".") for s in parse_all(texts)]
+    sentences = [s.closed() for s in parse_all(texts)]
     found = read_log_probs(backend, judge, LEFT_TO_RIGHT, [s.text for s in sentences])
     return [-found[sentence.text] / len(sentence) for sentence in sentences]
 
@@ -94,7 +93,7 @@ def read_next_words(
 
     def read(some: list[str]) -> LogProbs:
         found = backend.next_word(ModelPrefixes(model=model, prefixes=some, vocabulary=words))
-        _warn(found.warnings)
+        warn(*found.warnings)
         return np.array(found.log_probs, dtype=np.float32)
 
     return np.concatenate(_in_batches(prefixes, _PREFIXES_PER_REQUEST, read, "prefixes"))
@@ -137,8 +136,3 @@ def _in_batches(
 
     show_progress(updates(), noun)
     return parts
-
-
-def _warn(warnings: Sequence[str]) -> None:
-    for warning in dict.fromkeys(warnings):
-        warn(f"{warning}")

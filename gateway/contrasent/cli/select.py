@@ -112,7 +112,7 @@ def select(
     """Choose a balanced, matched set of the most controversial items, with natural controls."""
     from contrasent.study.stimuli import selection
     from contrasent.study.stimuli.candidates import Recipe
-    from contrasent.study.stimuli.pooling import Pooling
+    from contrasent.study.stimuli.pooling import PoolBuilder
 
     earlier, jobs = _read(files)
     if items is None and earlier is None:
@@ -125,20 +125,20 @@ def select(
     if judge == NO_MODEL:
         refuse_unused("without a judge", fluency_tolerance="fluency_tolerance" in settings)
     recipe = Recipe(sources.against, sources.min_prefix or 1, sources.rank_by_cut)
-    pooling = Pooling(None if judge == NO_MODEL else judge)
+    builder = PoolBuilder(None if judge == NO_MODEL else judge)
     if earlier is not None:
-        pooling.add_pool(earlier.pool, "the earlier set")
+        builder.add_pool(earlier.pool, "the earlier set")
     for found, source in jobs:
-        pooling.add_results(found, source, recipe)
+        builder.add_results(found, source, recipe)
     if sources.natural is not None:
-        pooling.add_naturals(*_naturals(sources.natural, sources.layout))
-    pool = pooling.pool(chosen.seed, partial(read_losses, backend, judge))
+        builder.add_naturals(*_naturals(sources.natural, sources.layout))
+    pool = builder.pool(chosen.seed, partial(read_losses, backend, judge))
 
     vetoed = selection.ids_of(pool, vetoes) | set(earlier.vetoed if earlier else ())
     vetoed |= selection.ids_vetoed_in(pool, [found for found, _ in jobs])
     kept = [] if afresh or earlier is None else [*earlier.items, *earlier.controls]
     made = selection.select(pool, chosen, vetoed, {item.id for item in kept})
-    made = made.model_copy(update={"warnings": [*pooling.warnings, *made.warnings]})
+    made = made.model_copy(update={"warnings": [*builder.warnings, *made.warnings]})
     report.deliver(made, set_table(made), made.warnings)
 
 

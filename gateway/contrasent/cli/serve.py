@@ -19,8 +19,8 @@ from contrasent.cli.signals import until_interrupted
 from contrasent.core.errors import InputError, ModelError
 from contrasent.core.protocols import ModelSettings
 from contrasent.web.logs import start_log
-from contrasent.web.peer import checked_url, is_loopback
-from contrasent.web.ports import LOOPBACK, bind, listen
+from contrasent.web.peer import checked_url
+from contrasent.web.ports import LOOPBACK, bind, is_loopback, listen
 
 if TYPE_CHECKING:
     from contrasent.models.model import LanguageModel

@@ -1,5 +1,6 @@
 """The commands `gateway` and `worker`."""
 
+import os
 import re
 import threading
 from contextlib import closing
@@ -13,6 +14,7 @@ from contrasent.cli.extras import require_extra
 from contrasent.cli.signals import until_interrupted
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_QUEUED_RUNS
+from contrasent.schemas.spec import NO_MODEL
 from contrasent.web.logs import start_log
 from contrasent.web.ports import LOOPBACK, bind
 
@@ -48,11 +50,11 @@ def gateway(
     *,
     services: Services = None,
     models: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
             metavar="A,B",
-            envvar="CONTRASENT_MODELS",
-            help="What commands compare when they name no models. By default, each --service.",
+            help="What commands compare when they name no models. By default CONTRASENT_MODELS, "
+            "or else each --service.",
         ),
     ] = None,
     proposer: Annotated[
@@ -60,7 +62,7 @@ def gateway(
         typer.Option(
             metavar="NAME",
             envvar="CONTRASENT_PROPOSER",
-            help="The served masked model that proposes words for jobs that name none.",
+            help="The served masked model that proposes words by default, or none.",
         ),
     ] = None,
     judge: Annotated[
@@ -68,7 +70,7 @@ def gateway(
         typer.Option(
             metavar="NAME",
             envvar="CONTRASENT_JUDGE",
-            help="The served model that rates coherence for jobs that name none.",
+            help="The served model that rates fluency by default, or none.",
         ),
     ] = None,
     database_url: Annotated[
@@ -116,9 +118,12 @@ def gateway(
 
         start_log()
         celery = create_celery(broker_url, queue)
-        cohort = None if models is None else options.split_list([models], "--models")
+        # Typer would split the variable at spaces, which a folder's name may have.
+        named = models or list(filter(None, [os.environ.get("CONTRASENT_MODELS")]))
+        cohort = options.split_list(named, "--models") if named else None
+        helpers = (None if name == NO_MODEL else name for name in (proposer, judge))
         with closing(Fleet(_addresses(services), access.token, lease_seconds)) as fleet:
-            deployment = Deployment(fleet, cohort, proposer, judge)
+            deployment = Deployment(fleet, cohort, *helpers)
             policy = Policy(lease_seconds, max_queued_runs, access.token)
             server.serve(create_app(Database(database_url), deployment, celery, policy), bound)
 

@@ -36,8 +36,7 @@ class _OneMachine:
         str | None,
         typer.Option(
             metavar="NAME",
-            help="The model that rates coherence, or none. "
-            f"By default {DEFAULT_JUDGE}, if it loads.",
+            help=f"The model that rates fluency, or none. By default {DEFAULT_JUDGE}, if it loads.",
         ),
     ] = None
     loading: Annotated[ModelFlags, Flags(ModelFlags)]

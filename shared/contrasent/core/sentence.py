@@ -81,6 +81,10 @@ class Sentence:
     def text(self) -> str:
         return " ".join(self.words) + self.closing
 
+    def closed(self) -> "Sentence":
+        """With a full stop, if it has no closing punctuation."""
+        return Sentence(self.words, self.closing or ".")
+
     def prefixes(self) -> list[str]:
         """The text after word 1, ..., after word n."""
         return [" ".join(self.words[: end + 1]) for end in range(len(self))]
@@ -106,7 +110,7 @@ class Sentence:
         left, right = self._around(edit)
         replaces = (usual_case(self.words[0]), *self.words[1:])[edit.removed]
         # Without a full stop, a masked model spends its prediction for the last word on one.
-        closing = self.closing or "."
+        closing = self.closed().closing
         return Gap(" ".join(left), " ".join(right) + closing, width, " ".join(replaces))
 
     def _around(self, edit: Edit) -> tuple[tuple[str, ...], tuple[str, ...]]:

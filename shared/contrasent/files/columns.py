@@ -97,7 +97,8 @@ def _named_header(grid: Grid, subject: Subject, layout: Layout) -> int | None:
                 is_entry |= grid.form == "lines" or any(map(str.isdecimal, cells))
             is_entry |= grid.form == "lines" and above > _TITLE_LINES
             below = [row for _, row in top[above + 1 :]]
-            if _heads(below, place, subject) and (layout.header or not is_entry):
+            is_header = layout.header or not is_entry or _heads_numbers(cells, below, subject)
+            if is_header and _heads(below, place, subject):
                 found.append((-_width(cells), subject.names.index(name_key(cells[place])), number))
     if not found:
         return None
@@ -112,6 +113,19 @@ def _heads(rows: Sequence[Sequence[str]], place: int, subject: Subject) -> bool:
     return subject.fills(rows, place) or not any(subject.fills(rows, other) for other in places)
 
 
+def _heads_numbers(
+    cells: Sequence[str], rows: Sequence[Sequence[str]], subject: Subject
+) -> bool | None:
+    """Whether the row has words where those below have numbers. None if they have none."""
+    own = [
+        cell
+        for place, cell in enumerate(cells)
+        if not subject.fills(rows, place)
+        and most(_DIGIT.search("".join(row[place : place + 1])) for row in rows)
+    ]
+    return all(_LETTER.search(cell) and not _DIGIT.search(cell) for cell in own) if own else None
+
+
 def _other_header(grid: Grid, name: str, subject: Subject, layout: Layout) -> int | None:
     """The first row that is no title, if it is unlike those below."""
     widths = sorted(map(_width, grid.rows.values()))
@@ -119,22 +133,17 @@ def _other_header(grid: Grid, name: str, subject: Subject, layout: Layout) -> in
     number, first = next((n, row) for n, row in grid.rows.items() if _width(row) >= least)
     if layout.header is not None or grid.form in ("lines", "values"):
         return number if layout.header else None
-    below = [row + [""] * len(first) for n, row in grid.rows.items() if n > number]
-    places = range(len(first))
-    own = [first[place] for place in places if subject.fills(below, place)]
-    counted = [
-        first[place]
-        for place in places
-        if not subject.fills(below, place) and most(_DIGIT.search(row[place]) for row in below)
-    ]
-    if id_column(first) or (counted and not any(map(_DIGIT.search, counted))):
+    below = [row for n, row in grid.rows.items() if n > number]
+    own = [cell for place, cell in enumerate(first) if subject.fills(below, place)]
+    heads_numbers = _heads_numbers(first, below, subject)
+    if id_column(first) or heads_numbers:
         return None if any(map(_STOP.search, own)) else number
     has_stops = most(any(map(_STOP.search, row)) for row in below)
     is_short = all(len(cell.split()) <= (3 if has_stops else 1) for cell in own)
-    if counted or not own or not is_short or any(map(subject.is_surely, own)):
+    if not own or not is_short or any(map(subject.is_surely, own)):
         return None
-    if len(own) > 1:
-        return number
+    if len(own) > 1 or heads_numbers is False:
+        return number if len(own) > 1 else None
     remedy = layout.remedy(
         "header", "say which with {} or --no-header", f"put the header {subject.names[0]!r} on top"
     )
@@ -154,8 +163,9 @@ def _place(table: Table, subject: Subject, layout: Layout) -> int:
         if (place := table.find(name)) is not None and _heads(rows, place, subject):
             return place
     filled = [place for place in places if any(row[place] for row in rows)]
-    fitting = [place for place in filled if subject.fills(rows, place)] or filled
-    if len(fitting) == 1:
+    fitting = [place for place in filled if subject.fills(rows, place)] or filled or [0]
+    is_text = table.unit == "line" or any(_LETTER.search(row[fitting[0]]) for row in rows)
+    if len(fitting) == 1 and is_text:
         return fitting[0]
     noun, (number, first) = subject.names[0], next(iter(table.rows.items()))
     choices = ", ".join(f"{table.header[p] or p + 1} ({first[p][:30]!r})" for p in fitting[:6])
@@ -169,7 +179,9 @@ def _place(table: Table, subject: Subject, layout: Layout) -> int:
 def _doubts(
     grid: Grid, header: int | None, table: Table, place: int, subject: Subject
 ) -> Iterable[str]:
-    noun = subject.names[0]
+    noun, last = subject.names[0], max(table.rows)
+    if len(table.header) > 1 and table.rows[last][place] in ("Total", "TOTAL", "Sum"):
+        yield f"{table.origin(last)}, {table.rows[last][place]!r}, was read as a {noun}"
     if header is None:
         for number, row in islice(table.rows.items(), _TITLE_LINES):
             if subject.is_name(row[place]):

@@ -4,7 +4,13 @@ from typing import Literal
 
 from contrasent.core.protocols import ModelInfo, Pooling
 from contrasent.core.version import VERSION
-from contrasent.schemas.base import Output
+from contrasent.schemas.aimed_specs import Numbers
+from contrasent.schemas.base import Input, Output
+
+
+class LayerChoice(Input):
+    layer: Numbers | None = None
+    """The block, counted from 1, or several to choose among, as in 2,4,8-12. By default, all."""
 
 
 class ResponseFit(Output):

@@ -1,6 +1,5 @@
 """Calling another part of contrasent over HTTP."""
 
-import ipaddress
 from typing import Any, TypeVar
 
 import httpx
@@ -16,27 +15,12 @@ from contrasent.core.errors import (
 )
 from contrasent.core.version import VERSION
 from contrasent.schemas.base import PROBLEM_TYPE_PREFIX, VERSION_HEADER, Problem
+from contrasent.web.ports import is_loopback
 
 T = TypeVar("T")
 
 IDLE_CONNECTION_SECONDS = 30  # servers keep connections longer, so none closes under a request
 SCORING_SECONDS = 1800  # a large vocabulary on a CPU takes minutes
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def bracketed(host: str) -> str:
-    """As a host is written in a URL."""
-    return f"[{host}]" if ":" in host else host
-
-
-def url_of(address: tuple[str, int]) -> str:
-    return f"http://{bracketed(address[0])}:{address[1]}"
 
 
 def checked_url(url: str, name: str) -> httpx.URL:

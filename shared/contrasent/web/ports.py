@@ -1,6 +1,7 @@
-"""Taking a port, before any slow start-up work is spent."""
+"""Hosts and ports. A server takes its port before any slow start-up work is spent."""
 
 import errno
+import ipaddress
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +10,22 @@ from contrasent.core.errors import StartupError
 
 LOOPBACK = "127.0.0.1"
 EVERY_ADDRESS = {"0.0.0.0": LOOPBACK, "::": "::1"}  # and where this machine finds such a server
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def bracketed(host: str) -> str:
+    """As a host is written in a URL."""
+    return f"[{host}]" if ":" in host else host
+
+
+def url_of(address: tuple[str, int]) -> str:
+    return f"http://{bracketed(address[0])}:{address[1]}"
 
 
 def bind(host: str, port: int) -> socket.socket:

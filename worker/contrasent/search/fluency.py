@@ -33,7 +33,7 @@ class Fluency:
     def rate(self, scored: Scored, words: int | None = None) -> Asking[Scored]:
         """With the judge's surprisals, of only the first `words` if the sentence has more."""
         sentence = scored.sentence
-        whole = replace(sentence, closing=sentence.closing or ".")
+        whole = sentence.closed()
         if words is not None and words < len(sentence):
             (found,) = yield from ask_surprisals([whole.beginning(words)])
             return replace(scored, surprisals=found[:words], over_ceiling=False)

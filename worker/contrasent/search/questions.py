@@ -1,7 +1,7 @@
 """What a run can ask of the cohort, the proposer and the judge."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -54,7 +54,7 @@ def ask_responses(sentences: Sequence[Sentence]) -> Asking[list[list[Values]]]:
 
 def ask_losses(sentences: Sequence[Sentence]) -> Asking[list[float]]:
     """Nats a word under the judge, closing punctuation included: a full stop if there is none."""
-    found = yield from ask_surprisals([replace(s, closing=s.closing or ".") for s in sentences])
+    found = yield from ask_surprisals([s.closed() for s in sentences])
     return [sum(values) / len(sentence) for sentence, values in zip(sentences, found, strict=True)]
 
 

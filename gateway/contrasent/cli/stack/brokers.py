@@ -7,8 +7,7 @@ from urllib.parse import quote
 from contrasent.cli.stack.layout import Layout, sqlite_url
 from contrasent.cli.stack.supervisor import Process, Supervisor
 from contrasent.core.errors import StartupError
-from contrasent.web.peer import bracketed
-from contrasent.web.ports import LOOPBACK, bind, free_port
+from contrasent.web.ports import LOOPBACK, bind, bracketed, free_port
 
 
 def start_broker(layout: Layout, configured: str | None, supervisor: Supervisor) -> tuple[str, str]:

@@ -13,8 +13,7 @@ from contrasent.core.protocols import Family, Precision
 from contrasent.files.text import decode, read_bytes
 from contrasent.schemas.base import Input
 from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER, NO_MODEL
-from contrasent.web.peer import is_loopback
-from contrasent.web.ports import EVERY_ADDRESS, LOOPBACK
+from contrasent.web.ports import EVERY_ADDRESS, LOOPBACK, is_loopback
 
 AUTO = "auto"  # the device that has the fewest services: a GPU if there is one
 

@@ -16,8 +16,8 @@ from contrasent.core.errors import InputError, StartupError
 from contrasent.core.protocols import ModelInfo
 from contrasent.gateway.store.database import Database
 from contrasent.web.broker import prepare_broker
-from contrasent.web.peer import Peer, url_of
-from contrasent.web.ports import bind
+from contrasent.web.peer import Peer
+from contrasent.web.ports import bind, url_of
 
 
 def run_stack(layout: Layout, broker_url: str | None) -> NoReturn:
@@ -48,7 +48,7 @@ def run_stack(layout: Layout, broker_url: str | None) -> NoReturn:
         if layout.is_head:
             bind(*layout.gateway).close()  # it may have been taken since
             supervisor.start([layout.gateway_process(services, broker_url)], stop_turn=2)
-            say(f"Ready at {layout.gateway_url} (API docs at /docs), on {broker}.")
+            say(f"Ready at {layout.gateway_url} (open it in a browser), on {broker}.")
             say(f"Jobs and logs are in {layout.data_dir}. Ctrl-C stops everything.")
             if layout.redis_port:
                 say(f"Further workers need --queue {layout.queue}")

@@ -15,8 +15,7 @@ from sqlalchemy import URL
 from contrasent.cli.model_flags import PER_MODEL_FLAGS
 from contrasent.cli.stack.supervisor import Process
 from contrasent.core.protocols import ModelSettings
-from contrasent.web.peer import url_of
-from contrasent.web.ports import EVERY_ADDRESS, LOOPBACK, free_port
+from contrasent.web.ports import EVERY_ADDRESS, LOOPBACK, free_port, url_of
 from contrasent.web.tokens import TOKEN_VARIABLE
 
 # -P, because a stray file in the working folder must not stand in for a module.

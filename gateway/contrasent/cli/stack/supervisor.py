@@ -117,7 +117,7 @@ class Supervisor:
                 failure = f"{child.process.name} did not start: {child.cause_of_death()}"
                 if child.process not in optional:
                     raise StartupError(failure)
-                warn(f"{failure}")
+                warn(failure)
                 self._children.remove(child)
                 failed.append(child.process)
                 waiting = [other for other in waiting if other is not child]
@@ -131,7 +131,7 @@ class Supervisor:
                 try:
                     _revive(child)
                 except (StartupError, OSError) as error:
-                    warn(f"{error}")
+                    warn(str(error))
                     child.restart_at = time.monotonic() + _LONGEST_PAUSE_SECONDS
 
     def _dead(self) -> list[_Child]:

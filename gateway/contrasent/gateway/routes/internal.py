@@ -12,7 +12,7 @@ from contrasent.gateway.store.leases import LeaseStore
 from contrasent.schemas.base import VERSION_HEADER
 from contrasent.schemas.jobs import Health, Parts
 from contrasent.schemas.slices import Claim, Joining, Report
-from contrasent.web.peer import url_of
+from contrasent.web.ports import url_of
 
 LeaseId = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]
 

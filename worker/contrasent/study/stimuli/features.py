@@ -1,20 +1,13 @@
-"""What groups of items are matched on, and which items are too alike."""
+"""What groups of items are matched on."""
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from functools import cache
 from statistics import fmean
-
-import numpy as np
-from scipy import sparse
 
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordlist import word_counts
 from contrasent.schemas.stimuli import Feature, Item
-
-_ROWS_AT_ONCE = 500
 
 
 def features_of(item: Item) -> dict[Feature, float]:
@@ -24,42 +17,6 @@ def features_of(item: Item) -> dict[Feature, float]:
         "frequency": fmean(map(_frequency, sentences)),
     }
     return found if item.loss is None else found | {"fluency": item.loss}
-
-
-def clashes(items: Sequence[Item], max_overlap: float) -> Iterator[set[int]]:
-    """Sets of places, from each of which one item at most may be chosen."""
-    holders: dict[tuple[str, ...], set[int]] = defaultdict(set)
-    cut_at: dict[tuple[str, ...], set[int]] = defaultdict(set)
-    for place, item in enumerate(items):
-        for text in item.sentences:
-            holders[_words(text)].add(place)
-        if item.prefix:
-            cut_at[_words(item.prefix)].add(place)
-    places = list(holders.values())
-    near = (places[a] | places[b] for a, b in _overlapping(list(holders), max_overlap))
-    return (clash for clash in (*places, *cut_at.values(), *near) if len(clash) > 1)
-
-
-def _overlapping(sentences: Sequence[Sequence[str]], most: float) -> Iterator[tuple[int, int]]:
-    """Those of which one has more than this share of its distinct words in the other."""
-    numbers: dict[str, int] = {}
-    cells = {
-        (row, numbers.setdefault(word, len(numbers)))
-        for row, words in enumerate(sentences)
-        for word in words
-    }
-    rows, columns = np.array(sorted(cells)).T
-    holds = sparse.csr_array((np.ones(len(cells), np.float32), (rows, columns)))
-    sizes = np.bincount(rows)
-    for start in range(0, len(sentences), _ROWS_AT_ONCE):
-        some = slice(start, start + _ROWS_AT_ONCE)
-        shared = (holds[some] @ holds.T).toarray()
-        near = shared / np.minimum(sizes[some, None], sizes) > most
-        yield from ((start + a, b) for a, b in np.argwhere(np.triu(near, start + 1)).tolist())
-
-
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(word for word in map(bare, text.split()) if word) or (text,)
 
 
 def _frequency(sentence: Sentence) -> float:

@@ -19,7 +19,7 @@ _TASKS = {"choice": "pairs", "cloze": "sentences for cloze trials", "reading": "
 
 
 @dataclass
-class Pooling:
+class PoolBuilder:
     """`judge` names the model whose losses the pool holds."""
 
     judge: str | None

@@ -20,7 +20,8 @@ from contrasent.schemas.stimuli import (
     StimulusSet,
 )
 from contrasent.study.stimuli.chance import shuffled
-from contrasent.study.stimuli.features import clashes, features_of
+from contrasent.study.stimuli.clashes import clashes
+from contrasent.study.stimuli.features import features_of
 from contrasent.study.stimuli.program import Group, Program
 
 _ALL = "the items"
