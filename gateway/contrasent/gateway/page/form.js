@@ -6,7 +6,7 @@ import { Reader } from "./reader.js";
 
 const form = byId("new-job");
 const fields = form.elements;
-const USUAL_LIMITS = { time_limit: 60, max_evaluations: 500 };
+const USUAL_LIMITS = { time_limit: 60, max_evaluations: 1000 };
 
 const sentences = new Reader({
   noun: "sentence",

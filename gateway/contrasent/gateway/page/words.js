@@ -49,7 +49,10 @@ export class SentenceView {
     const nodes = steps
       .filter(({ change }) => change !== "removed")
       .map(({ change }, place) => this.#word(words, place, values[place], change === "added"));
-    if (closing) nodes.push(el("span", { class: "closing" }, closing));
+    // The closing punctuation never wraps to a line of its own.
+    nodes.push(
+      el("span", { class: "ending" }, nodes.pop(), el("span", { class: "text" }, closing)),
+    );
     this.#words.classList.toggle("plain", !values.length);
     return nodes.map((node) => [node, " "]);
   }
