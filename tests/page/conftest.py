@@ -1,5 +1,6 @@
 """A browser, and a gateway with tiny models whose worker can be held up."""
 
+import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -7,8 +8,10 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
+from contrasent.core.wordlist import sound_words
 from contrasent.scoring.app import create_app as create_service
 from contrasent.web.ports import LOOPBACK, free_port
+from tests.support import tiny
 from tests.support.api import submit
 from tests.support.browser import browser, page_in
 from tests.support.gateway import gateway_for
@@ -26,7 +29,7 @@ def tab():
 
 @pytest.fixture
 def page(tab):
-    tab.set_viewport_size({"width": 900, "height": 600})
+    tab.set_viewport_size({"width": 820, "height": 480})
     yield tab
     tab.unroute_all(behavior="ignoreErrors")
     assert tab.outside == []
@@ -38,31 +41,44 @@ def models(tiny_folder):
 
 
 @pytest.fixture(scope="package")
-def services(tiny_model):
-    with ExitStack() as stack:
-        served = [tiny_model("gpt2"), tiny_model("bert")]
+def services(tiny_model, models):
+    """The proposer is these tests' own, with few words, since spelling them all takes seconds."""
+    with ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("contrasent.models.proposer.sound_words", lambda: sound_words()[:500])
+        served = [tiny_model("gpt2"), tiny.load(models[1])]
         yield {m.info().name: stack.enter_context(serving(create_service(m))) for m in served}
 
 
 @pytest.fixture(scope="package")
-def gateway(services, models, redis_url, tmp_path_factory):
+def gateway(tab, services, models, redis_url, tmp_path_factory):
     """No slice begins within `with gateway.worker_away`. The model `<b>absent` is never ready."""
     services = services | {"<b>absent": f"http://{LOOPBACK}:{free_port()}"}
-    folder, over = tmp_path_factory.mktemp("gateway"), threading.Event()
+    folder = tmp_path_factory.mktemp("gateway")
+    posted, over = threading.Event(), threading.Event()
 
     def work():
-        was_busy = False
-        while not over.wait(0 if was_busy else 0.1):
+        while not over.is_set():
+            posted.wait(1)
+            posted.clear()
             with client.worker_away:
-                was_busy = client.worker.run_one_slice()
+                if client.worker.run_one_slice():
+                    posted.set()
+
+    def wake(response):
+        if response.request.method == "POST":
+            posted.set()
 
     with (
         gateway_for(services, folder, redis_url, models[1]) as client,
         ThreadPoolExecutor() as pool,
     ):
         client.worker_away = threading.Lock()
+        client.event_hooks["response"].append(wake)
+        tab.on("response", wake)
         working = pool.submit(work)
+        gc.freeze()  # sweeping torch's objects again and again would take a tenth of the time
         yield client
+        gc.unfreeze()
         over.set()
         working.result()
 

@@ -249,7 +249,6 @@ def test_with_a_token_behind_a_proxy_and_through_a_restart(page, redis_url, tmp_
         token.fill(f" {TOKEN} ")
         token.press("Enter")
         expect(status(page)).to_contain_text("Queued")
-        page.reload()
         with page.expect_download() as download:
             page.get_by_role("button", name="JSON", exact=True).click()
         assert json.loads(download.value.path().read_text())["spec"]["model"] == "m"

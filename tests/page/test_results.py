@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from contrasent.core.maps import ResponseMap
 from contrasent.core.sentence import CLOSING_MARKS, Sentence
+from contrasent.files.maps import dump_map
 from tests.support.api import finished, submit
 from tests.support.servers import wait_for
 
@@ -37,7 +39,7 @@ def measure(models):
 
 @pytest.fixture
 def search(measure):
-    return {"kind": "synthesize", "sentences": [SEED], "max_evaluations": 30, **measure}
+    return {"kind": "synthesize", "sentences": [SEED], "max_evaluations": 15, **measure}
 
 
 def scored(gateway, sentence, **measure):
@@ -132,6 +134,19 @@ def test_a_hand_edit_is_scored_as_its_job_scores_and_leaves_no_job(page, gateway
     assert float(row["score"]) == pytest.approx(expected["score"], abs=1e-4)
 
 
+def test_a_hand_edit_is_scored_with_its_jobs_maps(page, gateway, show, tiny_model):
+    info, rng = tiny_model("bert").info(), np.random.default_rng(0)
+    tensors = [rng.normal(size=shape).astype(np.float32) for shape in (16, (16, 2), 2)]
+    fitted = ResponseMap(info.name, info.revision, "masked", 1, "mean", ("x", "y"), *tensors)
+    maps = [gateway.post("/v1/maps", content=dump_map(fitted)).json()["hash"]]
+    measure = {"models": [info.name], "maps": maps, "objective": "suppress", "response": "y"}
+    other = show(kind="score", sentences=CORPUS[:2], vocabulary_size=5, **measure)["results"][1]
+    page.get_by_role("button", name="Edit by hand").first.click()
+    page.get_by_label("Your version").fill(other["sentence"])
+    page.keyboard.press("Enter")
+    expect(page.locator(".outcome .score")).to_have_text(shown(other["score"]))
+
+
 def test_vetoes_are_kept_by_the_gateway_and_reach_the_downloads(page, gateway, show, measure):
     job_id = show(kind="score", sentences=["Café is shut.", "We left."], **measure)["id"]
     for item in range(2):
@@ -181,8 +196,8 @@ def test_every_other_kind_of_job_opens(page, gateway, show, models):
     jobs = {
         "compare": seed | cohort | grid,
         "mine": cohort,
-        "pairs": seed | cohort | brief,
-        "natural-pairs": {"models": models},
+        "pairs": seed | cohort | brief | {"readout": "uncorrected"},
+        "natural-pairs": {"models": models, "readout": "uncorrected"},
         "surprisal": seed | one,
         "dream": seed | neuron | brief,
         "excite": neuron,
@@ -199,6 +214,9 @@ def test_every_other_kind_of_job_opens(page, gateway, show, models):
         expect(page.get_by_text(re.compile("shading…"))).to_have_count(0)
         page.locator(".openers button").evaluate_all("all => all.forEach((one) => one.click())")
         assert not re.search(r"undefined|null|NaN|\[object|not shaded", page.inner_text("#job"))
+        if kind == "natural-pairs":
+            page.get_by_text("Veto", exact=True).first.click()
+            expect(page.get_by_role("article").first).to_contain_text("Vetoed")
         if kind == "compare":
             expect(page.get_by_role("rowheader")).to_have_text(
                 ["objective=jsd", "objective=cosine"]

@@ -45,7 +45,7 @@ function editsAsCsv(edits) {
 
 /** Text that a spreadsheet would run as a formula gets a leading apostrophe. */
 function cell(value) {
-  if (typeof value === "number") return value;
+  if (["number", "boolean"].includes(typeof value)) return value;
   const text = Array.isArray(value) ? JSON.stringify(value) : (value ?? "");
   return `"${text.replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
 }

@@ -58,14 +58,20 @@ export class Item {
     this.#entry = entry;
     const { result, status } = entry;
     const isVetoed = Boolean(result?.vetoed);
-    const name = [`#${entry.index + 1}`, result?.id, entry.setting].filter(Boolean).join(" · ");
+    const places = (result?.indices ?? [entry.index]).map((index) => `#${index + 1}`);
+    const parts = [
+      places.join(" and "),
+      [result?.ids ?? result?.id].flat().join(" and "),
+      entry.setting,
+    ];
+    const name = parts.filter(Boolean).join(" · ");
     const state = status === "queued" && result ? "running" : status;
     setText(this.#title, name);
     setText(this.#status, isVetoed ? "⊘ Vetoed" : state === "succeeded" ? "" : STATUSES[state]);
     setText(this.#vetoer, isVetoed ? "Undo veto" : "Veto");
     this.#status.className = `status ${isVetoed ? "failed" : state}`;
     // A veto names a sentence, and a search's sentence changes until it stops.
-    this.#vetoer.hidden = !result?.sentence || state === "running";
+    this.#vetoer.hidden = !result || state === "running";
     this.node.ariaLabel = `Item ${name}`;
     this.node.classList.toggle("vetoed", isVetoed);
     this.#showSentences(entry);
@@ -142,9 +148,11 @@ export class Item {
   }
 
   async #veto() {
-    const { sentence, vetoed } = this.#entry.result;
+    const { sentence, sentences = [sentence], vetoed } = this.#entry.result;
     setText(this.#error, "");
-    await this.#job.veto(sentence, !vetoed).catch((error) => setText(this.#error, error.message));
+    await Promise.all(sentences.map((one) => this.#job.veto(one, !vetoed))).catch((error) =>
+      setText(this.#error, error.message),
+    );
   }
 }
 
@@ -159,7 +167,10 @@ function detailsOf(result) {
       : change(values.seed, values.synthetic),
   ]);
   return [
-    ...Object.entries(result.columns ?? {}),
+    ...Object.entries(result.columns ?? {}).map(([name, cells]) => [
+      name,
+      [cells].flat().join(", "),
+    ]),
     ["margin", result.sentences && decimal(result.score)],
     ...logProbs,
     ["closing punctuation", decimal(result.closing?.surprisal, 1)],
