@@ -7,6 +7,7 @@ from contrasent.core.wordlist import words_by_frequency
 from contrasent.files.layout import Layout
 from contrasent.files.lexicons import default_lexicon, parse_lexicon
 from contrasent.files.responses import read_responses
+from contrasent.files.trials import Columns, read_trials
 from tests.support.files import workbook
 
 LEXICON = [
@@ -152,3 +153,12 @@ def test_the_decimal_mark_is_told_by_the_table_or_by_its_flag(tmp_path, cells, d
     content = f"Text;a;b\nIt is n’t so .;{first}\nHe left.;{second}"
     found = responses(tmp_path, content, ["a"], decimal=decimal)
     assert (found.values[:, 0].tolist(), found.sentences[0].text) == (values, "It isn't so.")
+
+
+def test_a_trials_sentences_are_tidied_or_spelt_as_the_sets(tmp_path):
+    path = tmp_path / "trials.csv"
+    path.write_text("Subject;Sentence1;Sentence2;Choice\np1;I do n’t.;It's so.;I don't.", "cp1252")
+    (plain,), _ = read_trials(path, Columns())
+    (known,), _ = read_trials(path, Columns(), known={"I don't.", "It’s so."})
+    assert (plain.shown, plain.answer) == (("I don't.", "It's so."), "1")
+    assert known.shown == ("I don't.", "It’s so.")
