@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 
 from contrasent.cli.backends import Where
-from contrasent.cli.corpus import corpus_flags, deliver_ranking
 from contrasent.cli.flags import Flags, Given
 from contrasent.cli.inputs import CorpusInput, SentenceInput, spec_fields
 from contrasent.cli.jobs import upload
 from contrasent.cli.report import JobReporting
-from contrasent.cli.setting_flags import fields_of, searching_with
+from contrasent.cli.setting_flags import corpus_flags, fields_of, searching_with
 from contrasent.schemas.aimed_specs import DreamSpec, ExciteSpec, RestyleSpec
 
 _OWN = ("kind", "sentences", "columns", "options", "style")
@@ -33,7 +32,7 @@ def dream(
 ) -> None:
     """Change sentences until they excite a neuron. Several layers or units make a sweep."""
     spec = DreamSpec(**sentences, **settings)
-    report.results(backend.run(spec, report.checkpointing))
+    report.run(backend, spec)
 
 
 def restyle(
@@ -50,7 +49,7 @@ def restyle(
 ) -> None:
     """Give sentences the style of a reference text."""
     spec = RestyleSpec(**sentences, style=upload("styles", style, backend), **settings)
-    report.results(backend.run(spec, report.checkpointing))
+    report.run(backend, spec)
 
 
 def excite(
@@ -63,4 +62,4 @@ def excite(
 ) -> None:
     """Find the sentences of a corpus that excite a neuron most: the baseline for `dream`."""
     spec = ExciteSpec(**spec_fields(corpus), **neuron, **ranking)
-    deliver_ranking(backend.run(spec, report.checkpointing), corpus.origins, report)
+    report.run(backend, spec, corpus.origins)

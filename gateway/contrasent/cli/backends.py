@@ -1,7 +1,7 @@
 """The two places where a command's work is done: in this process, or on a server."""
 
 from collections.abc import Sequence
-from typing import Annotated, Protocol
+from typing import TYPE_CHECKING, Annotated, Protocol
 
 from contrasent.cli import options
 from contrasent.cli.access import TokenFile, read_token
@@ -11,15 +11,11 @@ from contrasent.cli.model_flags import ModelFlags
 from contrasent.core.materials import FileKind
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.readout_check import ReadoutCheck
-from contrasent.schemas.results import Results
-from contrasent.schemas.scoring import (
-    Distributions,
-    HiddenStates,
-    ModelPrefixes,
-    ModelReadoutCheckRequest,
-    ModelStatesRequest,
-)
 from contrasent.schemas.specs import JobSpec
+
+if TYPE_CHECKING:
+    from contrasent.schemas import scoring
+    from contrasent.schemas.results import Results
 
 
 class Backend(Protocol):
@@ -30,16 +26,16 @@ class Backend(Protocol):
 
     def info(self, model: str) -> ModelInfo: ...
 
-    def next_word(self, request: ModelPrefixes) -> Distributions: ...
+    def next_word(self, request: "scoring.ModelPrefixes") -> "scoring.Distributions": ...
 
-    def hidden_states(self, request: ModelStatesRequest) -> HiddenStates: ...
+    def hidden_states(self, request: "scoring.ModelStatesRequest") -> "scoring.HiddenStates": ...
 
-    def check_readout(self, request: ModelReadoutCheckRequest) -> ReadoutCheck: ...
+    def check_readout(self, request: "scoring.ModelReadoutCheckRequest") -> ReadoutCheck: ...
 
     def upload(self, kind: FileKind, content: bytes) -> str:
         """The hash by which a job can name the file."""
 
-    def run(self, spec: JobSpec, checkpointing: Checkpointing) -> Results: ...
+    def run(self, spec: JobSpec, checkpointing: Checkpointing) -> "Results": ...
 
 
 def _backend(

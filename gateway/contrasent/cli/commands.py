@@ -1,5 +1,6 @@
 """The commands. Each is imported only when it is called, so that help comes at once."""
 
+import gc
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -41,6 +42,10 @@ MODULES = {name: module for group in GROUPS.values() for name, (module, _) in gr
 
 
 def function_of(name: str) -> Callable[..., Any]:
-    module = import_module(f"contrasent.cli.{MODULES[name]}")
+    gc.disable()  # imports leave no garbage, and looking for it takes a tenth of their time
+    try:
+        module = import_module(f"contrasent.cli.{MODULES[name]}")
+    finally:
+        gc.enable()
     function: Callable[..., Any] = getattr(module, name.replace("-", "_"))
     return function

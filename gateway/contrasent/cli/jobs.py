@@ -67,7 +67,7 @@ def synthesize(
 ) -> None:
     """Edit sentences until the models disagree about them."""
     spec = SynthesizeSpec(**sentences, **cohort.given(backend), **helpers.given(backend), **search)
-    report.results(backend.run(spec, report.checkpointing))
+    report.run(backend, spec)
 
 
 def score(
@@ -79,7 +79,7 @@ def score(
 ) -> None:
     """Measure how far the models disagree about sentences."""
     spec = ScoreSpec(**sentences, **cohort.given(backend), **measure)
-    report.results(backend.run(spec, report.checkpointing))
+    report.run(backend, spec)
 
 
 def compare(
@@ -99,7 +99,7 @@ def compare(
         search=search,
         grid=grid,
     )
-    report.results(backend.run(spec, report.checkpointing))
+    report.run(backend, spec)
 
 
 def cohort_of(models: list[str] | None, backend: Backend) -> list[str]:

@@ -10,6 +10,7 @@ from contrasent.cli.commands import MODULES, function_of
 from contrasent.cli.console import ERROR_PREFIX, say
 from contrasent.cli.flags import with_flags
 from contrasent.cli.help import CommandWithTopics, overview
+from contrasent.cli.signals import INTERRUPTED
 from contrasent.core.errors import ContrasentError, InputError
 from contrasent.core.version import VERSION
 
@@ -24,7 +25,7 @@ def main() -> NoReturn:
     try:
         sys.exit(_run(name, arguments))
     except KeyboardInterrupt:  # while the command was being imported
-        sys.exit(130)
+        sys.exit(INTERRUPTED)
     except typer.TyperException as error:
         message = error.format_message().replace("Value error, ", "").rstrip(".")
         _fail(f"{message}; --help lists the choices", BAD_INPUT)

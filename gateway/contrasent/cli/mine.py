@@ -3,12 +3,11 @@
 from typing import Annotated
 
 from contrasent.cli.backends import Where
-from contrasent.cli.corpus import corpus_flags, deliver_ranking
 from contrasent.cli.flags import Flags, Given
 from contrasent.cli.inputs import CorpusInput, spec_fields
 from contrasent.cli.jobs import Cohort
 from contrasent.cli.report import JobReporting
-from contrasent.cli.setting_flags import fields_of, measure_flags
+from contrasent.cli.setting_flags import corpus_flags, fields_of, measure_flags
 from contrasent.schemas.specs import MineSpec
 
 
@@ -25,4 +24,4 @@ def mine(
     """Find the sentences of a corpus that the models most disagree about."""
     given = cohort.given(backend) | measure | ranking | screening
     spec = MineSpec(**spec_fields(corpus), **given)
-    deliver_ranking(backend.run(spec, report.checkpointing), corpus.origins, report)
+    report.run(backend, spec, corpus.origins)

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from contrasent.cli import options
 from contrasent.cli.backends import Backend, Where
-from contrasent.cli.corpus import deliver_ranking
 from contrasent.cli.flags import Flags, Given, those_set
 from contrasent.cli.inputs import CorpusInput, SentenceInput, VocabularyInput, spec_fields
 from contrasent.cli.jobs import cohort_of
@@ -33,7 +32,7 @@ def surprisal(
 ) -> None:
     """Give each word's surprisal, and each sentence's log-probability, in nats."""
     spec = SurprisalSpec(**sentences, model=model, **readout)
-    report.results(backend.run(spec, report.checkpointing))
+    report.run(backend, spec)
 
 
 def pairs(
@@ -52,7 +51,7 @@ def pairs(
     """
     given = settings | readout | those_set(**vocabulary)
     spec = PairsSpec(**sentences, **given, **_cohort(models, settings, backend))
-    report.results(backend.run(spec, report.checkpointing))
+    report.run(backend, spec)
 
 
 def natural_pairs(
@@ -70,7 +69,7 @@ def natural_pairs(
     spec = NaturalPairsSpec(
         **spec_fields(corpus), models=cohort_of(models, backend), **ranking, **readout
     )
-    deliver_ranking(backend.run(spec, report.checkpointing), corpus.origins, report)
+    report.run(backend, spec, corpus.origins)
 
 
 def _cohort(models: list[str] | None, settings: Given, backend: Backend) -> Given:

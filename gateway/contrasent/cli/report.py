@@ -1,34 +1,24 @@
 """Handing over a command's result: the file, then the table or the JSON, then the exit status."""
 
-import codecs
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from pydantic_core import to_json
-from rich.console import RenderableType
 
 from contrasent.cli import options
+from contrasent.cli.backends import Backend
 from contrasent.cli.checkpointing import Checkpointing
-from contrasent.cli.console import console, say, warn
+from contrasent.cli.console import console, warn
 from contrasent.cli.flags import Flags
-from contrasent.cli.tables import results_table
 from contrasent.core.errors import ContrasentError, InputError
-from contrasent.files.exports import export
 from contrasent.files.output import check_output, write_output
-from contrasent.schemas.merging import count_runs, count_settings
-from contrasent.schemas.results import (
-    DreamResult,
-    Failure,
-    NaturalPair,
-    PairResult,
-    Results,
-    RunResult,
-)
+from contrasent.schemas.specs import JobSpec
 
-INTERRUPTED = 130
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 
 class Report:
@@ -41,11 +31,17 @@ class Report:
         self._output = output
 
     def deliver(
-        self, document: object, table: RenderableType, warnings: Iterable[str] = ()
+        self,
+        document: object,
+        table: "RenderableType",
+        warnings: Iterable[str] = (),
+        forms: Mapping[str, Callable[[], bytes]] = {},
     ) -> None:
+        """`forms` makes the file's content, for the suffixes besides .json."""
         try:
             if self._output is not None:
-                write_output(self._output, self._content(document, self._output.suffix.lower()))
+                form = forms.get(self._output.suffix.lower())
+                write_output(self._output, form() if form else to_json(document, indent=2) + b"\n")
         except ContrasentError:
             _print(to_json(document))  # hours of work must not be lost to a full disk
             raise
@@ -54,9 +50,6 @@ class Report:
         else:
             _print_table(table)
         warn(*warnings)
-
-    def _content(self, document: object, suffix: str) -> bytes:
-        return to_json(document, indent=2) + b"\n"
 
 
 class JobReport(Report):
@@ -83,41 +76,18 @@ class JobReport(Report):
             raise InputError("--checkpoint and --output name the same file; give each its own")
         self.checkpointing = Checkpointing(checkpoint, output)
 
-    def hand_over(self, found: Results, warnings: Iterable[str]) -> None:
-        self.deliver(found, results_table(found), warnings)
-        self.checkpointing.finish(found.status == "succeeded")
+    def run(self, backend: Backend, spec: JobSpec, origins: list[str] | None = None) -> None:
+        """Do the job, and tell how it went. `origins` names the sentences of a corpus."""
+        from contrasent.cli.outcomes import tell_ranking, tell_runs
 
-    def _content(self, document: object, suffix: str) -> bytes:
-        if suffix == ".json" or not isinstance(document, Results):
-            return super()._content(document, suffix)
-        if suffix == ".csv":  # without the mark, Excel garbles accents
-            return codecs.BOM_UTF8 + export(document, "csv")
-        return export(document, "jsonl")
-
-    def results(self, found: Results) -> None:
-        warnings = (f"{_named(found, r)}: {text}" for r in found.results for text in r.warnings)
-        self.hand_over(found, warnings)
-        for failure in found.failures:
-            say(f"failed: {_named(found, failure)}: {failure.error}")
-        total = count_runs(found.spec)
-        if found.status == "cancelled":
-            say(f"Stopped early, with the best so far for {len(found.results)} of {total}.")
-            raise typer.Exit(INTERRUPTED)
-        if found.failures:
-            noun = "runs" if count_settings(found.spec) > 1 else "sentences"
-            raise ContrasentError(f"{len(found.failures)} of {total} {noun} failed")
+        found = backend.run(spec, self.checkpointing)
+        if origins is None:
+            tell_runs(found, self)
+        else:
+            tell_ranking(found, origins, self)
 
 
-def _named(found: Results, run: RunResult | Failure) -> str:
-    """A comparison's warnings are mostly the sentence's, and the same under every setting."""
-    several = count_settings(found.spec) > 1
-    assert not isinstance(run, NaturalPair)
-    own = isinstance(run, Failure | DreamResult | PairResult)
-    setting = f", {getattr(run, 'setting', '')}" if several and own else ""
-    return f"sentence {run.index + 1}{setting}"
-
-
-def _print_table(table: RenderableType) -> None:
+def _print_table(table: "RenderableType") -> None:
     terminal = console()
     with terminal.capture() as captured:
         terminal.print(table)

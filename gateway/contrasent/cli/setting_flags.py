@@ -18,6 +18,7 @@ from contrasent.files.lists import parse_words
 from contrasent.files.text import read_bytes
 from contrasent.schemas.base import Input
 from contrasent.schemas.settings import Measure, SearchSettings
+from contrasent.schemas.spec import CorpusSpec
 
 _METAVARS = {int: "N", float: "X", str: "NAME", list[str]: "A,B"}
 _OWN_METAVARS = {"proposals": "K", "discount": "GAMMA", "time_limit": "SECONDS"}
@@ -102,6 +103,7 @@ def searching_with(own: Callable[..., Given]) -> Callable[..., Given]:
 
 
 search_flags = searching_with(fields_of(SearchSettings))
+corpus_flags = fields_of(CorpusSpec, ["top", "min_words", "max_words"])
 
 
 def grid_flags(

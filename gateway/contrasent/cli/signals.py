@@ -4,6 +4,8 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+INTERRUPTED = 130  # the exit status
+
 
 @contextmanager
 def until_interrupted() -> Iterator[None]:

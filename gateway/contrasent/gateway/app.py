@@ -42,7 +42,7 @@ def create_app(
 ) -> FastAPI:
     """The app closes the database and the deployment's fleet when it stops."""
     fleet, files, catalogue = deployment.fleet, FileStore(database), Catalogue()
-    jobs = JobStore(database, policy.max_queued_runs)
+    jobs, results = JobStore(database, policy.max_queued_runs), ResultStore(database)
     leases = LeaseStore(database, policy.lease_seconds)
     dispatcher = Dispatcher(leases, celery)
     reaper = Reaper(leases, fleet, policy.lease_seconds)
@@ -76,7 +76,7 @@ def create_app(
     for routes in (
         submitting_routes(jobs, files, deployment, catalogue),
         job_routes(jobs, dispatcher),
-        result_routes(ResultStore(database)),
+        result_routes(results),
         model_routes(deployment),
         file_routes(files),
     ):
@@ -84,5 +84,5 @@ def create_app(
     app.include_router(
         internal_routes(leases, catalogue, fleet), prefix="/internal", include_in_schema=False
     )
-    app.include_router(page_routes(database), prefix="/internal", include_in_schema=False)
+    app.include_router(page_routes(results), prefix="/internal", include_in_schema=False)
     return app

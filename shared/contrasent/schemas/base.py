@@ -5,20 +5,19 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-# A command uses few of the schemas, and building them all would double its start-up.
-_SHARED = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
-
 
 class Input(BaseModel):
     """What a caller sends. A misspelt field is refused, not ignored."""
 
-    model_config = _SHARED | ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
 
 class Output(BaseModel):
     """What contrasent answers. Readers ignore the fields that later versions add."""
 
-    model_config = _SHARED
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
 
 class Problem(Output):

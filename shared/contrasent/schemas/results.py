@@ -74,6 +74,8 @@ class SynthesisResult(ScoreResult):
 
     seed_sentence: str
     initial_score: float
+    initial_positions: list[float] = Field([])
+    """The seed's `positions`. Empty in a result from before version 0.6."""
     stop_reason: str | None
     """The limit that was reached, or `no_edits`, `cancelled` or `failed`; null while running."""
     evaluations: int

@@ -20,7 +20,6 @@ from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.base import Input, Output
 from contrasent.schemas.columns import Columns, check_columns
 from contrasent.schemas.corpus import CorpusSummary, sift
-from contrasent.schemas.mining import first_checkpoint
 from contrasent.schemas.settings import Measure, Name, SearchSettings
 
 DEFAULT_PROPOSER = "google-bert/bert-base-uncased"
@@ -188,6 +187,8 @@ class CorpusSpec(Spec):
         return []
 
     def first_checkpoint(self) -> dict[str, Any]:
+        from contrasent.schemas.mining import first_checkpoint  # brings in every result
+
         return first_checkpoint(*self._sifted)
 
     def split(self) -> list[RunInput]:

@@ -35,7 +35,7 @@ export class Item {
   #job;
   #entry;
 
-  /** `job` has what its items share: `spec`, `scale`, `seeds`, `edits`, `signal` and `veto`. */
+  /** `job` has what its items share: `spec`, `scale`, `edits`, `signal` and `veto`. */
   constructor(job) {
     this.#job = job;
     this.#predictions = predictionsFor(job.spec);
@@ -61,7 +61,7 @@ export class Item {
     const places = (result?.indices ?? [entry.index]).map((index) => `#${index + 1}`);
     const parts = [
       places.join(" and "),
-      [result?.ids ?? result?.id].flat().join(" and "),
+      [result?.ids ?? result?.id ?? entry.id].flat().join(" and "),
       entry.setting,
     ];
     const name = parts.filter(Boolean).join(" · ");
@@ -83,7 +83,7 @@ export class Item {
   }
 
   #showSentences({ result, sentence, setting }) {
-    const { spec, scale, seeds } = this.#job;
+    const { spec, scale } = this.#job;
     const name = scoreName(spec, setting);
     const shown = new Map();
     if (!result) {
@@ -92,17 +92,10 @@ export class Item {
       const side = (n) => ({ text: result.sentences[n], note: `preferred by ${result.models[n]}` });
       shown.set("First", side(0)).set("Second", side(1));
     } else if (result.seed_sentence) {
-      const { seed_sentence: since, initial_score: score } = result;
-      const { positions: values, error } = seeds.of(result);
-      const why = error ? `not shaded: ${error}` : "shading…";
+      const { seed_sentence: since, initial_score: score, initial_positions: values } = result;
       const isEarly = result.stop_reason === null && result.trail?.length === 0;
       const note = isEarly ? "still the seed: gains come late" : signed(result.score - score);
-      shown.set("Seed", {
-        text: since,
-        score,
-        values,
-        note: result.positions.length > 0 && !values && why,
-      });
+      shown.set("Seed", { text: since, score, values });
       shown.set("Result", { ...shownOf(result), since, note });
     } else {
       shown.set("Sentence", shownOf(result));

@@ -13,7 +13,6 @@ import { Pager, addressOf } from "./pager.js";
 import { poll } from "./polling.js";
 import { Progress } from "./progress.js";
 import { Scale } from "./scale.js";
-import { SeedShading } from "./seed-shading.js";
 
 export class JobView {
   heading = el("h1", { tabindex: -1 }, "Job");
@@ -33,11 +32,9 @@ export class JobView {
   #drawSummary = redrawing(this.#summary);
   #list = el("div", { class: "stack", tabindex: -1 });
   #items = new Map();
-  #entries = [];
   #shared = null; // what the items need, once the job's settings have come
   #shownFor = null; // the job's state when its entries were fetched
   #status = null;
-  #paging = new AbortController();
   #path;
   #pagers;
   #place;
@@ -60,8 +57,6 @@ export class JobView {
   turnTo(place) {
     if (this.#pagers[1].node.contains(document.activeElement)) this.#list.focus();
     this.#place = place;
-    this.#paging.abort();
-    this.#paging = new AbortController();
     this.#refresh();
   }
 
@@ -89,7 +84,6 @@ export class JobView {
       id: job.id,
       spec,
       scale,
-      seeds: new SeedShading(spec, () => this.#showEntries()),
       edits: new KeptEdits(job.id),
       signal: this.#signal,
       veto: (sentence, vetoed) => this.#act("vetoes", { sentence, vetoed }),
@@ -126,18 +120,12 @@ export class JobView {
       table && comparison(table),
       total === 0 && el("p", { class: "hint" }, "There is nothing to show here."),
     ]);
-    this.#entries = entries;
-    const signal = AbortSignal.any([this.#signal, this.#paging.signal]);
-    this.#shared.seeds.request(
-      entries.map(({ result }) => result),
-      signal,
-    );
-    this.#showEntries();
+    this.#showEntries(entries);
   }
 
   /** An item that the user has worked in outlives a turn of the page, with what was typed. */
-  #showEntries() {
-    const shown = this.#entries.map((entry) => {
+  #showEntries(entries) {
+    const shown = entries.map((entry) => {
       if (!this.#items.has(entry.number)) this.#items.set(entry.number, new Item(this.#shared));
       const item = this.#items.get(entry.number);
       item.update(entry);

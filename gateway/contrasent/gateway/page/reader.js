@@ -17,6 +17,7 @@ export class Reader {
     sheet: el("input", { placeholder: "name", size: 10 }),
     header: choice({ true: "--header", false: "--no-header" }),
     separator: choice({ comma: "comma", semicolon: "semicolon", tab: "tab", none: "none" }),
+    as_typed: choice({ true: "keep quotes and spaces" }),
   };
   #fold;
   #noun;
@@ -30,8 +31,9 @@ export class Reader {
     this.#noun = noun;
     this.#textarea = textarea;
     this.#onSource = onSource;
-    const field = ([name, input]) =>
-      el("label", {}, el("code", {}, name === "header" ? "--header or not" : `--${name}`), input);
+    if (noun === "word") delete this.#options.as_typed;
+    const flag = (name) => (name === "header" ? "--header or not" : `--${name.replace("_", "-")}`);
+    const field = ([name, input]) => el("label", {}, el("code", {}, flag(name)), input);
     const fields = Object.entries(this.#options).map(field);
     const row = el("div", { class: "row", oninput: () => this.#previewSoon() }, fields);
     this.#fold = el("details", { hidden: true }, el("summary", {}, "How to read it"), row);

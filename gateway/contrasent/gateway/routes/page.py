@@ -8,8 +8,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from starlette.routing import Route
 
-from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.rows import find_job, spec_of
+from contrasent.gateway.store.results import ResultStore
 
 # Some hosts' own tables call a script plain text, and a browser then refuses to run it.
 _MEDIA_TYPES = {
@@ -52,15 +51,11 @@ def _route(path: str, content: bytes, media_type: str) -> Route:
     return Route(path, page_file)
 
 
-def page_routes(database: Database) -> APIRouter:
+def page_routes(store: ResultStore) -> APIRouter:
     router = APIRouter()
 
     @router.get("/jobs/{id}/settings")
     def get_settings(id: str) -> dict[str, Any]:
-        """The spec without what grows with the sentences. `/results` has it only with them all."""
-        with database.reading() as connection:
-            find_job(connection, id)
-            spec = spec_of(connection, id)
-        return {field: spec[field] for field in spec if field not in ("sentences", "columns")}
+        return store.settings(id)
 
     return router

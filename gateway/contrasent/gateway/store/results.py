@@ -35,6 +35,13 @@ class ResultStore:
             vetoed,
         )
 
+    def settings(self, job_id: str) -> dict[str, Any]:
+        """The spec without what grows with the sentences."""
+        with self._database.reading() as connection:
+            find_job(connection, job_id)
+            spec = spec_of(connection, job_id)
+        return {field: spec[field] for field in spec if field not in ("sentences", "columns")}
+
     def runs(self, job_id: str, query: RunQuery) -> RunList:
         filters = [runs.c.job_id == job_id]
         if query.status:

@@ -56,6 +56,7 @@ def search_result(
         **dict(score_result(index, chosen.sentence.text, chosen, warnings, ending.peak)),
         seed_sentence=seed,
         initial_score=state.initial.score,
+        initial_positions=list(state.initial.positions),
         stop_reason=state.stop_reason if end else None,
         evaluations=state.evaluations,
         history=[
