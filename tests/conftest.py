@@ -1,6 +1,7 @@
 """Fixtures for the whole suite: models, servers and the command line."""
 
 import functools
+import gc
 import os
 import sys
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from tests.support import servers, tiny
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # with every library loaded, a search for garbage takes a second
 
 for variable in [name for name in os.environ if name.startswith("CONTRASENT_")]:
     del os.environ[variable]  # a developer's own deployment must not be reached
@@ -64,6 +66,7 @@ def cli(monkeypatch, capfd):
         monkeypatch.setattr(sys, "argv", ["contrasent", *map(str, arguments)])
         with pytest.raises(SystemExit) as ended:
             main()
+        gc.unfreeze()  # this process outlives the command's models
         out, err = capfd.readouterr()
         return SimpleNamespace(status=ended.value.code or 0, out=out, err=err)
 

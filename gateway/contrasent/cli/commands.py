@@ -1,9 +1,10 @@
 """The commands. Each is imported only when it is called, so that help comes at once."""
 
-import gc
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
+
+from contrasent.cli.startup import lasting
 
 # By group and name: the module that has the command's function, and its line in the overview.
 GROUPS = {
@@ -42,10 +43,7 @@ MODULES = {name: module for group in GROUPS.values() for name, (module, _) in gr
 
 
 def function_of(name: str) -> Callable[..., Any]:
-    gc.disable()  # imports leave no garbage, and looking for it takes a tenth of their time
-    try:
+    with lasting():
         module = import_module(f"contrasent.cli.{MODULES[name]}")
-    finally:
-        gc.enable()
     function: Callable[..., Any] = getattr(module, name.replace("-", "_"))
     return function

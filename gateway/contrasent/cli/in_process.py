@@ -11,6 +11,7 @@ from contrasent.cli.extras import require_extra
 from contrasent.cli.model_flags import ModelFlags, require_word_ends
 from contrasent.cli.progress import runs_noun, show_progress
 from contrasent.cli.signals import until_interrupted
+from contrasent.cli.startup import lasting
 from contrasent.core.errors import InputError, ModelError
 from contrasent.core.materials import FileKind, file_hash
 from contrasent.core.parts import require_parts
@@ -117,9 +118,10 @@ class InProcess:
         if not self._models.keys() >= set(names):
             settings = self._flags.settings(cohort, names)
             require_extra("models")
-            from contrasent.models.loading import load_models
+            with lasting():
+                from contrasent.models.loading import load_models
 
-            models = load_models(settings, progress_bars=sys.stderr.isatty())
+                models = load_models(settings, progress_bars=sys.stderr.isatty())
             require_word_ends(settings, [model.info() for model in models])
             self._models |= {model.info().name: model for model in models}
         return {name: self._models[name] for name in names}

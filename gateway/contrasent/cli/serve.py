@@ -16,6 +16,7 @@ from contrasent.cli.extras import require_extra
 from contrasent.cli.flags import Flags
 from contrasent.cli.model_flags import ModelFlags
 from contrasent.cli.signals import until_interrupted
+from contrasent.cli.startup import lasting
 from contrasent.core.errors import InputError, ModelError
 from contrasent.core.protocols import ModelSettings
 from contrasent.web.logs import start_log
@@ -78,11 +79,12 @@ def serve(
             "or join a gateway on this machine as http://127.0.0.1:PORT"
         )
     with until_interrupted(), bind(host, port) as bound:
-        from contrasent.models.checking import warn_if_broken
-        from contrasent.models.loading import load_models
+        with lasting():
+            from contrasent.models.checking import warn_if_broken
+            from contrasent.models.loading import load_models
 
-        start_log()
-        (loaded,) = load_models([settings])
+            start_log()
+            (loaded,) = load_models([settings])
         warn_if_broken(loaded)
         _run(loaded, bound, join, access.token)
 

@@ -12,6 +12,7 @@ from contrasent.cli import options
 from contrasent.cli.access import Guarded
 from contrasent.cli.extras import require_extra
 from contrasent.cli.signals import until_interrupted
+from contrasent.cli.startup import lasting
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_QUEUED_RUNS
 from contrasent.schemas.spec import NO_MODEL
@@ -109,12 +110,13 @@ def gateway(
     require_extra("gateway")
     access.allow(host)
     with until_interrupted(), bind(host, port) as bound:
-        from contrasent.gateway.app import Policy, create_app
-        from contrasent.gateway.deployment import Deployment
-        from contrasent.gateway.fleet import Fleet
-        from contrasent.gateway.store.database import Database
-        from contrasent.web import server
-        from contrasent.web.broker import create_celery
+        with lasting():
+            from contrasent.gateway.app import Policy, create_app
+            from contrasent.gateway.deployment import Deployment
+            from contrasent.gateway.fleet import Fleet
+            from contrasent.gateway.store.database import Database
+            from contrasent.web import server
+            from contrasent.web.broker import create_celery
 
         start_log()
         celery = create_celery(broker_url, queue)
@@ -157,10 +159,11 @@ def worker(
     require_extra("worker")
     access.allow(host)
     with until_interrupted():
-        from contrasent.web.broker import create_celery
-        from contrasent.worker.probes import serve_probes
-        from contrasent.worker.tasks import run_worker
-        from contrasent.worker.worker import Worker
+        with lasting():
+            from contrasent.web.broker import create_celery
+            from contrasent.worker.probes import serve_probes
+            from contrasent.worker.tasks import run_worker
+            from contrasent.worker.worker import Worker
 
         start_log()
         celery, connected = create_celery(broker_url, queue), threading.Event()

@@ -14,7 +14,12 @@ from contrasent.core.protocols import ModelSettings
 from contrasent.web.ports import LOOPBACK
 
 _REDIS_PORT = 6379
-_LIST_GPUS = "from contrasent.models.devices import gpus; print(*gpus())"
+_LIST_GPUS = """
+from contrasent.cli.startup import lasting
+with lasting():
+    from contrasent.models.devices import gpus
+print(*gpus())
+"""
 
 
 def plan(config: Config, name: str, data_dir: Path, token: str | None) -> Layout:
