@@ -37,6 +37,7 @@ def json_lines(values):
 
 RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 TITLED = [["Stimuli for experiment 1"], ["Sentences"], [], HEADER, ROWS[0], [""] * 3, *ROWS[1:]]
+AS_R_WRITES = {"quoting": csv.QUOTE_ALL, "doublequote": False, "escapechar": "\\"}
 TABLES = {
     "a.csv": delimited([HEADER, *ROWS]),
     "semicolons.csv": delimited([HEADER, *ROWS], ";"),
@@ -53,6 +54,12 @@ TABLES = {
     "a.jsonl": json_lines(RECORDS),
     "a.json": json.dumps(RECORDS, indent=1),
     "wrapped.json": json.dumps({"items": RECORDS}),
+    "lists.json": json.dumps({"id": IDS, "sentence": SENTENCES, "condition": CONDITIONS}),
+    "gap.jsonl": json_lines([*RECORDS, dict.fromkeys(HEADER)]),
+    **{
+        f"escaped.{suffix}": delimited([HEADER, *ROWS], mark, **AS_R_WRITES)
+        for suffix, mark in {"csv": ",", "tsv": "\t", "txt": " "}.items()
+    },
 }
 
 
@@ -82,6 +89,9 @@ ONE_COLUMN = {
     "excel.csv": delimited([text] for text in SENTENCES),
     "header.csv": delimited([text] for text in ["sentence", *SENTENCES]),
     "german.csv": delimited(([text] for text in ["sentence", *SENTENCES]), ";"),
+    "excel.txt": delimited([text] for text in SENTENCES).encode("utf-16"),
+    "r.txt": delimited(([text] for text in ["sentence", *SENTENCES]), **AS_R_WRITES),
+    "pasted.txt": "\n\u200b\n".join(SENTENCES),
     "typed.csv": "\n".join(SENTENCES),
     "a.xlsx": workbook([[text] for text in SENTENCES], about=False),
     "a.jsonl": json_lines(SENTENCES),
@@ -110,6 +120,8 @@ def test_every_list_gives_the_same_sentences(name):
         '"All of it is quoted."\n[Laughter] It was late.',
         "the £5",
         "One.\nTwo.\nText\nFour.",
+        "He left\nText\nShe came",
+        '"Hi." "Hello."\nHe left.',
     ],
 )
 def test_plain_text_stays_as_it_is(text):
@@ -138,11 +150,60 @@ def test_what_was_tidied_is_told_and_can_be_kept():
         ("Satz;RT\nHe left.;310\nShe came, too.;420", {"RT": ["310", "420"]}),
         ("text;n;n\nHe left.;1;'=2\nShe came, too.", {"n": ["1", ""], "n_2": ["=2", ""]}),
         ('sentence,note\nHe left.,"a\nb"\n"She came, too.",', {"note": ["a\nb", ""]}),
+        ('text,n\nHe left.,"a, b,\nc"\n"She\ncame, too.",', {"n": ["a, b,\nc", ""]}),
+        ('"","x"\n"1","He left."\n"2","She came, too."', {"column_1": ["1", "2"]}),
+        (',0\n0,He left.\n1,"She came, too."', {"column_1": ["0", "1"]}),
+        ('"x"\n"1" "He left."\n"2" "She came, too."', {"column_1": ["1", "2"]}),
+        ('"text"\n"1"\t"He left."\n"2"\t"She came, too."', {"column_1": ["1", "2"]}),
+        ('{"text": {"3": "He left.", "7": "She came, too."}}', {"column_1": ["3", "7"]}),
+        ("My list\n1.\tHe left.\n2.\tShe came, too.", {"id": ["1.", "2."]}),
+        ("Satz;roi1\nHe left.;3\nShe came, too.;4", {"roi1": ["3", "4"]}),
+        ("He left.;word\nShe came, too.;text", {"column_2": ["word", "text"]}),
     ],
 )
 def test_the_column_is_found_without_its_usual_header(content, columns):
     found = read("a.csv", content)
     assert (found.texts, found.columns) == (["He left.", "She came, too."], columns)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.csv", "sentence,cloze\nGo.,very high\nStop.,very low", ["Go.", "Stop."]),
+        ("a.csv", "prefix,cloze\nThe,very high\nA,very low", ["The", "A"]),
+        ("a.csv", "The old man,NA\nA dog,5\nIt was,6", ["The old man", "A dog", "It was"]),
+        ("a.txt", "id, sentence\n1, He left.", ["He left."]),
+        ("a.txt", "\tsentence\n0\tHe left.", ["He left."]),
+    ],
+)
+def test_a_small_table_needs_no_guess(name, content, texts):
+    found = read(name, content)
+    assert (found.texts, found.warnings) == (texts, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "flags", "warning"),
+    [
+        ("a.txt", 'Go.\n"So, stay."', {}, "line 2 of a.txt is in quotes; if Excel or R added"),
+        ("a.csv", "Our list\nHe left.\nSo.", {}, "'Our list', was read as a sentence"),
+        ("a.csv", 'text\n"Go.\nSo."', {}, "the lines in row 2 of a.csv were read as one"),
+        ("a.csv", '"id","text"\n1,"Go."\n2,NA', {}, "row 3 of a.csv, 'NA', was read as a"),
+        ("a.csv", "Ours\nid,Satz\n1,Go.", {"column": "satz"}, "skipped as a title: 'Ours'"),
+    ],
+)
+def test_what_may_be_misread_is_told(name, content, flags, warning):
+    (told,) = read(name, content, **flags).warnings
+    assert warning in told
+
+
+@pytest.mark.parametrize(("name", "header"), [("a.csv", "id,Satz\n"), ("a.txt", "")])
+def test_a_column_that_was_chosen_by_number_is_no_guess(name, header):
+    found = read(name, header + "1,He left.\n2,She came.", column="2")
+    assert (found.texts, found.warnings) == (["He left.", "She came."], [])
+
+
+def test_a_line_break_in_a_workbooks_cell_is_a_space():
+    assert read("a", workbook([["text"], ["He_x000D_\nleft."]])).texts == ["He left."]
 
 
 TWO = "old,new,rt1\nHe hath gone.,He has gone.,5\nThou art so.,You are so.,7"
@@ -164,6 +225,14 @@ TWO = "old,new,rt1\nHe hath gone.,He has gone.,5\nThou art so.,You are so.,7"
             "row 2 of a.csv.*--column",
             {"column": "2"},
             ["He has gone.", "You are so."],
+        ),
+        ("a.csv", "Target text\nA dog", "row 1 of a.csv.*--header", {"header": True}, ["A dog"]),
+        (
+            "a.csv",
+            "no,The old man\nyes,A dog",
+            "row 1 of a.csv.*--no-header",
+            {"header": False},
+            ["The old man", "A dog"],
         ),
         ("a.csv", "Satz\nEr ging.", "row 1 of a.csv.*--header", {"header": True}, ["Er ging."]),
         (
@@ -231,6 +300,8 @@ def test_text_that_looks_like_a_table_is_told_of():
         ("a.txt", b"Fine.\n" + b"word " * 200, "line 2 of .* has 200 words"),
         ("a.txt", b"\x81\x00\x8d", "not text"),
         ("a.txt", "café\n".encode() + "café\n".encode("cp1252"), "not text"),
+        ("a.txt", "He didn’t.".encode("mac_roman"), "not text"),
+        ("a.csv", "id,text,note\n1,,to do", "row 2 of .* is empty"),
         ("a.txt", "One\N{LINE SEPARATOR}two", "line 1 of .* soft line break"),
         ("a.txt", r"{\rtf1\ansi He left.}", "is rich text"),
         ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "old Excel"),
@@ -274,6 +345,8 @@ VOCABULARIES = {
     "counts.txt": delimited(COUNTED, "\t"),
     "a.xlsx": workbook([["word"], *([True if w == "true" else w] for w in WORDS)]),
     "a.jsonl": json_lines({"word": True if word == "true" else word} for word in WORDS),
+    "nan.jsonl": json_lines(WORDS).replace('"nan"', "NaN"),
+    "r.csv": delimited([["", "x"], *enumerate(WORDS, 1)], quoting=csv.QUOTE_ALL),
     "bare.jsonl": json_lines({"true": True, "null": None}.get(word, word) for word in WORDS),
 }
 
@@ -283,10 +356,19 @@ def test_every_vocabulary_gives_the_same_words(name):
     assert read(name, VOCABULARIES[name], parse_vocabulary).texts == WORDS
 
 
-@pytest.mark.parametrize(("name", "content"), [("a.txt", "word\ncat"), ("a.csv", "word,5\ncat,7")])
-def test_a_list_may_begin_with_the_word_word(name, content):
+@pytest.mark.parametrize(
+    ("name", "content", "first"),
+    [
+        ("a.txt", "word\ncat", "word"),
+        ("a.csv", "word,5\ncat,7", "word"),
+        ("a.csv", "word,0.5\ncat,0.7", "word"),
+        ("a.csv", "no\ncat", "no"),
+        ("a.csv", "nan,NA\ncat,7", "nan"),
+    ],
+)
+def test_a_list_may_begin_with_a_word_that_could_be_a_header(name, content, first):
     found = read(name, content, parse_vocabulary)
-    assert found.texts == ["word", "cat"]
+    assert found.texts == [first, "cat"]
     assert "was read as a word, not a header" in found.warnings[0]
 
 

@@ -90,8 +90,10 @@ def responses(tmp_path, content, names=None, **layout):
         workbook(
             [["sentence", "left", "right"], ["Well, go.", 0.5, -1], ["Renée left.", -0.25, 0.2]]
         ),
+        '"sentence" "left" "right"\n"1" "Well, go." 0.5 -1\n"2" "Renée left." -0.25 0.2\n',
+        "subject;sentence;text;left;right\n7;1;Well, go.;0,5;-1\n9;2;Renée left.;-0,25;0,2",
     ],
-    ids=["plain", "windows", "title", "decimal commas", "xlsx"],
+    ids=["plain", "windows", "title", "decimal commas", "xlsx", "write.table", "numbered"],
 )
 def test_every_form_of_a_table_gives_the_same_responses(tmp_path, content):
     found = responses(tmp_path, content)
@@ -124,6 +126,7 @@ def test_responses_can_be_named(tmp_path):
         ("0.5", "", "row 2 has '' in column 'left'"),
         ("0.5", "1e999", "no usable number"),
         ("0.5", '"1,234"', "row 2 has .* decimals or thousands; say which with --decimal"),
+        ("item_id,sentence,left,right\n", "", "add a header, or give --header"),
         ("0.5", "-0.25", "one value throughout"),
         ('"Well, go."', "Well, go.", "row 2 of .* has 5 cells"),
         ('"Well, go."', '"Well, go.', "check its quotes"),
@@ -146,6 +149,8 @@ def test_a_bad_table_is_refused_by_its_row(tmp_path, old, new, cause):
         ("1.234,5;7 0,25;8", None, [1234.5, 0.25]),
         ("1,234.5;7 0.25;8", None, [1234.5, 0.25]),
         ("1.234;7 2.5;8", None, [1.234, 2.5]),
+        ("1.234;0,5 987;8", "comma", [1234, 987]),
+        ("1,234;7 0.5;8", "comma", [1.234, 0.5]),
     ],
 )
 def test_the_decimal_mark_is_told_by_the_table_or_by_its_flag(tmp_path, cells, decimal, values):
@@ -153,6 +158,23 @@ def test_the_decimal_mark_is_told_by_the_table_or_by_its_flag(tmp_path, cells, d
     content = f"Text;a;b\nIt is n’t so .;{first}\nHe left.;{second}"
     found = responses(tmp_path, content, ["a"], decimal=decimal)
     assert (found.values[:, 0].tolist(), found.sentences[0].text) == (values, "It isn't so.")
+
+
+@pytest.mark.parametrize("rows", ["Go.;1.234;7\nSo.;0,75;8", "Go.;1.234;0,5\nSo.;987;8"])
+def test_a_point_among_decimal_commas_is_not_guessed(tmp_path, rows):
+    with pytest.raises(InputError, match=r"row 2 has '1\.234' .* --decimal comma"):
+        responses(tmp_path, f"text;a;b\n{rows}")
+
+
+@pytest.mark.parametrize("decimal", [None, "comma"])
+def test_a_workbooks_number_keeps_its_value_beside_decimal_commas(tmp_path, decimal):
+    book = workbook([["sentence", "a"], ["Go.", 1.234], ["So.", "0,75"]])
+    assert responses(tmp_path, book, decimal=decimal).values[:, 0].tolist() == [1.234, 0.75]
+
+
+def test_a_row_of_means_is_told_of(tmp_path):
+    (warning,) = responses(tmp_path, TABLE + ",Mean,0.125,-0.4", ["left"]).warnings
+    assert "'Mean', was read as a sentence" in warning
 
 
 def test_a_trials_sentences_are_tidied_or_spelt_as_the_sets(tmp_path):

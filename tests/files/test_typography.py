@@ -13,6 +13,9 @@ TIDY = {
     "`` Go , '' he said .": '"Go," he said.',
     '" Go , " he said , " now . "': '"Go," he said, "now."',
     "The boys ' toys broke .": "The boys' toys broke.",
+    "The boys ' and the girls ' toys .": "The boys' and the girls' toys.",
+    "He says ' yes ' twice .": "He says 'yes' twice.",
+    "` Go ' to the U.S. .": "'Go' to the U.S.",
     "He said ' no ' twice .": "He said 'no' twice.",
     "‘It’s’ “so”, don\u00b4t\u200b co\u00adoperate": "'It's' \"so\", don't cooperate",
 }
@@ -22,6 +25,7 @@ ORDINARY = [
     'He said "yes" and (a) left; 5% of $5.',
     'She is 5 " tall.',
     "Wait ... what?",
+    "He said 're-do it', and wrote 'S.O.S.' and 'M is next'.",
     "I can not go to the U.S. now.",
 ]
 

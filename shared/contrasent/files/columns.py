@@ -8,6 +8,7 @@ from itertools import islice
 from contrasent.core.errors import InputError
 from contrasent.files.grids import Grid, grids_of, text_of
 from contrasent.files.layout import Layout
+from contrasent.files.numbers import is_number
 from contrasent.files.separators import choose_grid
 from contrasent.files.tables import (
     HEADER_WITHIN,
@@ -22,9 +23,11 @@ from contrasent.files.tables import (
 )
 from contrasent.schemas.columns import id_column
 
-_STOP = re.compile(r"[.!?…]\W*$")
+_STOP = re.compile(r"[.!?…。]\W*$")
 _LETTER = re.compile(r"[^\W\d_]")
 _DIGIT = re.compile(r"\d")
+_MISSING = ("NA", "N/A", "n/a", "NaN", "nan")
+_SUMMARIES = ("Total", "TOTAL", "Sum", "Mean", "Average")
 _TITLE_LINES = 3  # the most that plain text can have above a header
 
 
@@ -62,7 +65,7 @@ def find_column(data: bytes, name: str, subject: Subject, layout: Layout) -> tup
         except LackingColumnError as error:
             remedy = layout.remedy("column", "give {} one of these, or a number", "rename it")
             raise InputError(f"{error.cause}; {remedy}") from error
-        return table, table.place(layout.column)
+        return column_in(table, subject, layout)
 
     grids, warnings = list(grids_of(data, name, layout)), list[str]()
     if len(grids) > 1 and grids[0].form == "delimited":
@@ -75,10 +78,30 @@ def find_column(data: bytes, name: str, subject: Subject, layout: Layout) -> tup
         raise InputError(f"{name} is empty; write one {subject.names[0]} a line")
     grid = candidates[0]
     header = named[min(named)] if named else _other_header(grid, name, subject, layout)
-    table = table_in(grid, name, header)
-    place = _place(table, subject, layout)
-    warnings += [*unread(candidates, name, layout), *_doubts(grid, header, table, place, subject)]
-    return table.warning(*warnings), place
+    table, place = column_in(table_in(grid, name, header), subject, layout)
+    if header is None:
+        table = _untitled(table, place)
+        warnings += [] if layout.header is False else _doubts(grid, table, place, subject)
+    elif layout.header is None and len(table.header) == 1:
+        only, noun = table.header[0], subject.names[0]
+        if subject.is_name(only) and (subject.fits(only) or grid.form == "lines"):
+            warnings += [f"{table.origin(header)}, {only!r}, was read as a header, not a {noun}"]
+    return table.warning(*warnings, *unread(candidates, name, layout)), place
+
+
+def column_in(table: Table, subject: Subject, layout: Layout) -> tuple[Table, int]:
+    """The table, with warnings about the subject's column, and that column's place."""
+    place, noun = _place(table, subject, layout), subject.names[0]
+    name, cells = table.header[place], {n: row[place] for n, row in table.rows.items()}
+    if layout.column is None and name and not subject.is_name(name):
+        table = table.warning(f"the {noun}s of {table.name} were read from its column {name!r}")
+    odd = [n for n, cell in cells.items() if cell == "NA" and not subject.fits(cell)][:1]
+    if len(table.header) > 1 and cells[max(cells)] in _SUMMARIES:
+        odd.append(max(cells))
+    table = table.warning(*(f"{table.origin(n)}, {cells[n]!r}, was read as a {noun}" for n in odd))
+    if broken := [n for n, cell in cells.items() if "\n" in cell or "\r" in cell]:
+        table = table.warning(f"the lines in {table.origin(broken[0])} were read as one {noun}")
+    return table, place
 
 
 def _named_header(grid: Grid, subject: Subject, layout: Layout) -> int | None:
@@ -93,10 +116,12 @@ def _named_header(grid: Grid, subject: Subject, layout: Layout) -> int | None:
         for place in (place for place, cell in enumerate(cells) if subject.is_name(cell)):
             peers = [row for _, row in top[:above] if _width(row) == _width(cells)]
             is_entry = any(subject.is_surely(cell) for row in peers for cell in row[place:][:1])
-            if subject.fits(cells[place]):  # as the word "word" does
-                is_entry |= grid.form == "lines" or any(map(str.isdecimal, cells))
-            is_entry |= grid.form == "lines" and above > _TITLE_LINES
             below = [row for _, row in top[above + 1 :]]
+            is_entry |= bool(peers) and not below
+            if subject.fits(cells[place]):  # as the word "word" does
+                is_entry |= grid.form == "lines" or any(map(is_number, cells))
+            if grid.form == "lines" and above:
+                is_entry |= above > _TITLE_LINES or not _has(_STOP, below, place)
             is_header = layout.header or not is_entry or _heads_numbers(cells, below, subject)
             if is_header and _heads(below, place, subject):
                 found.append((-_width(cells), subject.names.index(name_key(cells[place])), number))
@@ -108,41 +133,51 @@ def _named_header(grid: Grid, subject: Subject, layout: Layout) -> int | None:
 
 
 def _heads(rows: Sequence[Sequence[str]], place: int, subject: Subject) -> bool:
-    """A column that is named so may hold numbers, with the entries in another."""
-    places = range(max(map(len, rows), default=0))
-    return subject.fills(rows, place) or not any(subject.fills(rows, other) for other in places)
+    """A column that is named so may hold numbers or labels, with the entries in another."""
+    if subject.fills(rows, place) or _has(_STOP, rows, place):
+        return True
+    others = [p for p in range(max(map(len, rows), default=0)) if subject.fills(rows, p)]
+    return not any(_has(_DIGIT, rows, place) or _has(_STOP, rows, other) for other in others)
 
 
 def _heads_numbers(
     cells: Sequence[str], rows: Sequence[Sequence[str]], subject: Subject
 ) -> bool | None:
-    """Whether the row has words where those below have numbers. None if they have none."""
-    own = [
-        cell
+    """Whether the row has names where those below have numbers. None if they have none."""
+    votes = [
+        _LETTER.search(cell) and not (_DIGIT.search(cell) and _has(_LETTER, rows, place))
         for place, cell in enumerate(cells)
-        if not subject.fills(rows, place)
-        and most(_DIGIT.search("".join(row[place : place + 1])) for row in rows)
+        if cell not in ("", *_MISSING)
+        and not subject.fills(rows, place)
+        and _has(_DIGIT, rows, place)
     ]
-    return all(_LETTER.search(cell) and not _DIGIT.search(cell) for cell in own) if own else None
+    return all(votes) if votes else None
 
 
 def _other_header(grid: Grid, name: str, subject: Subject, layout: Layout) -> int | None:
     """The first row that is no title, if it is unlike those below."""
     widths = sorted(map(_width, grid.rows.values()))
     least = min(2, widths[len(widths) // 2])
-    number, first = next((n, row) for n, row in grid.rows.items() if _width(row) >= least)
+    number, first = next((n, r) for n, r in grid.rows.items() if _width(r) + (not r[0]) >= least)
     if layout.header is not None or grid.form in ("lines", "values"):
         return number if layout.header else None
     below = [row for n, row in grid.rows.items() if n > number]
     own = [cell for place, cell in enumerate(first) if subject.fills(below, place)]
-    heads_numbers = _heads_numbers(first, below, subject)
-    if id_column(first) or heads_numbers:
-        return None if any(map(_STOP.search, own)) else number
-    has_stops = most(any(map(_STOP.search, row)) for row in below)
-    is_short = all(len(cell.split()) <= (3 if has_stops else 1) for cell in own)
-    if not own or not is_short or any(map(subject.is_surely, own)):
+    others = [cell for cell in first if cell not in own]
+    if any(map(_STOP.search, own)):
         return None
-    if len(own) > 1 or heads_numbers is False:
+    heads_numbers = _heads_numbers(first, below, subject)
+    has_stops = most(any(map(_STOP.search, row)) for row in below)
+    longest = max((len(cell.split()) for cell in own), default=0)
+    has_name = longest <= 3 and any(subject.is_name(w) for cell in own for w in cell.split())
+    is_short = has_name or longest <= (3 if has_stops else 1)
+    # R and pandas leave the column of row numbers without a name.
+    if id_column(others) or heads_numbers or (not first[0] and _has(_DIGIT, below, 0)):
+        if has_stops or is_short or longest == 2:
+            return number
+    elif not own or not is_short or any(map(subject.is_surely, own)):
+        return None
+    elif len(own) > 1 or heads_numbers is False:
         return number if len(own) > 1 else None
     remedy = layout.remedy(
         "header", "say which with {} or --no-header", f"put the header {subject.names[0]!r} on top"
@@ -176,24 +211,30 @@ def _place(table: Table, subject: Subject, layout: Layout) -> int:
     )
 
 
-def _doubts(
-    grid: Grid, header: int | None, table: Table, place: int, subject: Subject
-) -> Iterable[str]:
-    noun, last = subject.names[0], max(table.rows)
-    if len(table.header) > 1 and table.rows[last][place] in ("Total", "TOTAL", "Sum"):
-        yield f"{table.origin(last)}, {table.rows[last][place]!r}, was read as a {noun}"
-    if header is None:
-        for number, row in islice(table.rows.items(), _TITLE_LINES):
-            if subject.is_name(row[place]):
-                yield f"{table.origin(number)}, {row[place]!r}, was read as a {noun}, not a header"
-        return
-    if title := [cells for number, cells in grid.rows.items() if number < header]:
-        start = next(filter(None, title[0]))[:40]
-        yield f"what is above {table.origin(header)} was skipped as a title: {start!r}"
-    if not subject.is_name(table.header[place]):
-        yield f"the {noun}s of {table.name} were read from its column {table.header[place]!r}"
-    elif len(table.header) == 1 and (subject.fits(table.header[0]) or grid.form == "lines"):
-        yield f"{table.origin(header)}, {table.header[0]!r}, was read as a header, not a {noun}"
+def _untitled(table: Table, place: int) -> Table:
+    """Without the rows on top that have only a first cell, where the entries are in another."""
+    start = next((n for n, row in table.rows.items() if any(row[1:])), 0)
+    title = [row for n, row in table.rows.items() if n < start]
+    if not place or not 0 < len(title) <= _TITLE_LINES:
+        return table
+    return table.having(range(start, max(table.rows) + 1)).titled(title[0], start)
+
+
+def _doubts(grid: Grid, table: Table, place: int, subject: Subject) -> Iterable[str]:
+    """About the first rows of a table without a header."""
+    first, *below = table.rows.values()
+    if subject is WORDS:  # any word could be a header, but for one with its number beside it
+        is_odd = grid.form in ("sheet", "delimited") and not any(map(is_number, first))
+    else:
+        is_odd = len(below) > 1 and _has(_STOP, below, place) and not _STOP.search(first[place])
+    noun = subject.names[0]
+    for number, row in islice(table.rows.items(), _TITLE_LINES):
+        if subject.is_name(row[place]) or (is_odd and row is first):
+            yield f"{table.origin(number)}, {row[place][:40]!r}, was read as a {noun}, not a header"
+
+
+def _has(mark: re.Pattern[str], rows: Iterable[Sequence[str]], place: int) -> bool:
+    return most(mark.search("".join(row[place : place + 1])) for row in rows)
 
 
 def _width(cells: Sequence[str]) -> int:

@@ -19,6 +19,8 @@ from contrasent.files.text import decode
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ","}
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+# How R's write.table begins: quoted names with spaces between, or one above a row's number.
+_SPACED_BY_R = re.compile(r'"[\w. ]*\w"(( "[\w. ]*\w")+[\r\n]|[\r\n]+"\d+" )')
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel or Word file, or has a password",
     b"%PDF-": "a PDF",
@@ -57,12 +59,15 @@ def grids_of(data: bytes, name: str, layout: Layout) -> Iterator[Grid]:
         PurePath(name).suffix.lower() in _JSON_SUFFIXES
     ):
         yield _json(text, name)
+    elif _SPACED_BY_R.match(text):
+        yield _delimited(text, name, " ")
     else:
         yield from (_delimited(text, name, separator) for separator in SEPARATORS.values())
 
 
 def text_of(data: bytes, name: str) -> str:
-    return decode(data, name).rstrip("\x1a")  # with which DOS programs end a file
+    text = decode(data, name).rstrip("\x1a")  # with which DOS programs end a file
+    return re.sub(r"\u200b+(?![^\r\n])", "", text)  # a line pasted from the web only looks empty
 
 
 def lines_of(text: str) -> Grid:
@@ -72,8 +77,14 @@ def lines_of(text: str) -> Grid:
 
 def _delimited(text: str, name: str, separator: str) -> Grid:
     grid = _split(text, name, separator)
+    if grid.fault and not (escaped := _split(text.replace('\\"', '""'), name, separator)).fault:
+        grid = escaped  # R's write.table puts a backslash before a quote
     if grid.fault and separator == "\t":  # many programs write tabs, and leave quotes as they are
         return _split(text, name, separator, quoting=csv.QUOTE_NONE)
+    header, *rows = grid.rows.values() or [[]]
+    is_wider = {len(row) for row in rows} == {len(header) + 1} and any(row[-1] for row in rows)
+    if is_wider and re.match(rf'("[^"]*"{separator}?)+[\r\n]+"\d+"{separator}', text):
+        header.insert(0, "")  # nor does it name the column of row numbers
     return grid
 
 
@@ -84,8 +95,7 @@ def _split(text: str, name: str, separator: str, **dialect: Any) -> Grid:
         for cells in csv.reader(
             lines, delimiter=separator, strict=True, skipinitialspace=True, **dialect
         ):
-            spanning = (cell for cell in cells if len(cell.splitlines()) > 1)
-            if any(cell.count(separator) >= max(1, len(cells) - 1) for cell in spanning):
+            if any(_runs_on(cells, place, separator) for place in range(len(cells))):
                 raise csv.Error("a quote seems to run on into the next row")
             number += 1
             if any(cells := [cell.strip() for cell in cells]):
@@ -95,10 +105,18 @@ def _split(text: str, name: str, separator: str, **dialect: Any) -> Grid:
     return Grid("delimited", rows, separator=separator, fault=fault)
 
 
+def _runs_on(cells: list[str], place: int, separator: str) -> bool:
+    """Whether a cell of several lines holds the end of one row and the start of another."""
+    if len(lines := cells[place].splitlines()) < 2:
+        return False
+    counts = [len(re.findall(rf"{separator}(?! )", line)) for line in lines]
+    return any(counts) and counts[0] >= len(cells) - 1 - place and counts[-1] >= place
+
+
 def _json(text: str, name: str) -> Grid:
     """Values, or lists of them, one after another. Objects' keys are a header, in row 0."""
     values: list[Any] = []
-    decoder, end, space = json.JSONDecoder(parse_constant=lambda _: None), 0, re.compile(r"\s*")
+    decoder, end, space = json.JSONDecoder(), 0, re.compile(r"\s*")
     try:
         while (end := space.match(text, end).end()) < len(text):  # type: ignore[union-attr]
             value, end = decoder.raw_decode(text, end)
@@ -110,15 +128,32 @@ def _json(text: str, name: str) -> Grid:
     match values:
         case [dict(only)] if len(only) == 1 and isinstance(inner := only[min(only)], list):
             values = inner  # as in {"sentences": [...]}
+        case [dict(only)]:
+            values = _by_columns(only) or values
     if not any(isinstance(value, dict | list) for value in values):
-        cells = ("null" if value is None else _text(value) for value in values)
-        return Grid("values", {number: [cell] for number, cell in enumerate(cells, 1) if cell})
+        texts = ("null" if value is None else _text(value) for value in values)
+        return Grid("values", {number: [cell] for number, cell in enumerate(texts, 1) if cell})
     for number, value in enumerate(values, 1):
         if not isinstance(value, dict):
             raise InputError(f"row {number} of {name} is no JSON object; give one for each row")
     header = list(dict.fromkeys(key for record in values for key in record))
-    rows = {n: [_text(r.get(key)) for key in header] for n, r in enumerate(values, 1) if r}
+    rows = {}
+    for number, record in enumerate(values, 1):
+        cells = [_text(cell) if cell == cell else "" for cell in map(record.get, header)]  # no NaN
+        if any(cells) or len(record) == 1:  # a lone null may have been the word
+            rows[number] = cells
     return Grid("records", {0: list(map(_text, header)), **rows})
+
+
+def _by_columns(table: dict[str, Any]) -> list[dict[str, Any]]:
+    """The records of an object of columns: lists, or values by row number, as pandas writes."""
+    columns = list(table.values())
+    if all(isinstance(c, list) and len(c) == len(columns[0]) for c in columns):
+        return [dict(zip(table, row, strict=True)) for row in zip(*columns, strict=True)]
+    if all(isinstance(c, dict) and c.keys() == columns[0].keys() for c in columns):
+        index = columns[0] if all(map(str.isdecimal, columns[0])) else ()
+        return [{"": n} | {name: column[n] for name, column in table.items()} for n in index]
+    return []
 
 
 def _sheets(data: bytes, name: str) -> list[Grid]:
@@ -156,4 +191,5 @@ def _text(cell: object) -> str:
         return json.dumps(cell, ensure_ascii=False)
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
         cell = cell.date()
-    return "" if cell is None else unicodedata.normalize("NFC", str(cell)).strip()
+    text = "" if cell is None else str(cell).replace("_x000D_", "\r")  # as Excel stores it
+    return unicodedata.normalize("NFC", text).strip()

@@ -8,6 +8,7 @@ from contrasent.core.errors import InputError, StartupError
 from contrasent.core.lexicon import Lexicon
 from contrasent.core.sentence import unpunctuated
 from contrasent.files.tables import parse_table
+from contrasent.files.typography import straightened
 
 _WORD, _CLASS = "Word", "Dom_PoS_SUBTLEX"
 _NO_CLASS = {"", "unclassified", "#n/a", "n/a", "na", "nan", "null", "none", "-"}
@@ -38,7 +39,7 @@ def parse_lexicon(data: bytes, name: str) -> Lexicon:
     words, classes = table.place(_WORD), table.place(_CLASS)
     found: dict[str, tuple[str, int]] = {}
     for number, row in table.rows.items():
-        word, given = unpunctuated(row[words]).lower(), row[classes].casefold()
+        word, given = unpunctuated(straightened(row[words])).lower(), row[classes].casefold()
         if word and given not in _NO_CLASS:
             first, first_row = found.setdefault(word, (given, number))
             if first != given:

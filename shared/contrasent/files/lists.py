@@ -77,6 +77,8 @@ def parse_words(data: bytes, name: str, layout: Layout) -> Listing:
 
     found = _changed(found, list(map(plain, found.texts)), "the spelling was tidied", "")
     for word, origin in zip(found.texts, found.origins, strict=True):
+        if not word:
+            raise InputError(f"{origin} has no word; write one there, or remove the row")
         if len(word.split()) != 1:
             raise InputError(f"{origin} has {word[:40]!r}, not one word; give one word a row")
     return found

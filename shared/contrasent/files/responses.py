@@ -10,7 +10,7 @@ import numpy as np
 from contrasent.core.errors import InputError
 from contrasent.core.maps import Values
 from contrasent.core.sentence import Sentence
-from contrasent.files.columns import SENTENCES, find_column
+from contrasent.files.columns import SENTENCES, column_in, find_column
 from contrasent.files.layout import NO_FLAGS, Decimal, Layout
 from contrasent.files.lists import sentences_in
 from contrasent.files.numbers import is_number, numbers_in
@@ -41,11 +41,16 @@ def read_responses(
     content, column = read_bytes(path), layout.column or SENTENCES.names[0]
     try:  # the responses' names help to tell which sheet it is
         table = parse_table(content, str(path), [column, *(names or ())], layout)
-        texts = table.place(column)
+        table, texts = column_in(table, SENTENCES, layout)
     except LackingColumnError:
         table, texts = find_column(content, str(path), SENTENCES, layout)
+    if not any(table.header):
+        remedy = layout.remedy("header", ", or give {} if its first row is one", "")
+        raise InputError(f"{path} has no named column of numbers; add a header{remedy}")
     others = [place for place in range(len(table.header)) if place != texts]
-    places = [table.place(name) for name in names] if names else _response_places(table, others)
+    subject = table.find("subject") if subject_column is None else table.place(subject_column)
+    measured = [place for place in others if place != subject]
+    places = [table.place(name) for name in names] if names else _response_places(table, measured)
     if not places:
         raise InputError(
             f"{path} has no named column of numbers; name the responses with --responses"
@@ -59,7 +64,7 @@ def read_responses(
         found,
         np.column_stack([_numbers(table, place, layout.decimal) for place in places]),
         [table.header[i] or "one without a name" for i in others if i not in places],
-        _subjects(table, subject_column),
+        ["" if subject is None else row[subject] for row in table.rows.values()],
         given.warnings,
     )
 
@@ -85,8 +90,3 @@ def _numbers(table: Table, place: int, decimal: Decimal | None) -> list[float]:
             "can be fitted to it; name other columns with --responses"
         )
     return values
-
-
-def _subjects(table: Table, column: str | None) -> list[str]:
-    place = table.find("subject") if column is None else table.place(column)
-    return ["" if place is None else row[place] for row in table.rows.values()]

@@ -31,6 +31,7 @@ class Table:
     rows: dict[int, list[str]]
     warnings: Sequence[str] = ()
     unit: str = "row"
+    is_typed: bool = False  # its numbers were stored as numbers, so a point is a decimal point
 
     def origin(self, number: int) -> str:
         return f"{self.unit} {number} of {self.name}"
@@ -55,6 +56,10 @@ class Table:
     def warning(self, *more: str) -> "Table":
         return replace(self, warnings=[*self.warnings, *more])
 
+    def titled(self, title: Sequence[str], above: int) -> "Table":
+        start = next(filter(None, title))[:40]
+        return self.warning(f"what is above {self.origin(above)} was skipped as a title: {start!r}")
+
 
 def parse_table(data: bytes, name: str, columns: Sequence[str], layout: Layout = NO_FLAGS) -> Table:
     """Of a workbook, the first sheet that has the columns is read."""
@@ -77,12 +82,15 @@ def table_in(grid: Grid, name: str, header_row: int | None) -> Table:
     """Without a header, the columns' names are empty."""
     if grid.fault:
         raise InputError(grid.fault)
+    header = None if header_row is None else grid.rows[header_row]
     rows = {n: cells for n, cells in grid.rows.items() if header_row is None or n > header_row}
+    if len(header or ()) > 1:  # tables that were joined repeat it
+        rows = {n: cells for n, cells in rows.items() if cells != header}
     if not rows:
         state = "is empty" if header_row is None else "has a header and no rows"
         raise InputError(f"{name} {state}; check that it was saved whole")
     widths = sorted(map(len, rows.values()))
-    header = [""] * widths[(len(widths) - 1) // 2] if header_row is None else grid.rows[header_row]
+    header = header or [""] * widths[(len(widths) - 1) // 2]
     if grid.form == "sheet":  # a cell cannot have strayed into its neighbour
         header = header + [""] * (widths[-1] - len(header))
     kept = {}
@@ -91,11 +99,14 @@ def table_in(grid: Grid, name: str, header_row: int | None) -> Table:
             others = "others" if header_row is None else "the header"
             raise InputError(
                 f"row {number} of {name} has {len(cells)} cells, and {others} {len(header)}; "
-                "put quotes around any cell that holds the separator"
+                "name every column, and put quotes around any cell that holds the separator"
             )
-        if len(header) == 1 or cells != header:  # tables that were joined repeat it
-            kept[number] = (cells + [""] * len(header))[: len(header)]
-    return Table(name, header, kept, unit="line" if grid.form == "lines" else "row")
+        kept[number] = (cells + [""] * len(header))[: len(header)]
+    unit = "line" if grid.form == "lines" else "row"
+    table = Table(name, header, kept, unit=unit, is_typed=grid.form in ("sheet", "records"))
+    if title := [cells for number, cells in grid.rows.items() if number < (header_row or 0)]:
+        return table.titled(title[0], header_row or 0)
+    return table
 
 
 def unread(candidates: Sequence[Grid], name: str, layout: Layout) -> list[str]:

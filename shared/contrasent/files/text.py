@@ -9,6 +9,9 @@ from pathlib import Path
 
 from contrasent.core.errors import InputError
 
+# Accents and quotes that Windows-1252 would garble: those of damaged UTF-8, and of Mac Roman.
+_NOT_WINDOWS = re.compile(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]|[a-z][\x8e\xd5]")
+
 
 def read_bytes(path: Path) -> bytes:
     """The path `-` is standard input."""
@@ -28,8 +31,7 @@ def _decode(data: bytes, name: str) -> str:
     encoding = json.detect_encoding(data)  # UTF-8, 16 or 32, by a byte order mark or zero bytes
     with suppress(UnicodeDecodeError):
         return data.decode(encoding)
-    # Read as Windows-1252, a damaged UTF-8 file would have all its accents garbled.
-    if encoding == "utf-8" and not re.search(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]", data):
+    if encoding == "utf-8" and not _NOT_WINDOWS.search(data):
         with suppress(UnicodeDecodeError):
             return data.decode("cp1252")
     raise InputError(
