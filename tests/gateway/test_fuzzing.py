@@ -11,8 +11,8 @@ from tests.support.api import submit
 from tests.support.gateway import gateway_for
 
 SCHEMATHESIS = Path(sys.executable).with_name("schemathesis")
+AT_ONCE = '[parameters]\n"query.wait" = 0.01\n'  # nobody works on the jobs that it makes
 REAL = """
-[parameters]
 id = "{}"
 "body.model" = {}
 "body.models" = {}
@@ -26,7 +26,7 @@ enabled = false
 @pytest.fixture
 def fuzz(request, tmp_path):
     def run(url, settings=""):
-        (tmp_path / "schemathesis.toml").write_text(settings)
+        (tmp_path / "schemathesis.toml").write_text(AT_ONCE + settings)
         fully = request.config.getoption("--fuzz-fully")
         flags = ["--checks=not_a_server_error", "--mode=all", "--generation-database=none"]
         flags += [f"--phases=examples,{'coverage,' if fully else ''}fuzzing", "--seed=0"]

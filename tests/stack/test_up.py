@@ -44,13 +44,13 @@ def stack(flags, tmp_path_factory):
 def search(cli, cohort):
     """A job as JSON, and the document that the same job gives in process."""
 
-    def both(sentences, **settings):
+    def both(sentences, models=cohort, **settings):
         settings = {"seed": 3, "vocabulary_size": 100, **settings}
         if "sampler" not in settings:
             settings |= {"proposer": cohort[1], "judge": "none"}
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
-        done = cli("synthesize", *sentences, "--models", ",".join(cohort), *flags, "--json")
-        job = {"kind": "synthesize", "sentences": sentences, "models": cohort, **settings}
+        done = cli("synthesize", *sentences, "--models", ",".join(models), *flags, "--json")
+        job = {"kind": "synthesize", "sentences": sentences, "models": models, **settings}
         return job, json.loads(done.out)
 
     return both
@@ -111,11 +111,12 @@ def test_a_second_stack_cannot_use_the_same_folder(stack, flags, cli):
 
 
 def test_a_job_survives_a_restart_from_sqlite_to_a_configured_redis(
-    flags, search, redis_url, tmp_path
+    cohort, search, redis_url, tmp_path
 ):
-    job, expected = search(SENTENCES, max_evaluations=30)
+    job, expected = search(SENTENCES, cohort[:2], max_evaluations=30)
+    flags = ["--models", ",".join(cohort[:2]), "--proposer", cohort[1], "--device", "cpu"]
     no_hub = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
-    with up(tmp_path / "data", *flags[:-2], **no_hub) as first:
+    with up(tmp_path / "data", *flags, **no_hub) as first:
         first.wait_until_ready()
         assert "Going on without a default judge" in first.log.read_text()
         assert "on SQLite" in first.log.read_text()
@@ -126,7 +127,7 @@ def test_a_job_survives_a_restart_from_sqlite_to_a_configured_redis(
 
     with redis.Redis.from_url(redis_url) as broker:
         broker.config_resetstat()
-        with up(tmp_path / "data", *flags, "--broker-url", redis_url) as second:
+        with up(tmp_path / "data", *flags, "--judge=none", "--broker-url", redis_url) as second:
             second.wait_until_ready()
             assert_same_sentences(finished(second.client, job_id), expected)
             assert broker.info("commandstats")["cmdstat_lpush"]["calls"] > 0
