@@ -1,30 +1,43 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+COMPILED := .venv/.compiled
 
-.PHONY: install demo test lint benchmark pins
+.PHONY: install demo test programs pytest lint benchmark pins
 
-install: $(INSTALLED)
+install: $(COMPILED)
 
-# pip would compile on one core. Some packages ship files that are not meant to compile.
 $(INSTALLED): pyproject.toml pins.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("contrasent needs Python 3.11 or later; name one, as in: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint pins.txt --editable '.[all,dev,benchmarks]'
+	touch $@
+
+# pip would compile on one core. Some packages ship files that are not meant to compile.
+$(COMPILED): $(INSTALLED)
 	$(BIN)/python -W ignore -m compileall -qq -j0 .venv/lib shared services worker gateway || true
 	touch $@
 
 demo: install
 	@$(BIN)/python tools/demo.py
 
-# Many tests wait for servers, so two files run at once. More threads would only contend.
-test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+# The programs come while pip installs, and the lint runs beside the tests.
+test:
+	@$(MAKE) --no-print-directory --jobs 2 programs lint pytest
 
-lint: install
+# If one cannot be had, the tests that need it say so.
+programs:
+	-@for program in chromium redis-server postgres docker-compose npm; do tools/find-program.sh $$program; done
+
+# Many tests wait for servers, so two files run at once. More threads would only contend.
+# The tests compile the few modules that they import.
+pytest: $(INSTALLED) programs
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --num-workers 2
+	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
 # A script that misses a target says so by its status, and the others still run.

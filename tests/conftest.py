@@ -31,7 +31,8 @@ def pytest_addoption(parser):
 def tiny_folder(tmp_path_factory):
     """From an architecture's name to the folder of a tiny model with random weights."""
     root = tmp_path_factory.mktemp("models")
-    return functools.cache(lambda architecture: str(tiny.save(architecture, root / architecture)))
+    with tiny.tokenizers_kept(root):
+        yield functools.cache(lambda name: str(tiny.save(name, root / name)))
 
 
 @pytest.fixture(scope="session")

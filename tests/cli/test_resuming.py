@@ -16,7 +16,7 @@ from contrasent.worker.checkpoints import CheckpointFile
 from contrasent.worker.resources import Resources
 from tests.support.api import assert_holds, assert_same_sentences
 from tests.support.fakes import DATA, SEEDS, failing_on, hash_models, spec_for, sweep_for
-from tests.support.servers import running
+from tests.support.servers import running, wait_for
 from tests.support.stack import CONTRASENT
 
 COHORT = {"models": ["a", "b"], "vocabulary_size": 12}
@@ -111,11 +111,10 @@ def test_a_killed_command_goes_on_when_it_is_repeated(cli, cohort, tmp_path):
         assert any("  0%" in line for line in process.stderr)
         (path,) = tmp_path.glob("*.checkpoint")
         empty = path.stat().st_size
-        while path.stat().st_size == empty and process.poll() is None:
-            pass
+        wait_for(lambda: path.stat().st_size > empty, pause=0.01)
         changed = path.stat().st_mtime_ns
-        while path.stat().st_mtime_ns < changed + 10**8:  # so that the first slice is committed
-            assert process.poll() is None
+        # A later write shows that the first slice is committed.
+        wait_for(lambda: path.stat().st_mtime_ns > changed + 10**8, pause=0.01)
         process.kill()
     assert "starting afresh" in cli(*command[:-1], "--max-evaluations=1", *output).err
     resumed = cli(*command, *output, "--json")

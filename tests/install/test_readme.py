@@ -65,7 +65,7 @@ def test_a_wheel_runs_the_readmes_commands_and_notebooks(home, cli):
     assert [words[1] for words in commands if words[0] == "make"] == ["demo", "test", "install"]
     here, dream, up, there = (words[1:] for words in commands if words[0] != "make")
 
-    with running([programs / "contrasent", *up, "--port", port]) as stack:
+    with running([programs / "contrasent", *up, "--port", port, "--device", "cpu"]) as stack:
         assert "before" in run(programs / "contrasent", *here, *SHORTER.split())
         assert "before" in cli(*dream, *SHORTER.split()).out
         wait_for(lambda: listens(port) or stack.poll() is not None)

@@ -102,9 +102,10 @@ def test_the_same_commands_and_settings_run_a_job_natively(tmp_path):
     with ExitStack() as stack, client_for(f"http://{LOOPBACK}:{ports['gateway']}") as client:
         started = {}
         for name in TopologicalSorter(needs).static_order():
-            wait_for(lambda name=name: all(map(is_healthy, needs[name])))
+            wait_for(lambda name=name: all(map(is_healthy, needs[name])), pause=1)
             started[name] = stack.enter_context(start(name))
-        wait_for(lambda: all(map(is_healthy, services)), 600)
+        for name in services:  # each check is a process, which competes with those that start
+            wait_for(lambda name=name: is_healthy(name), 600, pause=2)
 
         served = client.get("/v1/models").json()
         assert [model["ready"] for model in served["models"]] == [True] * 5

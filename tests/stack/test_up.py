@@ -142,6 +142,7 @@ def test_no_child_outlives_a_killed_launcher(flags, tmp_path):
 
 def test_a_model_that_fails_to_load_is_named_and_no_child_is_left(cohort, tmp_path):
     flags = ["--models", f"{cohort[0]},{tmp_path}", "--proposer", "none", "--judge", "none"]
+    flags += ["--device", "cpu"]
     with up(tmp_path / "data", *flags, path=program("redis-server").parent) as stack:
         wait_for(lambda: len(stack.processes()) == 5)
         assert stack.process.wait(180) == 1

@@ -1,5 +1,6 @@
 """A model made of hashes, for tests of the search that take thousands of steps."""
 
+import functools
 import zlib
 from pathlib import Path
 
@@ -22,6 +23,15 @@ from contrasent.worker.resources import Resources
 UNITS = 5
 DATA = Path(__file__).parents[1] / "data"
 SEEDS = (DATA / "seeds.txt").read_text().splitlines()
+
+
+def _seeded(text):
+    return np.random.default_rng(zlib.crc32(text.encode()))
+
+
+@functools.cache
+def _surprisal(text):
+    return _seeded(text).uniform(1, 7)
 
 
 class HashModel:
@@ -59,10 +69,7 @@ class HashModel:
     def word_log_probs(self, sentences, readout=None):
         """Each word's depends on the text up to it. The closing is seldom a surprise."""
         return [
-            [
-                *(-self._rng(prefix).uniform(1, 7) for prefix in s.prefixes()),
-                -self._rng(s.text + " end").exponential(),
-            ]
+            [*map(self._log_prob, s.prefixes()), -self._rng(s.text + " end").exponential()]
             for s in sentences
         ]
 
@@ -75,9 +82,13 @@ class HashModel:
     def dreamer(self):
         return HashDreamer(self._rng)
 
+    def _log_prob(self, text):
+        self.fault(text)
+        return -_surprisal(f"{self.name} {text}")
+
     def _rng(self, text):
         self.fault(text)
-        return np.random.default_rng(zlib.crc32(f"{self.name} {text}".encode()))
+        return _seeded(f"{self.name} {text}")
 
 
 class HashDreamer:

@@ -32,12 +32,12 @@ def put_on_path(name):
         os.environ["PATH"] += os.pathsep + str(program(name).parent)
 
 
-def wait_for(condition, seconds=180):
+def wait_for(condition, seconds=180, pause=0.1):
     """The condition's first true value. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {condition}"
-        time.sleep(0.1)
+        time.sleep(pause)
     return value
 
 
