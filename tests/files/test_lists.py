@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import re
 import unicodedata
+import zipfile
 
 import pytest
 
@@ -200,6 +202,18 @@ def test_what_may_be_misread_is_told(name, content, flags, warning):
 def test_a_column_that_was_chosen_by_number_is_no_guess(name, header):
     found = read(name, header + "1,He left.\n2,She came.", column="2")
     assert (found.texts, found.warnings) == (["He left.", "She came."], [])
+
+
+def test_a_formula_gives_its_value_or_else_its_text():
+    book, saved = workbook([["text"], ["=A9"], ["=A8"], ["= Go home."]], about=False), io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(book)) as source, zipfile.ZipFile(saved, "w") as target:
+        for name in source.namelist():
+            content = source.read(name).decode()
+            for formula, value in (("A9", "He left."), ("A8", "")):  # as Excel stores them
+                cell = f' t="str"><f>{formula}</f><v>{value}</v></c>'
+                content = re.sub(f"><f>{formula}</f>.*?</c>", cell, content)
+            target.writestr(name, content)
+    assert read("a", saved.getvalue()).texts == ["He left.", "= Go home."]
 
 
 def test_a_line_break_in_a_workbooks_cell_is_a_space():

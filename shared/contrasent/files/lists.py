@@ -9,9 +9,10 @@ from pathlib import Path
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.files.columns import SENTENCES, WORDS, find_column
+from contrasent.files.columns import find_column
 from contrasent.files.layout import NO_FLAGS, Layout
 from contrasent.files.sheets import unmarked
+from contrasent.files.subjects import SENTENCES, WORDS
 from contrasent.files.tables import Table
 from contrasent.files.text import read_bytes
 from contrasent.files.typography import straightened, tidied

@@ -10,10 +10,11 @@ import numpy as np
 from contrasent.core.errors import InputError
 from contrasent.core.maps import Values
 from contrasent.core.sentence import Sentence
-from contrasent.files.columns import SENTENCES, column_in, find_column
+from contrasent.files.columns import column_in, find_column
 from contrasent.files.layout import NO_FLAGS, Decimal, Layout
 from contrasent.files.lists import sentences_in
 from contrasent.files.numbers import is_number, numbers_in
+from contrasent.files.subjects import SENTENCES
 from contrasent.files.tables import LackingColumnError, Table, parse_table
 from contrasent.files.text import read_bytes
 

@@ -6,7 +6,8 @@ from itertools import islice
 from pathlib import PurePath
 
 from contrasent.core.errors import InputError
-from contrasent.files.grids import SEPARATORS, Grid, lines_of
+from contrasent.files.grids.formats import SEPARATORS, lines_of
+from contrasent.files.grids.grid import Grid
 from contrasent.files.layout import Layout
 from contrasent.files.tables import HEADER_WITHIN, most
 from contrasent.schemas.columns import id_column

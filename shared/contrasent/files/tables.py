@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from contrasent.core.errors import InputError
-from contrasent.files.grids import Grid, grids_of
+from contrasent.files.grids.formats import grids_of
+from contrasent.files.grids.grid import Grid
 from contrasent.files.layout import NO_FLAGS, Layout
 from contrasent.files.typography import straightened
 
