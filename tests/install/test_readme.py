@@ -21,6 +21,7 @@ from tests.support.servers import ROOT, running, wait_for
 
 README = (ROOT / "README.md").read_text().replace("\\\n", "")
 SHORTER = "--max-evaluations 5"
+FEWER = f"--proposer {tiny.ROBERTA} --judge none --device cpu"  # the demo has the defaults
 
 
 def blocks(text, language):
@@ -65,7 +66,7 @@ def test_a_wheel_runs_the_readmes_commands_and_notebooks(home, cli):
     assert [words[1] for words in commands if words[0] == "make"] == ["demo", "test", "install"]
     here, dream, up, there = (words[1:] for words in commands if words[0] != "make")
 
-    with running([programs / "contrasent", *up, "--port", port, "--device", "cpu"]) as stack:
+    with running([programs / "contrasent", *up, "--port", port, *FEWER.split()]) as stack:
         assert "before" in run(programs / "contrasent", *here, *SHORTER.split())
         assert "before" in cli(*dream, *SHORTER.split()).out
         wait_for(lambda: listens(port) or stack.poll() is not None)

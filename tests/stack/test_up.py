@@ -23,8 +23,15 @@ SENTENCES = [
 
 
 @pytest.fixture(scope="module")
+def cohort(cohort):
+    """Each service takes seconds to start."""
+    return cohort[:2]
+
+
+@pytest.fixture(scope="module")
 def flags(cohort):
-    return ["--models", ",".join(cohort), "--proposer", cohort[1], "--judge", "none"]
+    models = ["--models", ",".join(cohort), "--proposer", cohort[1], "--judge", "none"]
+    return [*models, "--device", "cpu"]
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +40,7 @@ def stack(flags, tmp_path_factory):
     with up(data_dir, *flags, "--slots", 2, path=program("redis-server").parent) as stack:
         stack.data_dir = data_dir
         stack.wait_until_ready()
-        assert len(stack.processes()) == 7  # three services, worker, gateway, Redis, reaper
+        assert len(stack.processes()) == 6  # two services, worker, gateway, Redis, reaper
         yield stack
         stack.process.send_signal(signal.SIGINT)
         assert stack.process.wait(60) == 0
@@ -44,13 +51,13 @@ def stack(flags, tmp_path_factory):
 def search(cli, cohort):
     """A job as JSON, and the document that the same job gives in process."""
 
-    def both(sentences, models=cohort, **settings):
+    def both(sentences, **settings):
         settings = {"seed": 3, "vocabulary_size": 100, **settings}
         if "sampler" not in settings:
             settings |= {"proposer": cohort[1], "judge": "none"}
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
-        done = cli("synthesize", *sentences, "--models", ",".join(models), *flags, "--json")
-        job = {"kind": "synthesize", "sentences": sentences, "models": models, **settings}
+        done = cli("synthesize", *sentences, "--models", ",".join(cohort), *flags, "--json")
+        job = {"kind": "synthesize", "sentences": sentences, "models": cohort, **settings}
         return job, json.loads(done.out)
 
     return both
@@ -63,14 +70,14 @@ def test_a_job_over_http_gives_the_sentences_of_the_job_in_process(stack, search
     assert_same_sentences(found, expected)
     assert (found["spec"], found["provenance"]) == (expected["spec"], expected["provenance"])
     assert "on its own Redis" in stack.log.read_text()
-    assert stack.log.read_text().count("worse than word frequency") == 3
+    assert stack.log.read_text().count("worse than word frequency") == 2
     assert (stack.data_dir / "jobs.sqlite").exists()
 
 
 def test_commands_give_the_same_on_a_server(stack, cli, cohort):
     small = ["--vocabulary-size", 8, "It is late."]
     for command, local in (
-        (["next-word", "--model", cohort[2]], []),
+        (["next-word", "--model", cohort[1]], []),
         (["score"], ["--models", ",".join(cohort)]),
     ):
         there = cli(*command, *small, "--server", stack.url)
@@ -113,8 +120,8 @@ def test_a_second_stack_cannot_use_the_same_folder(stack, flags, cli):
 def test_a_job_survives_a_restart_from_sqlite_to_a_configured_redis(
     cohort, search, redis_url, tmp_path
 ):
-    job, expected = search(SENTENCES, cohort[:2], max_evaluations=30)
-    flags = ["--models", ",".join(cohort[:2]), "--proposer", cohort[1], "--device", "cpu"]
+    job, expected = search(SENTENCES, max_evaluations=30)
+    flags = ["--models", ",".join(cohort), "--proposer", cohort[1], "--device", "cpu"]
     no_hub = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
     with up(tmp_path / "data", *flags, **no_hub) as first:
         first.wait_until_ready()
@@ -135,7 +142,7 @@ def test_a_job_survives_a_restart_from_sqlite_to_a_configured_redis(
 
 def test_no_child_outlives_a_killed_launcher(flags, tmp_path):
     with up(tmp_path / "data", *flags, path=program("redis-server").parent) as stack:
-        wait_for(lambda: len(stack.processes()) == 6)
+        wait_for(lambda: len(stack.processes()) == 5)
         stack.process.kill()
         wait_for(lambda: stack.processes() == [], 20)
 
