@@ -7,6 +7,7 @@ import csv
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import zipfile
 
@@ -103,15 +104,18 @@ def test_a_wheel_runs_the_readmes_commands_and_notebooks(home, cli):
 
 def test_an_install_from_git_runs_the_demo(home):
     """The demo runs `up`, and `synthesize` against it."""
-    url = git_url(home / "source")
-    programs = install(url, home / ".venv")
+    programs = install(git_url(home / "source"), home / ".venv")
+    hidden = "import sys; sys.modules['torch'] = None; from contrasent.cli.main import main; main()"
+    command = [programs / "python", "-c", hidden, "up", "--models", "a,b"]
+    error = subprocess.run(command, capture_output=True, text=True).stderr
+    (hinted,) = shlex.split(error.partition("run: pip install")[2])
+    documented = re.search(r"'(.* git\+.*)'", (ROOT / "docs/deployment.md").read_text())[1]
+    assert hinted.startswith(documented.replace("/path/to/contrasent", f"{home}/source@"))
+    shutil.rmtree(home / ".venv")
+    install(hinted, home / ".venv")
+
     table = run("make", "--assume-old=install", "demo")
     header, before, *_ = re.search(r"```\n(#.*?)```", README, re.DOTALL)[1].splitlines()
     assert header.split() in [line.split() for line in table.splitlines()]
     assert before.split(maxsplit=4)[4] in table
     assert table.count(" after ") == 4
-
-    hidden = "import sys; sys.modules['torch'] = None; from contrasent.cli.main import main; main()"
-    command = [programs / "python", "-c", hidden, "next-word", "--model", tiny.GPT2, "It"]
-    error = subprocess.run(command, capture_output=True, text=True).stderr
-    assert f"pip install 'contrasent[models] @ {url}@" in error

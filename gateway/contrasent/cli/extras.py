@@ -42,5 +42,8 @@ def _to_install(extra: str) -> list[str]:
     if origin.get("dir_info", {}).get("editable"):
         return ["--editable", f"{unquote(urlsplit(origin['url']).path)}[{extra}]"]
     if (vcs := origin.get("vcs_info")) is not None:
-        return [f"contrasent[{extra}] @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
+        url = origin["url"].replace(
+            "file:///", "file://localhost/"
+        )  # Python 3.11's pip needs a host
+        return [f"contrasent[{extra}] @ {vcs['vcs']}+{url}@{vcs['commit_id']}"]
     return [f"contrasent[{extra}] @ {origin['url']}"]
