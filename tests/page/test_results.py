@@ -107,7 +107,8 @@ def test_shading_predictions_and_the_trail_are_the_apis(page, gateway, show, sea
 def test_a_hand_edit_is_scored_as_its_job_scores_and_leaves_no_job(page, gateway, show, measure):
     measure |= {"objective": "cosine"}
     expected = scored(gateway, "=It is, after all, early.", **measure)
-    show(kind="score", sentences=[SEED], columns={"id": ["a1"]}, **measure)
+    columns = {"id": ["a1"], "rating": ["-0.5"], "note": [" -1+2"]}
+    show(kind="score", sentences=[SEED], columns=columns, **measure)
     jobs = gateway.get("/v1/jobs").json()["total"]
     page.get_by_role("button", name="Edit by hand").click()
     text, panel = page.get_by_label("Your version"), page.get_by_role("region", name="Edit by hand")
@@ -130,7 +131,8 @@ def test_a_hand_edit_is_scored_as_its_job_scores_and_leaves_no_job(page, gateway
     page.get_by_role("button", name="Keep this version").click()
     page.reload()
     (row,) = csv.DictReader(io.StringIO(downloaded(page, "Your edits").removeprefix("\ufeff")))
-    assert (row["sentence"], row["id"]) == (f"'{expected['sentence']}", "a1")
+    assert row["sentence"] == f"'{expected['sentence']}"
+    assert [row[name] for name in columns] == ["a1", "-0.5", "' -1+2"]
     assert float(row["score"]) == pytest.approx(expected["score"], abs=1e-4)
 
 

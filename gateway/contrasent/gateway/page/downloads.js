@@ -5,6 +5,7 @@ import { button, el, setText } from "./dom.js";
 
 const FORMATS = { csv: "CSV", json: "JSON", jsonl: "JSON Lines" };
 const BOM = "\uFEFF"; // without it, Excel misreads UTF-8
+const FORMULA = /^\s*(?!-\d+([.,]\d+)?$)[-=+@]/; // a negative number is none
 const EDIT_FIELDS = ["index", "setting", "original", "sentence", "score", "positions"];
 
 /** `attempt(action)` runs an action and shows its error. */
@@ -47,7 +48,7 @@ function editsAsCsv(edits) {
 function cell(value) {
   if (["number", "boolean"].includes(typeof value)) return value;
   const text = Array.isArray(value) ? JSON.stringify(value) : (value ?? "");
-  return `"${text.replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
+  return `"${text.replace(FORMULA, "'$&").replaceAll('"', '""')}"`;
 }
 
 function save(name, parts) {
