@@ -7,12 +7,16 @@ word trie, and a job's is the prefixes read. Linux only: it reads the peak memor
 import argparse
 import re
 import sys
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from statistics import fmean
 
 import transformers
 
+from contrasent.core.protocols import Scorer
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.speller import Speller
 from contrasent.models.trie import WordTrie
@@ -38,6 +42,32 @@ def spare_gigabytes(name: str, process: int) -> float:
     return float(int(peak) * 1024 - sum(tensor.nbytes for tensor in weights)) / 1e9
 
 
+def search(firsts: Sequence[str], scorers: Mapping[str, Scorer]) -> tuple[int, float]:
+    """The prefixes and the seconds of a job with a sentence for each first word."""
+    spec = CompareSpec(
+        sentences=[f"{first} {seeds()[n % 4]}" for n, first in enumerate(firsts)],
+        models=[GPT2, T5],
+        vocabulary_size=100,
+        grid={"sampler": ["random"]},
+        search={"max_evaluations": 20},
+    )
+    seconds, found = timed(partial(run, spec, scorers))
+    return sum(result.readings for result in found.of_kind(ComparedResult)), seconds
+
+
+def small_and_large_jobs(scorers: Mapping[str, Scorer]) -> tuple[list[int], list[float]]:
+    """The prefixes and the seconds of a mean job of 8 sentences, and of one job of 80.
+
+    Small jobs differ by more than NOISE, so ten are timed, half on each side of the large one.
+    """
+    # Each sentence begins with its own word, so that none finds another's in a cache.
+    firsts = iter(most_frequent(1000).words[500:])
+    small = [search(list(islice(firsts, count)), scorers) for count in [8] * 5 + [80] + [8] * 5]
+    much, long = small.pop(5)
+    little, short = map(fmean, zip(*small, strict=True))
+    return [round(little), much], [short, long]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
@@ -56,21 +86,7 @@ def main() -> int:
                 seconds.append(timed(partial(scorer.next_word, ["It"], vocabulary))[0])
             rows.append((f"`{name}`, V", [nodes(name, size) for size in SIZES], seconds))
 
-        seconds, work = [], []
-        for seed, count in enumerate((8, 80)):
-            # Each sentence begins with its own word, so that none finds another's in a cache.
-            firsts = most_frequent(1000).words[500 + 100 * seed :][:count]
-            spec = CompareSpec(
-                sentences=[f"{first} {seeds()[n % 4]}" for n, first in enumerate(firsts)],
-                models=[GPT2, T5],
-                vocabulary_size=100,
-                grid={"sampler": ["random"]},
-                search={"max_evaluations": 20},
-            )
-            spent, found = timed(partial(run, spec, scorers))
-            seconds.append(spent)
-            work.append(sum(result.readings for result in found.of_kind(ComparedResult)))
-        rows.append(("sentences", work, seconds))
+        rows.append(("sentences", *small_and_large_jobs(scorers)))
         spare = {name: spare_gigabytes(name, process) for name, process in processes.items()}
 
     table = []
