@@ -87,27 +87,41 @@ class Network:
 def as_a_lab_tool(network, job):
     network.enter("head")
     with client_for(f"http://{HOSTS['head']}:8000", TOKEN) as gateway:
-        wait_for(lambda: all(m["ready"] for m in gateway.get("/v1/models").json()["models"]))
         for address in (f"{HOSTS['head']}:8000/v1/jobs", f"{HOSTS['gpu']}:8001/v1/info"):
             with client_for("") as stranger:
                 assert stranger.get(f"http://{address}").status_code == 401
         with redis.Redis(HOSTS["head"]) as broker, pytest.raises(redis.AuthenticationError):
             broker.ping()
 
-        job_id = submit(gateway, **job)
+        return jobs_through_cuts(network, gateway, job)
 
-        def state():
-            return gateway.get(f"/v1/jobs/{job_id}").json()
 
-        wait_for(lambda: state()["status"] == "running")
-        with network.cut("gpu"):
-            assert "service" in wait_for(lambda: state()["waiting"])
-        second_id = submit(gateway, **job | {"seed": 1})
+def jobs_through_cuts(network, gateway, job):
+    ids = []
+
+    def state():
+        return gateway.get(f"/v1/jobs/{ids[-1]}").json()
+
+    def waits_for_a_service():
+        wait_for(lambda: state()["waiting"] or state()["finished_at"])
+        return "service" in (state()["waiting"] or "")
+
+    def frees_a_run():
+        wait_for(lambda: not metrics(gateway)["contrasent_leases",])
+        return metrics(gateway)["contrasent_freed_runs_total",] > freed
+
+    def cut_in_a_job(machine, noticed):
         wait_for(lambda: all(m["ready"] for m in gateway.get("/v1/models").json()["models"]))
-        wait_for(lambda: metrics(gateway)["contrasent_leases",] == 2)
-        with network.cut("cpu"):
-            wait_for(lambda: metrics(gateway)["contrasent_freed_runs_total",])
-        return [finished(gateway, one) for one in (job_id, second_id)]
+        ids.append(submit(gateway, **job | {"seed": len(ids)}))
+        wait_for(lambda: state()["status"] != "queued")
+        with network.cut(machine):
+            return noticed()
+
+    # A job takes about a second and may end before its cut, so each cut has several tries.
+    assert any(cut_in_a_job("gpu", waits_for_a_service) for _ in range(5))
+    freed = metrics(gateway)["contrasent_freed_runs_total",]
+    assert any(cut_in_a_job("cpu", frees_a_run) for _ in range(5))
+    return [finished(gateway, one) for one in ids]
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="network namespaces need root")
