@@ -12,7 +12,7 @@ import pytest
 
 from contrasent.client import Client
 from contrasent.schemas.specs import SynthesizeSpec
-from tests.support.api import TOKEN, assert_same_sentences, client_for, metrics, submit
+from tests.support.api import TOKEN, assert_same_sentences, client_for, keep_busy, metrics, submit
 from tests.support.fakes import SEEDS, in_process
 from tests.support.parts import parts_for
 from tests.support.servers import wait_for
@@ -47,19 +47,19 @@ def test_no_run_is_lost_doubled_or_changed(stack, cohort, tiny_model, request):
     faults = [one for _ in range(count) for one in rng.sample(FAULTS, len(FAULTS))][:count]
     jobs = []
 
-    def keep_busy():
-        """Two jobs are under way at every fault: default sweeps, and hill climbs."""
-        while sum(client.job(job).finished_at is None for job in jobs[-6:]) < 2:
-            search = {"proposer": cohort[1], "judge": "none", "max_evaluations": 120}
-            if len(jobs) % 2:
-                search = {"preset": "thesis", "sampler": "random", "max_evaluations": 15}
-            search |= {"seed": len(jobs), "vocabulary_size": 30}
-            jobs.append(client.submit("synthesize", SEEDS[:6], cohort[:2], **search))
-        return True
+    def start():
+        """Default sweeps and hill climbs, in turn."""
+        search = {"proposer": cohort[1], "judge": "none", "max_evaluations": 120}
+        if len(jobs) % 2:
+            search = {"preset": "thesis", "sampler": "random", "max_evaluations": 15}
+        search |= {"seed": len(jobs), "vocabulary_size": 30}
+        return client.submit("synthesize", SEEDS[:6], cohort[:2], **search)
 
     with Client(gateway.url, TOKEN) as client:
         for role, fault in faults:
-            wait_for(lambda: keep_busy() and metrics(gateway)["contrasent_leases",])
+            wait_for(
+                lambda: keep_busy(client, jobs, start) and metrics(gateway)["contrasent_leases",]
+            )
             part, pause = rng.choice([p for p in parts if p.role == role]), rng.uniform(0, 0.5)
             time.sleep(pause)
             cause(fault, part, rng)  # the next may come before this part is back

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 import redis
 
+from contrasent.client import Client
 from contrasent.schemas.specs import SynthesizeSpec
-from tests.support.api import TOKEN, assert_same_sentences, client_for, finished, metrics, submit
+from tests.support.api import TOKEN, assert_same_sentences, client_for, finished, keep_busy, metrics
 from tests.support.fakes import SEEDS, in_process
 from tests.support.servers import program, running, wait_for
 from tests.support.stack import CONTRASENT
@@ -86,42 +87,38 @@ class Network:
 
 def as_a_lab_tool(network, job):
     network.enter("head")
-    with client_for(f"http://{HOSTS['head']}:8000", TOKEN) as gateway:
+    url = f"http://{HOSTS['head']}:8000"
+    with client_for(url, TOKEN) as gateway, Client(url, TOKEN) as client:
+
+        def models_are_ready():
+            return all(model["ready"] for model in gateway.get("/v1/models").json()["models"])
+
+        wait_for(models_are_ready)
         for address in (f"{HOSTS['head']}:8000/v1/jobs", f"{HOSTS['gpu']}:8001/v1/info"):
             with client_for("") as stranger:
                 assert stranger.get(f"http://{address}").status_code == 401
         with redis.Redis(HOSTS["head"]) as broker, pytest.raises(redis.AuthenticationError):
             broker.ping()
 
-        return jobs_through_cuts(network, gateway, job)
+        jobs = []
 
+        def start():
+            return client.submit(**job, seed=len(jobs))
 
-def jobs_through_cuts(network, gateway, job):
-    ids = []
+        def both_slots_work():
+            return keep_busy(client, jobs, start) and metrics(gateway)["contrasent_leases",] == 2
 
-    def state():
-        return gateway.get(f"/v1/jobs/{ids[-1]}").json()
+        def waiting():
+            return "".join(client.job(one).waiting or "" for one in jobs)
 
-    def waits_for_a_service():
-        wait_for(lambda: state()["waiting"] or state()["finished_at"])
-        return "service" in (state()["waiting"] or "")
-
-    def frees_a_run():
-        wait_for(lambda: not metrics(gateway)["contrasent_leases",])
-        return metrics(gateway)["contrasent_freed_runs_total",] > freed
-
-    def cut_in_a_job(machine, noticed):
-        wait_for(lambda: all(m["ready"] for m in gateway.get("/v1/models").json()["models"]))
-        ids.append(submit(gateway, **job | {"seed": len(ids)}))
-        wait_for(lambda: state()["status"] != "queued")
-        with network.cut(machine):
-            return noticed()
-
-    # A job takes about a second and may end before its cut, so each cut has several tries.
-    assert any(cut_in_a_job("gpu", waits_for_a_service) for _ in range(5))
-    freed = metrics(gateway)["contrasent_freed_runs_total",]
-    assert any(cut_in_a_job("cpu", frees_a_run) for _ in range(5))
-    return [finished(gateway, one) for one in ids]
+        wait_for(both_slots_work)
+        with network.cut("gpu"):
+            assert "service" in wait_for(waiting)
+        wait_for(models_are_ready)
+        wait_for(both_slots_work)
+        with network.cut("cpu"):
+            wait_for(lambda: metrics(gateway)["contrasent_freed_runs_total",])
+        return [finished(gateway, one.id) for one in jobs]
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="network namespaces need root")

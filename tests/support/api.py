@@ -26,6 +26,13 @@ def finished(client, job_id):
     return client.get(f"/v1/jobs/{job_id}/results").json()
 
 
+def keep_busy(client, jobs, start):
+    """Keep two of the jobs under way, since each is short. `start` submits another."""
+    while sum(client.job(job).finished_at is None for job in jobs[-6:]) < 2:
+        jobs.append(start())
+    return True
+
+
 def problem(response, status=422):
     """The detail of an RFC 9457 error."""
     assert response.status_code == status, response.text
