@@ -1,4 +1,4 @@
-"""Sentences and words, as people save them."""
+"""Sentences, as people save them."""
 
 import csv
 import io
@@ -10,31 +10,13 @@ import zipfile
 import pytest
 
 from contrasent.core.errors import InputError
-from contrasent.files.layout import Layout
-from contrasent.files.lists import Listing, parse_sentences, parse_vocabulary, read_corpus
-from tests.support.files import workbook
+from contrasent.files.lists import Listing, read_corpus
+from tests.support.files import delimited, json_lines, read, workbook
 
 SENTENCES = ["Renée didn't buy it, so I did.", 'He said, "go home; now."', "null", "It is £1,000."]
 IDS, CONDITIONS = ["007", "s2", "s3", "s4"], ["high", "low", "", "-0.5"]
 HEADER = ["id", "sentence", "condition"]
 ROWS = [list(row) for row in zip(IDS, SENTENCES, CONDITIONS, strict=True)]
-WORDS = ["cat", "nan", "null", "true", "word", "don't", "café", "NA"]
-
-
-def delimited(rows, separator=",", **dialect):
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, **dialect).writerows(rows)
-    return text.getvalue()
-
-
-def read(name, content, parse=parse_sentences, **layout):
-    return parse(
-        content if isinstance(content, bytes) else content.encode(), name, Layout(**layout)
-    )
-
-
-def json_lines(values):
-    return "\n".join(map(json.dumps, values))
 
 
 RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
@@ -345,62 +327,3 @@ def test_a_corpus_refuses_no_line(tmp_path):
 def test_files_with_other_columns_are_joined():
     found = Listing.joined([read("a.csv", "id,text\nx,He left."), read("b.txt", "She came.")])
     assert (found.texts, found.columns) == (["He left.", "She came."], {"id": ["x", ""]})
-
-
-COUNTED = [[word, f"{n},5"] for n, word in enumerate(WORDS)]
-VOCABULARIES = {
-    "a.txt": "\n".join(WORDS),
-    "curly.txt": "\r\n".join(WORDS).replace("'", "’").encode("cp1252"),
-    "a.csv": "\n".join(WORDS),
-    "header.csv": "\n".join(["Word", *WORDS]).replace("true", "TRUE"),
-    "counts.csv": delimited([["Our list"], ["WORD", "zipf"], *COUNTED], ";"),
-    "two-rows.csv": delimited([["Items", "Norms"], ["word", "zipf"], *COUNTED], ";"),
-    "other.csv": delimited([["Wort", "zipf"], *COUNTED], ";"),
-    "counts.txt": delimited(COUNTED, "\t"),
-    "a.xlsx": workbook([["word"], *([True if w == "true" else w] for w in WORDS)]),
-    "a.jsonl": json_lines({"word": True if word == "true" else word} for word in WORDS),
-    "nan.jsonl": json_lines(WORDS).replace('"nan"', "NaN"),
-    "r.csv": delimited([["", "x"], *enumerate(WORDS, 1)], quoting=csv.QUOTE_ALL),
-    "bare.jsonl": json_lines({"true": True, "null": None}.get(word, word) for word in WORDS),
-}
-
-
-@pytest.mark.parametrize("name", VOCABULARIES)
-def test_every_vocabulary_gives_the_same_words(name):
-    assert read(name, VOCABULARIES[name], parse_vocabulary).texts == WORDS
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "first"),
-    [
-        ("a.txt", "word\ncat", "word"),
-        ("a.csv", "word,5\ncat,7", "word"),
-        ("a.csv", "word,0.5\ncat,0.7", "word"),
-        ("a.csv", "no\ncat", "no"),
-        ("a.csv", "nan,NA\ncat,7", "nan"),
-    ],
-)
-def test_a_list_may_begin_with_a_word_that_could_be_a_header(name, content, first):
-    found = read(name, content, parse_vocabulary)
-    assert found.texts == [first, "cat"]
-    assert "was read as a word, not a header" in found.warnings[0]
-
-
-def test_a_vocabulary_may_tell_apostrophes_apart():
-    assert read("a.txt", "don't\ndon’t\n“", parse_vocabulary).texts == ["don't", "don’t", "“"]
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [("cat\n\ndog\nCat", "line 4, 'Cat', repeats line 1"), ("a\nb c", "line 2 .* not one word")],
-)
-def test_a_bad_vocabulary_is_named_by_its_lines(content, cause):
-    with pytest.raises(InputError, match=cause):
-        read("a.txt", content, parse_vocabulary)
-
-
-def test_a_tables_numbers_and_its_total_do_not_pass_for_words():
-    with pytest.raises(InputError, match="--column"):
-        read("a.csv", "count\n12\n7", parse_vocabulary)
-    found = read("a.csv", "word,count\ncat,1\ndog,2\nTotal,3", parse_vocabulary)
-    assert found.warnings == ["row 4 of a.csv, 'Total', was read as a word"]

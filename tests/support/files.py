@@ -1,8 +1,29 @@
 """Files as other programs save them."""
 
+import csv
 import io
+import json
 
 import openpyxl
+
+from contrasent.files.layout import Layout
+from contrasent.files.lists import parse_sentences
+
+
+def delimited(rows, separator=",", **dialect):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def read(name, content, parse=parse_sentences, **layout):
+    return parse(
+        content if isinstance(content, bytes) else content.encode(), name, Layout(**layout)
+    )
+
+
+def json_lines(values):
+    return "\n".join(map(json.dumps, values))
 
 
 def workbook(*sheets, about=True):
