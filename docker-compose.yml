@@ -47,11 +47,11 @@ services:
         FacebookAI/roberta-base=http://roberta:8000
         google-t5/t5-small=http://t5:8000
         google-bert/bert-base-uncased=http://bert:8000
-        HuggingFaceTB/SmolLM2-135M=http://judge:8000
+        HuggingFaceTB/SmolLM2-1.7B-Instruct=http://judge:8000
       CONTRASENT_DATABASE_URL: postgresql://contrasent:${POSTGRES_PASSWORD:-contrasent}@postgres:5432/contrasent
       CONTRASENT_MODELS: openai-community/gpt2,FacebookAI/roberta-base,google-t5/t5-small
       CONTRASENT_PROPOSER: google-bert/bert-base-uncased
-      CONTRASENT_JUDGE: HuggingFaceTB/SmolLM2-135M
+      CONTRASENT_JUDGE: HuggingFaceTB/SmolLM2-1.7B-Instruct
     ports:
       - ${GATEWAY_HOST:-127.0.0.1}:${GATEWAY_PORT:-8000}:8000
     depends_on:
@@ -87,7 +87,7 @@ services:
 
   judge:
     <<: *scoring
-    command: serve --model HuggingFaceTB/SmolLM2-135M --host 0.0.0.0 --port 8000 --trusted-network
+    command: serve --model HuggingFaceTB/SmolLM2-1.7B-Instruct --host 0.0.0.0 --port 8000 --trusted-network
 
   redis:
     image: redis:8-alpine

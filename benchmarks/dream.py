@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.files.layout import Layout
 from contrasent.files.lists import read_corpus
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, DreamSpec, ExciteSpec
 from contrasent.schemas.results import ScoreResult
-from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.spec import DEFAULT_PROPOSER
 from support import REFEREE, drawn_neurons, load, losses, print_table, run_once, seeds
 
 UNITS, WINS_TARGET, LOSS_TARGET = 10, 9, 5.5

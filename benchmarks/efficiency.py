@@ -15,11 +15,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.model import LanguageModel
 from contrasent.schemas.settings import DEFAULT_SCREENING
-from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.spec import DEFAULT_PROPOSER
 from contrasent.schemas.specs import SynthesizeSpec
 from support import GPT2, ROBERTA, T5, load, print_table, run, seeds, timed
 

@@ -15,10 +15,11 @@ import transformers
 
 from contrasent.core.aims import Neuron
 from contrasent.core.errors import InputError
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.core.sentence import Sentence
 from contrasent.schemas.aimed_specs import DreamSpec
 from contrasent.schemas.results import DreamResult
-from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.spec import DEFAULT_PROPOSER
 from support import GPT2, REFEREE, drawn_neurons, load, losses, print_table, run, seeds
 
 POPULATION, CHILDREN, TOP_PIECES = 8, 32, 512

@@ -8,10 +8,11 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.schemas.probability_specs import PairsSpec, SurprisalSpec
 from contrasent.schemas.results import PairResult, SurprisalResult
 from contrasent.schemas.slices import RUNS_PER_SLICE
-from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.spec import DEFAULT_PROPOSER
 from support import GPT2, REFEREE, ROBERTA, load, losses, print_table, run, run_once, seeds
 
 EVALUATIONS, DROP_TARGET = 1000, 10

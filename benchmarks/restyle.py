@@ -17,12 +17,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.core.materials import file_hash
 from contrasent.files.layout import Layout
 from contrasent.files.lists import read_corpus
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, RestyleSpec
 from contrasent.schemas.results import ScoreResult
-from contrasent.schemas.spec import DEFAULT_JUDGE
 from support import REFEREE, load, losses, print_table, run_once, seeds
 
 HELD_OUT, SHOWN, EVERYDAY, RESAMPLES = 50, 2, 6, 300

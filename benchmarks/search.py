@@ -10,9 +10,10 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.schemas.results import SynthesisResult
 from contrasent.schemas.settings import DEFAULT_SCREENING
-from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.spec import DEFAULT_PROPOSER
 from contrasent.schemas.specs import SynthesizeSpec
 from support import GPT2, REFEREE, ROBERTA, interval, load, losses, print_table, run, seeds, timed
 

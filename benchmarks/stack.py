@@ -5,8 +5,9 @@ import sys
 import tempfile
 
 from contrasent.client.gateway import GatewayClient
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.schemas.results import Results, ScoreResult
-from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.spec import DEFAULT_PROPOSER
 from contrasent.schemas.specs import SynthesizeSpec
 from support import GPT2, ROBERTA, load, run, seeds, serving, timed
 

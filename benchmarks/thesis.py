@@ -11,11 +11,12 @@ from statistics import fmean
 
 import numpy as np
 
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordlist import words_by_frequency
 from contrasent.models.checking import check_readout
 from contrasent.schemas.results import ComparedResult, Results, ScoreResult
-from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.spec import DEFAULT_PROPOSER
 from contrasent.schemas.specs import CompareSpec, ScoreSpec
 from contrasent.study.figures.convergence import best_so_far
 from contrasent.study.figures.selection import Selection

@@ -13,7 +13,7 @@ import zipfile
 
 import pytest
 
-from contrasent.schemas.spec import DEFAULT_JUDGE
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.web.ports import free_port, listens
 from tests.support import tiny
 from tests.support.api import client_for

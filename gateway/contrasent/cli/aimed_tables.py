@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 
-from contrasent.cli.cells import marked, numbered, numbers, prose, table_of
+from contrasent.cli.cells import UNCHANGED, marked, numbered, numbers, prose, table_of
 from contrasent.schemas.merging import count_settings
 from contrasent.schemas.results import AimedResult, DreamResult, DropOff, RestyleResult, Results
 
@@ -36,6 +36,7 @@ def _before_and_after(runs: Sequence[AimedResult], sweeps: bool) -> Table:
     for run, row in zip(runs, rows, strict=True):
         neuron = (run.layer, run.unit) if sweeps and isinstance(run, DreamResult) else ()
         before, after = run.seed_sentence, run.sentence
+        ended = UNCHANGED if run.unchanged else "after"
         table.add_row(
             numbered(run.index, run.id),
             *map(str, neuron),
@@ -45,7 +46,7 @@ def _before_and_after(runs: Sequence[AimedResult], sweeps: bool) -> Table:
         )
         table.add_row(
             *[""] * len(places),
-            "so far" if run.stop_reason in (None, "failed", "cancelled") else "after",
+            "so far" if run.stop_reason in (None, "failed", "cancelled") else ended,
             *(row[name][1] for name in headers),
             marked(after, before, "bold"),
         )
@@ -60,7 +61,9 @@ def _figures(run: AimedResult) -> dict[str, tuple[str, str]]:
         figures["style"] = run.initial_style_loss, run.style_loss
     figures[_score_name(run)] = run.initial_score, run.score
     figures["embeddings"] = None, run.frames[-1].embedding_score if run.frames else None
-    figures["loss"] = run.initial_loss, run.loss
+    if run.initial_fitness is None:
+        figures["loss"] = run.initial_loss, run.loss
+    figures["fitness"] = run.initial_fitness, run.fitness
     return {name: (_shown(old), _shown(new)) for name, (old, new) in figures.items()}
 
 

@@ -5,6 +5,8 @@ from difflib import SequenceMatcher
 from rich.table import Column, Table
 from rich.text import Text
 
+UNCHANGED = "unchanged"  # heads the row of a result that is its seed
+
 
 def marked(sentence: str, other: str, style: str) -> Text:
     """The sentence, with the style on the words that the other lacks."""

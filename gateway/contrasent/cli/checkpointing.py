@@ -3,7 +3,7 @@
 import glob
 import hashlib
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,12 +55,17 @@ class Checkpointing:
 
     def _beside_output(self, spec: JobSpec, identities: Mapping[str, str]) -> Path | None:
         """Named after the job, so that another job with the same output starts afresh."""
+        from contrasent.worker.checkpoints import CheckpointFile
+
         if self._output is None:
             return None
         job = f"{spec.work_json()} {sorted(identities.items())}"
         digest = hashlib.sha256(job.encode()).hexdigest()[:8]
         path = self._output.with_name(f"{self._output.name}.{digest}.checkpoint")
-        if not path.exists():
-            for other in path.parent.glob(f"{glob.escape(self._output.name)}.*.checkpoint"):
-                warn(f"starting afresh, since {other} is of other settings, sentences or weights")
+        others = sorted(path.parent.glob(f"{glob.escape(self._output.name)}.*.checkpoint"))
+        for other in () if path.exists() else others:
+            # Another release, with other fields, gives the same job another name.
+            with suppress(InputError), closing(CheckpointFile(other, spec, identities, warn)):
+                return other
+            warn(f"starting afresh, since {other} is of other settings, sentences or weights")
         return path

@@ -6,13 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from contrasent.cli.checkpointing import Checkpointing
-from contrasent.cli.console import warn, warn_of
+from contrasent.cli.console import warn_of
 from contrasent.cli.extras import require_extra
 from contrasent.cli.model_flags import ModelFlags, require_word_ends
 from contrasent.cli.progress import runs_noun, show_progress
 from contrasent.cli.signals import until_interrupted
 from contrasent.cli.startup import lasting
-from contrasent.core.errors import InputError, ModelError
+from contrasent.core.errors import InputError, LoadError, ModelError
+from contrasent.core.judging import default_judge
 from contrasent.core.materials import FileKind, file_hash
 from contrasent.core.parts import require_parts
 from contrasent.core.protocols import ModelInfo
@@ -26,7 +27,7 @@ from contrasent.schemas.scoring import (
     ModelReadoutCheckRequest,
     ModelStatesRequest,
 )
-from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.schemas.spec import DEFAULT_PROPOSER
 from contrasent.schemas.specs import JobSpec
 
 if TYPE_CHECKING:
@@ -92,21 +93,16 @@ class InProcess:
         return job.results()
 
     def _load_for(self, given: JobSpec) -> tuple[JobSpec, dict[str, "LanguageModel"]]:
-        """A job that can do without the default judge does, if that alone cannot be had."""
-        spec = given.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
+        on_gpu = self._flags.common_device("cpu").startswith("cuda")
+        spec = given.with_defaults(DEFAULT_PROPOSER, default_judge(on_gpu))
         try:
             return spec, self._load(spec.cohort(), spec.helpers().values())
-        except ModelError as error:
-            if not str(error).startswith(f"cannot load {DEFAULT_JUDGE}:"):
+        except LoadError as error:
+            if error.model != spec.helpers().get("judge"):
                 raise
-            try:
-                spec = given.with_defaults(DEFAULT_PROPOSER, None)
-            except InputError:
-                raise error from None
-            if DEFAULT_JUDGE in spec.model_names():
-                raise
-            warn(f"going on without a judge, since contrasent {error}")
-            return spec, self._load(spec.cohort(), spec.helpers().values())
+            raise ModelError(
+                f"{error}; or name another --judge, or do without by --no-fluency --judge none"
+            ) from error
 
     def _one(self, name: str) -> "LanguageModel":
         return self._load([name])[name]

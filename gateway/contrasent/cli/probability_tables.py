@@ -5,7 +5,7 @@ from statistics import median
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 
-from contrasent.cli.cells import marked, numbered, numbers, prose, table_of
+from contrasent.cli.cells import UNCHANGED, marked, numbered, numbers, prose, table_of
 from contrasent.schemas.results import NaturalPair, PairResult, Results, SurprisalResult
 
 
@@ -45,7 +45,8 @@ def pairs_table(found: Results) -> RenderableType:
                 marked(before, after, "underline"),
             )
             news = (f"{one.synthetic:.1f}" if one else "" for one in both)
-            table.add_row("", "new", *news, marked(after, before, "bold"))
+            label = UNCHANGED if result.unchanged else "new"
+            table.add_row("", label, *news, marked(after, before, "bold"))
         drop = median(result.score for result in own)
         title = f"{accept} accepts and {reject} rejects, with a median drop of {drop:.1f} nats:"
         parts.append(Group(title, table, ""))

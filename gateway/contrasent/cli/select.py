@@ -18,6 +18,7 @@ from contrasent.cli.report import Reporting
 from contrasent.cli.setting_flags import fields_of
 from contrasent.cli.study_tables import set_table
 from contrasent.core.errors import InputError
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.core.limits import MAX_SENTENCE_WORDS
 from contrasent.core.materials import file_hash
 from contrasent.core.sentence import Sentence
@@ -27,7 +28,7 @@ from contrasent.files.results import parse_results_or_set
 from contrasent.files.text import read_bytes
 from contrasent.schemas.corpus import sift
 from contrasent.schemas.results import PairResult, Results, ScoreResult
-from contrasent.schemas.spec import DEFAULT_JUDGE, NO_MODEL
+from contrasent.schemas.settings import NO_MODEL
 from contrasent.schemas.stimuli import SelectionSettings, Source, StimulusSet
 
 _SETTINGS = [field for field in SelectionSettings.model_fields if field != "items"]
@@ -61,7 +62,7 @@ class _Sources:
         str | None,
         typer.Option(
             metavar="NAME",
-            help="The model whose loss is fluency, or none. By default the jobs', or SmolLM2-135M.",
+            help="The model whose loss is fluency, or none. By default the jobs', or the default.",
         ),
     ] = None
 

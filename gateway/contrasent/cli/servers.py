@@ -15,7 +15,7 @@ from contrasent.cli.signals import until_interrupted
 from contrasent.cli.startup import lasting
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_QUEUED_RUNS
-from contrasent.schemas.spec import NO_MODEL
+from contrasent.schemas.settings import NO_MODEL
 from contrasent.web.logs import start_log
 from contrasent.web.ports import LOOPBACK, bind
 
@@ -71,7 +71,7 @@ def gateway(
         typer.Option(
             metavar="NAME",
             envvar="CONTRASENT_JUDGE",
-            help="The served model that rates fluency by default, or none.",
+            help="The served model that writes and judges by default, or none.",
         ),
     ] = None,
     database_url: Annotated[

@@ -5,7 +5,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 
 from contrasent.cli.aimed_tables import pursuit_table
-from contrasent.cli.cells import marked, numbered, numbers, prose, table_of
+from contrasent.cli.cells import UNCHANGED, marked, numbered, numbers, prose, table_of
 from contrasent.cli.probability_tables import natural_pairs_table, pairs_table, surprisal_table
 from contrasent.core.readout_check import ReadoutCheck
 from contrasent.schemas.corpus import CorpusSummary
@@ -108,24 +108,29 @@ def _mining_table(found: Results, corpus: CorpusSummary) -> RenderableType:
 
 def _synthesis_table(found: Results) -> RenderableType:
     results = found.of_kind(SynthesisResult)
-    losses = [numbers("loss")] if any(result.loss is not None for result in results) else []
+    judged = [numbers("fitness")] if any(r.initial_fitness is not None for r in results) else []
+    losses = [numbers("loss")] if not judged and any(r.loss is not None for r in results) else []
     table = table_of(
-        numbers("#"), Column(no_wrap=True), numbers("score"), *losses, prose("sentence")
+        numbers("#"), Column(no_wrap=True), numbers("score"), *judged, *losses, prose("sentence")
     )
 
-    def figures(score: float, loss: float | None) -> list[str]:
-        return [f"{score:.4f}", *("" if loss is None else f"{loss:.2f}" for _ in losses)]
+    def figures(score: float, fitness: float | None, loss: float | None) -> list[str]:
+        values = [*(fitness for _ in judged), *(loss for _ in losses)]
+        return [f"{score:.4f}", *("" if value is None else f"{value:.2f}" for value in values)]
 
     for result in results:
         before, after = result.seed_sentence, result.sentence
-        first = (
+        table.add_row(
             numbered(result.index, result.id),
             "before",
-            *figures(result.initial_score, result.initial_loss),
+            *figures(result.initial_score, result.initial_fitness, result.initial_loss),
+            marked(before, after, "underline"),
         )
-        table.add_row(*first, marked(before, after, "underline"))
         table.add_row(
-            "", "after", *figures(result.score, result.loss), marked(after, before, "bold")
+            "",
+            UNCHANGED if result.unchanged else "after",
+            *figures(result.score, result.fitness, result.loss),
+            marked(after, before, "bold"),
         )
     rose = sum(result.score > result.initial_score for result in results)
     before_mean = np.mean([result.initial_score for result in results])

@@ -15,7 +15,8 @@ from contrasent.cli.model_flags import ModelFlags, by_model
 from contrasent.cli.signals import until_interrupted
 from contrasent.cli.stack.config import AUTO, Config, Machine, Reading, read_config
 from contrasent.core.errors import InputError, StartupError
-from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER
+from contrasent.core.judging import DEFAULT_JUDGE, GPU_JUDGE, default_judge
+from contrasent.schemas.spec import DEFAULT_PROPOSER
 from contrasent.web.ports import LOOPBACK
 
 _MOST_REPLICAS = 64
@@ -36,7 +37,8 @@ class _OneMachine:
         str | None,
         typer.Option(
             metavar="NAME",
-            help=f"The model that rates fluency, or none. By default {DEFAULT_JUDGE}, if it loads.",
+            help=f"The model that writes and judges, or none. By default {DEFAULT_JUDGE} or, on a "
+            f"GPU, {GPU_JUDGE}.",
         ),
     ] = None
     loading: Annotated[ModelFlags, Flags(ModelFlags)]
@@ -57,7 +59,8 @@ class _OneMachine:
         cohort = options.split_list(self.models, "--models")
         if len(set(cohort)) < max(2, len(cohort)):
             raise InputError("--models needs at least two models, each named once, as in A,B")
-        roles = Config(models=cohort, proposer=self.proposer, judge=self.judge, port=self.port)
+        judge = self.judge or default_judge(self._uses_gpu())
+        roles = Config(models=cohort, proposer=self.proposer, judge=judge, port=self.port)
         models = self.loading.settings(cohort, filter(None, roles.helpers()), AUTO)
         counts = by_model("replicas", self.replicas or [], roles.names())
         serves = {
@@ -71,6 +74,11 @@ class _OneMachine:
         # A service explains a device that it does not know, and a socket a host.
         machine = Machine.model_construct(host=self.host, slots=self.slots, serves=serves)
         return roles.model_copy(update={"settings": settings, "machines": {"local": machine}})
+
+    def _uses_gpu(self) -> bool:
+        from contrasent.cli.stack.planning import find_gpus
+
+        return self.loading.common_device(AUTO) != "cpu" and bool(find_gpus())
 
     def refuse_for_config(self) -> None:
         given, unset = asdict(self), asdict(_OneMachine(loading=ModelFlags()))

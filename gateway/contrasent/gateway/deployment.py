@@ -68,6 +68,8 @@ class Deployment:
         ]
         if (proposer := spec.helpers().get("proposer")) is not None:
             checks.append((proposer, "/v1/propose", {"gaps": []}))
+        if spec.judges():
+            checks.append((spec.helpers()["judge"], "/v1/fitness", {"sentences": []}))
         if aims := spec.aims(materials):
             seeds = [sentence.text for sentence in parse_all(spec.required_sentences())]
             check = AimCheck.of(aims, seeds, spec.decodes())

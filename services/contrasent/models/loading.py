@@ -8,7 +8,7 @@ from pickle import UnpicklingError
 import transformers
 
 from contrasent.core import parts
-from contrasent.core.errors import ContrasentError, ModelError, one_line
+from contrasent.core.errors import ContrasentError, LoadError, ModelError, one_line
 from contrasent.core.protocols import ModelSettings, WordModel
 from contrasent.models.devices import find_device
 from contrasent.models.model import LanguageModel
@@ -76,19 +76,22 @@ def _loading(name: str) -> Iterator[None]:
     try:
         yield
     except ContrasentError as error:
-        raise ModelError(f"cannot load {name}: {error}") from error
+        raise LoadError(name, str(error)) from error
     except Exception as error:  # the hub, the file formats and torch each have their own
         if "trust_remote_code" in str(error):
-            raise ModelError(
-                f"cannot load {name}: it comes with code of its own, which would run as you; "
-                "read that code and, if you trust it, add --trust-remote-code and a --revision"
+            raise LoadError(
+                name,
+                "it comes with code of its own, which would run as you; "
+                "read that code and, if you trust it, add --trust-remote-code and a --revision",
             ) from error
         if isinstance(error, UnpicklingError):
-            raise ModelError(
-                f"cannot load {name}: its weights are damaged, or are a pickle that holds more "
-                "than tensors, which is never run; get them as safetensors"
+            raise LoadError(
+                name,
+                "its weights are damaged, or are a pickle that holds more "
+                "than tensors, which is never run; get them as safetensors",
             ) from error
-        raise ModelError(
-            f"cannot load {name}: {one_line(error)}; check that its files are whole, "
-            "and that transformers or its plug-in supports it"
+        raise LoadError(
+            name,
+            f"{one_line(error)}; check that its files are whole, "
+            "and that transformers or its plug-in supports it",
         ) from error

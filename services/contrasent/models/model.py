@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from contrasent.core.errors import InputError, ModelError
+from contrasent.core.judging import Cue
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, require_readout
 from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Gap, Sentence
@@ -17,12 +18,18 @@ from contrasent.models.dreaming.dreamer import NetworkDreamer
 from contrasent.models.turns import Turns
 
 
+def normalized(log_probs: LogProbs) -> LogProbs:
+    """A softmax over the vocabulary: (prefixes, words)."""
+    shifted = log_probs.astype(np.float64) - log_probs.max(1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(1, keepdims=True)), dtype=np.float32)
+
+
 class LanguageModel(ABC):
     """Implements `Scorer`. Threads may share it; they take turns on the device."""
 
     def __init__(self, info: ModelInfo, cache_bytes: int) -> None:
         self._info = info
-        self.cache = PrefixCache(cache_bytes)
+        self.cache: PrefixCache[LogProbs] = PrefixCache(cache_bytes)
         self.turns = Turns(info.name)
 
     def info(self) -> ModelInfo:
@@ -59,7 +66,11 @@ class LanguageModel(ABC):
         return self
 
     def next_word(
-        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float = 0
+        self,
+        prefixes: Sequence[str],
+        vocabulary: Vocabulary,
+        tolerance: float = 0,
+        normalize: bool = True,
     ) -> LogProbs:
         texts = [prefix.strip() for prefix in prefixes]
         found: dict[str, LogProbs] = {}
@@ -71,16 +82,23 @@ class LanguageModel(ABC):
                     found[text] = cached
             missing = [text for text in dict.fromkeys(texts) if text not in found]
             for text, log_probs in self._read(missing, vocabulary, tolerance):
-                found[text] = self._normalised(text, log_probs)
+                found[text] = self._checked(text, log_probs)
                 self.cache.add((kind, text), found[text])
         rows = [found[text] for text in texts]
-        return np.array(rows, dtype=np.float32).reshape(len(texts), len(vocabulary))
+        matrix = np.array(rows, dtype=np.float32).reshape(len(texts), len(vocabulary))
+        return normalized(matrix) if normalize else matrix
 
     def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
         raise InputError(
             f"{self._info.name} is a {self._info.family} model and cannot propose words; "
             "choose a masked model as the proposer, or the random sampler"
         )
+
+    def continuations(self, cues: Sequence[Cue], count: int) -> list[dict[str, float]]:
+        raise self._no_judge()
+
+    def fitness(self, sentences: Sequence[Sentence]) -> list[float]:
+        raise self._no_judge()
 
     def dreamer(self) -> NetworkDreamer:
         raise InputError(
@@ -107,7 +125,7 @@ class LanguageModel(ABC):
     def _read(
         self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
     ) -> Iterator[tuple[str, LogProbs]]:
-        """Each prefix with its words' log-probabilities, which need not sum to 1 yet."""
+        """Each prefix with its words' log-probabilities, among all that the model can write."""
 
     @abstractmethod
     def _word_log_probs(
@@ -121,15 +139,19 @@ class LanguageModel(ABC):
     ) -> States:
         """Refuses a sentence that is too long."""
 
-    def _normalised(self, prefix: str, log_probs: LogProbs) -> LogProbs:
+    def _no_judge(self) -> InputError:
+        return InputError(
+            f"{self._info.name} cannot judge fluency, which takes a causal model that transformers "
+            "loads; choose another judge, or do without by --no-fluency"
+        )
+
+    def _checked(self, prefix: str, log_probs: LogProbs) -> LogProbs:
         if not np.isfinite(log_probs).all():
             raise ModelError(
                 f"{self._info.name} gives probabilities that are zero or not numbers after "
                 f"{prefix!r}; check its weights"
             )
-        shifted = log_probs.astype(np.float64) - log_probs.max()
-        normalised: LogProbs = (shifted - np.log(np.exp(shifted).sum())).astype(np.float32)
-        return normalised
+        return log_probs.copy()  # a view would keep its whole batch in the cache
 
     def _unspellable(self, sentence: Sentence, known: Sequence[bool]) -> list[str]:
         words = (word for word, ok in zip(sentence.words, known, strict=True) if not ok)

@@ -1,15 +1,18 @@
 """A network of transformers, read piece by piece."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from itertools import groupby
 
 from contrasent.core.errors import TooLongError
+from contrasent.core.judging import Cue
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
 from contrasent.core.readouts import WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.dreaming.dreamer import NetworkDreamer
+from contrasent.models.judging.judge import Judge
 from contrasent.models.model import LanguageModel
 from contrasent.models.proposer import Proposer
 from contrasent.models.readouts.base import Query, Readout
@@ -37,6 +40,7 @@ class NetworkModel(LanguageModel):
         self._state_reader = StateReader(readout)
         self._trie = lru_cache(maxsize=8)(self._build_trie)
         self._screen = lru_cache(maxsize=8)(self._build_screen)
+        self._judge: Judge | None = None
         self._dreamer: NetworkDreamer | None = None
         info = ModelInfo(
             name=name,
@@ -48,6 +52,7 @@ class NetworkModel(LanguageModel):
             method="tree" if readout.uses_tree else "plain",
             word_end=word_end,
             layers=self._state_reader.layers,
+            start=readout.start_name,
         )
         super().__init__(info, cache_bytes)
 
@@ -91,6 +96,14 @@ class NetworkModel(LanguageModel):
             fill = self._proposer.phrases if masks == 1 else self._proposer.two_piece_words
             return [fill(gap, count) for gap in gaps]
 
+    def continuations(self, cues: Sequence[Cue], count: int) -> list[dict[str, float]]:
+        with self._judging() as judge:
+            return judge.continuations(cues, count)
+
+    def fitness(self, sentences: Sequence[Sentence]) -> list[float]:
+        with self._judging() as judge:
+            return judge.fitness(sentences)
+
     def dreamer(self) -> NetworkDreamer:
         if self._dreamer is None:
             with self.turns.take():
@@ -98,6 +111,16 @@ class NetworkModel(LanguageModel):
                     self._info.name, self._readout, self.turns
                 )
         return self._dreamer
+
+    @contextmanager
+    def _judging(self) -> Iterator[Judge]:
+        if not isinstance(self._readout, CausalReadout):
+            raise self._no_judge()
+        with self.turns.take():
+            self._judge = self._judge or Judge(
+                self._info, self._readout, self.cache, self._require_room
+            )
+            yield self._judge
 
     @cached_property
     def _proposer(self) -> Proposer:

@@ -7,7 +7,9 @@ import transformers
 from transformers.models.auto import modeling_auto
 
 from contrasent.core.errors import ModelError
+from contrasent.core.judging import TRAINED_JUDGES
 from contrasent.core.protocols import Family, ModelSettings
+from contrasent.models.compact import compute_in_float32
 from contrasent.models.devices import find_dtype
 from contrasent.models.readouts.base import Readout
 from contrasent.models.readouts.causal import CausalReadout
@@ -39,12 +41,14 @@ def load_readout(settings: ModelSettings, source: Source, device: torch.device) 
     if hasattr(config, "is_decoder") and not config.is_encoder_decoder:
         config.is_decoder = family == "causal"
 
+    dtype = find_dtype(settings.precision, device)
+    compact = settings.name in TRAINED_JUDGES and dtype == torch.float32
     # Given the type, transformers keeps in float32 the modules that would overflow, such as T5's
     # feed-forward outputs in float16. Casting the loaded network would not.
     network, report = _LOADERS[family].from_pretrained(
         **arguments,
         config=config,
-        dtype=find_dtype(settings.precision, device),
+        dtype=torch.bfloat16 if compact else dtype,
         weights_only=True,  # so that an older .bin file can hold tensors, and no code
         output_loading_info=True,
     )
@@ -54,6 +58,8 @@ def load_readout(settings: ModelSettings, source: Source, device: torch.device) 
             f"{missing[0]}, which would be random; choose a model saved with its language head"
         )
     network.to(device).eval().requires_grad_(False)
+    if compact:
+        compute_in_float32(network)
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(**arguments)
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:

@@ -10,13 +10,15 @@ from contrasent.core.errors import UnavailableError
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.readout_check import ReadoutCheck
 from contrasent.models.checking import check_readout
-from contrasent.models.model import LanguageModel
+from contrasent.models.model import LanguageModel, normalized
 from contrasent.schemas.scoring import (
     FLOAT32_MEDIA_TYPE,
     MODEL_HEADER,
     VOCABULARY_HEADER,
     Checked,
     CheckRequest,
+    Continuations,
+    ContinueRequest,
     Distributions,
     HiddenStates,
     NextWordRequest,
@@ -24,7 +26,9 @@ from contrasent.schemas.scoring import (
     ProposeRequest,
     ReadoutCheckRequest,
     SentenceLogProbs,
+    Sentences,
     StatesRequest,
+    Verdicts,
     WordLogProbs,
     WordLogProbsRequest,
 )
@@ -95,10 +99,12 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
         request.require_room(vocabulary)
         response.headers[VOCABULARY_HEADER] = vocabulary.hash
         if "application/json" in accept:
-            return Distributions.read(model, request.prefixes, vocabulary, request.tolerance)
+            return Distributions.read(
+                model, request.prefixes, vocabulary, request.tolerance, request.normalize
+            )
         matrix, queued = merged.next_word(request.prefixes, vocabulary, request.tolerance)
         report_queued(response, queued)
-        return as_float32(matrix, response)
+        return as_float32(normalized(matrix) if request.normalize else matrix, response)
 
     @app.post(
         "/v1/hidden-states",
@@ -176,6 +182,27 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
         # The gateway sends no gaps to learn whether the model proposes, and must not be held up.
         with turn(response) if request.gaps else nullcontext():
             return Proposed(words=model.propose(request.gaps, request.count, request.masks))
+
+    @app.post("/v1/continue", include_in_schema=info.family == "causal")
+    def continue_(
+        request: Annotated[
+            ContinueRequest, _example({"cues": [{"passage": "It rained.\n", "beginning": "We"}]})
+        ],
+        response: Response,
+    ) -> Continuations:
+        """The likeliest next words of sentences that follow a passage. Only causal models say."""
+        log_probs, queued = merged.continuations(request.cues, request.count)
+        report_queued(response, queued)
+        return Continuations(log_probs=list(log_probs))
+
+    @app.post("/v1/fitness", include_in_schema=info.family == "causal")
+    def fitness(
+        request: Annotated[Sentences, _example(_SENTENCES)], response: Response
+    ) -> Verdicts:
+        """Whether each sentence is fit to show a participant. Only causal models judge."""
+        values, queued = merged.fitness(request.parsed())
+        report_queued(response, queued)
+        return Verdicts(fitness=list(values))
 
     app.include_router(aim_routes(model, uploads))
     return app

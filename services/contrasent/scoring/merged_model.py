@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from contrasent.core.judging import Cue
 from contrasent.core.protocols import LogProbs
 from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Sentence
@@ -27,23 +28,39 @@ class MergedModel:
 
     def __init__(self, model: LanguageModel, budget: int = _PIECES_PER_CALL) -> None:
         self._prefixes: Merger[tuple[Vocabulary, float], str, LogProbs] = Merger(
-            model.turns, lambda key, prefixes: list(model.next_word(prefixes, *key)), budget
+            model.turns, lambda key, prefixes: list(model.next_word(prefixes, *key, False)), budget
         )
         self._sentences: Merger[WordReadout, Sentence, list[float]] = Merger(
             model.turns, lambda readout, sentences: model.word_log_probs(sentences, readout), budget
         )
+        self._cues: Merger[int, Cue, dict[str, float]] = Merger(
+            model.turns, lambda count, cues: model.continuations(cues, count), budget
+        )
+        self._verdicts: Merger[None, Sentence, float] = Merger(
+            model.turns, lambda _, sentences: model.fitness(sentences), budget
+        )
 
     @property
     def unanswered(self) -> int:
-        return self._prefixes.unanswered + self._sentences.unanswered
+        mergers = self._prefixes, self._sentences, self._cues, self._verdicts
+        return sum(merger.unanswered for merger in mergers)
 
     def next_word(
         self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
     ) -> tuple[LogProbs, float]:
+        """Not normalized."""
         nodes = len(vocabulary) // (_WORDS_PER_SCREENED_NODE if tolerance else _WORDS_PER_NODE)
         pieces = sum(len(prefix.split()) + _SPECIAL_PIECES + nodes for prefix in prefixes)
         rows, queued = self._prefixes.ask((vocabulary, tolerance), prefixes, pieces)
         return np.array(rows), queued
+
+    def continuations(
+        self, cues: Sequence[Cue], count: int
+    ) -> tuple[Sequence[dict[str, float]], float]:
+        return self._cues.ask(count, cues, len(cues))  # as a rule, one piece of each is new
+
+    def fitness(self, sentences: Sequence[Sentence]) -> tuple[Sequence[float], float]:
+        return self._verdicts.ask(None, sentences, sum(len(s) + _SPECIAL_PIECES for s in sentences))
 
     def word_log_probs(
         self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT

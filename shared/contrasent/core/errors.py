@@ -79,6 +79,14 @@ class ModelError(ContrasentError):
     code = "model-failure"
 
 
+class LoadError(ModelError):
+    """This `model` cannot be loaded."""
+
+    def __init__(self, model: str, cause: str) -> None:
+        super().__init__(f"cannot load {model}: {cause}")
+        self.model = model
+
+
 class UnavailableError(ContrasentError):
     """A server or a device does not answer. The same request may succeed later."""
 

@@ -27,6 +27,7 @@ class BuiltIn:
 
 BUILT_IN: dict[Role, dict[str, BuiltIn]] = {
     "sampler": {
+        "judge": BuiltIn("samplers.judge:JudgeSampler", ("judge",)),
         "mixed": BuiltIn("samplers.mixed:MixedSampler", ("proposer",)),
         "masked": BuiltIn("samplers.masked:MaskedSampler", ("proposer", "two_masks")),
         "masked-pos": BuiltIn(

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from contrasent.core.dreaming import Dreamer
 from contrasent.core.errors import InputError
+from contrasent.core.judging import Cue
 from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
@@ -50,7 +51,8 @@ class ModelInfo:
     pieces that follow the mask, for masked models. `method` is `tree` (one pass under a tree
     attention mask) or `plain` (a sequence per branch of the word trie). `word_end` says
     that next-word distributions include the probability that the word ends. `layers` is how many
-    have hidden states. `warnings` holds any doubts about the readout.
+    have hidden states. `warnings` holds any doubts about the readout. `start` is the piece before
+    every text, if that is not the tokenizer's own.
     """
 
     name: str
@@ -63,12 +65,14 @@ class ModelInfo:
     word_end: bool = False
     layers: int | None = None
     warnings: tuple[str, ...] = ()
+    start: str | None = None
 
     def identity(self) -> str:
         """What decides the probabilities, as one line. The device and the method do not."""
         tail = "" if self.tail is None else f", tail {list(self.tail)!a}"
         ends = ", word ends" if self.word_end else ""
-        return f"revision {self.revision}, {self.family}{tail}{ends}, {self.dtype}"
+        start = "" if self.start is None else f", start {self.start!a}"
+        return f"revision {self.revision}, {self.family}{start}{tail}{ends}, {self.dtype}"
 
 
 def require_readout(readout: WordReadout, models: Sequence[ModelInfo]) -> None:
@@ -95,12 +99,17 @@ class Scorer(Protocol):
         """
 
     def next_word(
-        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float = 0
+        self,
+        prefixes: Sequence[str],
+        vocabulary: Vocabulary,
+        tolerance: float = 0,
+        normalize: bool = True,
     ) -> LogProbs:
         """Log-probabilities, (prefixes, words). The model adds the space before each word.
 
         The empty prefix asks for a sentence's first word. Each distribution is within `tolerance`
         of the exact one, in total variation: 0 is exact, and 1 reads only words' first pieces.
+        Unless they are normalized, the probabilities are among all that the model can write.
         """
 
     def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
@@ -110,6 +119,15 @@ class Scorer(Protocol):
         a substitute for the word that the gap replaces. The gaps share a batch, whose rounding can
         swap two words' ranks.
         """
+
+    def continuations(self, cues: Sequence[Cue], count: int) -> list[dict[str, float]]:
+        """For each cue, log-probabilities: of what it asks, and of the `count` likeliest words.
+
+        They steer a search, and are of first pieces alone. Only a judge gives them.
+        """
+
+    def fitness(self, sentences: Sequence[Sentence]) -> list[float]:
+        """The probability that each is grammatical, complete and sensible. Only a judge knows."""
 
     def word_log_probs(
         self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT

@@ -1,4 +1,4 @@
-"""Words that a search treats apart: names, offensive ones (see data/NOTICE) and prepositions."""
+"""Words that a search treats apart: names, offensive ones (see data/NOTICE) and small ones."""
 
 import re
 from functools import cache, lru_cache
@@ -13,6 +13,8 @@ PREPOSITIONS = (
     *("into", "of", "on", "onto", "over", "through", "to", "toward", "towards", "under", "until"),
     *("upon", "with", "within", "without"),
 )
+# Words that say nothing of a sentence's topic, and that good English repeats.
+FUNCTION_WORDS = frozenset(PREPOSITIONS) | listed("function-words.txt")
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 # A word between hyphens or other marks. It keeps its apostrophes: "don't" does not hold "Don".

@@ -61,3 +61,19 @@ def usual_case(first_word: str) -> str:
     if stem[0].lower() in _lower_case_words() or _NEGATION.match(first_word, stem.start()):
         return first_word[: stem.start()] + stem[0].lower() + first_word[stem.end() :]
     return first_word
+
+
+def in_general(word: str) -> float:
+    """A bare word's probability in SUBTLEX-US, which lists a contraction under its first part."""
+    shares = _shares()
+    head, mark, _ = word.removesuffix("n't").partition("'")
+    whole = not mark and head == word
+    return shares.get(head, shares[""]) / (1 if whole else 10)
+
+
+@cache
+def _shares() -> dict[str, float]:
+    """The empty word stands for those that the list lacks."""
+    counts = {word.casefold(): count for word, count in word_counts().items()} | {"": 1}
+    total = sum(counts.values())
+    return {word: count / total for word, count in counts.items()}

@@ -34,19 +34,20 @@ _SEARCH = (
     *("loss", "evaluations", "stop_reason", "positions", "warnings", "error"),
 )
 _ENDING = ("initial_loss", "loss", "evaluations", "stop_reason", "warnings", "error")
+_VERDICT = ("unchanged", "initial_fitness", "fitness")
 _COLUMNS = {
-    "score": _SCORE,
-    "mine": _SCORE,
-    "synthesize": _SEARCH,
-    "compare": ("setting", *_SEARCH, "readings", "seconds"),
+    "score": (*_SCORE, "coverage"),
+    "mine": (*_SCORE, "coverage"),
+    "synthesize": (*_SEARCH, *_VERDICT, "coverage"),
+    "compare": ("setting", *_SEARCH, "readings", "seconds", *_VERDICT, "coverage"),
     "excite": ("index", "status", "sentence", "score", "warnings", "error"),
     "dream": (
         *("setting", "index", "status", "layer", "unit", "seed_sentence", "sentence"),
-        *("initial_activation", "activation", "embedding_activation", *_ENDING),
+        *("initial_activation", "activation", "embedding_activation", *_ENDING, *_VERDICT),
     ),
     "restyle": (
         *("index", "status", "seed_sentence", "sentence", "initial_score", "score"),
-        *("initial_style_loss", "style_loss", "content_loss", *_ENDING),
+        *("initial_style_loss", "style_loss", "content_loss", *_ENDING, *_VERDICT),
     ),
     "surprisal": (
         *("index", "status", "sentence", "position", "word", "is_closing", "surprisal"),
@@ -55,6 +56,7 @@ _COLUMNS = {
     "pairs": (
         *("setting", "index", "status", "accept", "reject", "seed_sentence", "sentence", "score"),
         *("accept_seed", "accept_synthetic", "reject_seed", "reject_synthetic", *_ENDING),
+        *_VERDICT,
     ),
     "natural-pairs": (
         *("status", "score", "index1", "index2", "sentence1", "sentence2", "model1", "model2"),

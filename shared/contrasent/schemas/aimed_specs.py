@@ -114,7 +114,7 @@ class PursuitSpec(MethodSettings, EditingSpec, AimedSpec):
     """A job that changes each sentence for an aim."""
 
     judge: str | None = None
-    """The model that rates fluency, or none. By default SmolLM2-135M."""
+    """The model that judges fluency, or none. By default SmolLM2."""
 
     def measures(self) -> Sequence[SearchSettings]:
         return [self.search] if self.method == "fluent" else []
@@ -182,8 +182,6 @@ class RestyleSpec(PursuitSpec):
         "patience",
         description="Stop after this many words without a gain, or a whole sweep if that is less.",
     )
-    max_loss: float = like("max_loss", 6.5)
-    max_surprisal: float = like("max_surprisal", 16)
     edits: list[EditKind] = like("edits", ["replace", "insert"])
 
     def aim(self, place: int, sentence: str, materials: Materials) -> Restyling:

@@ -35,9 +35,8 @@ class SleepTalkSettings(Input):
 
 class FluentSettings(Input):
     beam: int = like("beam")
-    fluency: bool | None = like("fluency", description="Let the judge refuse candidates.")
-    max_loss: float = like("max_loss")
-    max_surprisal: float = like("max_surprisal")
+    fluency: bool = like("fluency", description="Return only what the judge finds fit.")
+    strictness: float = like("strictness")
     proposals: int = like("proposals")
     min_words: int | None = like("min_words")
     max_words: int | None = like("max_words")

@@ -77,19 +77,18 @@ class PairSettings(Input):
     """The model that must find the new sentence as likely as the seed. By default, each in turn."""
     reject: Name | None = None
     """The model that should find it far less likely. By default, each of the others."""
-    beam: int = like("beam")
-    fluency: bool | None = like(
-        "fluency", description="Let the judge refuse candidates. Without, many break off."
+    beam: int = like("beam", 32)
+    fluency: bool = like(
+        "fluency", description="Return only what the judge finds fit. Without, many break off."
     )
-    max_loss: float = like("max_loss", 6)
-    max_surprisal: float = like("max_surprisal", 14)
+    strictness: float = like("strictness")
     proposals: int = like("proposals")
     frozen: list[Place] = like("frozen")
     keep: int = like("keep")
     allow_names: bool = like("allow_names")
     allow_obscenities: bool = like("allow_obscenities")
     allow_repeats: list[str] = like(
-        "allow_repeats", description="Words that may repeat, besides prepositions."
+        "allow_repeats", description="Words that may repeat, besides function words."
     )
     blocked_words: list[str] = like("blocked_words")
     constraints: list[Name] = like("constraints")

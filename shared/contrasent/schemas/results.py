@@ -2,10 +2,10 @@
 
 from typing import Any, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from contrasent.core.protocols import ModelInfo
-from contrasent.core.sentence import EditKind
+from contrasent.core.sentence import EditKind, Sentence
 from contrasent.schemas.base import Output
 from contrasent.schemas.columns import Cell, Labelled, when_set
 from contrasent.schemas.corpus import CorpusSummary
@@ -38,6 +38,8 @@ class ScoreResult(_Vetoable, Labelled):
     """The mean of `positions`, if there are any."""
     positions: list[float]
     """The objective after word 1, ..., after word n. Empty if it takes the sentence whole."""
+    coverage: list[list[float]] = Field([])
+    """A row for each model: the share of its probability on the vocabulary, at each position."""
     warnings: list[str]
     peak: Peak | None = None
     """Null until the run is over, and without `positions`."""
@@ -92,6 +94,15 @@ class SynthesisResult(ScoreResult):
     """Nats a word under the judge, once a run that has one is over."""
     shortlist: list[Finalist] = Field([])
     """The sentences that were re-ranked, most coherent first."""
+    initial_fitness: float | None = None
+    fitness: float | None = None
+    """With fluency: the judge's probability that the sentence is fit to show a participant."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def unchanged(self) -> bool:
+        """The run has found nothing better than its seed, which is its `sentence`."""
+        return self.sentence == Sentence.parse(self.seed_sentence).text
 
 
 class ComparedResult(SynthesisResult):

@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from contrasent.core.errors import InputError
+from contrasent.core.judging import Cue
 from contrasent.core.limits import (
     MAX_CHECKED_SENTENCES,
     MAX_DISTRIBUTION_VALUES,
@@ -65,6 +66,8 @@ class NextWordRequest(Prefixes, VocabularyReference):
     tolerance: float = Field(0, ge=0, le=1)
     """How far each distribution may be from the exact one, in total variation. More is cheaper:
     1 reads only words' first pieces."""
+    normalize: bool = True
+    """If false, probabilities are among all that the model can write, and sum to its coverage."""
 
 
 class Distributions(Output):
@@ -80,12 +83,17 @@ class Distributions(Output):
 
     @classmethod
     def read(
-        cls, model: Scorer, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float = 0
+        cls,
+        model: Scorer,
+        prefixes: Sequence[str],
+        vocabulary: Vocabulary,
+        tolerance: float = 0,
+        normalize: bool = True,
     ) -> Self:
         found = model.check([Sentence(tuple(prefix.split())) for prefix in prefixes], vocabulary)
         return cls(
             words=list(vocabulary.words),
-            log_probs=model.next_word(prefixes, vocabulary, tolerance).tolist(),
+            log_probs=model.next_word(prefixes, vocabulary, tolerance, normalize).tolist(),
             prefixes=list(prefixes),
             vocabulary_hash=vocabulary.hash,
             model=model.info(),
@@ -200,6 +208,31 @@ class ProposeRequest(Input):
 class Proposed(Output):
     words: list[list[str]]
     """For each gap, likeliest first, in mid-sentence case."""
+
+
+class ContinueRequest(Input):
+    cues: list[Cue] = Field(max_length=MAX_SENTENCES)
+    count: int = Field(25, ge=0, le=MAX_OFFERS)
+
+    @model_validator(mode="after")
+    def _check_cues(self) -> Self:
+        for number, cue in enumerate(self.cues, 1):
+            for text in (*cue.passage.splitlines(), cue.beginning):
+                if text.strip():
+                    split_words(text, f"cue {number}")
+            for word in cue.asked:
+                split_words(word, f"a word that cue {number} asks")
+        return self
+
+
+class Continuations(Output):
+    log_probs: list[dict[str, float]]
+    """For each cue, by word: of the word's first piece, in nats."""
+
+
+class Verdicts(Output):
+    fitness: list[float]
+    """For each sentence, the probability that it is grammatical, complete and sensible."""
 
 
 def _distinct(warnings: Sequence[Sequence[str]]) -> list[str]:

@@ -21,6 +21,7 @@ from contrasent.schemas.base import Input
 
 DEFAULT_TIME_LIMIT = 60.0
 DEFAULT_SCREENING = 0.1
+NO_MODEL = "none"
 
 Preset = Literal["default", "thesis"]
 Strategy = Literal["sweep", "climb"]
@@ -32,7 +33,6 @@ _LENGTH_SLACK = 3
 _SHORTEST = 3
 _FALSE = ("false", "0", "no", "off", "f", "n")  # as pydantic reads them
 _ACCEPTANCE_OF = {"discount": "discounted", "temperature": "annealing", "cooling": "annealing"}
-CEILINGS = ("max_loss", "max_surprisal")
 # Where these differ from the fields' own defaults, which are the sweep's.
 _CLIMB = {"strategy": "climb", "sampler": "masked", "screening": 0, "fluency": False, "keep": 0}
 _THESIS = {
@@ -68,10 +68,13 @@ def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
         implied["keep"] = 0
     if "two_masks" in given:
         implied["sampler"] = "masked"
-    if given.get("sampler") == "random":  # the judge would refuse nearly all of its words
+    # The judge would refuse nearly all random words.
+    if given.get("sampler") == "random" or given.get("judge") == NO_MODEL:
         implied["fluency"] = False
-    if any(field in given for field in CEILINGS):
+    if "strictness" in given:
         implied["fluency"] = True
+    if str(given.get("fluency", implied.get("fluency"))).lower() in _FALSE:
+        implied.setdefault("sampler", "mixed")
     return implied
 
 
@@ -120,18 +123,16 @@ class SearchSettings(Measure):
     """`thesis` is the thesis's search, with no fluency and no budget: hours on a CPU."""
     strategy: Strategy = "sweep"
     """A beam from left to right, or the thesis's hill climbing, which an acceptance implies."""
-    sampler: Name = Field("mixed", description=f"Where words come from: {_choices('sampler')}.")
-    beam: int = Field(6, ge=1, le=MAX_BEAM)
+    sampler: Name = Field("judge", description=f"Where words come from: {_choices('sampler')}.")
+    beam: int = Field(12, ge=1, le=MAX_BEAM)
     """How many drafts a sweep carries on."""
     screening: float = Field(DEFAULT_SCREENING, ge=0, le=1)
     """Score candidates within this total variation; 0 is exact. Results are always exact."""
-    fluency: bool | None = None
-    """Let the judge refuse candidates. A sweep does, but for random words or with no judge."""
-    max_loss: float = Field(4.5, gt=0)
-    """The ceiling on a sentence's loss under the judge, in nats a word."""
-    max_surprisal: float = Field(12, gt=0)
-    """The ceiling on each word's surprisal under the judge, in nats."""
-    front: int = Field(2, ge=1, le=MAX_SHORTLIST)
+    fluency: bool = True
+    """Return only what the judge finds fit. Off for a climb, and for random words."""
+    strictness: float = Field(0.5, ge=0, le=1)
+    """How sure the judge must be that a result is grammatical, complete and sensible."""
+    front: int = Field(1, ge=1, le=MAX_SHORTLIST)
     """How many points of the front of score against loss a screened run confirms at its end."""
     two_masks: float = Field(0.1, ge=0, le=1)
     """How often the masked samplers ask for words of two pieces, and not of one."""
@@ -194,7 +195,7 @@ class SearchSettings(Measure):
         if not self.may_read("two_masks"):
             ignored["two_masks"] = "the sampler masked or masked-pos"
         if self.fluency is False:
-            ignored |= dict.fromkeys((*CEILINGS, "front"), "fluency")
+            ignored |= dict.fromkeys(("strictness", "front"), "fluency")
         return super().ignored() | ignored
 
     def confirms(self) -> bool:
@@ -277,16 +278,18 @@ def like(
 
 
 def with_limits(given: dict[str, Any]) -> dict[str, Any]:
-    """A spec's fields, with what a ceiling implies, and a time limit if there is no limit."""
+    """A spec's fields, with what its judge implies, and a time limit if there is no limit."""
     limited = given.get("max_evaluations") is not None or given.get("time_limit") is not None
-    implied = {"fluency": True} if any(field in given for field in CEILINGS) else {}
+    implied = {"fluency": False} if given.get("judge") == NO_MODEL else {}
     return implied | given | ({} if limited else {"time_limit": DEFAULT_TIME_LIMIT})
 
 
 def search_within(spec: Input, fields: Iterable[str], **fixed: Any) -> SearchSettings:
     """For a spec that offers only some `fields` of a search, each made by `like`."""
     given = spec.model_dump(include=set(fields) & set(SearchSettings.model_fields))
-    for field in CEILINGS if given["fluency"] is False else ():
-        if given.pop(field) != type(spec).model_fields[field].default:
-            raise InputError(f"the {field} setting needs fluency; choose that, or drop it")
+    if (
+        not given["fluency"]
+        and given.pop("strictness") != type(spec).model_fields["strictness"].default
+    ):
+        raise InputError("the strictness setting needs fluency; choose that, or drop it")
     return SearchSettings(**given, **fixed)

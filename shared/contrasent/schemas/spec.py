@@ -20,11 +20,9 @@ from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.base import Input, Output
 from contrasent.schemas.columns import Columns, check_columns
 from contrasent.schemas.corpus import CorpusSummary, sift
-from contrasent.schemas.settings import Measure, Name, SearchSettings
+from contrasent.schemas.settings import NO_MODEL, Measure, Name, SearchSettings
 
 DEFAULT_PROPOSER = "google-bert/bert-base-uncased"
-DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-135M"
-NO_MODEL = "none"
 
 _MAX_TOP = 1000
 
@@ -46,7 +44,7 @@ def require_outside_judge(judge: str | None, cohort: Sequence[str]) -> None:
     if judge in cohort:
         raise InputError(
             f"the judge, {judge}, is in the cohort, and would favour its own sentences; "
-            "name another"
+            "name another judge, or do without by --no-fluency"
         )
 
 
@@ -113,6 +111,10 @@ class Spec(Input):
     def helpers(self) -> dict[str, str]:
         """The names of the models in roles beside the cohort's: `proposer` and `judge`."""
         return {}
+
+    def judges(self) -> bool:
+        """Whether its judge must write or give verdicts, and not losses alone."""
+        return False
 
     def vocabulary_in_use(self) -> Vocabulary | None:
         return None
@@ -232,10 +234,13 @@ class EditingSpec(Spec):
     proposer: str | None = None
     """The masked model that samplers ask. By default the deployment's, or bert-base-uncased."""
     judge: str | None = None
-    """The model, outside the cohort, that rates fluency, or none. By default SmolLM2-135M."""
+    """The model, outside the cohort, that writes and judges, or none. By default SmolLM2."""
 
     @abstractmethod
     def measures(self) -> Sequence[SearchSettings]: ...
+
+    def judges(self) -> bool:
+        return any(search.fluency or search.needs("judge") for search in self.measures())
 
     def may_judge(self, name: str | None) -> bool:
         return name is not None
@@ -253,15 +258,15 @@ class EditingSpec(Spec):
                     "proposer, or choose a sampler or a method that needs none"
                 )
             filled["proposer"] = proposer
-        if self.judge is None and any(s.rerank or s.fluency is not False for s in self.measures()):
-            # `none` is written out too, so that the accepted spec means the same anywhere.
-            filled["judge"] = judge if self.may_judge(judge) else NO_MODEL
-        insists = any(search.rerank or search.fluency for search in self.measures())
-        if insists and filled.get("judge", self.judge) == NO_MODEL:
-            raise InputError(
-                "re-ranking or fluency needs a judge, and the job has none outside the cohort; "
-                "name one"
-            )
+        if self.judges() or any(search.rerank for search in self.measures()):
+            chosen = filled["judge"] = self.judge or judge
+            if chosen in (None, NO_MODEL):
+                raise InputError(
+                    "fluency and re-ranking need a judge, and the job has none; "
+                    "name one, or do without by --no-fluency"
+                )
+            if not self.may_judge(chosen):
+                require_outside_judge(chosen, self.cohort())
         return self.model_copy(update=filled)
 
     @model_validator(mode="after")

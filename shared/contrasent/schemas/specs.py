@@ -14,7 +14,7 @@ from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.aimed_specs import DreamSpec, ExciteSpec, RestyleSpec
 from contrasent.schemas.grid import Setting, expand_grid
 from contrasent.schemas.probability_specs import NaturalPairsSpec, PairsSpec, SurprisalSpec
-from contrasent.schemas.settings import Measure, SearchSettings, like
+from contrasent.schemas.settings import NO_MODEL, Measure, SearchSettings, like
 from contrasent.schemas.spec import (
     CorpusSpec,
     EditingSpec,
@@ -175,6 +175,8 @@ class CompareSpec(SearchSpec):
         tables = isinstance(common, dict) and isinstance(grid, dict)
         if not (tables and grid and all(isinstance(values, list) for values in grid.values())):
             raise InputError('a comparison needs a "grid", as in {"sampler": ["masked", "random"]}')
+        unjudged = given.get("judge") == NO_MODEL and "fluency" not in grid
+        common = {"fluency": False} | common if unjudged else common
         return {**given, "settings": expand_grid(common, grid)}
 
     @model_validator(mode="after")

@@ -7,6 +7,7 @@ import numpy as np
 from contrasent.core.errors import TooLongError
 from contrasent.search.acceptance import Acceptance, Trial
 from contrasent.search.asking import Asking
+from contrasent.search.fluency import with_loss
 from contrasent.search.search import Search, edited
 from contrasent.search.state import Move, SearchState
 
@@ -24,12 +25,11 @@ class HillClimb(Search):
             if not edits:
                 return idle
             edit = edits[rng.integers(len(edits))]
-            candidate = edited(current, edit)
+            candidate = yield from self.scored(edited(current, edit), current)
             if self.fluency:
-                candidate = yield from self.fluency.rate(candidate)
-                if not self.fluency.passes(candidate, state.initial):
+                if not (passed := (yield from self.fluency.verdict(candidate, state.initial))):
                     return idle
-            candidate = yield from self.scored(candidate, current)
+                candidate = yield from with_loss(passed)
         except TooLongError:  # a model's number of positions bounds the length too
             return idle
 

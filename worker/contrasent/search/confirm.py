@@ -17,6 +17,7 @@ from contrasent.search.stopping import Stopping
 # So that a run under way has something to show, its lead is confirmed after these evaluations,
 # and then whenever they have grown fourfold or by the longest wait.
 _FIRST_WAIT, _LONGEST_WAIT = 300, 5000
+_SPARE = 5  # under a time limit, only if there is time for so many exact scores besides the last
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,12 @@ class Confirming:
             return lead
         wait = min(max(_FIRST_WAIT, 3 * state.confirmed_at), _LONGEST_WAIT)
         ripe = best and state.evaluations >= state.confirmed_at + wait
-        spare = (limits.confirmations + 2) * state.exact_seconds
+        spare = (limits.confirmations + _SPARE) * state.exact_seconds
         return lead if ripe and limits.has_time(state, spare) else None
 
     def confirm(self, state: SearchState, lead: Scored) -> Asking[SearchState]:
         found = yield from self.objective.evaluate(lead.sentence, state.best)
-        exact = replace(lead, positions=found.positions, whole=found.whole)
+        exact = lead.with_values(found)
         return replace(
             _noted(state, exact, self.shortlist),
             confirmed=(*state.confirmed, lead.sentence.text),
@@ -54,9 +55,10 @@ class Confirming:
         )
 
     def _finalists(self, state: SearchState) -> list[Scored]:
-        front = [s for s in state.lead_front if s.over_ceiling <= state.leads[0].over_ceiling]
+        front = state.lead_front
         places = np.linspace(0, len(front) - 1, min(self.front, len(front)))
-        return [*state.leads, *(front[round(place)] for place in places)]
+        # The best lead stands for the front's first point.
+        return [*state.leads, *(front[round(place)] for place in places[1:])]
 
 
 def taken_as_exact(state: SearchState, shortlist: int) -> SearchState:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from contrasent.core.sentence import CLOSING_MARKS, Edit, EditKind, Sentence, bare
+from contrasent.core.sentence import CLOSING_MARKS, Edit, EditKind, Sentence, bare, unpunctuated
 from contrasent.core.wordkinds import is_name, is_offensive
 from contrasent.core.wordlist import fragments
 from contrasent.search.part import Part
@@ -115,8 +115,11 @@ class Blocked:
 class NoNames:
     """Models differ over names by their spelling, which says little about language."""
 
+    def __init__(self, seed: Sentence) -> None:
+        self._own = set(map(unpunctuated, seed.words[1:]))
+
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
-        places = enumerate(edit.added, edit.position)
+        places = ((at, w) for at, w in enumerate(edit.added, edit.position) if w not in self._own)
         return not any(is_name(word, first=place == 0) for place, word in places)
 
 

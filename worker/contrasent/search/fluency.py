@@ -1,92 +1,67 @@
-"""How readable a sentence must be, by a model outside the cohort."""
+"""The judge's two parts in a search: it follows each draft word by word, and gives verdicts."""
 
-import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
-from itertools import chain
 
-from contrasent.core.sentence import Sentence, bare
-from contrasent.core.wordlist import word_counts
+from contrasent.core.judging import Cue
+from contrasent.core.sentence import Sentence
 from contrasent.search.asking import Asking
-from contrasent.search.questions import ask_surprisals
-from contrasent.search.scored import Scored, beats
+from contrasent.search.questions import ask_continuations, ask_fitness, ask_surprisals
+from contrasent.search.scored import Scored
+from contrasent.search.topic import content_counts, kept_share
 
-# All in nats. Loss alone lets slips of grammar through, since a mean hides one bad word. But the
-# judge finds such a word less likely in its place than its frequency alone would make it.
-MISFIT = 0.5
-# More than this for the closing punctuation means that the sentence breaks off.
-_CLOSING = 2.0
-# A sentence's first words cost more than its later ones, which must then make up for them.
-_HEAD_START = 5.0
-# A seed's own word, or ending, may be this much more surprising than it was in the seed.
-_SEED_SLACK = 0.5
+# A gain counts by the fitness to this power, since an unfit result costs more than a lower score.
+_CAUTION = 3
+# The share of its seed's topic that a result keeps, and the share beyond which more is no better.
+_LEAST_KEPT, _ENOUGH_KEPT = 0.25, 0.5
 
 
 @dataclass(frozen=True)
 class Fluency:
-    """The seed always passes, so one that is above the ceiling is a start from which to descend."""
+    """The judge reads each draft after the `passage`. A result's fitness reaches the `strictness`.
 
-    max_loss: float
-    max_surprisal: float
-    misfit: float = MISFIT
+    Content words come once, but for the seed's own repeats and those that are `repeatable`.
+    """
 
-    def rate(self, scored: Scored, words: int | None = None) -> Asking[Scored]:
-        """With the judge's surprisals, of only the first `words` if the sentence has more."""
-        sentence = scored.sentence
-        whole = sentence.closed()
-        if words is not None and words < len(sentence):
-            (found,) = yield from ask_surprisals([whole.beginning(words)])
-            return replace(scored, surprisals=found[:words], over_ceiling=False)
-        (found,) = yield from ask_surprisals([whole])
-        rated = replace(scored, surprisals=found)
-        return replace(rated, over_ceiling=beats(rated.loss, self.max_loss))
+    seed: Sentence
+    passage: str
+    strictness: float
+    repeatable: Collection[str] | None = ()
 
-    def passes(self, rated: Scored, seed: Scored) -> bool:
-        """As far as it was rated."""
-        own, words = _own_limits(seed.sentence, seed.surprisals), _units(rated.sentence)
-        # The first word has no context to misfit.
-        limits = chain([self.max_surprisal], map(self._limit, words[1:]))
-        for word, surprisal, limit in zip(words, rated.surprisals, limits, strict=False):
-            if surprisal > max(limit, own.get(word, 0)):
-                return False
-        as_seed = sum(seed.surprisals[: len(rated.surprisals)]) + _SEED_SLACK
-        ceiling = max(self.max_loss, seed.loss)
-        if len(rated.surprisals) > len(rated.sentence):
-            return not beats(rated.loss, ceiling)
-        return not _overspent(rated, ceiling) or sum(rated.surprisals) <= as_seed
+    def surprisals(self, words: Sequence[str], asked: Sequence[str]) -> Asking[dict[str, float]]:
+        """Of each word or closing mark, were it to come after these words."""
+        cue = Cue(self.passage, " ".join(words), tuple(dict.fromkeys(asked)))
+        (found,) = yield from ask_continuations([cue])
+        return {word: -log_prob for word, log_prob in found.items()}
 
-    def overspent(self, rated: Scored) -> float:
-        """The nats by which a sentence's beginning is on course to end above the ceiling."""
-        return _overspent(rated, self.max_loss)
+    def repeats(self, words: Sequence[str]) -> bool:
+        if self.repeatable is None:
+            return False
+        own = content_counts(self.seed.words)
+        counts = content_counts(words).items()
+        return any(n > max(1, own[word]) and word not in self.repeatable for word, n in counts)
 
-    def _limit(self, word: str) -> float:
-        if not word:
-            return _CLOSING
-        return min(self.max_surprisal, _by_frequency().get(word, math.inf) + self.misfit)
+    def on_topic(self, words: Sequence[str]) -> float:
+        """From 0 to 1."""
+        return min(1, kept_share(self.seed, words) / _ENOUGH_KEPT)
 
+    def deserves_verdict(self, sentence: Sentence) -> bool:
+        stays = kept_share(self.seed, sentence.words) >= _LEAST_KEPT
+        return stays and not self.repeats(sentence.words)
 
-def _overspent(rated: Scored, ceiling: float) -> float:
-    words = len(rated.surprisals)
-    share = min(1, words / len(rated.sentence))
-    allowance = ceiling * words + _HEAD_START * (1 - share) - _CLOSING / 2 * share
-    return max(0, sum(rated.surprisals) - allowance)
+    def verdict(self, scored: Scored, seed: Scored) -> Asking[Scored | None]:
+        """None if it fails."""
+        if not self.deserves_verdict(scored.sentence):
+            return None
+        (fitness,) = yield from ask_fitness([scored.sentence])
+        if fitness < self.strictness:
+            return None
+        doubt = (1 - fitness**_CAUTION) * max(0, scored.reward - seed.reward)
+        return replace(scored, fitness=fitness, doubt=doubt)
 
 
-@lru_cache(256)
-def _own_limits(seed: Sentence, surprisals: tuple[float, ...]) -> dict[str, float]:
-    own: dict[str, float] = {}
-    for word, surprisal in zip(_units(seed), surprisals, strict=True):
-        own[word] = max(own.get(word, 0), surprisal + _SEED_SLACK)
-    return own
-
-
-def _units(sentence: Sentence) -> list[str]:
-    """The empty one stands for the closing punctuation."""
-    return [*(bare(word) or word for word in sentence.words), ""]
-
-
-@cache
-def _by_frequency() -> dict[str, float]:
-    counts = word_counts()
-    total = sum(counts.values())
-    return {word.casefold(): math.log(total / count) for word, count in counts.items()}
+def with_loss(scored: Scored) -> Asking[Scored]:
+    if scored.surprisals:
+        return scored
+    (found,) = yield from ask_surprisals([scored.sentence.closed()])
+    return replace(scored, surprisals=found)

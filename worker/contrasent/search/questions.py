@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from contrasent.core.errors import InputError
+from contrasent.core.judging import Cue
 from contrasent.core.maps import Values
 from contrasent.core.protocols import Scorer
 from contrasent.core.readouts import WordReadout
@@ -24,13 +25,20 @@ from contrasent.search.asking import (
 
 def ask_next_words(prefixes: Sequence[str]) -> Asking[list[Values]]:
     """For each prefix, the cohort's probabilities: (models, words). A prefix may be empty."""
-    return (yield from ask(_NextWords(), prefixes))
+    return (yield from ask_screened(prefixes, 0))
 
 
 def ask_screened(
     prefixes: Sequence[str], tolerance: float, among: Members = None
 ) -> Asking[list[Values]]:
     """The same, with each model's within this total variation of the exact ones."""
+    return [found for found, _ in (yield from ask_with_coverage(prefixes, tolerance, among))]
+
+
+def ask_with_coverage(
+    prefixes: Sequence[str], tolerance: float, among: Members = None
+) -> Asking[list[tuple[Values, tuple[float, ...]]]]:
+    """The same, with the share of each model's mass that lies on the vocabulary."""
     return (yield from ask(_NextWords(tolerance, among), prefixes))
 
 
@@ -61,6 +69,16 @@ def ask_losses(sentences: Sequence[Sentence]) -> Asking[list[float]]:
 def ask_surprisals(sentences: Sequence[Sentence]) -> Asking[list[tuple[float, ...]]]:
     """The terms of the loss: each word's, and then the closing punctuation's."""
     return (yield from ask(_Surprisals(), sentences))
+
+
+def ask_continuations(cues: Sequence[Cue], count: int = 0) -> Asking[list[dict[str, float]]]:
+    """The judge's log-probabilities of what each cue asks, and of its `count` likeliest words."""
+    return (yield from ask(_Continuations(count), cues))
+
+
+def ask_fitness(sentences: Sequence[Sentence]) -> Asking[list[float]]:
+    """The judge's probability that each is fit to show a participant."""
+    return (yield from ask(_Fitness(), sentences))
 
 
 def ask_warnings(sentence: Sentence) -> Asking[list[str]]:
@@ -100,9 +118,30 @@ class _Surprisals(Question):
     cost = HELPING
 
     def answer(self, models: Models, items: Sequence[Sentence]) -> list[tuple[float, ...]]:
-        if models.judge is None:
-            raise InputError("a plug-in asks a judge; name one, in `synthesize` or `compare`")
-        return [tuple(-value for value in found) for found in models.judge.word_log_probs(items)]
+        return [tuple(-value for value in found) for found in _judge(models).word_log_probs(items)]
+
+
+@dataclass(frozen=True)
+class _Continuations(Question):
+    count: int
+    cost = HELPING
+
+    def answer(self, models: Models, items: Sequence[Cue]) -> list[dict[str, float]]:
+        return _judge(models).continuations(items, self.count)
+
+
+@dataclass(frozen=True)
+class _Fitness(Question):
+    cost = HELPING
+
+    def answer(self, models: Models, items: Sequence[Sentence]) -> list[float]:
+        return _judge(models).fitness(items)
+
+
+def _judge(models: Models) -> Scorer:
+    if models.judge is None:
+        raise InputError("a plug-in asks a judge; name one, in `synthesize` or `compare`")
+    return models.judge
 
 
 @dataclass(frozen=True)
@@ -111,16 +150,18 @@ class _NextWords(Question):
     among: Members = None
     cost = READING
 
-    def answer(self, models: Models, items: Sequence[str]) -> list[Values]:
+    def answer(self, models: Models, items: Sequence[str]) -> list[tuple[Values, Sequence[float]]]:
         vocabulary = models.vocabulary
         assert vocabulary is not None  # a job without one has no part that asks this
         by_model = models.fan_out(
-            lambda model: model.next_word(items, vocabulary, self.tolerance),
+            lambda model: model.next_word(items, vocabulary, self.tolerance, normalize=False),
             models.members(self.among),
         )
         probabilities = np.exp(np.stack(list(by_model), axis=1), dtype=np.float64)
-        probabilities /= probabilities.sum(-1, keepdims=True)  # (prefixes, models, words)
-        return list(probabilities)
+        mass = probabilities.sum(-1, keepdims=True)  # (prefixes, models, 1)
+        # A word's probability includes that of longer words, so the sum can exceed 1 a little.
+        coverage = map(tuple, np.minimum(mass[..., 0], 1).tolist())
+        return list(zip(probabilities / mass, coverage, strict=True))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from contrasent.core.errors import TooLongError
 from contrasent.search.asking import Asking
-from contrasent.search.questions import ask_losses
+from contrasent.search.fluency import with_loss
 from contrasent.search.scored import Scored, ranked_in
 
 
@@ -24,12 +24,12 @@ class Reranking:
 
 
 def rerank(seed: Scored, shortlist: tuple[Scored, ...]) -> Asking[Reranking]:
-    (initial_loss,) = yield from ask_losses([seed.sentence])
+    initial_loss = (yield from with_loss(seed)).loss
     ranked: tuple[Judged, ...] = ()
     too_long = []
     for finalist in shortlist:
         try:
-            (loss,) = yield from ask_losses([finalist.sentence])
+            loss = (yield from with_loss(finalist)).loss
         except TooLongError:
             too_long.append(finalist.sentence.text)
         else:

@@ -1,7 +1,7 @@
 """Sentences with their scores, and how scores compare."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import TypeVar
 
@@ -11,23 +11,31 @@ T = TypeVar("T")
 
 # Rounding differs between batches, so scores this close count as equal, and the earlier one wins.
 NEAR_TIE = 1e-5
-_OVER_CEILING = 1e6
 
 
 @dataclass(frozen=True)
 class Scored:
     """A sentence, with a value after word 1, ..., after word n, or else one for the `whole`.
 
-    While a sweep is under way, the values stop where the sweep stands. `surprisals` are the
-    judge's, if it was asked. `trail` has the edits from the seed, if the history lacks them.
+    While a sweep is under way, the values stop where the sweep stands. With each comes every
+    model's `coverage`, and `unearned` sums those for which that is too low. `trail` has the edits
+    from the seed, if the history lacks them.
+
+    The rest is the judge's. `strain` is its surprise as it wrote the draft, in nats. `doubt` is the
+    part of the gain over the seed that it expects to be lost, since the sentence may not be fit.
     """
 
     sentence: Sentence
     positions: tuple[float, ...]
     whole: float | None = None
-    surprisals: tuple[float, ...] = ()
-    over_ceiling: bool = False
+    coverage: tuple[tuple[float, ...], ...] = ()
+    unearned: float = 0.0
     trail: tuple[Edit, ...] = ()
+
+    strain: float = 0.0
+    surprisals: tuple[float, ...] = ()
+    fitness: float | None = None
+    doubt: float = 0.0
 
     @property
     def loss(self) -> float:
@@ -38,9 +46,19 @@ class Scored:
         return fmean(self.positions) if self.whole is None else self.whole
 
     @property
+    def reward(self) -> float:
+        return self.score - self.unearned / len(self.sentence)
+
+    @property
     def rank(self) -> float:
-        """Any sentence under the ceiling on loss is preferred to any that is over it."""
-        return self.score - _OVER_CEILING * self.over_ceiling
+        return self.reward - self.doubt
+
+    def improves_on(self, seed: "Scored") -> bool:
+        return beats(self.score, seed.score) and beats(self.reward, seed.reward)
+
+    def with_values(self, found: "Scored") -> "Scored":
+        """With those of a fresh evaluation."""
+        return replace(self, positions=found.positions, whole=found.whole, coverage=found.coverage)
 
 
 def beats(later: float, earlier: float) -> bool:

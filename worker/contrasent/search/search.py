@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from contrasent.core.sentence import Edit, Sentence
 from contrasent.search.asking import Asking
-from contrasent.search.fluency import Fluency
+from contrasent.search.fluency import Fluency, with_loss
 from contrasent.search.objectives.base import Objective
 from contrasent.search.pool import Pool
-from contrasent.search.questions import ask_warnings
+from contrasent.search.questions import ask_fitness, ask_warnings
 from contrasent.search.scored import Scored
 from contrasent.search.state import SearchState
 
@@ -30,9 +30,10 @@ class Search(ABC):
 
     def start(self, seed: Sentence) -> Asking[SearchState]:
         warnings = yield from ask_warnings(seed)
-        scored = yield from self.objective.evaluate(seed)
+        scored = self.rewarded((yield from self.objective.evaluate(seed)))
         if self.fluency:
-            scored = yield from self.fluency.rate(scored)
+            (fitness,) = yield from ask_fitness([seed])
+            scored = yield from with_loss(replace(scored, fitness=fitness))
         front = (scored,) if self.fluency else ()
         return SearchState(scored, scored, scored, tuple(warnings), front=front)
 
@@ -48,12 +49,18 @@ class Search(ABC):
         found = yield from self.objective.evaluate(
             candidate.sentence, parent, self.tolerance, words
         )
-        return replace(candidate, positions=found.positions, whole=found.whole)
+        return candidate.with_values(found)
+
+    def rewarded(self, scored: Scored, seed: Scored | None = None) -> Scored:
+        """With what it has not earned set apart."""
+        return scored
 
 
 def edited(parent: Scored, edit: Edit) -> Scored:
     """Neither judged nor scored yet."""
-    return Scored(parent.sentence.edited(edit), (), trail=(*parent.trail, edit))
+    return Scored(
+        parent.sentence.edited(edit), (), strain=parent.strain, trail=(*parent.trail, edit)
+    )
 
 
 def random_stream(seed: int, sentence: Sentence, repeat: int) -> int:

@@ -48,12 +48,12 @@ class SearchState:
     exact_seconds: float = 0.0  # what the seed's score took
 
     beam: tuple[Scored, ...] = ()  # empty between sweeps
-    sound: Scored | None = None
+    finished: tuple[Scored, ...] = ()  # the drafts of this sweep that await a verdict
     cursor: int = 0
 
     def noting(self, candidate: Scored, room: int) -> "SearchState":
         """Having seen the candidate's exact score. The shortlist has `room` places."""
-        if not beats(candidate.score, self.initial.score):
+        if not candidate.improves_on(self.initial):
             return self
         state = replace(
             self,
@@ -67,7 +67,7 @@ class SearchState:
 
     def leading(self, candidate: Scored, room: int) -> "SearchState":
         """Having seen the candidate's screened score."""
-        if not beats(candidate.score, self.initial.score):
+        if not candidate.improves_on(self.initial):
             return self
         leads = _listed(self.leads, candidate, room)
         return replace(

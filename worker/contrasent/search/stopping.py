@@ -22,7 +22,7 @@ class Stopping:
     max_evaluations: int | None = None
     time_limit: float | None = None
     target_score: float | None = None
-    confirmations: int = 0
+    confirmations: float = 0
     screened: bool = False
 
     def reason(self, state: SearchState) -> str | None:

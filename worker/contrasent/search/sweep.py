@@ -1,204 +1,170 @@
-"""The default search: a beam of drafts that edits a sentence from left to right, again and again.
+"""The default search: a beam of drafts that rewrites a sentence from left to right.
 
 An edit leaves the prefixes before it as they were, and the sweep comes to the later ones in their
-turn. So a candidate is judged and scored on one prefix, where Algorithm 1 reads half a sentence.
-A draft may be broken beyond the cursor, since the next steps can mend it. In case none is mended,
-the beam always holds one `sound` draft, which is fluent as a whole.
+turn. So a candidate is scored on one prefix, where Algorithm 1 reads half a sentence. The judge
+reads only the beam, one word at a time, and that prices every candidate for the next word.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from contrasent.core.coverage import thin
 from contrasent.core.sentence import Edit
 from contrasent.search.asking import Asking
-from contrasent.search.scored import Scored, ranked
+from contrasent.search.beam import Taste
+from contrasent.search.scored import Scored
 from contrasent.search.search import Search, edited
 from contrasent.search.state import SearchState
 from contrasent.search.together import together
+from contrasent.search.verdicts import judged
 
-# At each position, for each place in the beam: the candidates judged, and the most that are scored.
-_JUDGED, _SCORED = 18, 8
-# Where few are scored, the beam narrows to one place for so many of them.
-_FEWEST_SCORED = 4
-# What a nat of the judge's surprisal costs a draft, in SDs of its rivals' newest values.
-_PRICE, _PRICE_OVER_CEILING = 0.1, 0.5
+# At each position, the most candidates that are scored for each place in the beam. Where few are
+# scored, the beam narrows to one place for the fewest.
+_SCORED, _FEWEST_SCORED = 7, 4
+# In nats: a word that surprises the judge more than this is not tried, and a draft ends only where
+# its closing punctuation surprises it less than this.
+_FAR_FETCHED, _BREAKS_OFF = 9.0, 3.0
+_DELAY = 0.4  # a nat of surprise puts a candidate e to this power times further down the queue
 # A whole sweep without an evaluation counts as this many empty pools.
 _EMPTY_SWEEP = 100
 
 
 class _Candidate(NamedTuple):
+    """`place` is in the queue to be scored. A draft that stays as it was does not queue."""
+
     draft: Scored
     parent: Scored
-
-    @property
-    def is_new(self) -> bool:
-        """Otherwise it is a draft of the beam, left as it was."""
-        return self.draft.trail != self.parent.trail
-
-
-Merit = Callable[[Scored], float]
-
-
-def total(draft: Scored) -> float:
-    return sum(draft.positions) if draft.positions else draft.score
+    place: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sweep(Search):
-    """With `every_width`, a position gets edits of all the sampler's widths, and not of one.
-
-    The `merits` take turns to choose the drafts that go on. If sweeps are `staggered`, each but the
-    first begins at a random position.
-    """
+    """With `every_width`, a position gets edits of all the sampler's widths, and not of one."""
 
     width: int
+    taste: Taste = field(default_factory=Taste)
     every_width: bool = False
-    merits: Sequence[Merit] = (total,)
-    staggered: bool = False
 
     def iterate(self, state: SearchState, evaluations_left: float) -> Asking[SearchState]:
         """One position."""
         rng = np.random.default_rng([self.stream, state.iterations])
         if not state.beam:
-            cursor = self._first_position(state, rng)
-            state = replace(state, beam=(state.current,), sound=state.current, cursor=cursor)
-        words = state.cursor + 1
-        quota = self._quota(state, evaluations_left, rng)
+            start = replace(state.current, strain=0, surprisals=(), fitness=None, doubt=0)
+            state = replace(state, beam=(start,), cursor=self._first_position(state, rng))
+        words, quota = state.cursor + 1, self._quota(state, evaluations_left, rng)
 
-        kept = [_Candidate(draft, draft) for draft in state.beam]
-        offers = quota * _JUDGED // _SCORED + _SCORED
-        proposed = (yield from self._propose(state, offers, rng)) if quota else []
-        # With so few to score, a draft that broke would seldom be mended, so it is judged whole.
-        passed = yield from self._judge(kept + proposed, None if quota < _SCORED else words, state)
-        new = [candidate for candidate in passed if candidate.is_new]
-        chosen = [candidate for candidate in passed if not candidate.is_new] + new[:quota]
-        drafts = _present((yield from together(self.scored(*c, words) for c in chosen)))
+        offered = yield from together(self._offers(d, state.cursor, rng) for d in state.beam)
+        candidates = [candidate for offers, _ in filter(None, offered) for candidate in offers]
+        finished = [draft for _, endings in filter(None, offered) for draft in endings]
+        kept = [candidate for candidate in candidates if candidate.place is None]
+        new = sorted((c for c in candidates if c.place is not None), key=lambda c: c.place or 0)
+        chosen = kept + new[:quota]
+        scored = yield from together(self.scored(c.draft, c.parent, words) for c in chosen)
+        drafts = [self.rewarded(draft, state.initial) for draft in scored if draft]
 
+        width = min(self.width, math.ceil(quota / _FEWEST_SCORED) or 1)
         idle = math.ceil(_EMPTY_SWEEP / len(state.current.sentence))
         state = replace(
             state,
             iterations=state.iterations + 1,
             evaluations=state.evaluations + min(quota, len(new)),
             empty_pools=0 if new else state.empty_pools + idle,
+            beam=tuple(self.taste.choose(drafts, words, width, self.fluency)),
+            cursor=words,
         )
-        width = min(self.width, math.ceil(quota / _FEWEST_SCORED) or 1)
-        return (yield from self._advance(state, drafts, width))
+        state = yield from self._with_finished(state, finished)
+        return state if state.beam else (yield from self._conclude(state))
 
     def wrap_up(self, state: SearchState) -> Asking[SearchState]:
-        if state.beam and state.sound:
-            scored = yield from together([self.scored(state.sound, state.sound)])
-            for finished in _present(scored):
-                state = state.leading(finished, self.shortlist)
-        return replace(state, beam=(), sound=None)
+        """The drafts under way count as they stand."""
+        state = yield from self._with_finished(state, state.beam)
+        return (yield from self._conclude(replace(state, beam=())))
+
+    def rewarded(self, scored: Scored, seed: Scored | None = None) -> Scored:
+        if not (scored.coverage and (usual := (seed or scored).coverage)):
+            return scored
+        unearned = np.maximum(scored.positions, 0) @ thin(scored.coverage, usual)
+        return replace(scored, unearned=float(unearned))
 
     def _first_position(self, state: SearchState, rng: np.random.Generator) -> int:
-        """Where a free hand has found nothing, the seed's first third lends its grammar."""
-        if not (self.staggered and state.iterations):
-            return 0
-        length = len(state.current.sentence)
-        return int(rng.integers(0 if state.leads else length // 3, 2 * length // 3, endpoint=True))
+        """A later sweep keeps some opening words of the best sentence, and rewrites the rest."""
+        return int(rng.integers(len(state.current.sentence) // 2 + 1)) if state.iterations else 0
 
     def _quota(self, state: SearchState, evaluations_left: float, rng: np.random.Generator) -> int:
         """How many candidates to score here, so that the budget lasts to the sweep's end."""
-        steps_left = max(len(draft.sentence) for draft in state.beam) - state.cursor
+        steps_left = max(1, max(len(draft.sentence) for draft in state.beam) - state.cursor)
         share = min(self.width * _SCORED, max(1, evaluations_left) / steps_left)
         return math.ceil(share) if share >= 1 else int(rng.random() < share)
 
-    def _propose(
-        self, state: SearchState, count: int, rng: np.random.Generator
-    ) -> Asking[list[_Candidate]]:
-        """Edits of the drafts at the cursor, in a random order that favours the sampler's first."""
-        widths = self.pool.sampler.widths
-        blanks = [
-            (draft, blank)
-            for draft in state.beam
-            for width in (widths if self.every_width else [int(rng.choice(widths))])
-            for blank in self.pool.blanks(draft.sentence, state.cursor, width)
+    def _offers(
+        self, draft: Scored, cursor: int, rng: np.random.Generator
+    ) -> Asking[tuple[list[_Candidate], list[Scored]]]:
+        """How the draft may go on from the cursor, and the sentence that it makes by ending."""
+        candidates = yield from self._edits(draft, cursor, rng)
+        endings = self._cut_short(draft, cursor)
+        if self.fluency is None:
+            return candidates, endings
+        candidates = [
+            c for c in candidates if not self.fluency.repeats(c.draft.sentence.words[: cursor + 1])
         ]
-        filled = yield from together(self.pool.fill(d.sentence, blank, rng) for d, blank in blanks)
-        offers = []
-        for (draft, blank), edits in zip(blanks, filled, strict=True):
+        nexts = [candidate.draft.sentence.words[cursor] for candidate in candidates]
+        closing = draft.sentence.closed().closing
+        found = yield from self.fluency.surprisals(draft.sentence.words[:cursor], [closing, *nexts])
+        priced = [
+            _Candidate(
+                replace(child, strain=child.strain + found[word]),
+                parent,
+                place and place * math.exp(_DELAY * found[word]),
+            )
+            for (child, parent, place), word in zip(candidates, nexts, strict=True)
+            if place is None or found[word] <= _FAR_FETCHED
+        ]
+        may_end = found[closing] <= _BREAKS_OFF
+        return priced, [replace(d, strain=d.strain + found[closing]) for d in endings if may_end]
+
+    def _edits(
+        self, draft: Scored, cursor: int, rng: np.random.Generator
+    ) -> Asking[list[_Candidate]]:
+        """At the cursor, in a random order that favours the sampler's first."""
+        sentence, sampler = draft.sentence, self.pool.sampler
+        widths = sampler.widths if self.every_width else [int(rng.choice(sampler.widths))]
+        blanks = [blank for width in widths for blank in self.pool.blanks(sentence, cursor, width)]
+        blanks = blanks if sampler.looks_right else blanks[:1]
+        filled = yield from together(self.pool.fill(sentence, blank, rng) for blank in blanks)
+        candidates = {sentence: _Candidate(draft, draft)}
+        for blank, edits in zip(blanks, filled, strict=True):
             # An insertion leaves its old neighbour to be dealt with, so fewer of them are tried.
             delays = rng.exponential(2 if blank.kind == "insert" else 1, self.pool.proposals)
-            offers += [(delays[n] * (n + 1), draft, edit) for n, edit in enumerate(edits or ())]
-        seen = {draft.sentence for draft in state.beam}
-        candidates = []
-        for _, draft, edit in sorted(offers, key=lambda offer: offer[0])[:count]:
-            if (child := edited(draft, edit)).sentence not in seen:
-                seen.add(child.sentence)
-                candidates.append(_Candidate(child, draft))
-        return candidates
+            for rank, edit in enumerate(edits or ()):
+                child = edited(draft, edit)
+                place = float(delays[rank] * (rank + 1))
+                candidates.setdefault(child.sentence, _Candidate(child, draft, place))
+        return [c for c in candidates.values() if len(c.draft.sentence) > cursor]
 
-    def _judge(
-        self, candidates: Sequence[_Candidate], words: int | None, state: SearchState
-    ) -> Asking[list[_Candidate]]:
-        """Those whose first `words` pass, with their surprisals."""
-        if self.fluency is None:
-            return list(candidates)
-        found = yield from together(self.fluency.rate(c.draft, words) for c in candidates)
-        return [
-            _Candidate(rated, candidate.parent)
-            for candidate, rated in zip(candidates, found, strict=True)
-            if rated and (_same(rated, state.sound) or self.fluency.passes(rated, state.initial))
-        ]
-
-    def _advance(self, state: SearchState, drafts: list[Scored], width: int) -> Asking[SearchState]:
-        """The finished drafts are noted, and the best of the others go on."""
-        words = state.cursor + 1
-        going = self._by_merit([draft for draft in drafts if len(draft.sentence) > words])
-        by_beginning: dict[tuple[str, ...], Scored] = {}
-        for draft in going:
-            by_beginning.setdefault(draft.sentence.words[:words], draft)
-        distinct = list(by_beginning.values())
-        beam = distinct[:width]
-
-        # Some are judged as whole sentences, to find the next sound draft and any early ending.
-        whole = [*going[: width + 2], *(draft for draft in going if _same(draft, state.sound))]
-        whole += self._cut_short(distinct[: 2 * width], words)
-        judged = yield from self._judge([_Candidate(draft, draft) for draft in whole], None, state)
-        fluent = [candidate.draft for candidate in judged]
-        finished = [draft for draft in drafts if len(draft.sentence) <= words]
-        finished += [d for d in fluent if len(d.sentence) <= words or d.whole is not None]
-        for draft in finished:
-            state = state.leading(draft, self.shortlist)
-        sound = next((draft for draft in fluent if len(draft.sentence) > words), None)
-        if sound and not any(_same(sound, draft) for draft in beam):
-            beam.append(sound)
-        start = state.leads[0] if state.leads else state.initial
-        return replace(state, beam=tuple(beam), sound=sound, cursor=words, current=start)
-
-    def _cut_short(self, drafts: list[Scored], words: int) -> Iterator[Scored]:
-        """A draft may end at the cursor, which takes no further reading."""
-        for draft in drafts:
-            edit = Edit("delete", words, width=len(draft.sentence) - words)
-            if draft.positions and self.pool.allows(draft.sentence, edit):
-                yield replace(edited(draft, edit), positions=draft.positions)
-
-    def _by_merit(self, drafts: list[Scored]) -> list[Scored]:
-        if not drafts:
+    def _cut_short(self, draft: Scored, cursor: int) -> list[Scored]:
+        if not (rest := len(draft.sentence) - cursor):
+            return [draft]
+        edit = Edit("delete", cursor, width=rest)
+        if not (cursor and draft.positions and self.pool.allows(draft.sentence, edit)):
             return []
-        spread = float(np.std([d.positions[-1] if d.positions else d.score for d in drafts]))
+        return [edited(draft, edit).with_values(draft)]
 
-        def merit(draft: Scored, value: Merit) -> float:
-            if self.fluency is None:
-                return value(draft)
-            over = self.fluency.overspent(draft)
-            price = _PRICE * sum(draft.surprisals) + _PRICE_OVER_CEILING * over
-            return value(draft) - spread * price
+    def _with_finished(self, state: SearchState, drafts: Sequence[Scored]) -> Asking[SearchState]:
+        scored = yield from together(self.scored(draft, draft) for draft in drafts)
+        whole = (self.rewarded(draft, state.initial) for draft in scored if draft)
+        known = {one.sentence for one in (*state.finished, *state.leads)}
+        new = {d.sentence: d for d in whole if d.improves_on(state.initial)}
+        finished = (*state.finished, *(d for s, d in new.items() if s not in known))
+        return replace(state, finished=finished)
 
-        orders = [ranked(drafts, partial(merit, value=value)) for value in self.merits]
-        return list(dict.fromkeys(chain(*zip(*orders, strict=True))))
-
-
-def _same(a: Scored, b: Scored | None) -> bool:
-    return b is not None and a.sentence == b.sentence
-
-
-def _present(found: Iterable[Scored | None]) -> list[Scored]:
-    return [scored for scored in found if scored is not None]
+    def _conclude(self, state: SearchState) -> Asking[SearchState]:
+        if self.fluency:
+            state = yield from judged(state, self.fluency, self.shortlist)
+        else:
+            for draft in state.finished:
+                state = state.leading(draft, self.shortlist)
+        return replace(state, finished=(), current=state.leads[0] if state.leads else state.initial)

@@ -9,6 +9,7 @@ from contrasent.core.errors import InputError
 from contrasent.schemas.results import RESULTS
 from contrasent.schemas.slices import RunReport
 from contrasent.schemas.specs import JobSpec
+from contrasent.schemas.upgrades import upgraded
 
 _APPLICATION = 0x636F6E74
 _FORMAT = 1
@@ -88,7 +89,7 @@ class CheckpointFile:
             raise InputError("a newer contrasent wrote it, so upgrade contrasent to go on")
         kept, now = json.loads(self._value("SELECT spec FROM job")), json.loads(spec.work_json())
         if kept["kind"] == spec.kind:  # this fills in the fields that are younger than the file
-            kept = type(spec).model_validate(kept).model_dump(mode="json")
+            kept = type(spec).model_validate(upgraded(kept)).model_dump(mode="json")
         if field := next((name for name in ("kind", *now) if kept[name] != now[name]), None):
             raise InputError(f"its job differs in {field}, so repeat its command to go on")
         for name, identity in json.loads(self._value("SELECT models FROM job")).items():

@@ -26,6 +26,8 @@ class LocalJob:
             scorers[name].check(required, vocabulary)
         if (proposer := spec.helpers().get("proposer")) is not None:
             scorers[proposer].propose([], 1)
+        if spec.judges():
+            scorers[spec.helpers()["judge"]].fitness([])
         materials = resources.materials(spec, [scorers[name].info() for name in spec.cohort()])
         self._aims = spec.aims(materials)
         if self._aims:

@@ -6,12 +6,21 @@ from dataclasses import asdict
 import numpy as np
 
 from contrasent.core.errors import ModelError
+from contrasent.core.judging import Cue
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
 from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.schemas.readouts import ReadoutChoice
-from contrasent.schemas.scoring import FLOAT32, VOCABULARY_HEADER, Checked, Proposed, WordLogProbs
+from contrasent.schemas.scoring import (
+    FLOAT32,
+    VOCABULARY_HEADER,
+    Checked,
+    Continuations,
+    Proposed,
+    Verdicts,
+    WordLogProbs,
+)
 from contrasent.web.replicas import Replicas
 from contrasent.worker.remote_dreamer import RemoteDreamer
 from contrasent.worker.service_calls import Fields, Post, ServiceCalls
@@ -53,11 +62,15 @@ class RemoteScorer:
         return self._calls.scatter([sentence.text for sentence in sentences], ask)
 
     def next_word(
-        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float = 0
+        self,
+        prefixes: Sequence[str],
+        vocabulary: Vocabulary,
+        tolerance: float = 0,
+        normalize: bool = True,
     ) -> LogProbs:
         values = _SCREENED_VALUES_PER_REQUEST if tolerance else _VALUES_PER_REQUEST
         size = min(_PREFIXES_PER_REQUEST, values // len(vocabulary))
-        options = {"allow_empty": True} | ({"tolerance": tolerance} if tolerance else {})
+        options = {"allow_empty": True, "tolerance": tolerance, "normalize": normalize}
 
         def ask(post: Post, texts: list[str]) -> list[LogProbs]:
             rows: list[LogProbs] = []
@@ -77,6 +90,22 @@ class RemoteScorer:
     def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
         body = {"gaps": [asdict(gap) for gap in gaps], "count": count, "masks": masks}
         return Proposed.model_validate_json(self._calls.send("/v1/propose", body)).words
+
+    def continuations(self, cues: Sequence[Cue], count: int) -> list[dict[str, float]]:
+        def ask(post: Post, share: list[Cue]) -> list[dict[str, float]]:
+            body = {"cues": list(map(asdict, share)), "count": count}
+            answer = post("/v1/continue", body, None).content
+            return Continuations.model_validate_json(answer).log_probs
+
+        # A run's drafts go to one replica, which has kept what it read of them.
+        return self._calls.scatter(cues, ask, lambda cue: cue.passage)
+
+    def fitness(self, sentences: Sequence[Sentence]) -> list[float]:
+        def ask(post: Post, texts: list[str]) -> list[float]:
+            answer = post("/v1/fitness", {"sentences": texts}, None).content
+            return Verdicts.model_validate_json(answer).fitness
+
+        return self._calls.scatter([sentence.text for sentence in sentences], ask)
 
     def word_log_probs(
         self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT

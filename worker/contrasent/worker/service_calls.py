@@ -16,12 +16,17 @@ from contrasent.web.replica import Replica
 from contrasent.web.replicas import Replicas, ranked
 
 T = TypeVar("T")
+Text = TypeVar("Text")
 Fields = dict[str, Any]
 Post = Callable[[str, Fields, Fields | None], httpx.Response]  # with the arguments of `send`
 
 # Texts that begin alike go to one replica, which has them cached and shares the work on their
 # start. With fewer words, every sentence that begins with "The" would.
 _ROUTING_WORDS = 3
+
+
+def _opening(text: str) -> str:
+    return " ".join(text.split()[:_ROUTING_WORDS])
 
 
 class ServiceCalls:
@@ -40,10 +45,15 @@ class ServiceCalls:
     def info(self) -> ModelInfo:
         return next(one.info for one in self._replicas.usable(self._identity) if one.info)
 
-    def scatter(self, texts: Sequence[str], ask: Callable[[Post, list[str]], list[T]]) -> list[T]:
+    def scatter(
+        self,
+        texts: Sequence[Text],
+        ask: Callable[[Post, list[Text]], list[T]],
+        route: Callable[[Any], str] = _opening,
+    ) -> list[T]:
         """An answer for each text, from its own replica. The replicas work at once."""
         usable = self._replicas.usable(self.info.identity())
-        keys = [" ".join(text.split()[:_ROUTING_WORDS]) for text in texts]
+        keys = list(map(route, texts))
         homes = {key: ranked(usable, key)[0] for key in set(keys)}
         shares: dict[Replica, list[int]] = defaultdict(list)
         for place, key in enumerate(keys):

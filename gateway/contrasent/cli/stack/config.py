@@ -9,10 +9,12 @@ from typing import Annotated, Self
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from contrasent.core.errors import InputError
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.core.protocols import Family, Precision
 from contrasent.files.text import decode, read_bytes
 from contrasent.schemas.base import Input
-from contrasent.schemas.spec import DEFAULT_JUDGE, DEFAULT_PROPOSER, NO_MODEL
+from contrasent.schemas.settings import NO_MODEL
+from contrasent.schemas.spec import DEFAULT_PROPOSER
 from contrasent.web.ports import EVERY_ADDRESS, LOOPBACK, is_loopback
 
 AUTO = "auto"  # the device that has the fewest services: a GPU if there is one
@@ -53,7 +55,7 @@ class Config(Input):
 
     models: list[Name]
     proposer: Name = DEFAULT_PROPOSER
-    judge: Name | None = None
+    judge: Name = DEFAULT_JUDGE
     port: int = Field(8000, ge=1, le=65535)
     redis_port: int | None = Field(None, ge=1, le=65535)
     settings: dict[str, Reading] = Field({})
@@ -81,7 +83,7 @@ class Config(Input):
 
     def helpers(self) -> tuple[str | None, str | None]:
         """The proposer and the judge."""
-        proposer, judge = self.proposer, self.judge or DEFAULT_JUDGE
+        proposer, judge = self.proposer, self.judge
         return None if proposer == NO_MODEL else proposer, None if judge == NO_MODEL else judge
 
     def names(self) -> list[str]:

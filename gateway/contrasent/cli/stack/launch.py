@@ -3,7 +3,6 @@
 import fcntl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -34,15 +33,9 @@ def run_stack(layout: Layout, broker_url: str | None) -> NoReturn:
         if services:
             placed = ", ".join(f"{model.name} on {model.device}" for model in layout.models)
             say(f"Loading {placed}. A model's first use downloads it.")
-        spare = layout.judge if layout.judge_is_optional and layout.is_head else None
-        optional = [process for name, process in services if name == spare]
         # These stop together: a worker whose services have gone commits its runs at once.
         together = [*(process for _, process in services), *layout.workers(broker_url)]
-        failed = supervisor.start(together, stop_turn=1, optional=optional)
-        services = [(name, process) for name, process in services if process not in failed]
-        if failed and len(failed) == len(optional):
-            say("Going on without a default judge. Choose another with --judge, or none.")
-            layout = replace(layout, judge=None)
+        supervisor.start(together, stop_turn=1)
         _inspect(services, layout)
 
         if layout.is_head:
@@ -67,6 +60,10 @@ def _inspect(services: Served, layout: Layout) -> None:
         if name == layout.proposer and info.family != "masked":
             raise InputError(
                 f"--proposer {info.name} is a {info.family} model; choose a masked one, or none"
+            )
+        if name == layout.judge and info.family != "causal":
+            raise InputError(
+                f"--judge {name} is a {info.family} model; choose a causal one, or none"
             )
     require_word_ends(layout.models, infos)
     warn_of(infos)

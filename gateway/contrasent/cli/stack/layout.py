@@ -22,6 +22,7 @@ from contrasent.web.tokens import TOKEN_VARIABLE
 _CONTRASENT = (sys.executable, "-P", "-m", "contrasent.cli")
 _SLOTS_PER_PROCESS = 4
 _CHECKED = "--trusted-network"  # `up` has seen to the token
+_WITHOUT_JUDGE = "; or name another --judge, or none for jobs with --no-fluency"
 
 Served = Sequence[tuple[str, Process]]  # each service, with its model's name
 
@@ -37,7 +38,6 @@ class Layout:
     cohort: Sequence[str]
     proposer: str | None
     judge: str | None
-    judge_is_optional: bool
     data_dir: Path
     slots: int
     host: str
@@ -82,6 +82,7 @@ class Layout:
                 [*_CONTRASENT, "serve", *flags],
                 (self.host, port),
                 environment | self._secrets(""),
+                _WITHOUT_JUDGE if model.name == self.judge else "",
             )
             services.append((model.name, process))
         return services

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from contrasent.cli.options import GPU_SLOTS
@@ -49,7 +50,6 @@ def plan(config: Config, name: str, data_dir: Path, token: str | None) -> Layout
         cohort=config.models,
         proposer=proposer,
         judge=judge,
-        judge_is_optional=config.judge is None and judge not in (*config.models, proposer),
         # The folder may be one that all the machines share.
         data_dir=data_dir if is_head else data_dir / "machines" / name,
         slots=slots,
@@ -77,6 +77,7 @@ def spread(services: Sequence[ModelSettings]) -> list[ModelSettings]:
     return placed
 
 
+@cache
 def find_gpus() -> list[str]:
     """In a process of its own, so that torch does not stay in this one's memory for days."""
     command = [sys.executable, "-P", "-c", _LIST_GPUS]

@@ -23,13 +23,14 @@ _REAPER = "import os, sys; sys.stdin.read(); os.killpg(0, 9)"
 
 @dataclass(frozen=True)
 class Process:
-    """It counts as ready once `address` takes connections."""
+    """It counts as ready once `address` takes connections. A `remedy` ends its failure to start."""
 
     name: str
     log_name: str
     command: Sequence[str]
     address: tuple[str, int]
     environment: Mapping[str, str] = field(default_factory=dict)
+    remedy: str = ""
 
 
 class _Child:
@@ -98,14 +99,8 @@ class Supervisor:
                 child.running.kill()
                 child.running.wait()
 
-    def start(
-        self, processes: Sequence[Process], stop_turn: int, optional: Sequence[Process] = ()
-    ) -> list[Process]:
-        """Start these together, and wait until all are ready. Lower turns are stopped first.
-
-        If `optional` ones fail, the others go on. The answer lists those that did.
-        """
-        failed = []
+    def start(self, processes: Sequence[Process], stop_turn: int) -> None:
+        """Start these together, and wait until all are ready. Lower turns are stopped first."""
         first = len(self._children)
         for process in processes:
             self._children.append(_Child(process, self._logs, self._reaper.pid, stop_turn))
@@ -115,13 +110,7 @@ class Supervisor:
             waiting = [child for child in waiting if not child.is_ready()]
             for child in self._dead():
                 failure = f"{child.process.name} did not start: {child.cause_of_death()}"
-                if child.process not in optional:
-                    raise StartupError(failure)
-                warn(failure)
-                self._children.remove(child)
-                failed.append(child.process)
-                waiting = [other for other in waiting if other is not child]
-        return failed
+                raise StartupError(failure + child.process.remedy)
 
     def watch(self) -> NoReturn:
         """Restart whatever dies, without end: a GPU or a disk may be back by morning."""

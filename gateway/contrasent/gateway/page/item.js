@@ -93,8 +93,8 @@ export class Item {
       shown.set("First", side(0)).set("Second", side(1));
     } else if (result.seed_sentence) {
       const { seed_sentence: since, initial_score: score, initial_positions: values } = result;
-      const isEarly = result.stop_reason === null && result.trail?.length === 0;
-      const note = isEarly ? "still the seed: gains come late" : signed(result.score - score);
+      const why = result.stop_reason === null ? "gains come late" : "nothing better was found";
+      const note = result.unchanged ? `still the seed: ${why}` : signed(result.score - score);
       shown.set("Seed", { text: since, score, values });
       shown.set("Result", { ...shownOf(result), since, note });
     } else {
@@ -168,6 +168,8 @@ function detailsOf(result) {
     ...logProbs,
     ["closing punctuation", decimal(result.closing?.surprisal, 1)],
     ["style loss", change(result.initial_style_loss, result.style_loss)],
+    ["fitness to show (0 to 1)", change(result.initial_fitness, result.fitness)],
+    ["least coverage", result.coverage?.length > 0 && decimal(Math.min(...result.coverage.flat()), 2)],
     ["fluency loss (lower reads better)", change(result.initial_loss, result.loss)],
     [result.frames?.length ? "steps" : "evaluations", result.history && whole(result.evaluations)],
     ["stopped", STOP_REASONS[result.stop_reason]],

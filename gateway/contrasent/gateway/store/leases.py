@@ -17,6 +17,7 @@ from contrasent.gateway.store.tables import jobs, runs
 from contrasent.schemas.mining import excerpt
 from contrasent.schemas.results import Provenance
 from contrasent.schemas.slices import RUNS_PER_SLICE, Lease, Report, RunReport
+from contrasent.schemas.upgrades import upgraded
 from contrasent.web.logs import about
 
 logger = logging.getLogger(__name__)
@@ -53,7 +54,7 @@ class LeaseStore:
                 )
             )
             update_job(connection, job.id, status="running", due_at=now)
-            spec = spec_of(connection, job.id)
+            spec = upgraded(spec_of(connection, job.id))
         assignment = {
             "spec": spec
             | {"sentences": [run.input["sentence"] for run in chosen], "columns": None},

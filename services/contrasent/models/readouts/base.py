@@ -41,6 +41,7 @@ class Readout(ABC):
 
     family: ClassVar[Family]
     tail: Pieces | None = None
+    start_name: str | None = None
     uses_tree = False
     overhead: int  # positions that go to special pieces
     frame: tuple[Pieces, Pieces]  # the special pieces before and after a whole sentence
@@ -52,7 +53,7 @@ class Readout(ABC):
         self.positions = _positions(network)
         self.padding = _CPU_PADDING if network.device.type == "cpu" else batch_pieces
         self.is_half = network.dtype != torch.float32
-        self._output = OutputLayer(network)
+        self.output = OutputLayer(network)
 
     @property
     def encoder(self) -> Any:
@@ -89,16 +90,15 @@ class Readout(ABC):
     def screen(
         self, contexts: Sequence[Pieces], trie: WordTrie, screen: Screen, tolerance: float
     ) -> list[LogProbs]:
-        """Like `read` within the tolerance, and but for a constant in each distribution.
-
-        The first piece's softmax would only add that constant, so its logits will do.
-        """
+        """Like `read`, within the tolerance."""
         root = trie.edges[()]
         found = np.tile(screen.table, (len(contexts), 1))  # (contexts, edges)
         rows = self.rows([Read(context) for context in contexts])
-        pieces = tuple(trie.edge_pieces[root].tolist())
-        for numbers, logits in self.passes(rows, lambda _, logits: logits, pieces):
-            found[numbers, root] = logits - logits.max(1, keepdims=True)
+        pieces = self.tensor(trie.edge_pieces[root])
+        for numbers, values in self.passes(
+            rows, lambda _, logits: logits.log_softmax(-1)[:, pieces]
+        ):
+            found[numbers, root] = values
 
         queries = [Query(context, trie) for context in contexts]
         is_read = np.zeros((len(contexts), len(trie.nodes)), dtype=np.bool_)
@@ -134,10 +134,7 @@ class Readout(ABC):
         return [found[number] for number in range(len(wanted))]
 
     def passes(
-        self,
-        rows: Sequence[Row],
-        reduce: Callable[[list[int], torch.Tensor], torch.Tensor],
-        pieces: Pieces | None = None,
+        self, rows: Sequence[Row], reduce: Callable[[list[int], torch.Tensor], torch.Tensor]
     ) -> Iterator[tuple[list[int], LogProbs]]:
         """For each pass, its reads' numbers and what `reduce` makes of them and their logits."""
 
@@ -146,7 +143,7 @@ class Readout(ABC):
             numbers = [number for row in batch for number in row.reads]
             places = [(i, index) for i, row in enumerate(batch) for index in row.reads.values()]
             at = self.tensor(np.array(places).T)
-            logits = self._output.logits(lambda: self.forward(batch), at, pieces)
+            logits = self.output.logits(lambda: self.forward(batch), at)
             return numbers, reduce(numbers, logits).cpu().numpy()
 
         return (result for _, result in fitted(work, self.batches(rows)))

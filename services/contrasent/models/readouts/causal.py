@@ -23,6 +23,10 @@ _JOINER = re.compile(r"['’-](\w|$)")
 _SPACE, _SPACE_OR_CLOSING, _NO_SPACE, _SPACE_OR_END = -2, -3, -4, -5
 _BOUNDARIES = _SPACE, _SPACE_OR_CLOSING, _NO_SPACE, _SPACE_OR_END
 
+# A chat model's BOS or EOS marks a turn. Plain text followed the separator of documents.
+_TURN_MARKS = ("<|im_start|>", "<|im_end|>")
+_SEPARATORS = ("<|endoftext|>", "<|begin_of_text|>")
+
 
 class CausalReadout(DecoderReadout):
     family = "causal"
@@ -34,6 +38,10 @@ class CausalReadout(DecoderReadout):
         start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
         if start is None:
             raise ModelError("its tokenizer has no BOS or EOS, so it cannot be read as causal")
+        if speller.names((start,))[0] in _TURN_MARKS:
+            known = tokenizer.get_added_vocab()
+            self.start_name = next((name for name in _SEPARATORS if name in known), None)
+            start = start if self.start_name is None else known[self.start_name]
         self._start: int = start
         self.frame = (start,), ()
         self.choose_method()

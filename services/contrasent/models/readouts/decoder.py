@@ -28,13 +28,13 @@ class DecoderReadout(Readout):
         ordered = [(), *sorted(path for path, _ in paths)]
         nodes = sum(len(b) - shared_length(a, b) for a, b in pairwise(ordered))
         even = -(-nodes // -(-nodes // _NODES_PER_ROW))  # so that rows need little padding
-        size = min(even + max(map(len, ordered)), self._longest_tree_row)
+        size = min(even + max(map(len, ordered)), self.longest_tree_row)
         return trees(paths, size if self.uses_tree else 0, context)
 
     def batches(self, rows: Sequence[Row]) -> Iterator[list[Row]]:
         """A row longer than the attention window needs the network's own mask, so meets no tree."""
         for fits in (True, False):
-            alike = [row for row in rows if (len(row.pieces) <= self._longest_tree_row) == fits]
+            alike = [row for row in rows if (len(row.pieces) <= self.longest_tree_row) == fits]
             yield from batches(alike, self.batch_pieces, self.padding)
 
     def tree_inputs(self, rows: Sequence[Row]) -> tuple[torch.Tensor, torch.Tensor] | None:
@@ -81,7 +81,7 @@ class DecoderReadout(Readout):
             )
 
     @cached_property
-    def _longest_tree_row(self) -> int:
+    def longest_tree_row(self) -> int:
         config = self.network.config.get_text_config()
         limits = [self.positions, *(getattr(config, name, None) for name in _WINDOW_SETTINGS)]
         return min((n for n in limits if isinstance(n, int) and n > 0), default=2**31)

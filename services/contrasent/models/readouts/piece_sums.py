@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from contrasent.core.protocols import LogProbs
 from contrasent.models.cache import PrefixCache
 from contrasent.models.readouts.base import Query, Readout
 from contrasent.models.speller import Pieces, Units
@@ -10,7 +11,7 @@ from contrasent.models.trie import WordTrie
 
 
 def piece_sums(
-    readout: Readout, sentences: Sequence[Units], cache: PrefixCache
+    readout: Readout, sentences: Sequence[Units], cache: PrefixCache[LogProbs]
 ) -> list[list[float]]:
     """Each word's, and then the closing punctuation's.
 

@@ -5,12 +5,12 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice, takewhile
 
 from contrasent.core.aims import Style
 from contrasent.core.sentence import CLOSING_MARKS, bare, outer_marks, unpunctuated
-from contrasent.core.wordlist import usual_case, word_counts
+from contrasent.core.wordlist import in_general, usual_case
 
 Phrase = tuple[str, ...]  # of bare words
 
@@ -109,19 +109,3 @@ def tokens(text: str) -> list[str]:
 def ended(words: Sequence[str]) -> Phrase:
     """The edge takes the place of a last pause, which a text may or may not write."""
     return (*(words[:-1] if words and words[-1] == PAUSE else words), EDGE)
-
-
-def in_general(word: str) -> float:
-    """A bare word's probability in SUBTLEX-US, which lists a contraction under its first part."""
-    shares = _shares()
-    head, mark, _ = word.removesuffix("n't").partition("'")
-    whole = not mark and head == word
-    return shares.get(head, shares[""]) / (1 if whole else 10)
-
-
-@cache
-def _shares() -> dict[str, float]:
-    """The empty word stands for those that the list lacks."""
-    counts = {word.casefold(): count for word, count in word_counts().items()} | {"": 1}
-    total = sum(counts.values())
-    return {word: count / total for word, count in counts.items()}

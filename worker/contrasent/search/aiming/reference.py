@@ -14,7 +14,8 @@ from itertools import combinations
 import numpy as np
 
 from contrasent.core.sentence import CLOSING_MARKS, Gap, bare
-from contrasent.search.aiming.phrasebook import EDGE, Phrase, Phrasebook, ended, in_general, tokens
+from contrasent.core.wordlist import in_general
+from contrasent.search.aiming.phrasebook import EDGE, Phrase, Phrasebook, ended, tokens
 from contrasent.search.asking import Asking
 from contrasent.search.part import Context
 from contrasent.search.questions import ask_proposer

@@ -8,7 +8,7 @@ from contrasent.core.maps import Values
 from contrasent.core.sentence import Sentence
 from contrasent.search.asking import Asking
 from contrasent.search.part import Part, answered
-from contrasent.search.questions import ask_screened
+from contrasent.search.questions import ask_with_coverage
 from contrasent.search.scored import Scored
 
 
@@ -47,15 +47,17 @@ class PrefixObjective(Objective):
         words: int | None = None,
     ) -> Asking[Scored]:
         """Asks only about the prefixes that the parent does not share."""
-        known = (
-            dict(zip(parent.sentence.prefixes(), parent.positions, strict=False)) if parent else {}
-        )
+        known: dict[str, tuple[float, tuple[float, ...]]] = {}
+        if parent:
+            values = zip(parent.positions, parent.coverage, strict=False)
+            known.update(zip(parent.sentence.prefixes(), values, strict=False))
         prefixes = sentence.prefixes()[:words]
-        if new := [prefix for prefix in prefixes if prefix not in known]:
-            distributions = yield from ask_screened(new, tolerance)
-            for prefix, probabilities in zip(new, distributions, strict=True):
-                known[prefix] = self._checked(self.at_prefix(probabilities), prefix)
-        return Scored(sentence, tuple(known[prefix] for prefix in prefixes))
+        new = [prefix for prefix in prefixes if prefix not in known]
+        answers = yield from ask_with_coverage(new, tolerance)
+        for prefix, (probabilities, shares) in zip(new, answers, strict=True):
+            known[prefix] = self._checked(self.at_prefix(probabilities), prefix), shares
+        positions, coverage = zip(*map(known.__getitem__, prefixes), strict=True)
+        return Scored(sentence, positions, coverage=coverage)
 
 
 class SentenceObjective(Objective):

@@ -6,6 +6,7 @@ from functools import partial
 from contrasent.core.readouts import WordReadout
 from contrasent.core.sentence import Sentence, bare
 from contrasent.search.asking import Asking
+from contrasent.search.beam import Taste
 from contrasent.search.objectives.base import Objective
 from contrasent.search.part import Context
 from contrasent.search.questions import ask_log_probs
@@ -27,7 +28,7 @@ def _promise(draft: Scored, reserve: float) -> float:
 
 
 # Nobody knows what a draft's ending will cost, so the beam holds bold ones and cautious ones.
-MERITS = tuple(partial(_promise, reserve=nats) for nats in (0, 3, 8))
+TASTE = Taste(tuple(partial(_promise, reserve=nats) for nats in (0, 3, 8)), 0.1, 2, 0.15)
 
 
 class Drop(Objective):

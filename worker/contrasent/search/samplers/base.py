@@ -14,6 +14,8 @@ from contrasent.search.part import Part
 class Sampler(Part, ABC):
     # How many words an edit spans. Each iteration draws one of these.
     widths: ClassVar[tuple[int, ...]] = (1,)
+    # Whether it heeds what follows the gap. If not, a sweep takes any one edit that adds its word.
+    looks_right: ClassVar[bool] = True
 
     @abstractmethod
     def sample(

@@ -4,6 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
+from contrasent.core.coverage import thin
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.schemas.results import (
@@ -129,7 +132,10 @@ def _single(result: ScoreResult, spec: dict[str, Any], recipe: Recipe) -> Item |
     prefix, score = None, result.score
     if result.positions:
         first = recipe.min_prefix - 1
-        cuts = list(zip(result.positions, sentence.prefixes(), strict=True))[first:]
+        coverage = np.transpose(result.coverage)  # none is known of an early release's results
+        barred = set(np.flatnonzero(thin(coverage, coverage))) if result.coverage else set()
+        every = enumerate(zip(result.positions, sentence.prefixes(), strict=True))
+        cuts = [cut for place, cut in every if place >= first and place not in barred]
         if not cuts:
             return None
         peak, prefix = next(cut for cut in cuts if cut[0] >= max(cuts)[0] - NEAR_TIE)

@@ -1,6 +1,7 @@
 """The method fluent of `dream` and `restyle`: the usual sweep, with an aim as its objective."""
 
 from dataclasses import replace
+from typing import Any
 
 from contrasent.core.limits import MAX_OFFERS
 from contrasent.core.materials import Materials
@@ -17,7 +18,6 @@ from contrasent.search.aiming.reference import ReferenceSampler
 from contrasent.search.aiming.rewording import KeepsMarks, RewordingPool
 from contrasent.search.asking import Asking
 from contrasent.search.constraints import AnyRepeats, WholeWords
-from contrasent.search.fluency import MISFIT
 from contrasent.search.part import Context
 from contrasent.search.pool import Pool
 from contrasent.search.state import SearchState
@@ -25,9 +25,6 @@ from contrasent.worker.runners.outcome import Ending
 from contrasent.worker.runners.pursuit import Findings, Pursuit
 from contrasent.worker.runners.searching import SearchRunner
 from contrasent.worker.runners.wiring import pool_for, scope_for, search_for, word_rules_for
-
-# The judge expects no archaic or foreign word, so it must be lenient with a reference's own.
-_MISFIT_IN_A_STYLE = 3.0
 
 
 class _FluentRunner(SearchRunner):
@@ -38,22 +35,13 @@ class _FluentRunner(SearchRunner):
         pursuit: Pursuit,
         settings: SearchSettings,
         pool: Pool,
-        misfit: float = MISFIT,
-        every_width: bool = False,
+        **sweeping: Any,
     ) -> None:
         self._pursuit = pursuit
         self._findings = Findings()
         judged = "judge" in spec.helpers()
         objective = AimObjective(pool.sampler.context, pursuit.aim)
-        search = search_for(
-            settings,
-            objective,
-            pool,
-            run.input.repeat,
-            judged,
-            misfit=misfit,
-            every_width=every_width,
-        )
+        search = search_for(settings, objective, pool, run.input.repeat, **sweeping)
         super().__init__(run, pursuit.index, settings, search, judged, exact=True)
 
     def _result(self, state: SearchState) -> SynthesisResult:
@@ -88,9 +76,7 @@ class FluentRestyleRunner(_FluentRunner):
         # The offers are few and leave little to chance, so a whole sweep without a gain ends it.
         _, longest = settings.length_bounds(pursuit.seed)
         settings = settings.model_copy(update={"patience": min(settings.patience, longest)})
-        super().__init__(
-            spec, run, pursuit, settings, pool, misfit=_MISFIT_IN_A_STYLE, every_width=True
-        )
+        super().__init__(spec, run, pursuit, settings, pool, every_width=True)
 
     def _end(self, state: SearchState) -> Asking[Ending]:
         ending, aim = (yield from super()._end(state)), self._pursuit.aim

@@ -29,7 +29,7 @@ class Ending:
     peak: TopWords | None = None
     # The remedies that a warning names, should the run have had no edit to try, or no gain.
     for_more_edits: str = "loosen the constraints, or choose another sampler"
-    for_a_gain: str = "search for longer, or turn fluency off"
+    for_a_gain: str = "search for longer, or lower strictness"
 
 
 def score_result(
@@ -40,6 +40,7 @@ def score_result(
         sentence=text,
         score=scored.score,
         positions=list(scored.positions),
+        coverage=[list(of_model) for of_model in zip(*scored.coverage, strict=True)],
         warnings=warnings,
         peak=None if peak is None else Peak(**asdict(peak)),
     )
@@ -51,7 +52,7 @@ def search_result(
     """Of a run that is over or, without an `end`, as it stands."""
     ending = end or Ending(state.best)
     chosen, reranking = ending.chosen, ending.reranking
-    warnings = [*state.warnings, *(_doubts(settings, state, end) if end else ())]
+    warnings = [*state.warnings, *(_doubts(state, end) if end else ())]
     return SynthesisResult(
         **dict(score_result(index, chosen.sentence.text, chosen, warnings, ending.peak)),
         seed_sentence=seed,
@@ -73,6 +74,8 @@ def search_result(
         trail=list(_steps(state.initial.sentence, chosen)) if settings.confirms() else None,
         front=[_finalist(point, point.loss) for point in state.front],
         best_scores=[BestScore(evaluation=n, score=score) for n, score in state.best_scores],
+        initial_fitness=state.initial.fitness,
+        fitness=chosen.fitness,
         initial_loss=reranking.initial_loss if reranking else None,
         loss=reranking.ranked[0].loss if reranking else None,
         shortlist=[_finalist(j.scored, j.loss) for j in reranking.ranked] if reranking else [],
@@ -89,7 +92,7 @@ def _steps(sentence: Sentence, chosen: Scored) -> Iterator[Step]:
         yield Step(edit=edit.kind, position=edit.position, width=edit.width, sentence=sentence.text)
 
 
-def _doubts(settings: SearchSettings, state: SearchState, end: Ending) -> Iterator[str]:
+def _doubts(state: SearchState, end: Ending) -> Iterator[str]:
     reason = state.stop_reason
     if reason == "no_edits" or (reason == "patience" and not state.evaluations):
         yield f"the run ran out of possible edits; {end.for_more_edits}"
@@ -98,14 +101,7 @@ def _doubts(settings: SearchSettings, state: SearchState, end: Ending) -> Iterat
             f"scoring the seed took {state.exact_seconds:.0f} s, which left no time to search; "
             "raise the time limit, or choose a smaller model or vocabulary"
         )
-    if end.reranking is None and settings.fluency is None:
-        yield "fluency was not judged, since the job has no judge outside the cohort; name one"
     if state.front and not state.shortlist and state.evaluations:
-        yield f"no fluent sentence beat the seed; {end.for_a_gain}"
-    elif end.chosen.over_ceiling:
-        yield (
-            f"the loss, {end.chosen.loss:.2f}, is above the ceiling of {settings.max_loss:g}, "
-            "as the seed's was; search for longer, or raise max_loss"
-        )
+        yield f"no sentence that the judge passed beat the seed, which stands; {end.for_a_gain}"
     for text in end.reranking.too_long if end.reranking else ():
         yield f"{text!r} is too long for the judge, and was not ranked"

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from contrasent.core.materials import Materials
 from contrasent.core.sentence import Sentence, bare
-from contrasent.core.wordkinds import PREPOSITIONS
+from contrasent.core.wordkinds import FUNCTION_WORDS, PREPOSITIONS
 from contrasent.schemas.probability_specs import PairsSpec
 from contrasent.schemas.results import PairLogProbs, PairResult
 from contrasent.schemas.slices import AssignedRun
 from contrasent.search.asking import Asking
-from contrasent.search.pairing.objective import MERITS, Drop
-from contrasent.search.pairing.sampler import ContrastSampler
+from contrasent.search.pairing.objective import TASTE, Drop
+from contrasent.search.pairing.sampler import ContrastSampler, ContrastWriter
 from contrasent.search.part import Context
 from contrasent.search.questions import ask_log_probs
 from contrasent.search.state import SearchState
@@ -28,15 +28,17 @@ class PairRunner(SearchRunner):
         rivals = spec.models.index(self._contest.accept), spec.models.index(self._contest.reject)
         seed, judged = Sentence.parse(run.input.sentence), "judge" in spec.helpers()
         context = Context(seed, spec.shared_vocabulary.words, tolerance=spec.search.screening)
-        allowed = [*PREPOSITIONS, *map(bare, spec.allow_repeats)]
+        allowed = [
+            *(FUNCTION_WORDS if spec.fluency else PREPOSITIONS),
+            *map(bare, spec.allow_repeats),
+        ]
         settings = spec.search.model_copy(update={"allow_repeats": allowed})
-        pool = pool_for(settings, context, ContrastSampler(context, rivals))
+        sampler = (ContrastWriter if spec.fluency else ContrastSampler)(context, rivals)
+        pool = pool_for(settings, context, sampler)
         fixed = Counter(bare(w) for at, w in enumerate(seed.words) if not pool.blanks(seed, at, 1))
         repeatable = {*allowed, *(word for word, count in fixed.items() if count > 1)}
         objective = Drop(context, rivals, spec.word_readout, repeatable)
-        search = search_for(
-            settings, objective, pool, run.input.repeat, judged, merits=MERITS, staggered=True
-        )
+        search = search_for(settings, objective, pool, run.input.repeat, taste=TASTE)
         super().__init__(run, index, settings, search, judged, exact=True)
 
     def _end(self, state: SearchState) -> Asking[Ending]:

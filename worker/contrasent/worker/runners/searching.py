@@ -17,6 +17,8 @@ from contrasent.search.state import SearchState
 from contrasent.search.stopping import Stopping
 from contrasent.worker.runners.outcome import ALMOST_DONE, Ending, search_result
 
+_VERDICTS = 0.5  # a last sweep's take about this long, in exact scores
+
 
 class Checkpoint(BaseModel):
     format: Literal[1] = 1
@@ -44,12 +46,13 @@ class SearchRunner:
         self._exact = exact
         front = settings.front if search.fluency else 1
         confirms = settings.confirms() and not exact
+        verdicts = _VERDICTS if search.fluency else 0
         self._stopping = Stopping(
             settings.patience,
             settings.max_evaluations,
             settings.time_limit,
             settings.target_score,
-            confirmations=search.shortlist + front - 1 if confirms else 0,
+            confirmations=(search.shortlist + front - 1 if confirms else 0) + verdicts,
             screened=settings.screening > 0,
         )
         self._confirming = Confirming(search.objective, self._stopping, search.shortlist, front)

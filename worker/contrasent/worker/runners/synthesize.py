@@ -13,5 +13,5 @@ class SynthesizeRunner(SearchRunner):
         settings, judged = spec.measures()[self._setting], "judge" in spec.helpers()
         context = context_for(spec, settings, run.input.sentence, materials)
         parts = objective_for(settings, context), pool_for(settings, context)
-        search = search_for(settings, *parts, run.input.repeat, judged)
+        search = search_for(settings, *parts, run.input.repeat)
         super().__init__(run, index, settings, search, judged)

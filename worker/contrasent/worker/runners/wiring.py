@@ -1,24 +1,25 @@
 """From a job's settings to the parts of a search."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from contrasent.core.limits import MAX_OFFERS
 from contrasent.core.materials import Materials
-from contrasent.core.sentence import Sentence
+from contrasent.core.sentence import Sentence, bare
 from contrasent.files.lexicons import default_lexicon
 from contrasent.schemas.settings import Measure, SearchSettings
 from contrasent.schemas.specs import CohortSpec
 from contrasent.search import constraints
 from contrasent.search.acceptance import Acceptance, Annealing, Discounted, Greedy
+from contrasent.search.beam import Taste
 from contrasent.search.climb import HillClimb
-from contrasent.search.fluency import MISFIT, Fluency
+from contrasent.search.fluency import Fluency
 from contrasent.search.objectives.base import Objective
 from contrasent.search.part import Context, build
 from contrasent.search.pool import Pool
 from contrasent.search.samplers.base import Sampler
 from contrasent.search.search import Search, random_stream
-from contrasent.search.sweep import Merit, Sweep, total
+from contrasent.search.sweep import Sweep
+from contrasent.search.topic import passage_about
 
 
 def context_for(spec: CohortSpec, measure: Measure, seed: str, materials: Materials) -> Context:
@@ -44,39 +45,37 @@ def search_for(
     objective: Objective,
     pool: Pool,
     repeat: int,
-    judged: bool,
     *,
-    misfit: float = MISFIT,
+    fluency: Fluency | None = None,
+    taste: Taste | None = None,
     every_width: bool = False,
-    merits: Sequence[Merit] = (total,),
-    staggered: bool = False,
 ) -> Search:
-    """The last three are for a sweep."""
+    """The last two are for a sweep."""
+    seed = objective.context.seed
+    repeatable = set(map(bare, settings.allow_repeats))
+    fluency = fluency or Fluency(seed, passage_about(seed), settings.strictness, repeatable)
     shared: dict[str, Any] = {
         "objective": objective,
         "pool": pool,
-        "stream": random_stream(settings.seed, objective.context.seed, repeat),
+        "stream": random_stream(settings.seed, seed, repeat),
         "shortlist": settings.rerank or 1,
         "tolerance": settings.screening,
+        "fluency": fluency if settings.fluency else None,
     }
-    if judged and settings.fluency is not False:
-        shared["fluency"] = Fluency(settings.max_loss, settings.max_surprisal, misfit)
     if settings.strategy == "sweep":
-        return Sweep(
-            **shared,
-            width=settings.beam,
-            every_width=every_width,
-            merits=merits,
-            staggered=staggered,
-        )
+        return Sweep(**shared, width=settings.beam, taste=taste or Taste(), every_width=every_width)
     return HillClimb(**shared, acceptance=_acceptance_for(settings))
 
 
 def pool_for(settings: SearchSettings, context: Context, sampler: Sampler | None = None) -> Pool:
+    # A fluent sweep counts repeats itself, among the words that it has passed.
+    counts = settings.fluency and settings.strategy == "sweep"
     return Pool(
         sampler=sampler or build(Sampler, "sampler", settings.sampler, context, settings.options),
         scope=[*scope_for(settings, context.seed), constraints.SoundPunctuation()],
-        repeats=constraints.NoRepeats(settings.allow_repeats),
+        repeats=constraints.AnyRepeats()
+        if counts
+        else constraints.NoRepeats(settings.allow_repeats),
         rules=[constraints.WholeWords(), *word_rules_for(settings, context)],
         proposals=settings.proposals,
         spares=MAX_OFFERS if settings.constraints else len(settings.blocked_words),
@@ -94,7 +93,7 @@ def scope_for(settings: SearchSettings, seed: Sentence) -> list[constraints.Rule
 def word_rules_for(settings: SearchSettings, context: Context) -> list[constraints.Rule]:
     return [
         constraints.Blocked(settings.blocked_words),
-        *([] if settings.allow_names else [constraints.NoNames()]),
+        *([] if settings.allow_names else [constraints.NoNames(context.seed)]),
         *([] if settings.allow_obscenities else [constraints.NoObscenities()]),
         *(
             build(constraints.Constraint, "constraint", name, context, settings.options)

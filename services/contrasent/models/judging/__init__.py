@@ -1,0 +1,1 @@
+"""A causal model as the judge."""

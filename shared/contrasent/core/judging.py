@@ -1,0 +1,24 @@
+"""The judge: the model that writes a search's words, and says whether a sentence is fit."""
+
+from dataclasses import dataclass
+
+DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+GPU_JUDGE = "HuggingFaceTB/SmolLM3-3B"
+# Each comes with a trained head, and stores its weights in bfloat16.
+TRAINED_JUDGES = (DEFAULT_JUDGE, GPU_JUDGE)
+
+
+def default_judge(on_gpu: bool) -> str:
+    return GPU_JUDGE if on_gpu else DEFAULT_JUDGE
+
+
+@dataclass(frozen=True)
+class Cue:
+    """A sentence's `beginning`, which follows a `passage` and may be empty.
+
+    It asks how likely each of `asked` is to come next: a word, or closing punctuation.
+    """
+
+    passage: str
+    beginning: str
+    asked: tuple[str, ...] = ()
