@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from contrasent.core.errors import InputError, ModelError
-from contrasent.core.judging import Cue
+from contrasent.core.judging import Continuation, Cue
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, require_readout
 from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Gap, Sentence
@@ -94,7 +94,7 @@ class LanguageModel(ABC):
             "choose a masked model as the proposer, or the random sampler"
         )
 
-    def continuations(self, cues: Sequence[Cue], count: int) -> list[dict[str, float]]:
+    def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
         raise self._no_judge()
 
     def fitness(self, sentences: Sequence[Sentence]) -> list[float]:

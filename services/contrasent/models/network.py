@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from itertools import groupby
 
 from contrasent.core.errors import TooLongError
-from contrasent.core.judging import Cue
+from contrasent.core.judging import Continuation, Cue
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
 from contrasent.core.readouts import WordReadout
 from contrasent.core.sentence import Gap, Sentence
@@ -96,7 +96,7 @@ class NetworkModel(LanguageModel):
             fill = self._proposer.phrases if masks == 1 else self._proposer.two_piece_words
             return [fill(gap, count) for gap in gaps]
 
-    def continuations(self, cues: Sequence[Cue], count: int) -> list[dict[str, float]]:
+    def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
         with self._judging() as judge:
             return judge.continuations(cues, count)
 

@@ -191,9 +191,9 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
         response: Response,
     ) -> Continuations:
         """The likeliest next words of sentences that follow a passage. Only causal models say."""
-        log_probs, queued = merged.continuations(request.cues, request.count)
+        found, queued = merged.continuations(request.cues, request.count)
         report_queued(response, queued)
-        return Continuations(log_probs=list(log_probs))
+        return Continuations(results=list(found))
 
     @app.post("/v1/fitness", include_in_schema=info.family == "causal")
     def fitness(

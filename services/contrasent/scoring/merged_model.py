@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from contrasent.core.judging import Cue
+from contrasent.core.judging import Continuation, Cue
 from contrasent.core.protocols import LogProbs
 from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Sentence
@@ -33,7 +33,7 @@ class MergedModel:
         self._sentences: Merger[WordReadout, Sentence, list[float]] = Merger(
             model.turns, lambda readout, sentences: model.word_log_probs(sentences, readout), budget
         )
-        self._cues: Merger[int, Cue, dict[str, float]] = Merger(
+        self._cues: Merger[int, Cue, Continuation] = Merger(
             model.turns, lambda count, cues: model.continuations(cues, count), budget
         )
         self._verdicts: Merger[None, Sentence, float] = Merger(
@@ -56,7 +56,7 @@ class MergedModel:
 
     def continuations(
         self, cues: Sequence[Cue], count: int
-    ) -> tuple[Sequence[dict[str, float]], float]:
+    ) -> tuple[Sequence[Continuation], float]:
         return self._cues.ask(count, cues, len(cues))  # as a rule, one piece of each is new
 
     def fitness(self, sentences: Sequence[Sentence]) -> tuple[Sequence[float], float]:

@@ -22,3 +22,15 @@ class Cue:
     passage: str
     beginning: str
     asked: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Continuation:
+    """The answer to a cue. `log_probs` are by word, and of its first piece alone.
+
+    `prospect`, from 0 to 1, is how well the beginning bodes for a fit sentence. A judge without a
+    trained head gives 1.
+    """
+
+    log_probs: dict[str, float]
+    prospect: float = 1.0

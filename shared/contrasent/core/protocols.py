@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from contrasent.core.dreaming import Dreamer
 from contrasent.core.errors import InputError
-from contrasent.core.judging import Cue
+from contrasent.core.judging import Continuation, Cue
 from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
@@ -120,11 +120,8 @@ class Scorer(Protocol):
         swap two words' ranks.
         """
 
-    def continuations(self, cues: Sequence[Cue], count: int) -> list[dict[str, float]]:
-        """For each cue, log-probabilities: of what it asks, and of the `count` likeliest words.
-
-        They steer a search, and are of first pieces alone. Only a judge gives them.
-        """
+    def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
+        """With what each cue asks, and the `count` likeliest words. Only a judge gives them."""
 
     def fitness(self, sentences: Sequence[Sentence]) -> list[float]:
         """The probability that each is grammatical, complete and sensible. Only a judge knows."""

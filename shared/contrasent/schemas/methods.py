@@ -37,7 +37,7 @@ class FluentSettings(Input):
     beam: int = like("beam")
     fluency: bool = like("fluency", description="Return only what the judge finds fit.")
     strictness: float = like("strictness")
-    proposals: int = like("proposals")
+    proposals: int = like("proposals", 25)
     min_words: int | None = like("min_words")
     max_words: int | None = like("max_words")
     edits: list[EditKind] = like("edits")

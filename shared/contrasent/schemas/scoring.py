@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from contrasent.core.errors import InputError
-from contrasent.core.judging import Cue
+from contrasent.core.judging import Continuation, Cue
 from contrasent.core.limits import (
     MAX_CHECKED_SENTENCES,
     MAX_DISTRIBUTION_VALUES,
@@ -226,8 +226,7 @@ class ContinueRequest(Input):
 
 
 class Continuations(Output):
-    log_probs: list[dict[str, float]]
-    """For each cue, by word: of the word's first piece, in nats."""
+    results: list[Continuation]
 
 
 class Verdicts(Output):

@@ -34,7 +34,14 @@ _SHORTEST = 3
 _FALSE = ("false", "0", "no", "off", "f", "n")  # as pydantic reads them
 _ACCEPTANCE_OF = {"discount": "discounted", "temperature": "annealing", "cooling": "annealing"}
 # Where these differ from the fields' own defaults, which are the sweep's.
-_CLIMB = {"strategy": "climb", "sampler": "masked", "screening": 0, "fluency": False, "keep": 0}
+_CLIMB = {
+    "strategy": "climb",
+    "sampler": "masked",
+    "screening": 0,
+    "fluency": False,
+    "keep": 0,
+    "proposals": 25,
+}
 _THESIS = {
     "acceptance": "discounted",
     "sampler": "masked",
@@ -124,7 +131,7 @@ class SearchSettings(Measure):
     strategy: Strategy = "sweep"
     """A beam from left to right, or the thesis's hill climbing, which an acceptance implies."""
     sampler: Name = Field("judge", description=f"Where words come from: {_choices('sampler')}.")
-    beam: int = Field(12, ge=1, le=MAX_BEAM)
+    beam: int = Field(16, ge=1, le=MAX_BEAM)
     """How many drafts a sweep carries on."""
     screening: float = Field(DEFAULT_SCREENING, ge=0, le=1)
     """Score candidates within this total variation; 0 is exact. Results are always exact."""
@@ -136,7 +143,7 @@ class SearchSettings(Measure):
     """How many points of the front of score against loss a screened run confirms at its end."""
     two_masks: float = Field(0.1, ge=0, le=1)
     """How often the masked samplers ask for words of two pieces, and not of one."""
-    proposals: int = Field(25, ge=1, le=MAX_PROPOSALS)
+    proposals: int = Field(50, ge=1, le=MAX_PROPOSALS)
     """How many replacements, and how many insertions, go in each pool."""
     acceptance: AcceptanceName = "greedy"
     """Compare whole scores, or the positions from the edit on, or allow some steps down."""

@@ -20,14 +20,17 @@ def total(draft: Scored) -> float:
 class Taste:
     """The `merits` take turns to choose. The rest are in SDs of the rivals' newest values.
 
-    They are what a draft pays for a nat of `strain`, for having nothing of the seed's `topic`, and
-    for its `likeness` to each that was chosen before it.
+    They are what a draft pays for a nat of `strain`, for its `risk`, for having nothing of the seed's `topic`, and
+    for its `likeness` to each that was chosen before it. A candidate that is not yet scored pays
+    for being e times further down its `sampler`'s list.
     """
 
     merits: Sequence[Merit] = (total,)
-    strain: float = 0.35
-    topic: float = 3.0
-    likeness: float = 1.0
+    strain: float = 0.25
+    risk: float = 12.0
+    topic: float = 2.0
+    likeness: float = 0.5
+    sampler: float = 0.25
 
     def choose(
         self, drafts: Sequence[Scored], words: int, width: int, fluency: Fluency | None
@@ -40,6 +43,7 @@ class Taste:
         values = np.array([list(map(merit, drafts)) for merit in self.merits]) / unit
         if fluency:
             values -= self.strain * np.array([draft.strain for draft in drafts])
+            values -= self.risk * np.array([draft.risk for draft in drafts])
             values += self.topic * np.array(list(map(fluency.on_topic, heads)))
         chosen = []
         for turn in range(min(width, len(set(heads)))):

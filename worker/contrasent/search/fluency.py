@@ -11,7 +11,10 @@ from contrasent.search.scored import Scored
 from contrasent.search.topic import content_counts, kept_share
 
 # A gain counts by the fitness to this power, since an unfit result costs more than a lower score.
-_CAUTION = 3
+_CAUTION = 2
+# A draft's risk is how far its prospects have lately fallen short of this. Each word counts this
+# much less than the one after it.
+_GOOD_PROSPECT, _MEMORY = 0.8, 0.65
 # The share of its seed's topic that a result keeps, and the share beyond which more is no better.
 _LEAST_KEPT, _ENOUGH_KEPT = 0.25, 0.5
 
@@ -28,11 +31,15 @@ class Fluency:
     strictness: float
     repeatable: Collection[str] | None = ()
 
-    def surprisals(self, words: Sequence[str], asked: Sequence[str]) -> Asking[dict[str, float]]:
-        """Of each word or closing mark, were it to come after these words."""
-        cue = Cue(self.passage, " ".join(words), tuple(dict.fromkeys(asked)))
+    def follow(
+        self, draft: Scored, words: int, asked: Sequence[str]
+    ) -> Asking[tuple[float, dict[str, float]]]:
+        """The draft's `risk` after so many words, and the surprisal of each that might be next."""
+        beginning = " ".join(draft.sentence.words[:words])
+        cue = Cue(self.passage, beginning, tuple(dict.fromkeys(asked)))
         (found,) = yield from ask_continuations([cue])
-        return {word: -log_prob for word, log_prob in found.items()}
+        risk = _MEMORY * draft.risk + (1 - _MEMORY) * max(0, _GOOD_PROSPECT - found.prospect)
+        return risk, {word: -log_prob for word, log_prob in found.log_probs.items()}
 
     def repeats(self, words: Sequence[str]) -> bool:
         if self.repeatable is None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from contrasent.core.errors import InputError
-from contrasent.core.judging import Cue
+from contrasent.core.judging import Continuation, Cue
 from contrasent.core.maps import Values
 from contrasent.core.protocols import Scorer
 from contrasent.core.readouts import WordReadout
@@ -71,7 +71,7 @@ def ask_surprisals(sentences: Sequence[Sentence]) -> Asking[list[tuple[float, ..
     return (yield from ask(_Surprisals(), sentences))
 
 
-def ask_continuations(cues: Sequence[Cue], count: int = 0) -> Asking[list[dict[str, float]]]:
+def ask_continuations(cues: Sequence[Cue], count: int = 0) -> Asking[list[Continuation]]:
     """The judge's log-probabilities of what each cue asks, and of its `count` likeliest words."""
     return (yield from ask(_Continuations(count), cues))
 
@@ -126,7 +126,7 @@ class _Continuations(Question):
     count: int
     cost = HELPING
 
-    def answer(self, models: Models, items: Sequence[Cue]) -> list[dict[str, float]]:
+    def answer(self, models: Models, items: Sequence[Cue]) -> list[Continuation]:
         return _judge(models).continuations(items, self.count)
 
 

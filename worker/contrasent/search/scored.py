@@ -21,8 +21,9 @@ class Scored:
     model's `coverage`, and `unearned` sums those for which that is too low. `trail` has the edits
     from the seed, if the history lacks them.
 
-    The rest is the judge's. `strain` is its surprise as it wrote the draft, in nats. `doubt` is the
-    part of the gain over the seed that it expects to be lost, since the sentence may not be fit.
+    The rest is the judge's. `strain` is its surprise as it wrote the draft, in nats, and `risk`
+    how ill it thinks that the draft bodes. `doubt` is the part of the gain over the seed that it
+    expects to be lost, since the sentence may not be fit.
     """
 
     sentence: Sentence
@@ -33,6 +34,7 @@ class Scored:
     trail: tuple[Edit, ...] = ()
 
     strain: float = 0.0
+    risk: float = 0.0
     surprisals: tuple[float, ...] = ()
     fitness: float | None = None
     doubt: float = 0.0

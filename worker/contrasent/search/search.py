@@ -58,9 +58,7 @@ class Search(ABC):
 
 def edited(parent: Scored, edit: Edit) -> Scored:
     """Neither judged nor scored yet."""
-    return Scored(
-        parent.sentence.edited(edit), (), strain=parent.strain, trail=(*parent.trail, edit)
-    )
+    return Scored(parent.sentence.edited(edit), (), trail=(*parent.trail, edit))
 
 
 def random_stream(seed: int, sentence: Sentence, repeat: int) -> int:

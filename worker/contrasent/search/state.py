@@ -1,9 +1,10 @@
 """All that a search remembers. It is the stored checkpoint, so new fields need defaults."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from contrasent.core.sentence import Edit
 from contrasent.search.scored import Scored, beats, pareto_front, ranked_in
+from contrasent.search.yields import Yields
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class SearchState:
     beam: tuple[Scored, ...] = ()  # empty between sweeps
     finished: tuple[Scored, ...] = ()  # the drafts of this sweep that await a verdict
     cursor: int = 0
+    yields: Yields = field(default_factory=dict)
 
     def noting(self, candidate: Scored, room: int) -> "SearchState":
         """Having seen the candidate's exact score. The shortlist has `room` places."""

@@ -21,6 +21,7 @@ from contrasent.search.search import Search, edited
 from contrasent.search.state import SearchState
 from contrasent.search.together import together
 from contrasent.search.verdicts import judged
+from contrasent.search.yields import expected, updated
 
 # At each position, the most candidates that are scored for each place in the beam. Where few are
 # scored, the beam narrows to one place for the fewest.
@@ -28,13 +29,14 @@ _SCORED, _FEWEST_SCORED = 7, 4
 # In nats: a word that surprises the judge more than this is not tried, and a draft ends only where
 # its closing punctuation surprises it less than this.
 _FAR_FETCHED, _BREAKS_OFF = 9.0, 3.0
-_DELAY = 0.4  # a nat of surprise puts a candidate e to this power times further down the queue
+# In SDs, what a candidate's promise gains by its word's yield, and loses from first parent to last.
+_YIELD, _PARENT = 1.4, 0.8
 # A whole sweep without an evaluation counts as this many empty pools.
 _EMPTY_SWEEP = 100
 
 
 class _Candidate(NamedTuple):
-    """`place` is in the queue to be scored. A draft that stays as it was does not queue."""
+    """`place` is among the sampler's offers, with noise. A draft that stays as it was has none."""
 
     draft: Scored
     parent: Scored
@@ -52,8 +54,8 @@ class Sweep(Search):
     def iterate(self, state: SearchState, evaluations_left: float) -> Asking[SearchState]:
         """One position."""
         rng = np.random.default_rng([self.stream, state.iterations])
-        if not state.beam:
-            start = replace(state.current, strain=0, surprisals=(), fitness=None, doubt=0)
+        if begins := not state.beam:
+            start = replace(state.current, strain=0, risk=0, surprisals=(), fitness=None, doubt=0)
             state = replace(state, beam=(start,), cursor=self._first_position(state, rng))
         words, quota = state.cursor + 1, self._quota(state, evaluations_left, rng)
 
@@ -61,10 +63,17 @@ class Sweep(Search):
         candidates = [candidate for offers, _ in filter(None, offered) for candidate in offers]
         finished = [draft for _, endings in filter(None, offered) for draft in endings]
         kept = [candidate for candidate in candidates if candidate.place is None]
-        new = sorted((c for c in candidates if c.place is not None), key=lambda c: c.place or 0)
+        new = self._queued([c for c in candidates if c.place is not None], state)
         chosen = kept + new[:quota]
         scored = yield from together(self.scored(c.draft, c.parent, words) for c in chosen)
-        drafts = [self.rewarded(draft, state.initial) for draft in scored if draft]
+        pairs = [
+            (self.rewarded(draft, state.initial), candidate.parent)
+            for draft, candidate in zip(scored, chosen, strict=True)
+            if draft
+        ]
+        drafts, merit = [draft for draft, _ in pairs], self.taste.merits[0]
+        # At a sweep's start, the parent's values are those of a whole sentence.
+        gains = [merit(draft) - (0 if begins else merit(parent)) for draft, parent in pairs]
 
         width = min(self.width, math.ceil(quota / _FEWEST_SCORED) or 1)
         idle = math.ceil(_EMPTY_SWEEP / len(state.current.sentence))
@@ -75,6 +84,7 @@ class Sweep(Search):
             empty_pools=0 if new else state.empty_pools + idle,
             beam=tuple(self.taste.choose(drafts, words, width, self.fluency)),
             cursor=words,
+            yields=updated(state.yields, [d.sentence.words[state.cursor] for d in drafts], gains),
         )
         state = yield from self._with_finished(state, finished)
         return state if state.beam else (yield from self._conclude(state))
@@ -100,6 +110,23 @@ class Sweep(Search):
         share = min(self.width * _SCORED, max(1, evaluations_left) / steps_left)
         return math.ceil(share) if share >= 1 else int(rng.random() < share)
 
+    def _queued(self, candidates: Sequence[_Candidate], state: SearchState) -> list[_Candidate]:
+        """The most promising first."""
+        behind = {draft.sentence: n / len(state.beam) for n, draft in enumerate(state.beam)}
+
+        def promise(candidate: _Candidate) -> float:
+            draft, parent, place = candidate
+            words = draft.sentence.words[: state.cursor + 1]
+            value = _YIELD * expected(state.yields, words[-1]) - _PARENT * behind[parent.sentence]
+            value -= self.taste.sampler * math.log(place or 1)
+            if self.fluency:
+                topical = self.fluency.on_topic(words) - self.fluency.on_topic(words[:-1])
+                value += self.taste.topic * topical
+            value -= self.taste.risk * (draft.risk - parent.risk / 2)
+            return value - self.taste.strain * (draft.strain - parent.strain)
+
+        return sorted(candidates, key=promise, reverse=True)
+
     def _offers(
         self, draft: Scored, cursor: int, rng: np.random.Generator
     ) -> Asking[tuple[list[_Candidate], list[Scored]]]:
@@ -113,23 +140,23 @@ class Sweep(Search):
         ]
         nexts = [candidate.draft.sentence.words[cursor] for candidate in candidates]
         closing = draft.sentence.closed().closing
-        found = yield from self.fluency.surprisals(draft.sentence.words[:cursor], [closing, *nexts])
+        risk, found = yield from self.fluency.follow(draft, cursor, [closing, *nexts])
+
+        def with_next(child: Scored, word: str) -> Scored:
+            return replace(child, strain=draft.strain + found[word], risk=risk)
+
         priced = [
-            _Candidate(
-                replace(child, strain=child.strain + found[word]),
-                parent,
-                place and place * math.exp(_DELAY * found[word]),
-            )
+            _Candidate(with_next(child, word), parent, place)
             for (child, parent, place), word in zip(candidates, nexts, strict=True)
             if place is None or found[word] <= _FAR_FETCHED
         ]
         may_end = found[closing] <= _BREAKS_OFF
-        return priced, [replace(d, strain=d.strain + found[closing]) for d in endings if may_end]
+        return priced, [with_next(ending, closing) for ending in endings if may_end]
 
     def _edits(
         self, draft: Scored, cursor: int, rng: np.random.Generator
     ) -> Asking[list[_Candidate]]:
-        """At the cursor, in a random order that favours the sampler's first."""
+        """At the cursor, each with a random place that favours the sampler's first."""
         sentence, sampler = draft.sentence, self.pool.sampler
         widths = sampler.widths if self.every_width else [int(rng.choice(sampler.widths))]
         blanks = [blank for width in widths for blank in self.pool.blanks(sentence, cursor, width)]

@@ -9,10 +9,10 @@ from contrasent.search.scored import Scored, beats, ranked
 from contrasent.search.state import SearchState
 from contrasent.search.together import together
 
-_ROUNDS, _PER_ROUND = 3, 8
+_ROUNDS, _PER_ROUND = 4, 10
 # A sentence's promise is its gain over the seed, which falls by this share for a nat a word of
-# strain, and by this share for being all like one that was read before.
-_STRAINED, _ALIKE = 0.75, 0.6
+# strain, by this for a risk of 1, and by this for being all like one that was read before.
+_STRAINED, _RISKY, _ALIKE = 0.85, 0.02, 0.6
 
 
 def judged(state: SearchState, fluency: Fluency, room: int) -> Asking[SearchState]:
@@ -38,4 +38,4 @@ def _promise(draft: Scored, seed: Scored, read: Sequence[Scored]) -> float:
     words = draft.sentence.words
     shared = max((shared_words(words, other.sentence.words) for other in read), default=0)
     discount = _STRAINED ** (draft.strain / len(words)) * _ALIKE ** (shared / len(words))
-    return float((draft.reward - seed.reward) * discount)
+    return float((draft.reward - seed.reward) * discount * _RISKY**draft.risk)

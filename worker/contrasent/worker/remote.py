@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from contrasent.core.errors import ModelError
-from contrasent.core.judging import Cue
+from contrasent.core.judging import Continuation, Cue
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
 from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Gap, Sentence
@@ -91,11 +91,11 @@ class RemoteScorer:
         body = {"gaps": [asdict(gap) for gap in gaps], "count": count, "masks": masks}
         return Proposed.model_validate_json(self._calls.send("/v1/propose", body)).words
 
-    def continuations(self, cues: Sequence[Cue], count: int) -> list[dict[str, float]]:
-        def ask(post: Post, share: list[Cue]) -> list[dict[str, float]]:
+    def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
+        def ask(post: Post, share: list[Cue]) -> list[Continuation]:
             body = {"cues": list(map(asdict, share)), "count": count}
             answer = post("/v1/continue", body, None).content
-            return Continuations.model_validate_json(answer).log_probs
+            return Continuations.model_validate_json(answer).results
 
         # A run's drafts go to one replica, which has kept what it read of them.
         return self._calls.scatter(cues, ask, lambda cue: cue.passage)

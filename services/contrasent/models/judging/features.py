@@ -40,7 +40,7 @@ class Examiner:
         self, readout: CausalReadout, reader: TreeReader, require_room: Callable[[str, int], None]
     ) -> None:
         self._readout = readout
-        self._reader = reader
+        self.reader = reader
         self._require_room = require_room
         self._speller = speller = readout.speller
         (self._opening,) = speller.starts([_OPENING])
@@ -61,14 +61,14 @@ class Examiner:
         end = -len(self._question)
         pooled = [
             torch.stack([states[:, :end].mean(1), states[:, end - 1], states[:, -1]], 1).flatten()
-            for states in self._reader.states(self._opening, texts, layers)
+            for states in self.reader.states(self._opening, texts, layers)
         ]
         return torch.stack(pooled).cpu().numpy()
 
     def _answers(self, sentences: Sequence[Sentence], texts: Sequence[Pieces]) -> States:
         """The log-odds of the mark `good`, and the log-probability of a word."""
-        after = self._reader.next_pieces([self._opening + text for text in texts])
-        rows = (after[self._opening + text] for text in texts)
+        after = self.reader.read([self._opening + text for text in texts])
+        rows = (after[self._opening + text].log_probs for text in texts)
         log_probs = self._readout.word_log_probs(self._speller.sentences(sentences))
         found = [
             (row[self._good] - row[self._bad], sum(values) / len(sentence))

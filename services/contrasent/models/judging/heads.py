@@ -1,6 +1,6 @@
 """From a sentence's features to the probability that it is fit."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.resources import files
 
 import numpy as np
@@ -21,18 +21,26 @@ PROBE = Sentence.parse("The children walked home.")
 
 @dataclass(frozen=True)
 class Head:
-    """A logistic regression on `Examiner.features` of these layers."""
+    """Two linear functions, each with its constant last.
+
+    `verdict` gives the log-odds of being fit, from `Examiner.features` of the `layers`.
+    `prospect` rates a sentence's beginning, from the state of its last piece at the first of them.
+    """
 
     layers: tuple[int, ...]
-    weights: NDArray[np.float32]
-    bias: float
+    verdict: States
+    prospect: States | None = None
 
-    def probabilities(self, features: States) -> NDArray[np.float64]:
-        return np.asarray(expit(features.astype(np.float64) @ self.weights + self.bias))
+    def fitness(self, features: States) -> NDArray[np.float64]:
+        return np.asarray(expit(features.astype(np.float64) @ self.verdict[:-1] + self.verdict[-1]))
+
+    def prospect_of(self, state: States | None) -> float:
+        if state is None or self.prospect is None:
+            return 1.0
+        return float(np.clip(state @ self.prospect[:-1] + self.prospect[-1], 0, 1))
 
     def dump(self, probe: States) -> bytes:
-        fields = {"layers": self.layers, "weights": self.weights, "bias": [self.bias]}
-        return save({name: np.array(v) for name, v in fields.items()} | {"probe": probe})
+        return save({name: np.array(v) for name, v in asdict(self).items()} | {"probe": probe})
 
 
 def head_file(model: str) -> str:
@@ -41,7 +49,7 @@ def head_file(model: str) -> str:
 
 def trained(model: str, examiner: Examiner) -> Head:
     found = load((_DATA / head_file(model)).read_bytes())
-    head = Head(tuple(found["layers"].tolist()), found["weights"], found["bias"].item())
+    head = Head(tuple(found["layers"].tolist()), found["verdict"], found["prospect"])
     error = examiner.features([PROBE], head.layers) - found["probe"]
     if np.linalg.norm(error) > 0.1 * np.linalg.norm(found["probe"]):
         raise ModelError(
@@ -59,4 +67,4 @@ def calibrated(examiner: Examiner) -> Head:
     fit, unfit = features[is_fit], features[~is_fit]
     spread = (np.cov(fit.T) + np.cov(unfit.T)) / 2
     weights = np.linalg.pinv(spread) @ (fit.mean(0) - unfit.mean(0))
-    return Head((), weights, -float(weights @ (fit.mean(0) + unfit.mean(0))) / 2)
+    return Head((), np.append(weights, -weights @ (fit.mean(0) + unfit.mean(0)) / 2))

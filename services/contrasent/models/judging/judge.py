@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contrasent.core.errors import ModelError
-from contrasent.core.judging import TRAINED_JUDGES, Cue
+from contrasent.core.judging import TRAINED_JUDGES, Continuation, Cue
 from contrasent.core.protocols import LogProbs, ModelInfo
 from contrasent.core.sentence import CLOSING_MARKS, Sentence
 from contrasent.core.wordlist import sound_words
@@ -37,13 +37,16 @@ class Judge:
         self._table = cache(self._build_table)
         self.examiner = Examiner(readout, self._reader, require_room)
 
-    def continuations(self, cues: Sequence[Cue], count: int) -> list[dict[str, float]]:
+    def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
         texts = self._speller.starts([cue.passage + cue.beginning for cue in cues])
         for cue, text in zip(cues, texts, strict=True):
             self._require_room(cue.beginning or cue.passage, len(text))
         rows = {text: row for text in texts if (row := self._cache.get(("cue", text))) is not None}
-        for text, row in self._reader.next_pieces([t for t in texts if t not in rows]).items():
-            rows[text] = self._finite(row.copy())
+        head = self._head
+        missing = [text for text in texts if text not in rows]
+        for text, (log_probs, state) in self._reader.read(missing, *head.layers[:1]).items():
+            # The prospect is kept at the row's end.
+            rows[text] = self._finite(np.append(log_probs, np.float32(head.prospect_of(state))))
             self._cache.add(("cue", text), rows[text])
         return [self._answer(cue, rows[text], count) for cue, text in zip(cues, texts, strict=True)]
 
@@ -52,19 +55,20 @@ class Judge:
         if not sentences:
             return []
         features = self._finite(self.examiner.features(sentences, head.layers))
-        return list(head.probabilities(features).tolist())
+        return list(head.fitness(features).tolist())
 
     @cached_property
     def _head(self) -> Head:
         name = self._info.name
         return trained(name, self.examiner) if name in TRAINED_JUDGES else calibrated(self.examiner)
 
-    def _answer(self, cue: Cue, row: LogProbs, count: int) -> dict[str, float]:
+    def _answer(self, cue: Cue, row: LogProbs, count: int) -> Continuation:
         words, pieces = self._table(not cue.beginning)
         best = np.argsort(-row[pieces], kind="stable")[:count] if count else ()
         found = {words[place]: float(row[pieces[place]]) for place in best}
         spelled = self._spelled(cue.asked, not cue.beginning)
-        return found | {w: float(row[p[0]]) for w, p in zip(cue.asked, spelled, strict=True)}
+        found |= {w: float(row[p[0]]) for w, p in zip(cue.asked, spelled, strict=True)}
+        return Continuation(found, float(row[-1]))
 
     def _spelled(self, words: Sequence[str], first: bool) -> list[Pieces]:
         if first:

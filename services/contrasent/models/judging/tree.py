@@ -1,17 +1,18 @@
 """Reading texts that grow word by word, with the keys and values of what was read before."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from transformers import DynamicCache
 
 from contrasent.core.errors import one_line
-from contrasent.core.protocols import LogProbs
+from contrasent.core.protocols import LogProbs, States
 from contrasent.models.cache import PrefixCache
 from contrasent.models.memory import fitted
 from contrasent.models.readouts.base import Read
@@ -24,6 +25,13 @@ logger = logging.getLogger(__name__)
 # Enough for the beams of a slice's runs, under the default judge.
 _KEPT_BYTES = 512 * 2**20
 _NODES_PER_PASS = 512
+
+
+class Reading(NamedTuple):
+    """After a text: every piece's log-probability, and the output of a block if one was named."""
+
+    log_probs: LogProbs
+    state: States | None
 
 
 class _Reached(Exception):
@@ -42,12 +50,12 @@ class TreeReader:
         if not (readout.uses_tree and self._agrees()):
             self._longest = 0
 
-    def next_pieces(self, texts: Sequence[Pieces]) -> dict[Pieces, LogProbs]:
-        """The log-probability of every piece after each text."""
+    def read(self, texts: Sequence[Pieces], layer: int | None = None) -> dict[Pieces, Reading]:
         short = [text for text in texts if len(text) < self._longest]
-        found = self._read_whole([text for text in texts if len(text) >= self._longest])
-        for group, rows in fitted(self._extend, self._groups(short)):
-            found.update(zip(group, rows, strict=True))
+        whole = self._read_whole([text for text in texts if len(text) >= self._longest])
+        found = {text: Reading(row, None) for text, row in whole.items()}
+        for group, readings in fitted(partial(self._extend, layer=layer), self._groups(short)):
+            found.update(zip(group, readings, strict=True))
         return found
 
     def states(
@@ -63,8 +71,10 @@ class TreeReader:
                 old = self._known(stem)
             own = [_nodes(self._start + text)[len(stem) :] for text in group]
             new = _places([node for nodes in own for node in nodes])
-            outputs = self._outputs(lambda: self._network(**self._inputs(old, new)), layers)
-            return [outputs[:, [new[node] for node in nodes]] for nodes in own]
+            with self._noting(layers, stop=True) as outputs, suppress(_Reached):
+                self._network(**self._inputs(old, new))
+            stacked = torch.stack(outputs)
+            return [stacked[:, [new[node] for node in nodes]] for nodes in own]
 
         found: dict[Pieces, torch.Tensor] = {}
         for group, states in fitted(work, self._groups([opening + text for text in texts])):
@@ -89,21 +99,23 @@ class TreeReader:
         return dict(takewhile(lambda pair: pair[1] is not None, found))  # type: ignore[arg-type]
 
     @torch.inference_mode()
-    def _extend(self, texts: Sequence[Pieces]) -> LogProbs:
+    def _extend(self, texts: Sequence[Pieces], layer: int | None = None) -> list[Reading]:
         paths = [self._start + text for text in texts]
         new = _places([n for path in paths for n in _nodes(path)[len(self._known(path[:-1])) :]])
         old = {n: kept for p in paths for n, kept in self._known(p[:-1]).items() if n not in new}
         inputs = self._inputs(old, new)
         ends = self._readout.tensor(np.array([(0, new[path]) for path in paths]).T)
-        logits = self._readout.output.logits(lambda: self._network(**inputs).logits, ends)
+        with self._noting([layer] if layer else []) as outputs:
+            logits = self._readout.output.logits(lambda: self._network(**inputs).logits, ends)
         added = [
-            torch.stack([layer.keys[0, :, len(old) :], layer.values[0, :, len(old) :]])
-            for layer in inputs["past_key_values"].layers
+            torch.stack([one.keys[0, :, len(old) :], one.values[0, :, len(old) :]])
+            for one in inputs["past_key_values"].layers
         ]
         # Each is (layers, keys and values, heads, units).
         for node, kept in zip(new, torch.stack(added).unbind(3), strict=True):
             self._kept.add((None, node), kept.clone())
-        return logits.log_softmax(-1).cpu().numpy()
+        states = outputs[0][ends[1]].cpu().numpy() if layer else [None] * len(texts)
+        return list(map(Reading, logits.log_softmax(-1).cpu().numpy(), states))
 
     def _inputs(
         self, old: Mapping[Pieces, torch.Tensor], new: Mapping[Pieces, int]
@@ -126,23 +138,22 @@ class TreeReader:
             "use_cache": True,
         }
 
-    def _outputs(self, forward: Callable[[], Any], layers: Sequence[int]) -> torch.Tensor:
-        found = []
+    @contextmanager
+    def _noting(self, layers: Sequence[int], stop: bool = False) -> Iterator[list[torch.Tensor]]:
+        """The outputs of these blocks in a pass, each (pieces, units). It may `stop` at the last."""
+        found: list[torch.Tensor] = []
 
         def note(block: Any, inputs: Any, output: torch.Tensor) -> None:
             found.append(output[0].float())
-            if len(found) == len(layers):
+            if stop and len(found) == len(layers):
                 raise _Reached
 
-        blocks = self._network.base_model.layers
-        hooks = [blocks[layer - 1].register_forward_hook(note) for layer in layers]
+        hooks = [self._network.base_model.layers[n - 1].register_forward_hook(note) for n in layers]
         try:
-            with suppress(_Reached):
-                forward()
+            yield found
         finally:
             for hook in hooks:
                 hook.remove()
-        return torch.stack(found)
 
     def _read_whole(self, texts: Sequence[Pieces]) -> dict[Pieces, LogProbs]:
         """The slow way, which suits any causal network."""
@@ -156,7 +167,7 @@ class TreeReader:
         texts = [pieces[:2], pieces[::2]]
         try:
             self._extend([pieces[:1]])
-            quick = self._extend(texts)
+            quick = np.array([reading.log_probs for reading in self._extend(texts)])
         except Exception as refusal:  # each architecture refuses in its own way
             logger.info("the network takes no kept keys and values: %s", one_line(refusal))
             return False

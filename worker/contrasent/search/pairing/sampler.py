@@ -1,8 +1,12 @@
 """Words that one model expects and another does not."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from contrasent.core.maps import Values
+from contrasent.core.sentence import CLOSING_MARKS, Gap
+from contrasent.core.wordkinds import PREPOSITIONS
 from contrasent.search.asking import Asking
 from contrasent.search.part import Context
 from contrasent.search.questions import ask_screened
@@ -10,6 +14,7 @@ from contrasent.search.samplers.judge import JudgeSampler
 from contrasent.search.samplers.mixed import MixedSampler
 
 _CONTRAST = 1.5  # the power of the ratio between the two models' probabilities
+_OPENERS = {*PREPOSITIONS, *"a an the my your our their its and or but as than if".split()}
 
 
 class ContrastWriter(JudgeSampler):
@@ -19,6 +24,11 @@ class ContrastWriter(JudgeSampler):
         super().__init__(context)
         self._rivals = rivals
         self._places = {word: place for place, word in enumerate(context.words)}
+
+    def sample(self, gap: Gap, count: int, rng: np.random.Generator) -> Asking[Sequence[str]]:
+        """The length is fixed, so the last place is not wasted on a word that opens a phrase."""
+        words = yield from super().sample(gap, count, rng)
+        return words if gap.right.strip(CLOSING_MARKS) else [w for w in words if w not in _OPENERS]
 
     def merits(self, prefix: str) -> Asking[dict[str, float]]:
         merits = yield from super().merits(prefix)

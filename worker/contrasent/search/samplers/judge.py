@@ -31,5 +31,6 @@ class JudgeSampler(Sampler):
         (found,) = yield from ask_continuations([cue], _WORDS)
         topical = set(map(stem, content_counts(seed.words)))
         return {
-            word: value + _OF_THE_SEED * (stem(word) in topical) for word, value in found.items()
+            word: value + _OF_THE_SEED * (stem(word) in topical)
+            for word, value in found.log_probs.items()
         }
