@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-import transformers
 from sacrebleu.metrics.bleu import BLEU
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -23,10 +21,9 @@ from contrasent.files.layout import Layout
 from contrasent.files.lists import read_corpus
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, RestyleSpec
 from contrasent.schemas.results import ScoreResult
-from support import REFEREE, load, losses, print_table, run_once, seeds
+from support import REFEREE, embedder, load, losses, print_table, run_once, seeds
 
 HELD_OUT, SHOWN, EVERYDAY, RESAMPLES = 50, 2, 6, 300
-EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 METHODS: dict[str, dict[str, Any]] = {
     "sleeptalk": {"method": "sleeptalk", "every": 200},
     "fluent": {"max_evaluations": 1000},  # never reached, and unlike a time limit repeatable
@@ -56,7 +53,7 @@ def main(pairs: Path, play: Path, folder: Path, device: str) -> None:
     outputs = {"copying": inputs} | {m: restyled(m, "verses", HELD_OUT) for m in list(METHODS)[:2]}
     examples = outputs | {"the archaic text": wanted, "paper": restyled("paper", "verses", SHOWN)}
     examples |= {f"{method}, the play": restyled(method, "play", SHOWN) for method in METHODS}
-    is_archaic, embed = _classifier(modern[rest], archaic[rest]), _embedder()
+    is_archaic, embed = _classifier(modern[rest], archaic[rest]), embedder()
     rows = [
         [
             name,
@@ -107,18 +104,6 @@ def _classifier(modern: Any, archaic: Any) -> Callable[[Sequence[str]], Any]:
     pipeline = make_pipeline(words, LogisticRegression(C=10))
     pipeline.fit([*modern, *archaic], [False] * len(modern) + [True] * len(archaic))
     return lambda texts: pipeline.predict(texts)
-
-
-def _embedder() -> Callable[[Sequence[str]], Any]:
-    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(EMBEDDER)
-    network = transformers.AutoModel.from_pretrained(EMBEDDER)
-
-    @torch.inference_mode()
-    def embed(texts: Sequence[str]) -> Any:
-        states = [network(**tokenizer(t, return_tensors="pt")).last_hidden_state for t in texts]
-        return torch.nn.functional.normalize(torch.cat([s.mean(1) for s in states])).numpy()
-
-    return embed
 
 
 if __name__ == "__main__":

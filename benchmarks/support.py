@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+import torch
+import transformers
 
 from contrasent.cli.progress import show_progress
 from contrasent.cli.tables import with_interval
@@ -37,6 +39,7 @@ Models = Mapping[str, LanguageModel]
 
 GPT2, ROBERTA, T5 = "openai-community/gpt2", "FacebookAI/roberta-base", "google-t5/t5-small"
 REFEREE = "HuggingFaceTB/SmolLM2-360M"  # no search calls it
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"  # nor this
 CONTRASENT = (sys.executable, "-m", "contrasent.cli")
 
 _RUNS_AT_ONCE = 48  # large batches are quicker, and nobody waits for the first results
@@ -44,6 +47,11 @@ _RUNS_AT_ONCE = 48  # large batches are quicker, and nobody waits for the first 
 
 def seeds() -> list[str]:
     return read_sentences(Path(__file__).parents[1] / "tests/data/seeds.txt").texts
+
+
+def all_seeds() -> list[str]:
+    """With 24 more that are model-written too. Nothing was trained on any of the 36."""
+    return seeds() + read_sentences(Path(__file__).with_name("more-seeds.txt")).texts
 
 
 def drawn_neurons(count: int) -> list[tuple[int, int]]:
@@ -120,6 +128,18 @@ def losses(judge: Scorer, texts: Sequence[str]) -> list[float]:
     sentences = [s.closed() for s in parse_all(texts)]
     found = zip(sentences, judge.word_log_probs(sentences), strict=True)
     return [-sum(values) / len(sentence) for sentence, values in found]
+
+
+def embedder() -> Callable[[Sequence[str]], Any]:
+    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(EMBEDDER)
+    network = transformers.AutoModel.from_pretrained(EMBEDDER)
+
+    @torch.inference_mode()
+    def embed(texts: Sequence[str]) -> Any:
+        states = [network(**tokenizer(t, return_tensors="pt")).last_hidden_state for t in texts]
+        return torch.nn.functional.normalize(torch.cat([s.mean(1) for s in states])).numpy()
+
+    return embed
 
 
 def save_figure(name: str, selection: Selection, folder: Path) -> None:

@@ -96,14 +96,14 @@ def test_every_setting_of_the_search_is_a_flag(cli, two, cohort, tmp_path):
         assert f"--{field.replace('_', '-')} " in shown
 
 
-def test_a_search_does_without_a_default_judge_that_cannot_be_loaded(cli, two, cohort, monkeypatch):
-    monkeypatch.setattr("contrasent.cli.in_process.DEFAULT_JUDGE", "./no-such-judge")
+def test_a_search_stops_if_its_judge_cannot_be_had(cli, two, cohort, monkeypatch):
+    monkeypatch.setattr("contrasent.core.judging.DEFAULT_JUDGE", "./no-such-judge")
     command = ["synthesize", *two, SENTENCE, "--proposer", cohort[1], "--max-evaluations", 5]
-    done = cli(*command)
-    assert (done.status, "fluency was not judged" in done.err) == (0, True)
-    for insisting in (["--max-loss", 5], ["--judge", "./no-such-judge"]):
-        done = cli(*command, *insisting)
-        assert (done.status, "cannot load ./no-such-judge" in done.err) == (1, True)
+    causes = {(): "cannot load ./no-such-judge", ("--judge", cohort[2]): "cannot judge"}
+    for flags, cause in causes.items():
+        done = cli(*command, *flags)
+        assert (done.status > 0, cause in done.err, "--no-fluency" in done.err) == (True,) * 3
+    assert cli(*command, "--no-fluency").status == 0
 
 
 def test_compare_tabulates_a_grid(cli, two, cohort):

@@ -3,6 +3,7 @@
 import pytest
 
 from contrasent.cli.stack import planning
+from contrasent.core.judging import DEFAULT_JUDGE
 from tests.support.api import TOKEN
 
 ROLES = "--models a,b --proposer p --judge j"
@@ -112,7 +113,7 @@ def test_one_file_gives_each_machine_its_part(up):
 def test_the_shortest_file_is_the_flags_defaults(up):
     from_flags = up("--models a,b")
     assert places(up("", config='models = ["a", "b"]\r\n')) == places(from_flags)
-    assert from_flags.judge_is_optional
+    assert from_flags.judge == DEFAULT_JUDGE
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import pytest
 
 from contrasent.core.errors import InputError
 from contrasent.schemas.specs import CompareSpec, MineSpec, ScoreSpec, SynthesizeSpec
+from contrasent.schemas.upgrades import upgraded
 from contrasent.worker import local
 from contrasent.worker.checkpoints import CheckpointFile
 from contrasent.worker.resources import Resources
@@ -95,11 +96,11 @@ def test_a_released_checkpoint_resumes(tmp_path):
     expected = json.loads((DATA / "format-3/checkpoint.json").read_bytes())
     path = shutil.copy(DATA / "format-3/job.checkpoint", tmp_path / "copy")
     models = hash_models()
-    found = run(SynthesizeSpec(**expected["spec"]), path, models=models)
+    found = run(SynthesizeSpec(**upgraded(expected["spec"])), path, models=models)
     assert_holds(found.model_dump(mode="json")["results"], expected["results"])
     assert found.status == "succeeded"
     afresh = hash_models()
-    run(SynthesizeSpec(**expected["spec"]), tmp_path / "new", models=afresh)
+    run(SynthesizeSpec(**upgraded(expected["spec"])), tmp_path / "new", models=afresh)
     assert len(models["a"].batches) < len(afresh["a"].batches)
 
 

@@ -78,21 +78,21 @@ def test_an_activation_is_that_of_the_returned_text(models, spec_of, model, fiel
     assert given == pytest.approx([value for (value,) in afresh], abs=1e-4)
 
 
-def test_a_fluent_dream_gives_a_front_under_the_ceiling_and_within_the_bounds(models, spec_of):
+def test_a_fluent_dream_gives_a_front_that_is_fit_and_within_the_bounds(models, spec_of):
     fields = {
         "max_evaluations": 300,
         "min_words": 7,
         "max_words": 9,
-        "max_loss": 4.6,
+        "strictness": 0.6,
         "frozen": [1],
     }
     (run,) = in_process(spec_of(DREAM, fields), models).results
     assert run.activation > run.initial_activation
-    assert (run.sentence, run.embedding_activation) == (run.front[0].sentence, None)
+    assert (run.score <= run.front[0].score, run.embedding_activation) == (True, None)
     assert len(run.front) > 1
     assert [p.score for p in run.front] == sorted((p.score for p in run.front), reverse=True)
     assert [p.loss for p in run.front] == sorted((p.loss for p in run.front), reverse=True)
-    assert run.loss <= 4.6
+    assert run.fitness >= 0.6
     assert all(7 <= len(p.sentence.split()) <= 9 for p in run.front)
     assert all(p.sentence.split()[1] == "children" for p in run.front)
     assert run.trail[-1].sentence == run.history[-1].sentence == run.sentence
@@ -184,7 +184,7 @@ def test_the_papers_settings_are_presets_that_a_stored_spec_spells_out(spec_of):
     [
         (DREAM | {"steps": 5}, "steps setting needs the method sleeptalk"),
         (RESTYLE | {"start": "random"}, "start setting needs the method sleeptalk"),
-        (DREAM | SLEEPTALK | {"max_loss": 3}, "max_loss setting needs the method fluent"),
+        (DREAM | SLEEPTALK | {"strictness": 0.3}, "strictness setting needs the method fluent"),
         (DREAM | SLEEPTALK | {"judge": "j"}, "judge setting needs the method fluent"),
         (DREAM | {"preset": "paper", "method": "fluent"}, "preset paper is of the method"),
         (DREAM | SLEEPTALK | {"steps": 9000, "every": 1}, "raise every to 18"),
@@ -193,11 +193,11 @@ def test_the_papers_settings_are_presets_that_a_stored_spec_spells_out(spec_of):
         (DREAM | {"unit": [1, 1]}, "more than once"),
         (DREAM | {"unit": list(range(5001)), "layer": [1, 2]}, "10002 runs"),
         (DREAM | {"layer": "12-8"}, "write the lower end first"),
-        (DREAM | {"max_loss": 2, "judge": "none"}, "fluency needs a judge"),
-        (RESTYLE | {"fluency": False, "max_loss": 4.5}, "needs fluency"),
+        (DREAM | {"fluency": True, "judge": "none"}, "need a judge"),
+        (RESTYLE | {"fluency": False, "strictness": 0.9}, "needs fluency"),
         (DREAM | {"models": ["a"]}, 'name it as "model"'),
         (DREAM | {"max_words": 3}, "outside the bounds"),
-        (DREAM | {"fluency": False, "max_loss": 3}, "needs fluency"),
+        (DREAM | {"fluency": False, "strictness": 0.3}, "needs fluency"),
         (RESTYLE | {"content_weight": 0, "style_weight": 0}, "both 0"),
     ],
 )

@@ -23,7 +23,7 @@ def gateway(services, cohort, redis_url, tmp_path_factory):
 
 @pytest.fixture
 def job(cohort):
-    settings = {"vocabulary_size": 20, "max_evaluations": 3, "seed": 7}
+    settings = {"vocabulary_size": 20, "max_evaluations": 3, "seed": 7, "fluency": False}
     return {"kind": "synthesize", "sentences": ["It is late."], "models": cohort, **settings}
 
 

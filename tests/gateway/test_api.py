@@ -78,7 +78,7 @@ def test_jobs_are_listed_and_cancelled(gateway, job):
         ({"max_words": 2}, "outside the bounds"),
         ({"sampler": "best"}, "no sampler 'best'; choose from mixed, masked"),
         ({"constraints": ["os:system"]}, "no constraint 'os:system'"),
-        ({"rerank": 3}, "needs a judge"),
+        ({"rerank": 3}, "need a judge"),
         ({"judge": "other"}, "'other' is not served here"),
         ({"sampler": "masked-pos", "lexicon": "/etc/passwd"}, "no file has the hash"),
         ({"objective": "brain", "maps": ["0" * 64] * 3}, "map 1: no file has the hash"),

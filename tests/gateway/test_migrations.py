@@ -23,6 +23,7 @@ from tests.support.fakes import DATA, SEEDS, in_process, spec_for
 from tests.support.store import LEASE_SECONDS, Store, connected
 
 FORMATS = sorted(path.parent.name for path in DATA.glob("format-*/jobs.sql"))
+SETTLED = ("index", "setting", "seed_sentence", "initial_score", "initial_loss")
 
 
 def restore(format, url, folder):
@@ -43,6 +44,15 @@ def restore(format, url, folder):
                 target.execute(table.insert().values(given))
 
 
+def sweeps_under_way(store, job_id):
+    """Each one's result so far, by the run's number."""
+    spec = store.results.document(job_id).spec
+    if not (spec.get("strategy") == "sweep" or spec.get("method") == "fluent" or "accept" in spec):
+        return {}
+    runs = store.results.runs(job_id, RunQuery()).runs
+    return {run.number: run.result for run in runs if run.status in ("queued", "running")}
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_released_store_opens_whole_and_its_jobs_resume(url, tmp_path, format):
     restore(format, url, tmp_path)
@@ -51,10 +61,20 @@ def test_a_released_store_opens_whole_and_its_jobs_resume(url, tmp_path, format)
         for job_id, document in expected.items():
             if document["provenance"] and store.results.document(job_id).provenance is None:
                 document["provenance"]["version"] = VERSION  # it begins only now
+        sweeps = {job: sweeps_under_way(store, job) for job in expected}
         store.work_off()
         assert store.jobs.newest(JobQuery()).total == len(expected) >= 4
         for job_id, document in expected.items():
-            assert_holds(store.results.document(job_id).model_dump(mode="json"), document)
+            found = store.results.document(job_id).model_dump(mode="json")
+            # A sweep goes on by today's method, from all that it had found.
+            for number, before in sweeps[job_id].items():
+                now, then = found["results"][number], document["results"][number]
+                document["results"][number] = {k: then[k] for k in SETTLED if k in then}
+                history = before.model_dump(mode="json")["history"] if before else []
+                assert now["history"][: len(history)] == history
+                assert now["score"] >= (before.score if before else now["initial_score"])
+                assert now["stop_reason"] not in (None, "failed", "cancelled")
+            assert_holds(found, document)
             progress = store.jobs.get(job_id).progress
             runs = store.results.runs(job_id, RunQuery()).runs
             statuses = [run.status for run in runs]

@@ -22,7 +22,7 @@ from tests.support.servers import ROOT, running, wait_for
 
 README = (ROOT / "README.md").read_text().replace("\\\n", "")
 SHORTER = "--max-evaluations 5"
-FEWER = f"--proposer {tiny.ROBERTA} --judge none --device cpu"  # the demo has the defaults
+FEWER = "--proposer none --device cpu"  # the demo has the defaults
 
 
 def blocks(text, language):
@@ -118,4 +118,4 @@ def test_an_install_from_git_runs_the_demo(home):
     header, before, *_ = re.search(r"```\n(#.*?)```", README, re.DOTALL)[1].splitlines()
     assert header.split() in [line.split() for line in table.splitlines()]
     assert before.split(maxsplit=4)[4] in table
-    assert table.count(" after ") == 4
+    assert len(re.findall(r"^ +(after|unchanged) ", table, re.MULTILINE)) == 4

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence, bare
-from contrasent.core.wordkinds import PREPOSITIONS
+from contrasent.core.wordkinds import FUNCTION_WORDS, PREPOSITIONS
 from contrasent.core.wordlist import words_by_frequency
 from contrasent.schemas.probability_specs import NaturalPairsSpec, PairsSpec
 from contrasent.search.pairing.opposition import opposed_pairs
@@ -23,7 +23,7 @@ def log_prob(model, text):
     return sum(HashModel(model).word_log_probs([Sentence.parse(text)])[0])
 
 
-@pytest.mark.parametrize("fields", [{}, {"readout": "pll"}, {"judge": "j", "max_loss": 9}])
+@pytest.mark.parametrize("fields", [{}, {"readout": "pll"}, {"judge": "j", "strictness": 0.1}])
 def test_every_pair_meets_its_constraints_when_scored_afresh(fields):
     seeds = [SEEDS[0], SEEDS[10], "Well, he sat in the sun in June."]
     found = in_process(pairs_for(*seeds, models=["a", "b", "c"], max_evaluations=150, **fields))
@@ -42,7 +42,8 @@ def test_every_pair_meets_its_constraints_when_scored_afresh(fields):
         assert len(new.split()) == len(seed.split())
         assert {step.edit for step in result.trail} == {"replace"}
         counts = Counter(map(bare, new.split()))
-        assert all(count == 1 or word in PREPOSITIONS for word, count in counts.items())
+        repeatable = FUNCTION_WORDS if "judge" in fields else PREPOSITIONS
+        assert all(count == 1 or word in repeatable for word, count in counts.items())
 
 
 def test_prepositions_and_frozen_words_may_repeat():
@@ -115,7 +116,7 @@ def test_one_role_alone_sets_that_model_against_each_other():
         ({"models": ["a", "b"], "accept": "a", "reject": "a"}, "cannot both accept and reject"),
         ({"models": ["a", "b"], "judge": "a"}, "is in the cohort"),
         ({"models": ["a", "b"], "orders": 3}, "need the readout chain"),
-        ({"models": ["a", "b"], "fluency": False, "max_loss": 3}, "needs fluency"),
+        ({"models": ["a", "b"], "fluency": False, "strictness": 0.3}, "needs fluency"),
         ({"models": list(map(str, range(32)))}, "11904 runs"),
     ],
 )

@@ -115,7 +115,7 @@ def test_every_score_is_scipys_and_within_its_bounds(sampler, text, parts, strat
 
     scores = [result.initial_score, *(move.score for move in result.history)]
     assert result.score >= result.initial_score
-    if spec.fluency is False:  # else a sentence under the ceiling displaces a higher one over it
+    if spec.fluency is False:  # else a fitter sentence may displace one that scores higher
         assert spec.acceptance != "greedy" or scores == sorted(scores)
         assert spec.rerank or result.score >= max(scores) - 1e-5
 

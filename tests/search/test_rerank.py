@@ -53,5 +53,5 @@ def test_a_judge_alone_rates_the_best_sentence():
 
 
 def test_the_default_judge_cannot_be_in_the_cohort():
-    with pytest.raises(InputError, match="none outside the cohort"):
+    with pytest.raises(InputError, match="is in the cohort"):
         spec_for(SEED, models=["a", "j"], rerank=2)

@@ -68,7 +68,7 @@ def test_the_average_sampler_draws_from_the_weighted_mean_after_the_words_on_the
         asking = sampler.sample(Gap("The old", "ran."), 2, rng)
         assert next(asking).items == ["The old"]
         with pytest.raises(StopIteration) as done:
-            asking.send([np.array([[0.8, 0.2, 0], [0, 0.2, 0.8]])])
+            asking.send([(np.array([[0.8, 0.2, 0], [0, 0.2, 0.8]]), (1, 1))])
         firsts[done.value.value[0]] += 1 / 3000
     assert firsts == pytest.approx({"x": 0.6, "y": 0.2, "z": 0.2}, abs=0.03)
 

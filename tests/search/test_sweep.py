@@ -9,11 +9,8 @@ from pydantic import ValidationError
 from contrasent.core.errors import InputError, TooLongError
 from contrasent.core.sentence import Sentence, bare
 from contrasent.schemas.specs import SynthesizeSpec
-from contrasent.search.fluency import Fluency
-from contrasent.search.scored import Scored
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
-from tests.support import tiny
 from tests.support.fakes import (
     HashModel,
     assignment,
@@ -47,18 +44,19 @@ def test_the_default_is_a_screened_sweep_and_the_thesis_preset_stays_faithful():
         judge = spec.with_defaults("a", "j").judge
         return spec.strategy, spec.sampler, spec.screening, spec.keep, judge, spec.allow_names
 
-    assert summary(settings()) == ("sweep", "mixed", 0.1, 1, "j", False)
+    assert summary(settings()) == ("sweep", "judge", 0.1, 1, "j", False)
     assert summary(settings(preset="thesis")) == ("climb", "masked", 0, 0, None, True)
     assert summary(settings(acceptance="greedy")) == ("climb", "masked", 0, 0, None, False)
-    assert settings(preset="thesis", max_loss=6).fluency
+    assert settings(preset="thesis", strictness=0.6).fluency
     assert summary(settings(sampler="random"))[4] is None
+    assert settings(fluency=False).sampler == settings(proposer="p").sampler == "mixed"
     assert settings(frozen=[2]).keep == 0
 
 
 @pytest.mark.parametrize(
     "fields",
     [
-        *({}, {"preset": "thesis"}, {"fluency": False}, {"two_masks": 1}, {"max_loss": 3}),
+        *({}, {"preset": "thesis"}, {"fluency": False}, {"two_masks": 1}, {"strictness": 0.3}),
         {"preset": "thesis", "strategy": "sweep", "objective": "own"},
     ],
 )
@@ -73,8 +71,8 @@ def test_an_accepted_spec_means_the_same_when_it_is_submitted_again(fields):
     [
         ({"strategy": "sweep", "acceptance": "annealing"}, "needs the strategy climb"),
         ({"preset": "thesis", "beam": 2}, "needs the strategy sweep"),
-        ({"fluency": False, "max_loss": 3}, "needs fluency"),
-        ({"max_loss": 3, "judge": "none"}, "fluency needs a judge"),
+        ({"fluency": False, "strictness": 0.3}, "needs fluency"),
+        ({"strictness": 0.3, "judge": "none"}, "need a judge"),
         ({"screening": 2}, "less than or equal to 1"),
     ],
 )
@@ -125,41 +123,15 @@ def test_candidates_are_screened_and_only_a_few_get_an_exact_score():
     assert len(exact) < 50
 
 
-@pytest.mark.parametrize("ceiling", [3.5, 4.5])
-def test_the_result_and_its_front_keep_the_ceilings(ceiling):
-    (result,) = in_process(sweep_for(SEED, max_loss=ceiling, max_surprisal=6, front=4)).results
+def test_the_front_trades_score_for_loss():
+    (result,) = in_process(sweep_for(SEED, front=4, strictness=0, max_evaluations=1500)).results
     assert result.score > result.initial_score
-    assert result.loss <= ceiling
-    words = Sentence.parse(result.sentence).words
-    new = [s for w, s in zip(words, surprisals(result.sentence), strict=False) if w not in SEED]
-    assert max(new) <= 6
     assert len(result.front) > 1
-    assert result.sentence in [point.sentence for point in result.front]
     for point in result.front:
         expected = surprisals(point.sentence).sum() / len(point.sentence.split())
         assert point.loss == pytest.approx(expected)
     for higher, lower in pairwise(result.front):
         assert (higher.score > lower.score, higher.loss > lower.loss) == (True, True)
-
-
-def test_a_ceiling_that_cannot_be_met_earns_a_warning():
-    (result,) = in_process(sweep_for(SEED, max_loss=0.5)).results
-    assert result.loss <= result.initial_loss
-    assert "above the ceiling of 0.5" in result.warnings[0]
-
-
-def test_without_a_judge_the_search_goes_on_and_says_so():
-    spec = settings(vocabulary_size=12, max_evaluations=30).with_defaults("a", None)
-    (result,) = in_process(spec).results
-    assert result.score > result.initial_score
-    assert "fluency was not judged" in result.warnings[0]
-    assert SynthesizeSpec(**spec.model_dump()).with_defaults("a", "j").helpers() == spec.helpers()
-    assert in_process(sweep_for(SEED, fluency=False)).results[0].warnings == []
-
-
-def test_a_judge_that_refuses_everything_ends_the_run():
-    (result,) = in_process(sweep_for(SEED, max_surprisal=0.1, edits=["replace"])).results
-    assert (result.sentence, result.stop_reason) == (SEED, "no_edits")
 
 
 @pytest.mark.parametrize(
@@ -231,23 +203,9 @@ def test_the_judge_is_asked_only_what_a_service_would_read_back_unchanged(text):
             assert [Sentence.parse(sentence.text) for sentence in sentences] == sentences
             return super().word_log_probs(sentences)
 
+        def fitness(self, sentences):
+            assert [Sentence.parse(sentence.text) for sentence in sentences] == sentences
+            return super().fitness(sentences)
+
     found = in_process(sweep_for(text), hash_models() | {"j": Strict("j")})
     assert (found.failures, found.results[0].evaluations) == ([], 400)
-
-
-def test_a_real_judge_refuses_slips_that_the_loss_alone_lets_through():
-    judge, fluency = tiny.load(tiny.SMOL), Fluency(max_loss=7, max_surprisal=12)
-
-    def rated(text):
-        sentence = Sentence.parse(text)
-        return Scored(sentence, (), None, tuple(-v for v in judge.word_log_probs([sentence])[0]))
-
-    seed = rated("It was late.")
-    assert fluency.passes(rated("She said that the children were playing in the garden."), seed)
-    for slip in (
-        "She said that the children is playing in the garden.",
-        "She said that the children were playing in a the garden.",
-        "She said that the children were playing in the.",
-    ):
-        assert rated(slip).loss < fluency.max_loss
-        assert not fluency.passes(rated(slip), seed), slip

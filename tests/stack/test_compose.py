@@ -110,7 +110,7 @@ def test_the_same_commands_and_settings_run_a_job_natively(tmp_path):
         served = client.get("/v1/models").json()
         assert [model["ready"] for model in served["models"]] == [True] * 5
         assert [model["info"]["warnings"] for model in served["models"]] == [[]] * 5
-        job = {"sentences": ["She is nice."], "vocabulary_size": 50, "max_evaluations": 8}
+        job = {"sentences": ["She is nice."], "vocabulary_size": 50, "max_evaluations": 40}
         job["rerank"] = 3
         found = finished(
             client, submit(client, kind="synthesize", models=served["default_models"], **job)
@@ -118,6 +118,7 @@ def test_the_same_commands_and_settings_run_a_job_natively(tmp_path):
 
     (result,) = found["results"]
     assert result["score"] > result["initial_score"]
+    assert result["fitness"] >= 0.5
     assert found["provenance"]["judge"]["name"] == served["default_judge"]
     assert 2 < result["initial_loss"] < 8
     assert [m["family"] for m in found["provenance"]["models"]] == ["causal", "masked", "span"]

@@ -123,9 +123,11 @@ def test_a_job_survives_a_restart_from_sqlite_to_a_configured_redis(
     job, expected = search(SENTENCES, max_evaluations=30)
     flags = ["--models", ",".join(cohort), "--proposer", cohort[1], "--device", "cpu"]
     no_hub = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
-    with up(tmp_path / "data", *flags, **no_hub) as first:
+    with up(tmp_path / "data", *flags, **no_hub) as without_judge:
+        assert without_judge.process.wait(120) == 1
+        assert "--no-fluency" in without_judge.log.read_text()
+    with up(tmp_path / "data", *flags, "--judge=none") as first:
         first.wait_until_ready()
-        assert "Going on without a default judge" in first.log.read_text()
         assert "on SQLite" in first.log.read_text()
         job_id = submit(first.client, **job)
         wait_for(lambda: first.client.get(f"/v1/jobs/{job_id}").json()["progress"]["evaluations"])

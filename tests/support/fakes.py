@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from contrasent.core.dreaming import Waypoint
+from contrasent.core.judging import Continuation
 from contrasent.core.maps import ResponseMap
 from contrasent.core.materials import file_hash
 from contrasent.core.protocols import ModelInfo
@@ -49,7 +50,7 @@ class HashModel:
     def check(self, sentences, vocabulary):
         return [[] for _ in sentences]
 
-    def next_word(self, prefixes, vocabulary, tolerance=0):
+    def next_word(self, prefixes, vocabulary, tolerance=0, normalize=True):
         self.batches.append(list(prefixes))
         self.tolerances.append(tolerance)
         logits = [2 * self._rng(prefix).normal(size=len(vocabulary)) for prefix in prefixes]
@@ -65,6 +66,21 @@ class HashModel:
             orders = np.array([rng.permutation(len(words)) for _ in range(gap.width)]).T
             proposals.append([" ".join(words[i] for i in phrase) for phrase in orders[:count]])
         return proposals
+
+    def continuations(self, cues, count):
+        """It can end anywhere, more or less."""
+        words = words_by_frequency()[:200]
+        found = []
+        for cue in cues:
+            rng = self._rng(f"{cue.beginning} _ next")
+            offered = [words[i] for i in rng.permutation(len(words))[:count]]
+            log_probs = {w: -_surprisal(f"{cue.beginning} {w}") for w in (*offered, *cue.asked)}
+            log_probs |= {w: -rng.exponential() for w in cue.asked if not w[0].isalnum()}
+            found.append(Continuation(log_probs))
+        return found
+
+    def fitness(self, sentences):
+        return [self._rng(f"{s.text} _ fit").random() ** 0.5 for s in sentences]
 
     def word_log_probs(self, sentences, readout=None):
         """Each word's depends on the text up to it. The closing is seldom a surprise."""

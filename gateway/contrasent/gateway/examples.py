@@ -14,7 +14,8 @@ def job_examples(deployment: Deployment) -> Any:
         "vocabulary_size": 500,
     }
     sampler = "masked" if deployment.default_proposer else "random"
-    search = {"sampler": sampler, "seed": 1, "max_evaluations": 10}
+    limits = {"max_evaluations": 10} | ({} if deployment.default_judge else {"fluency": False})
+    search = {"sampler": sampler, "seed": 1, **limits}
     grid = {"acceptance": ["greedy", "annealing"]}
     examples: dict[str, dict[str, Any]] = {
         "synthesize": job | search,
@@ -23,9 +24,9 @@ def job_examples(deployment: Deployment) -> Any:
         "surprisal": {"sentences": job["sentences"], "model": _names(deployment)[0]},
     }
     if deployment.default_proposer:
-        examples["pairs"] = job | {"max_evaluations": 10}
+        examples["pairs"] = job | limits
         neuron = {"model": _names(deployment)[0], "layer": 1, "unit": 0}
-        examples["dream"] = {"sentences": job["sentences"], **neuron, "max_evaluations": 10}
+        examples["dream"] = {"sentences": job["sentences"], **neuron, **limits}
     return Body(
         discriminator="kind",
         openapi_examples={kind: {"value": {"kind": kind, **e}} for kind, e in examples.items()},

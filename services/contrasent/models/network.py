@@ -97,11 +97,11 @@ class NetworkModel(LanguageModel):
             return [fill(gap, count) for gap in gaps]
 
     def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
-        with self._judging() as judge:
+        with self.judging() as judge:
             return judge.continuations(cues, count)
 
     def fitness(self, sentences: Sequence[Sentence]) -> list[float]:
-        with self._judging() as judge:
+        with self.judging() as judge:
             return judge.fitness(sentences)
 
     def dreamer(self) -> NetworkDreamer:
@@ -113,7 +113,7 @@ class NetworkModel(LanguageModel):
         return self._dreamer
 
     @contextmanager
-    def _judging(self) -> Iterator[Judge]:
+    def judging(self) -> Iterator[Judge]:
         if not isinstance(self._readout, CausalReadout):
             raise self._no_judge()
         with self.turns.take():

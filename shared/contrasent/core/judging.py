@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 GPU_JUDGE = "HuggingFaceTB/SmolLM3-3B"
-# Each comes with a trained head, and stores its weights in bfloat16.
-TRAINED_JUDGES = (DEFAULT_JUDGE, GPU_JUDGE)
 
 
 def default_judge(on_gpu: bool) -> str:

@@ -175,9 +175,10 @@ class RestyleSpec(PursuitSpec):
     """Whether sleeptalk starts from the sentence's embeddings, or from noise."""
     steps: int = like("steps", 100, source=MethodSettings)
     rate: float = like("rate", 0.03, source=MethodSettings)
-    evidence: float = Field(5, ge=-1000, le=1000)
+    evidence: float = Field(1, ge=-1000, le=1000)
     """By how many nats the reference must prefer a word for fluent to try it. Less is bolder."""
-    beam: int = like("beam", 2)
+    beam: int = like("beam", 4)
+    strictness: float = like("strictness", 0.1)
     patience: int = like(
         "patience",
         description="Stop after this many words without a gain, or a whole sweep if that is less.",

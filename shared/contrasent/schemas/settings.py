@@ -80,7 +80,7 @@ def _implied(given: Mapping[str, Any]) -> dict[str, Any]:
         implied["fluency"] = False
     if "strictness" in given:
         implied["fluency"] = True
-    if str(given.get("fluency", implied.get("fluency"))).lower() in _FALSE:
+    if given.get("proposer") or str(given.get("fluency", implied.get("fluency"))).lower() in _FALSE:
         implied.setdefault("sampler", "mixed")
     return implied
 

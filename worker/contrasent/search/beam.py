@@ -26,9 +26,9 @@ class Taste:
     """
 
     merits: Sequence[Merit] = (total,)
-    strain: float = 0.25
+    strain: float = 0.3
     risk: float = 12.0
-    topic: float = 2.0
+    topic: float = 1.3
     likeness: float = 0.5
     sampler: float = 0.25
 

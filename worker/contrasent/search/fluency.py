@@ -1,5 +1,6 @@
 """The judge's two parts in a search: it follows each draft word by word, and gives verdicts."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,13 +11,16 @@ from contrasent.search.questions import ask_continuations, ask_fitness, ask_surp
 from contrasent.search.scored import Scored
 from contrasent.search.topic import content_counts, kept_share
 
-# A gain counts by the fitness to this power, since an unfit result costs more than a lower score.
+# A gain counts by its chance of being fit to this power: an unfit result is worse than a low score.
 _CAUTION = 2
+# A search finds the head's blind spots, so the strain has a say in that chance too: each nat a word
+# beyond the usual lowers the log-odds by so much. Both are fitted to model-labelled results.
+_USUAL_STRAIN, _SECOND_OPINION = 2.5, 1.5
 # A draft's risk is how far its prospects have lately fallen short of this. Each word counts this
 # much less than the one after it.
 _GOOD_PROSPECT, _MEMORY = 0.8, 0.65
 # The share of its seed's topic that a result keeps, and the share beyond which more is no better.
-_LEAST_KEPT, _ENOUGH_KEPT = 0.25, 0.5
+_LEAST_KEPT, _ENOUGH_KEPT = 0.15, 0.4
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,9 @@ class Fluency:
         (fitness,) = yield from ask_fitness([scored.sentence])
         if fitness < self.strictness:
             return None
-        doubt = (1 - fitness**_CAUTION) * max(0, scored.reward - seed.reward)
+        odds = math.exp(_SECOND_OPINION * (scored.strain / len(scored.sentence) - _USUAL_STRAIN))
+        chance = fitness / (fitness + (1 - fitness) * odds)
+        doubt = (1 - chance**_CAUTION) * max(0, scored.reward - seed.reward)
         return replace(scored, fitness=fitness, doubt=doubt)
 
 

@@ -30,7 +30,7 @@ _SCORED, _FEWEST_SCORED = 7, 4
 # its closing punctuation surprises it less than this.
 _FAR_FETCHED, _BREAKS_OFF = 9.0, 3.0
 # In SDs, what a candidate's promise gains by its word's yield, and loses from first parent to last.
-_YIELD, _PARENT = 1.4, 0.8
+_YIELD, _PARENT = 1.1, 0.8
 # A whole sweep without an evaluation counts as this many empty pools.
 _EMPTY_SWEEP = 100
 
@@ -45,11 +45,14 @@ class _Candidate(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Sweep(Search):
-    """With `every_width`, a position gets edits of all the sampler's widths, and not of one."""
+    """A sweep that `rewords` has few edits, which its sampler has vetted, and each may be the last.
+
+    So a position gets edits of all the sampler's widths, and every draft counts as finished.
+    """
 
     width: int
     taste: Taste = field(default_factory=Taste)
-    every_width: bool = False
+    rewords: bool = False
 
     def iterate(self, state: SearchState, evaluations_left: float) -> Asking[SearchState]:
         """One position."""
@@ -86,7 +89,7 @@ class Sweep(Search):
             cursor=words,
             yields=updated(state.yields, [d.sentence.words[state.cursor] for d in drafts], gains),
         )
-        state = yield from self._with_finished(state, finished)
+        state = yield from self._with_finished(state, [*finished, *state.beam * self.rewords])
         return state if state.beam else (yield from self._conclude(state))
 
     def wrap_up(self, state: SearchState) -> Asking[SearchState]:
@@ -101,13 +104,18 @@ class Sweep(Search):
         return replace(scored, unearned=float(unearned))
 
     def _first_position(self, state: SearchState, rng: np.random.Generator) -> int:
-        """A later sweep keeps some opening words of the best sentence, and rewrites the rest."""
-        return int(rng.integers(len(state.current.sentence) // 2 + 1)) if state.iterations else 0
+        """A later sweep keeps some opening words. If nothing was found, the seed lends a third."""
+        if not state.iterations:
+            return 0
+        length = len(state.current.sentence)
+        return int(rng.integers(0 if state.leads else length // 3, 2 * length // 3, endpoint=True))
 
     def _quota(self, state: SearchState, evaluations_left: float, rng: np.random.Generator) -> int:
         """How many candidates to score here, so that the budget lasts to the sweep's end."""
         steps_left = max(1, max(len(draft.sentence) for draft in state.beam) - state.cursor)
-        share = min(self.width * _SCORED, max(1, evaluations_left) / steps_left)
+        share = min(
+            self.width * _SCORED, max(1, evaluations_left) / (1 if self.rewords else steps_left)
+        )
         return math.ceil(share) if share >= 1 else int(rng.random() < share)
 
     def _queued(self, candidates: Sequence[_Candidate], state: SearchState) -> list[_Candidate]:
@@ -143,22 +151,25 @@ class Sweep(Search):
         risk, found = yield from self.fluency.follow(draft, cursor, [closing, *nexts])
 
         def with_next(child: Scored, word: str) -> Scored:
-            return replace(child, strain=draft.strain + found[word], risk=risk)
+            return replace(child, strain=draft.strain + found[word], risk=risk, surprisals=())
 
         priced = [
             _Candidate(with_next(child, word), parent, place)
             for (child, parent, place), word in zip(candidates, nexts, strict=True)
-            if place is None or found[word] <= _FAR_FETCHED
+            if place is None or self.rewords or found[word] <= _FAR_FETCHED
         ]
-        may_end = found[closing] <= _BREAKS_OFF
+        may_end = found[closing] <= _BREAKS_OFF or self._ends_as_seed(draft, cursor)
         return priced, [with_next(ending, closing) for ending in endings if may_end]
+
+    def _ends_as_seed(self, draft: Scored, cursor: int) -> bool:
+        return draft.sentence.words[cursor - 1 :] == self.objective.context.seed.words[-1:]
 
     def _edits(
         self, draft: Scored, cursor: int, rng: np.random.Generator
     ) -> Asking[list[_Candidate]]:
         """At the cursor, each with a random place that favours the sampler's first."""
         sentence, sampler = draft.sentence, self.pool.sampler
-        widths = sampler.widths if self.every_width else [int(rng.choice(sampler.widths))]
+        widths = sampler.widths if self.rewords else [int(rng.choice(sampler.widths))]
         blanks = [blank for width in widths for blank in self.pool.blanks(sentence, cursor, width)]
         blanks = blanks if sampler.looks_right else blanks[:1]
         filled = yield from together(self.pool.fill(sentence, blank, rng) for blank in blanks)

@@ -12,7 +12,7 @@ from contrasent.search.together import together
 _ROUNDS, _PER_ROUND = 4, 10
 # A sentence's promise is its gain over the seed, which falls by this share for a nat a word of
 # strain, by this for a risk of 1, and by this for being all like one that was read before.
-_STRAINED, _RISKY, _ALIKE = 0.85, 0.02, 0.6
+_STRAINED, _RISKY, _ALIKE = 0.75, 0.02, 0.6
 
 
 def judged(state: SearchState, fluency: Fluency, room: int) -> Asking[SearchState]:

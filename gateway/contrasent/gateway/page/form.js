@@ -108,6 +108,7 @@ async function specOf(data) {
     const file = data.get(name);
     if (file?.name) spec[name] = (await upload(`v1/${name}s`, file, { name: file.name })).hash;
   }
+  if (data.has("limit") && !byId("no-judge").hidden) spec.fluency = false; // as the form warns
   if (spec.lexicon) spec.sampler = "masked-pos"; // the only one that reads a lexicon
   return spec;
 }

@@ -30,7 +30,7 @@ function show({ models, default_models, default_proposer, default_judge }) {
     const notes = [
       ready ? FAMILIES[info?.family] : "not ready: a job will wait for it",
       name === default_proposer && "proposes words",
-      name === default_judge && "judges fluency",
+      name === default_judge && "writes and judges",
       ...(info?.warnings ?? []),
     ];
     choice.layers = info?.layers;
@@ -48,6 +48,7 @@ function show({ models, default_models, default_proposer, default_judge }) {
   );
   if (wasEmpty && choices.has(default_proposer)) select.value = default_proposer;
   setText(byId("models-note"), models.length ? "" : "This server has no models yet.");
+  byId("no-judge").hidden = Boolean(default_judge);
   showLayers();
 }
 

@@ -42,7 +42,7 @@ class Examiner:
         self._readout = readout
         self.reader = reader
         self._require_room = require_room
-        self._speller = speller = readout.speller
+        self.speller = speller = readout.speller
         (self._opening,) = speller.starts([_OPENING])
         (self._question,) = speller.continuations([_QUESTION])
         self._good, self._bad = (pieces[0] for pieces in speller.words(_ANSWERS))
@@ -50,7 +50,7 @@ class Examiner:
     def features(self, sentences: Sequence[Sentence], layers: Sequence[int]) -> States:
         """(sentences, features): the states of these layers or, with none, the model's answers."""
         closed = [sentence.closed() for sentence in sentences]
-        own = self._speller.starts([sentence.text for sentence in closed])
+        own = self.speller.starts([sentence.text for sentence in closed])
         texts = [pieces + self._question for pieces in own]
         for sentence, text in zip(closed, texts, strict=True):
             self._require_room(sentence.text, len(self._opening + text))
@@ -69,7 +69,7 @@ class Examiner:
         """The log-odds of the mark `good`, and the log-probability of a word."""
         after = self.reader.read([self._opening + text for text in texts])
         rows = (after[self._opening + text].log_probs for text in texts)
-        log_probs = self._readout.word_log_probs(self._speller.sentences(sentences))
+        log_probs = self._readout.word_log_probs(self.speller.sentences(sentences))
         found = [
             (row[self._good] - row[self._bad], sum(values) / len(sentence))
             for row, values, sentence in zip(rows, log_probs, sentences, strict=True)

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from safetensors.numpy import load, save
 from scipy.special import expit
 
-from contrasent.core.errors import ModelError
 from contrasent.core.protocols import States
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.models.judging.features import Examiner
@@ -47,16 +46,12 @@ def head_file(model: str) -> str:
     return f"{model.rpartition('/')[2]}.safetensors"
 
 
-def trained(model: str, examiner: Examiner) -> Head:
+def trained(model: str, examiner: Examiner) -> Head | None:
+    """That model's head, if the examiner has its weights."""
     found = load((_DATA / head_file(model)).read_bytes())
     head = Head(tuple(found["layers"].tolist()), found["verdict"], found["prospect"])
     error = examiner.features([PROBE], head.layers) - found["probe"]
-    if np.linalg.norm(error) > 0.1 * np.linalg.norm(found["probe"]):
-        raise ModelError(
-            f"the weights of {model} are not those that its head was trained on; load its earlier "
-            "--revision, choose another judge, or do without by --no-fluency"
-        )
-    return head
+    return head if np.linalg.norm(error) < 0.1 * np.linalg.norm(found["probe"]) else None
 
 
 def calibrated(examiner: Examiner) -> Head:

@@ -10,6 +10,7 @@ from itertools import islice, takewhile
 
 from contrasent.core.aims import Style
 from contrasent.core.sentence import CLOSING_MARKS, bare, outer_marks, unpunctuated
+from contrasent.core.wordkinds import FUNCTION_WORDS
 from contrasent.core.wordlist import in_general, usual_case
 
 Phrase = tuple[str, ...]  # of bare words
@@ -20,6 +21,7 @@ _CLAUSE_MARK = re.compile(r"[,;:.!?—…]")
 _ORDER = 3
 _DISCOUNT = 0.75
 _LONGEST_PHRASE = 2
+_RARE = 4e-6  # a share of general English
 _NEIGHBOURS = 60  # phrases that are tried from each side of a gap
 
 
@@ -58,6 +60,15 @@ class Phrasebook:
             math.log(self._probability(words[max(0, at + 1 - _ORDER) : at], words[at]))
             for at in range(len(context), len(words))
         )
+
+    def marks(self, word: str) -> float:
+        """How far the word is a mark of the style: the nats by which it is commoner than elsewhere.
+
+        A content word may be common for the topic's sake, so it must be rare elsewhere too.
+        """
+        share = in_general(word)
+        usual = share if word in FUNCTION_WORDS else share * max(1, share / _RARE)
+        return max(0, math.log(self._probability((), word) / usual))
 
     def written(self, phrase: Phrase) -> str:
         """In mid-sentence case."""

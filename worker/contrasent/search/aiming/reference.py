@@ -9,16 +9,17 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 
-from contrasent.core.sentence import CLOSING_MARKS, Gap, bare
+from contrasent.core.judging import Cue
+from contrasent.core.sentence import CLOSING_MARKS, Gap, bare, capitalised
 from contrasent.core.wordlist import in_general
 from contrasent.search.aiming.phrasebook import EDGE, Phrase, Phrasebook, ended, tokens
 from contrasent.search.asking import Asking
 from contrasent.search.part import Context
-from contrasent.search.questions import ask_proposer
+from contrasent.search.questions import ask_continuations, ask_proposer
 from contrasent.search.samplers.base import Sampler
 from contrasent.search.together import together
 
@@ -30,6 +31,8 @@ _PRICE_OF_RANK, _PRICE_OF_STEM = 2.0, 3.0
 # The shares of that evidence which a word before the sentence needs, where it seldom breaks the
 # grammar, and which any edit needs with no allowance for its words' being rare elsewhere.
 _FOR_OPENING, _FOR_ANY_EDIT = 0.4, 0.2
+# The nats by which any word may surprise the judge, and more for each by which it marks the style.
+_SURPRISE, _SURPRISE_OF_A_MARK = 2.0, 2.0
 _ALIKE = {"to": "preposition", "determiner": "pronoun"}  # parts of speech
 
 _ENDING = re.compile(r"(?<=..)(?:es|s|ed|ing|e)$")
@@ -38,14 +41,20 @@ _CLITICS = {"n't": "not", "'m": "am", "'re": "are", "'ll": "will", "'ve": "have"
 
 
 class ReferenceSampler(Sampler):
-    """Its fillings have one or two words, whatever the gap's width."""
+    """Its fillings have one or two words, whatever the gap's width.
+
+    If there is a judge, it must expect them after the `passage`.
+    """
 
     widths = (1, 2)
 
-    def __init__(self, context: Context, phrasebook: Phrasebook, evidence: float) -> None:
+    def __init__(
+        self, context: Context, phrasebook: Phrasebook, evidence: float, passage: str | None = None
+    ) -> None:
         super().__init__(context)
         self._book = phrasebook
         self._evidence = evidence
+        self._passage = passage
 
     def sample(self, gap: Gap, count: int, rng: np.random.Generator) -> Asking[Sequence[str]]:
         old = tuple(map(bare, gap.replaces.split()))
@@ -61,9 +70,25 @@ class ReferenceSampler(Sampler):
             [self._prices(word, found or []) for word, found in zip(old, lists, strict=True)],
         )
         merits = {new: place.merit(new) for new in place.rivals() if old or len(new) == gap.width}
+        merits = {new: merit for new, merit in merits.items() if merit > 0}
+        if self._passage is not None and (gap.left or old):
+            expected = yield from together(self._is_expected(gap, new) for new in merits)
+            merits = dict(compress(merits.items(), expected))
         merits |= {new: place.gain(new) for new in _written_out(old)}
         best = sorted((new for new in merits if merits[new] > 0), key=lambda new: -merits[new])
         return list(map(self._book.written, best[:count]))
+
+    def _is_expected(self, gap: Gap, new: Phrase) -> Asking[bool]:
+        """The judge looks for the seed's own word. One that surprises it must mark the style."""
+        words, left = self._book.written(new).split(), gap.left.split()
+        cues = [
+            Cue(self._passage or "", capitalised(" ".join([*left, *words[:at]])), (word,))
+            for at, word in enumerate(words)
+        ]
+        return all(
+            -found.log_probs[word] <= _SURPRISE + _SURPRISE_OF_A_MARK * self._book.marks(bare(word))
+            for word, found in zip(words, (yield from ask_continuations(cues)), strict=True)
+        )
 
     def _prices(self, word: str, substitutes: Sequence[str]) -> dict[str, float]:
         """Its other modern forms would only break the grammar. An old one, as in -eth, may do."""

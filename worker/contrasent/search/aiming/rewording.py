@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from contrasent.core.aims import Style
+from contrasent.core.limits import MAX_WORD_CHARACTERS
 from contrasent.core.sentence import Edit, Sentence, capitalised, outer_marks
 from contrasent.core.wordlist import usual_case
 from contrasent.search.asking import Asking
@@ -13,12 +15,42 @@ from contrasent.search.constraints import Rule
 from contrasent.search.pool import Pool
 
 _SENTENCE_END = re.compile(r"[.!?]\W*$")
+_SAMPLE_WORDS = 100
+_PASSAGE = """Each sentence is rewritten in the style of a sample, and keeps its meaning.
+
+Sample: Pursuant to the foregoing, the tenant shall remit payment forthwith.
+Plain:
+You must tell the owner before you leave.
+In that style:
+You shall notify the owner prior to your departure.
+
+Sample: Well, I reckon them cows ain't comin' home tonight, nohow.
+Plain:
+I do not think that he is going to help us.
+In that style:
+I don't reckon that he's gonna help us none.
+
+"""
+
+
+def passage_for(seed: Sentence, style: Style) -> str:
+    """After it, the judge expects the seed's meaning, and is less surprised by the style's words."""
+    words = style.text.split()
+    start = max(0, (len(words) - _SAMPLE_WORDS) // 2)
+    sample = " ".join(word for word in words[start:][:_SAMPLE_WORDS] if _is_word(word))
+    return f"{_PASSAGE}Sample: {sample}\nPlain:\n{seed.closed().text}\nIn that style:\n"
+
+
+def _is_word(text: str) -> bool:
+    return text.isprintable() and len(text) <= MAX_WORD_CHARACTERS
 
 
 class KeepsMarks:
-    """No edit swallows a mark, or goes before an opening mark or an inner sentence."""
+    """No edit swallows a mark, or goes before an opening mark or an inner sentence, or last."""
 
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
+        if edit.position == len(sentence):
+            return False
         if edit.kind == "replace":
             return not any(_marks(sentence, edit)[1:-1])
         if edit.kind == "delete" and any(_marks(sentence, edit)):

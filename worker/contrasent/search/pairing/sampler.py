@@ -14,7 +14,25 @@ from contrasent.search.samplers.judge import JudgeSampler
 from contrasent.search.samplers.mixed import MixedSampler
 
 _CONTRAST = 1.5  # the power of the ratio between the two models' probabilities
-_OPENERS = {*PREPOSITIONS, *"a an the my your our their its and or but as than if".split()}
+_OPENERS = {
+    *PREPOSITIONS,
+    *[
+        "a",
+        "an",
+        "the",
+        "my",
+        "your",
+        "our",
+        "their",
+        "its",
+        "and",
+        "or",
+        "but",
+        "as",
+        "than",
+        "if",
+    ],
+}
 
 
 class ContrastWriter(JudgeSampler):

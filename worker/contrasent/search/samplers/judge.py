@@ -13,7 +13,7 @@ from contrasent.search.samplers.base import Sampler
 from contrasent.search.topic import content_counts, passage_about, stem
 
 _WORDS = 150
-_OF_THE_SEED = 1.5  # the nats by which a content word of the seed moves up
+_OF_THE_SEED = 1.0  # the nats by which a content word of the seed moves up
 
 
 class JudgeSampler(Sampler):

@@ -15,9 +15,11 @@ from contrasent.search.aiming.objective import AimObjective
 from contrasent.search.aiming.phrasebook import phrasebook_of
 from contrasent.search.aiming.questions import ask_terms
 from contrasent.search.aiming.reference import ReferenceSampler
-from contrasent.search.aiming.rewording import KeepsMarks, RewordingPool
+from contrasent.search.aiming.rewording import KeepsMarks, RewordingPool, passage_for
 from contrasent.search.asking import Asking
+from contrasent.search.beam import Taste
 from contrasent.search.constraints import AnyRepeats, WholeWords
+from contrasent.search.fluency import Fluency
 from contrasent.search.part import Context
 from contrasent.search.pool import Pool
 from contrasent.search.state import SearchState
@@ -25,6 +27,10 @@ from contrasent.worker.runners.outcome import Ending
 from contrasent.worker.runners.pursuit import Findings, Pursuit
 from contrasent.worker.runners.searching import SearchRunner
 from contrasent.worker.runners.wiring import pool_for, scope_for, search_for, word_rules_for
+
+# The gradient's order of words is worth heeding. Rewordings are alike by design.
+_DREAMING = Taste(sampler=1)
+_IN_A_STYLE = Taste(strain=0.1, risk=0, topic=0, likeness=0)
 
 
 class _FluentRunner(SearchRunner):
@@ -53,7 +59,7 @@ class FluentDreamRunner(_FluentRunner):
         pursuit = Pursuit.of(spec, run, materials)
         context = Context(pursuit.seed)
         pool = pool_for(spec.search, context, GuidedSampler(context, pursuit.aim))
-        super().__init__(spec, run, pursuit, spec.search, pool)
+        super().__init__(spec, run, pursuit, spec.search, pool, taste=_DREAMING)
 
     def _end(self, state: SearchState) -> Asking[Ending]:
         return replace((yield from super()._end(state)), for_more_edits="loosen the constraints")
@@ -64,8 +70,11 @@ class FluentRestyleRunner(_FluentRunner):
         assert materials.style is not None
         pursuit = Pursuit.of(spec, run, materials)
         context, settings = Context(pursuit.seed, lexicon=default_lexicon()), spec.search
+        passage, book = passage_for(pursuit.seed, materials.style), phrasebook_of(materials.style)
         pool = RewordingPool(
-            sampler=ReferenceSampler(context, phrasebook_of(materials.style), spec.evidence),
+            sampler=ReferenceSampler(
+                context, book, spec.evidence, passage if spec.fluency else None
+            ),
             scope=[*scope_for(settings, pursuit.seed), KeepsMarks()],
             room=scope_for(settings.model_copy(update={"edits": ["insert"]}), pursuit.seed),
             repeats=AnyRepeats(),
@@ -75,8 +84,11 @@ class FluentRestyleRunner(_FluentRunner):
         )
         # The offers are few and leave little to chance, so a whole sweep without a gain ends it.
         _, longest = settings.length_bounds(pursuit.seed)
-        settings = settings.model_copy(update={"patience": min(settings.patience, longest)})
-        super().__init__(spec, run, pursuit, settings, pool, every_width=True)
+        settings = settings.model_copy(update={"patience": min(settings.patience, longest + 1)})
+        fluency = Fluency(pursuit.seed, passage, settings.strictness, repeatable=None)
+        super().__init__(
+            spec, run, pursuit, settings, pool, fluency=fluency, taste=_IN_A_STYLE, rewords=True
+        )
 
     def _end(self, state: SearchState) -> Asking[Ending]:
         ending, aim = (yield from super()._end(state)), self._pursuit.aim

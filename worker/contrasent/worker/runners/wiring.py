@@ -48,7 +48,7 @@ def search_for(
     *,
     fluency: Fluency | None = None,
     taste: Taste | None = None,
-    every_width: bool = False,
+    rewords: bool = False,
 ) -> Search:
     """The last two are for a sweep."""
     seed = objective.context.seed
@@ -63,7 +63,7 @@ def search_for(
         "fluency": fluency if settings.fluency else None,
     }
     if settings.strategy == "sweep":
-        return Sweep(**shared, width=settings.beam, taste=taste or Taste(), every_width=every_width)
+        return Sweep(**shared, width=settings.beam, taste=taste or Taste(), rewords=rewords)
     return HillClimb(**shared, acceptance=_acceptance_for(settings))
 
 

@@ -1,0 +1,144 @@
+"""What the judge, the seed's topic and the coverage let a search return."""
+
+import numpy as np
+import pytest
+from rich.console import Console
+
+from contrasent.cli.tables import results_table
+from contrasent.core.errors import InputError
+from contrasent.core.judging import Continuation
+from contrasent.core.sentence import Sentence
+from contrasent.files.exports import rows_of
+from contrasent.schemas.specs import ScoreSpec, SynthesizeSpec
+from contrasent.search.topic import content_counts, kept_share
+from contrasent.study.stimuli.candidates import Recipe, harvest_of
+from tests.support.fakes import (
+    SEEDS,
+    HashModel,
+    hash_models,
+    in_process,
+    pairs_for,
+    spec_for,
+    sweep_for,
+)
+
+SEED = "The dog saw the cat in the park."
+SEARCHES = {
+    "sweep": lambda **fields: sweep_for(*SEEDS[:3], **fields),
+    "sweep of a proposer's words": lambda **f: sweep_for(*SEEDS[:3], sampler="mixed", **f),
+    "cut short": lambda **f: sweep_for(*SEEDS[:3], max_evaluations=None, patience=5, **f),
+    "re-ranked": lambda **fields: sweep_for(*SEEDS[:3], rerank=5, **fields),
+    "climb": lambda **fields: spec_for(*SEEDS[:3], **fields),
+    "pairs": lambda **f: pairs_for(*SEEDS[:3], models=["a", "b"], judge="j", **f),
+}
+
+
+class Refusing(HashModel):
+    def fitness(self, sentences):
+        return [0.1] * len(sentences)
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_nothing_that_fails_the_judge_is_returned(search):
+    changed = [r for r in in_process(SEARCHES[search](strictness=0.7)).results if not r.unchanged]
+    assert changed
+    for result in changed:
+        texts = [one.sentence for one in (result, *result.front, *result.shortlist)]
+        others = [Sentence.parse(text) for text in texts if text != result.seed_sentence]
+        fitness = HashModel("j").fitness(others)
+        assert min(fitness) >= 0.7
+        assert result.fitness == fitness[0]
+        assert kept_share(Sentence.parse(result.seed_sentence), others[0].words) > 0
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_a_run_that_finds_nothing_fit_returns_its_seed_and_says_so(search):
+    found = in_process(SEARCHES[search](strictness=0.5), hash_models() | {"j": Refusing("j")})
+    assert {(r.sentence == r.seed_sentence, r.unchanged) for r in found.results} == {(True, True)}
+    columns, rows = rows_of(found)
+    assert "unchanged" in columns
+    assert all(row["unchanged"] for row in rows)
+    with (console := Console(width=200)).capture() as shown:
+        console.print(results_table(found))
+    assert shown.get().count(" unchanged ") == len(found.results)
+
+
+@pytest.mark.parametrize("default", [None, "b"])
+def test_fluency_is_never_turned_off_for_want_of_a_judge(default):
+    job = {"sentences": [SEED], "models": ["a", "b"]}
+    with pytest.raises(InputError, match="--no-fluency"):
+        SynthesizeSpec(**job).with_defaults("a", default)
+    for without in ({"fluency": False}, {"judge": "none"}):
+        spec = SynthesizeSpec(**job, **without).with_defaults("a", default)
+        assert (spec.fluency, spec.helpers()) == (False, {"proposer": "a"})
+
+
+def test_a_fluent_sweep_repeats_only_small_words_and_keeps_its_constraints():
+    class Stammering(HashModel):
+        def continuations(self, cues, count):
+            offered = dict.fromkeys(["the", "dog", "bone", "hat"] if count else [], -1.0)
+            return [Continuation(dict.fromkeys(cue.asked, -2.0) | offered) for cue in cues]
+
+    models, the = hash_models() | {"j": Stammering("j")}, 0
+    for seed in range(5):
+        spec = sweep_for(SEED, frozen=[-1], blocked_words=["hat"], strictness=0, seed=seed)
+        words = Sentence.parse(in_process(spec, models).results[0].sentence).words
+        assert max(content_counts(words).values()) == 1
+        assert (words[-1], "hat" in words) == ("park", False)
+        the = max(the, words.count("the"))
+    assert the > 1
+
+
+def test_drafts_that_bode_ill_are_dropped():
+    class Wary(HashModel):
+        """It distrusts any beginning whose second word has an even length."""
+
+        def continuations(self, cues, count):
+            found = zip(cues, super().continuations(cues, count), strict=True)
+            return [Continuation(c.log_probs, float(is_sound(cue.beginning))) for cue, c in found]
+
+    def is_sound(text):
+        return all(len(word) % 2 for word in text.split()[1:2])
+
+    spec = sweep_for(*SEEDS, strictness=0, max_evaluations=300)
+    assert all(
+        is_sound(r.sentence) for r in in_process(spec, hash_models() | {"j": Wary("j")}).results
+    )
+    assert not all(is_sound(r.sentence) for r in in_process(spec).results)
+
+
+class Distracted(HashModel):
+    """After "you" it puts next to nothing on the vocabulary, all of it on one word."""
+
+    def next_word(self, prefixes, vocabulary, tolerance=0, normalize=True):
+        assert not normalize
+        found = super().next_word(prefixes, vocabulary, tolerance) / 10 - 3
+        for row, prefix in zip(found, prefixes, strict=True):
+            if prefix.endswith(" you"):
+                row[:] = -30
+                row["ab".index(self.name)] = -9
+        return found
+
+
+def test_a_prefix_without_coverage_earns_a_sweep_nothing():
+    models = {name: Distracted(name) for name in "ab"}
+    fields = {"sampler": "average", "fluency": False, "max_evaluations": 200}
+    (swept,), (climbed,) = (
+        in_process(f(SEED, **fields), models).results for f in (sweep_for, spec_for)
+    )
+    assert max(climbed.positions) > 0.69
+    assert swept.initial_score < swept.score < max(swept.positions) < 0.1
+
+
+def test_results_give_the_coverage_and_no_trial_is_cut_where_it_is_thin():
+    spec = ScoreSpec(
+        sentences=["We have told you all that."], models=["a", "b"], vocabulary_size=12
+    )
+    found = in_process(spec, {name: Distracted(name) for name in "ab"})
+    (result,) = found.results
+    for name, coverage in zip("ab", result.coverage, strict=True):
+        prefixes = Sentence.parse(result.sentence).prefixes()
+        true = Distracted(name).next_word(prefixes, spec.shared_vocabulary, normalize=False)
+        assert coverage == pytest.approx(np.exp(true).sum(1), rel=1e-5)
+    (item,) = harvest_of(found, "file", Recipe()).items
+    assert np.argmax(result.positions) == 3 != len(item.prefix.split()) - 1
