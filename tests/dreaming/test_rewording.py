@@ -38,7 +38,12 @@ def edits(text, position, kind="replace", width=1, evidence=5, longest=20, froze
     sampler = ReferenceSampler(Context(sentence, lexicon=LEXICON), Phrasebook(REFERENCE), evidence)
     room = [Places(["replace", "insert"], frozen), Length(1, longest)]
     pool = RewordingPool(
-        sampler, [*room, KeepsMarks()], AnyRepeats(), [WholeWords(True), NoNames()], 25, room=room
+        sampler,
+        [*room, KeepsMarks()],
+        AnyRepeats(),
+        [WholeWords(True), NoNames(sentence)],
+        25,
+        room=room,
     )
     for blank in [one for one in pool.blanks(sentence, position, width) if one.kind == kind]:
         asking, answer = pool.fill(sentence, blank, np.random.default_rng(0)), None

@@ -37,6 +37,8 @@ def test_growing_drafts_get_the_probabilities_of_a_plain_pass(
 ):
     monkeypatch.setattr(tree, "_KEPT_BYTES", room)
     model = tiny.load(tiny_folder(architecture))
+    with model.judging() as judge:
+        assert judge.examiner.reader.keeps == (architecture != "mamba")
     network = transformers.AutoModelForCausalLM.from_pretrained(tiny_folder(architecture))
     tokenizer = tiny.tokenizer_of(tiny.ARCHITECTURES[architecture][1])
     for beginnings in (["We"], ["We go", "We see", "We"], ["We go home", "We see it", "It is"]):

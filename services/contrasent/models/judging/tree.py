@@ -47,12 +47,11 @@ class TreeReader:
         self._start, _ = readout.frame
         self._kept: PrefixCache[torch.Tensor] = PrefixCache(_KEPT_BYTES)
         self._longest = min(_NODES_PER_PASS, readout.longest_tree_row)
-        if not (readout.uses_tree and self._agrees()):
-            self._longest = 0
+        self.keeps = readout.uses_tree and self._agrees()
 
     def read(self, texts: Sequence[Pieces], layer: int | None = None) -> dict[Pieces, Reading]:
-        short = [text for text in texts if len(text) < self._longest]
-        whole = self._read_whole([text for text in texts if len(text) >= self._longest])
+        short = [text for text in texts if self.keeps and len(text) < self._longest]
+        whole = self._read_whole(sorted(set(texts).difference(short)))
         found = {text: Reading(row, None) for text, row in whole.items()}
         for group, readings in fitted(partial(self._extend, layer=layer), self._groups(short)):
             found.update(zip(group, readings, strict=True))
@@ -109,7 +108,7 @@ class TreeReader:
             logits = self._readout.output.logits(lambda: self._network(**inputs).logits, ends)
         added = [
             torch.stack([one.keys[0, :, len(old) :], one.values[0, :, len(old) :]])
-            for one in inputs["past_key_values"].layers
+            for one in inputs["cache"].layers
         ]
         # Each is (layers, keys and values, heads, units).
         for node, kept in zip(new, torch.stack(added).unbind(3), strict=True):
@@ -134,7 +133,7 @@ class TreeReader:
             "input_ids": tensor(np.array([[node[-1] for node in new]])),
             "position_ids": tensor(np.array([[len(node) - 1 for node in new]])),
             "attention_mask": mask[None, None],
-            "past_key_values": past,
+            "cache": past,
             "use_cache": True,
         }
 
