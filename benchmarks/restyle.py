@@ -21,12 +21,12 @@ from contrasent.files.layout import Layout
 from contrasent.files.lists import read_corpus
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, RestyleSpec
 from contrasent.schemas.results import ScoreResult
-from support import REFEREE, embedder, load, losses, print_table, run_once, seeds
+from support import REFEREE, embedder, load, losses, print_table, run_once
 
-HELD_OUT, SHOWN, EVERYDAY, RESAMPLES = 50, 2, 6, 300
+HELD_OUT, SHOWN, RESAMPLES = 30, 2, 300
 METHODS: dict[str, dict[str, Any]] = {
     "sleeptalk": {"method": "sleeptalk", "every": 200},
-    "fluent": {"max_evaluations": 1000},  # never reached, and unlike a time limit repeatable
+    "fluent": {},
     "paper": {"preset": "paper", "every": 200},
 }
 
@@ -69,17 +69,6 @@ def main(pairs: Path, play: Path, folder: Path, device: str) -> None:
     print(f"BLEU of fluent less that of copying: {low:.1f} to {high:.1f} (95%, over verses)\n")
     for number in range(SHOWN):
         print_table(["", "text"], [[name, texts[number]] for name, texts in examples.items()])
-    everyday, columns = seeds()[:EVERYDAY], []
-    for evidence in (5, 0):
-        spec = RestyleSpec(
-            sentences=everyday,
-            style=file_hash(styles["play"]),
-            evidence=evidence,
-            **METHODS["fluent"],
-        ).with_defaults(DEFAULT_MODEL, DEFAULT_JUDGE)
-        found = run_once(spec, models, folder / f"everyday-{evidence}.json", styles["play"])
-        columns.append([result.sentence for result in found.of_kind(ScoreResult)])
-    print_table(["seed", "the play", "with evidence 0"], list(zip(everyday, *columns, strict=True)))
     if _bleu(outputs["fluent"], wanted) <= _bleu(inputs, wanted):
         raise SystemExit("the method fluent does not beat copying")
 

@@ -16,7 +16,7 @@ from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 from support import CONTRASENT, listening, remote, seeds
 
-MODELS = ("first", "second", "proposer", "judge")
+MODELS = ("first", "second", "judge")
 _HERE = Path(__file__).parent
 
 
@@ -47,7 +47,6 @@ def default_search(runs: int, evaluations: int = 10**6) -> SynthesizeSpec:
     return SynthesizeSpec(
         sentences=(seeds() * runs)[:runs],
         models=list(MODELS[:2]),
-        proposer="proposer",
         judge="judge",
         max_evaluations=evaluations,
     )

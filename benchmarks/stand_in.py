@@ -39,8 +39,12 @@ def create_app(name: str, latency: float) -> FastAPI:
         due, body = time.monotonic() + latency, await request.json()
         if route == "next-word":
             content = table[[_number(prefix) % _ROWS for prefix in body["prefixes"]]].tobytes()
-        elif route == "propose":
-            content = to_json({"words": [_proposals(gap, body["count"]) for gap in body["gaps"]]})
+        elif route == "continue":
+            content = to_json({"results": [_continued(c, body["count"]) for c in body["cues"]]})
+        elif route == "fitness":
+            content = to_json(
+                {"fitness": [_number(text) % 100 / 100 for text in body["sentences"]]}
+            )
         elif route == "word-log-probs":
             content = to_json({"results": list(map(_word_log_probs, body["sentences"]))})
         else:  # a check needs no GPU
@@ -56,9 +60,10 @@ def _number(text: str) -> int:
     return zlib.crc32(text.encode())
 
 
-def _proposals(gap: dict[str, Any], count: int) -> list[str]:
-    first = 100 + _number(str(gap)) % 1000
-    return [" ".join(WORDS.words[n : n + gap["width"]]) for n in range(first, first + count)]
+def _continued(cue: dict[str, Any], count: int) -> dict[str, Any]:
+    first = 100 + _number(cue["beginning"]) % 1000
+    words = (*WORDS.words[first : first + count], *cue["asked"])
+    return {"log_probs": {word: -(_number(cue["beginning"] + word) % 60) / 10 for word in words}}
 
 
 def _word_log_probs(text: str) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from statistics import fmean
 
 import numpy as np
 
-from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordlist import words_by_frequency
 from contrasent.models.checking import check_readout
@@ -34,6 +33,7 @@ from support import (
 )
 
 # The thesis's cohort, less XLM.
+JUDGE = "HuggingFaceTB/SmolLM2-135M"  # it gives losses alone
 COHORT = [GPT2, T5, ROBERTA, "albert/albert-base-v2"]
 SAMPLERS = ["masked", "masked-pos", "average", "random"]
 DULL_WORDS = {word.casefold() for word in words_by_frequency()[:100]}
@@ -51,14 +51,14 @@ def main() -> None:
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
 
-    models = load([*COHORT, DEFAULT_PROPOSER, DEFAULT_JUDGE], given.device)
+    models = load([*COHORT, DEFAULT_PROPOSER, JUDGE], given.device)
     spec = CompareSpec(
         sentences=seeds()[: given.sentences],
         models=COHORT,
         vocabulary_size=given.vocabulary_size,
         search={"preset": "thesis", "max_evaluations": given.evaluations},
         grid={"sampler": [*SAMPLERS]},
-    ).with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
+    ).with_defaults(DEFAULT_PROPOSER, JUDGE)
     found = run_once(spec, models, given.folder / "samplers.json")
     compared = found.of_kind(ComparedResult)
     runs = {name: [r for r in compared if r.setting == f"sampler={name}"] for name in SAMPLERS}

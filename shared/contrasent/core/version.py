@@ -1,3 +1,3 @@
 """The package's version, which every result records. The build reads it from here."""
 
-VERSION = "0.6.0"
+VERSION = "0.7.0"
