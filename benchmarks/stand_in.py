@@ -42,9 +42,7 @@ def create_app(name: str, latency: float) -> FastAPI:
         elif route == "continue":
             content = to_json({"results": [_continued(c, body["count"]) for c in body["cues"]]})
         elif route == "fitness":
-            content = to_json(
-                {"fitness": [_number(text) % 100 / 100 for text in body["sentences"]]}
-            )
+            content = to_json({"fitness": [_number(s) % 100 / 100 for s in body["sentences"]]})
         elif route == "word-log-probs":
             content = to_json({"results": list(map(_word_log_probs, body["sentences"]))})
         else:  # a check needs no GPU

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from contrasent.web.ports import LOOPBACK, free_port, listens
 
-# A causal, a masked and a span model. BERT also proposes the words.
-MODELS = "openai-community/gpt2,google-bert/bert-base-uncased,google-t5/t5-small"
+MODELS = "openai-community/gpt2,FacebookAI/roberta-base"
 SENTENCES = [
     "The doctor asked whether I had been sleeping well.",
     "Our team lost the game in the final minute.",
@@ -18,7 +17,7 @@ SENTENCES = [
     "We should leave early if the roads are bad.",
 ]
 # A short search. By default each sentence gets a minute.
-SEARCH = "--vocabulary-size 1000 --max-evaluations 50 --front 1"
+SEARCH = "--vocabulary-size 1000 --max-evaluations 250"
 
 
 def command(*arguments: str) -> list[str]:
@@ -28,7 +27,9 @@ def command(*arguments: str) -> list[str]:
 
 def main(data_dir: str) -> int:
     port = free_port()
-    up = command("up", "--models", MODELS, "--port", str(port), "--data-dir", data_dir)
+    up = command(
+        "up", "--models", MODELS, "--proposer", "none", "--port", str(port), "--data-dir", data_dir
+    )
     with subprocess.Popen(up) as stack:
         try:
             while not listens(port):

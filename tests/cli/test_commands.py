@@ -97,7 +97,7 @@ def test_every_setting_of_the_search_is_a_flag(cli, two, cohort, tmp_path):
 
 
 def test_a_search_stops_if_its_judge_cannot_be_had(cli, two, cohort, monkeypatch):
-    monkeypatch.setattr("contrasent.core.judging.DEFAULT_JUDGE", "./no-such-judge")
+    monkeypatch.setattr("contrasent.cli.in_process.DEFAULT_JUDGE", "./no-such-judge")
     command = ["synthesize", *two, SENTENCE, "--proposer", cohort[1], "--max-evaluations", 5]
     causes = {(): "cannot load ./no-such-judge", ("--judge", cohort[2]): "cannot judge"}
     for flags, cause in causes.items():
@@ -177,7 +177,7 @@ def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop
         ("score Hello --server http://127.0.0.1:{port} --device cpu", "no effect with --server"),
         ("synthesize Hello --models a,b --max-evaluations 0", "--max-evaluations: input should"),
         ("synthesize Hello --models a,b --time-limit nan", "--time-limit"),
-        ("synthesize Hello --models a,b --sampler best", "no sampler 'best'; choose from mixed"),
+        ("synthesize Hello --models a,b --sampler best", "no sampler 'best'; choose from judge"),
         ("synthesize Hello --models a,b --sead 1", "--seed"),
         ("synthesize Hello --models a,b --discount 0.5", "needs discounted acceptance"),
         ("synthesize Hello --models a,b --sampler random --proposer c", "uses no proposer"),

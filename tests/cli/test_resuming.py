@@ -77,7 +77,7 @@ def test_a_file_that_does_not_fit_is_refused_untouched(tmp_path):
 
     spec, path = spec_for(SEEDS[0]), tmp_path / "progress"
     run(spec, path, 2)
-    assert "differs in seed" in refusal(spec_for(SEEDS[0], seed=1))
+    assert "differs in seed (0)" in refusal(spec_for(SEEDS[0], seed=1))
     assert "differs in kind" in refusal(ScoreSpec(sentences=SEEDS, **COHORT))
     assert "began with a as revision 1" in refusal(spec, models=hash_models(revision="2"))
     with closing(sqlite3.connect(path, isolation_level=None)) as other:

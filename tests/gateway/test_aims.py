@@ -49,7 +49,8 @@ def test_a_command_gives_the_same_in_process_and_on_the_stack(
 def test_the_client_uploads_a_style_and_names_one_model(gateway, cohort):
     with Client(gateway.url) as client:
         style = client.upload("styles", STYLE.encode())
-        job = client.submit("restyle", SEEDS[:1], model=cohort[0], style=style, max_evaluations=2)
+        fields = {"model": cohort[1], "judge": cohort[0], "style": style, "max_evaluations": 2}
+        job = client.submit("restyle", SEEDS[:1], **fields)
         gateway.work()
         assert client.results(job).results[0].style_loss > 0
         with pytest.raises(InputError, match="no kind of file"):
@@ -73,7 +74,8 @@ def test_the_client_uploads_a_style_and_names_one_model(gateway, cohort):
 )
 def test_the_gateway_refuses_at_once_what_the_model_would(gateway, cohort, change, cause):
     job = {"kind": "dream", "sentences": SEEDS[:1], "model": cohort[0], "layer": 1, "unit": 0}
-    assert cause in problem(gateway.post("/v1/jobs", json=job | change))
+    unjudged = {} if {"method", "kind"} & change.keys() else {"fluency": False}
+    assert cause in problem(gateway.post("/v1/jobs", json=job | unjudged | change))
 
 
 def test_a_request_for_scores_waits_for_one_gradient_step_at_most(services, cohort, tiny_model):

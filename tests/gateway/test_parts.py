@@ -49,11 +49,12 @@ def there(gateway, cli):
         {"sampler": "average", "objective": "cosine", "proposals": 2, "fluency": False},
         {"sampler": "phrase", "acceptance": "annealing", "frozen": [0], "rerank": 3},
         {"sampler": "masked-pos", "two_masks": 0.5},
+        {"sampler": "judge", "strictness": 0},
     ],
     ids=lambda parts: parts["sampler"],
 )
 def test_the_parts_give_what_they_give_in_process(gateway, cohort, tiny_model, parts):
-    job = {"sentences": ["It is far too late."], "models": cohort[:2], "judge": cohort[2], **parts}
+    job = {"sentences": ["It is far too late."], "models": cohort[1:], "judge": cohort[0], **parts}
     if parts["sampler"] == "masked-pos":
         job["lexicon"] = gateway.post("/v1/lexicons", content=LEXICON).json()["hash"]
     job_id = submit(gateway, kind="synthesize", vocabulary_size=20, max_evaluations=10, **job)
@@ -91,7 +92,7 @@ def test_maps_are_fitted_uploaded_and_used_through_a_server(there, gateway, cli,
 
 def test_a_comparison_and_a_check_run_on_a_server(there, cli, cohort):
     flags = ["--models", ",".join(cohort[:2]), "--judge", cohort[2], "--vocabulary-size", 9]
-    flags += ["--vary", "sampler=random,average", "--max-evaluations", 4]
+    flags += ["--vary", "sampler=random,average", "--max-evaluations", 4, "--no-fluency"]
     command = ["compare", "It is late.", "We left.", "He is here.", *flags]
     found, expected = there(*command), json.loads(cli(*command, "--json").out)
     assert_same_sentences(found, expected)

@@ -54,7 +54,7 @@ def test_surprisals_are_a_row_a_word_and_sum_to_the_sentence(cli, cohort, tmp_pa
 
 def test_the_client_names_two_rivals_or_one_model(gateway, cohort):
     with Client(gateway.url) as client:
-        rivals = {"accept": cohort[0], "reject": cohort[2]}
+        rivals = {"accept": cohort[0], "reject": cohort[2], "fluency": False}
         pairs = client.submit("pairs", SEEDS[:1], **rivals, max_evaluations=2, vocabulary_size=9)
         words = client.submit("surprisal", SEEDS[:1], model=cohort[2])
         gateway.work()

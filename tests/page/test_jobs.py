@@ -143,7 +143,10 @@ def test_each_kind_of_the_form_sends_only_its_own_settings(form, gateway, models
         spec = started(form, gateway)
         assert (spec["preset"], spec["sampler"], spec["time_limit"]) == ("thesis", "masked-pos", 60)
         kind("Pairs")
-        assert started(form, gateway).items() >= {"kind": "pairs", "models": models}.items()
+        assert (
+            started(form, gateway).items()
+            >= {"kind": "pairs", "models": models, "fluency": False}.items()
+        )
         kind("Restyle")
         form.get_by_label("Reference text").set_input_files(file("style.txt", "Go ye hence."))
         assert gateway.get(f"/v1/files/{started(form, gateway)['style']}").text == "Go ye hence."
@@ -185,7 +188,12 @@ def test_a_job_waits_is_cancelled_fails_and_is_retried(page, gateway, models, mo
 
 
 def test_polling_leaves_the_focus_and_the_typing_alone(page, gateway, models):
-    job = {"sentences": ["It is far too late."], "models": models, "vocabulary_size": 9}
+    job = {
+        "sentences": ["It is far too late."],
+        "models": models,
+        "vocabulary_size": 9,
+        "fluency": False,
+    }
     job_id = submit(gateway, kind="synthesize", **job, time_limit=600, patience=10**9)
     page.goto(f"{gateway.url}/#job={job_id}")
     page.get_by_role("button", name="Edit by hand").click()

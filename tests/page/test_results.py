@@ -39,7 +39,13 @@ def measure(models):
 
 @pytest.fixture
 def search(measure):
-    return {"kind": "synthesize", "sentences": [SEED], "max_evaluations": 15, **measure}
+    return {
+        "kind": "synthesize",
+        "sentences": [SEED],
+        "max_evaluations": 15,
+        "fluency": False,
+        **measure,
+    }
 
 
 def scored(gateway, sentence, **measure):
@@ -166,6 +172,14 @@ def test_vetoes_are_kept_by_the_gateway_and_reach_the_downloads(page, gateway, s
     assert [row["vetoed"] for row in rows] == [True, False]
 
 
+def test_a_run_that_finds_nothing_better_says_so(page, show, search):
+    (result,) = show(**search, edits=["delete"], min_words=len(SEED.split()))["results"]
+    assert result["unchanged"]
+    expect(page.get_by_text("still the seed: nothing better was found")).to_be_visible()
+    least = min(map(min, result["coverage"]))
+    expect(page.locator("#job")).to_contain_text(f"least coverage{least:.2f}")
+
+
 def test_a_dream_drifts_and_a_hand_edit_has_its_neurons_activation(page, show, models):
     neuron = {"model": models[1], "layer": 2, "unit": [3, 5], "site": "mlp"}
     method = {"method": "sleeptalk", "steps": 4, "every": 2, "rate": 0.2}
@@ -191,7 +205,7 @@ def test_a_dream_drifts_and_a_hand_edit_has_its_neurons_activation(page, show, m
 
 def test_every_other_kind_of_job_opens(page, gateway, show, models):
     style = gateway.post("/v1/styles", content=b"Go ye hence, said he.").json()["hash"]
-    seed, brief = {"sentences": CORPUS[:1]}, {"max_evaluations": 3}
+    seed, brief = {"sentences": CORPUS[:1]}, {"max_evaluations": 3, "fluency": False}
     cohort, one = {"models": models, "vocabulary_size": 9}, {"model": models[1]}
     grid = {"grid": {"objective": ["jsd", "cosine"]}, "search": brief | {"sampler": "random"}}
     neuron = one | {"layer": 1, "unit": 0}

@@ -8,7 +8,8 @@ import pytest
 import torch
 
 from contrasent.core.errors import InputError, UnavailableError
-from contrasent.core.sentence import Gap, Sentence
+from contrasent.core.judging import Cue
+from contrasent.core.sentence import Gap, Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary, most_frequent
 from contrasent.models.readouts.base import Readout
 from contrasent.scoring.app import create_app
@@ -42,6 +43,16 @@ def remote(model):
             return RemoteScorer(replicas)
 
         yield connect
+
+
+def test_a_judge_over_http_answers_as_in_process(tiny_model):
+    model, sentences = tiny_model("llama"), parse_all(["It is late.", '"Well," he said - twice'])
+    cues = [Cue("It rained.\n", beginning, (".", "there,")) for beginning in ("", "We go")]
+    with serving(create_app(model)) as url, closing(Replicas("judge", None, patience=30)) as found:
+        found.use([url])
+        remote = RemoteScorer(found)
+        assert remote.continuations(cues, 3) == model.continuations(cues, 3)
+        assert remote.fitness(sentences) == pytest.approx(model.fitness(sentences), abs=1e-4)
 
 
 def test_distributions_travel_as_float32_or_as_json(model, service):

@@ -82,6 +82,14 @@ def test_long_values_get_short_and_distinct_labels():
     assert len({setting.label for setting in comparison(grid=grid).settings}) == 2
 
 
+@pytest.mark.parametrize(
+    "fields", [{"grid": {"fluency": [True, False]}}, {"grid": {"beam": [2, 4]}, "proposer": "a"}]
+)
+def test_the_sampler_does_not_vary_unasked(fields):
+    spec = CompareSpec(sentences=SEEDS[:1], models=["a", "b"], **fields)
+    assert [setting.sampler for setting in spec.settings] == ["mixed", "mixed"]
+
+
 def test_the_judge_can_be_done_without():
     assert comparison().judge == "j"
     assert in_process(comparison(judge="none")).summary[0].loss is None

@@ -1,4 +1,4 @@
-"""Trains a judge's head on the model-labelled sentences beside this script.
+"""Trains the default judge's head on the model-labelled sentences beside this script.
 
 `labelled.tsv` has a grade for each: 2 is fit, 1 borderline and 0 unfit. Those with a seed were
 written by the search, and the others by a model, as natural or broken sentences. The grades are
@@ -16,19 +16,18 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 
-from contrasent.core.judging import DEFAULT_JUDGE, GPU_JUDGE
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.core.protocols import ModelSettings, States
 from contrasent.core.sentence import Sentence
 from contrasent.models.judging.features import Examiner
-from contrasent.models.judging.heads import PROBE, Head, head_file
+from contrasent.models.judging.heads import HEAD_FILE, PROBE, Head
 from contrasent.models.loading import load_models
 from contrasent.models.network import NetworkModel
 from contrasent.search.topic import passage_about
 
 # A little past the middle, where the states tell most. Later blocks need not run at all.
-LAYERS = {DEFAULT_JUDGE: 13, GPU_JUDGE: 20}
+LAYER = 13
 WORTH = np.array([0, 0.3, 1])  # by grade
-HEADS = Path(__file__).parents[2] / "services/contrasent/models/judging/data"
 
 
 class Row(NamedTuple):
@@ -88,21 +87,19 @@ def _unscaled(model: Any, features: States) -> States:
 
 
 def train(model: NetworkModel) -> None:
-    name, rows = model.info().name, labelled()
-    layers = (LAYERS[name],)
+    rows, layers = labelled(), (LAYER,)
     with model.judging() as judge:
         features = judge.examiner.features([row.sentence for row in rows], layers)
         print(f"AUC on held-out seeds: {held_out_auc(features, rows):.3f}")
         fitted = verdict(features, WORTH[[row.grade for row in rows]])
         head = Head(layers, fitted, prospect(judge.examiner, rows, *layers))
-        (HEADS / head_file(name)).write_bytes(head.dump(judge.examiner.features([PROBE], layers)))
+        Path(str(HEAD_FILE)).write_bytes(head.dump(judge.examiner.features([PROBE], layers)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", choices=LAYERS)
     parser.add_argument("--device", default="cpu")
     given = parser.parse_args()
-    (loaded,) = load_models([ModelSettings(given.model, given.device)])
+    (loaded,) = load_models([ModelSettings(DEFAULT_JUDGE, given.device)])
     assert isinstance(loaded, NetworkModel)
     train(loaded)

@@ -3,7 +3,7 @@
 import glob
 import hashlib
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,7 +65,10 @@ class Checkpointing:
         others = sorted(path.parent.glob(f"{glob.escape(self._output.name)}.*.checkpoint"))
         for other in () if path.exists() else others:
             # Another release, with other fields, gives the same job another name.
-            with suppress(InputError), closing(CheckpointFile(other, spec, identities, warn)):
+            try:
+                CheckpointFile(other, spec, identities, warn).close()
+            except InputError as error:
+                warn(f"starting afresh, and {error}")
+            else:
                 return other
-            warn(f"starting afresh, since {other} is of other settings, sentences or weights")
         return path

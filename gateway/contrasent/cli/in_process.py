@@ -13,7 +13,7 @@ from contrasent.cli.progress import runs_noun, show_progress
 from contrasent.cli.signals import until_interrupted
 from contrasent.cli.startup import lasting
 from contrasent.core.errors import InputError, LoadError, ModelError
-from contrasent.core.judging import default_judge
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.core.materials import FileKind, file_hash
 from contrasent.core.parts import require_parts
 from contrasent.core.protocols import ModelInfo
@@ -93,8 +93,7 @@ class InProcess:
         return job.results()
 
     def _load_for(self, given: JobSpec) -> tuple[JobSpec, dict[str, "LanguageModel"]]:
-        on_gpu = self._flags.common_device("cpu").startswith("cuda")
-        spec = given.with_defaults(DEFAULT_PROPOSER, default_judge(on_gpu))
+        spec = given.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
         try:
             return spec, self._load(spec.cohort(), spec.helpers().values())
         except LoadError as error:

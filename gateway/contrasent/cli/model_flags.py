@@ -42,10 +42,6 @@ class ModelFlags:
                     chosen[name][flag] = value
         return [ModelSettings(name, **chosen[name]) for name in names]
 
-    def common_device(self, default: str) -> str:
-        """Of the models that are given none of their own."""
-        return next((device for device in self.device or () if "=" not in device), default)
-
     def refuse_for_server(self) -> None:
         for flag, values in asdict(self).items():
             if values:

@@ -15,7 +15,7 @@ from contrasent.cli.model_flags import ModelFlags, by_model
 from contrasent.cli.signals import until_interrupted
 from contrasent.cli.stack.config import AUTO, Config, Machine, Reading, read_config
 from contrasent.core.errors import InputError, StartupError
-from contrasent.core.judging import DEFAULT_JUDGE, GPU_JUDGE, default_judge
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.schemas.spec import DEFAULT_PROPOSER
 from contrasent.web.ports import LOOPBACK
 
@@ -34,13 +34,8 @@ class _OneMachine:
         str, typer.Option(metavar="NAME", help="The masked model that proposes words, or none.")
     ] = DEFAULT_PROPOSER
     judge: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help=f"The model that writes and judges, or none. By default {DEFAULT_JUDGE} or, on a "
-            f"GPU, {GPU_JUDGE}.",
-        ),
-    ] = None
+        str, typer.Option(metavar="NAME", help="The causal model that writes and judges, or none.")
+    ] = DEFAULT_JUDGE
     loading: Annotated[ModelFlags, Flags(ModelFlags)]
     replicas: Annotated[
         list[str] | None,
@@ -59,8 +54,7 @@ class _OneMachine:
         cohort = options.split_list(self.models, "--models")
         if len(set(cohort)) < max(2, len(cohort)):
             raise InputError("--models needs at least two models, each named once, as in A,B")
-        judge = self.judge or default_judge(self._uses_gpu())
-        roles = Config(models=cohort, proposer=self.proposer, judge=judge, port=self.port)
+        roles = Config(models=cohort, proposer=self.proposer, judge=self.judge, port=self.port)
         models = self.loading.settings(cohort, filter(None, roles.helpers()), AUTO)
         counts = by_model("replicas", self.replicas or [], roles.names())
         serves = {
@@ -74,11 +68,6 @@ class _OneMachine:
         # A service explains a device that it does not know, and a socket a host.
         machine = Machine.model_construct(host=self.host, slots=self.slots, serves=serves)
         return roles.model_copy(update={"settings": settings, "machines": {"local": machine}})
-
-    def _uses_gpu(self) -> bool:
-        from contrasent.cli.stack.planning import find_gpus
-
-        return self.loading.common_device(AUTO) != "cpu" and bool(find_gpus())
 
     def refuse_for_config(self) -> None:
         given, unset = asdict(self), asdict(_OneMachine(loading=ModelFlags()))

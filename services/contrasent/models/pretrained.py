@@ -10,7 +10,7 @@ from contrasent.core.errors import ModelError
 from contrasent.core.protocols import Family, ModelSettings
 from contrasent.models.compact import compute_in_float32
 from contrasent.models.devices import find_dtype
-from contrasent.models.judging.shapes import judge_like
+from contrasent.models.judging.heads import is_like_default
 from contrasent.models.readouts.base import Readout
 from contrasent.models.readouts.causal import CausalReadout
 from contrasent.models.readouts.masked import MaskedReadout
@@ -42,7 +42,7 @@ def load_readout(settings: ModelSettings, source: Source, device: torch.device) 
         config.is_decoder = family == "causal"
 
     dtype = find_dtype(settings.precision, device)
-    compact = judge_like(config) and (config.dtype, dtype) == (torch.bfloat16, torch.float32)
+    compact = is_like_default(config) and (config.dtype, dtype) == (torch.bfloat16, torch.float32)
     # Given the type, transformers keeps in float32 the modules that would overflow, such as T5's
     # feed-forward outputs in float16. Casting the loaded network would not.
     network, report = _LOADERS[family].from_pretrained(

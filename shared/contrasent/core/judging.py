@@ -3,11 +3,6 @@
 from dataclasses import dataclass
 
 DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-GPU_JUDGE = "HuggingFaceTB/SmolLM3-3B"
-
-
-def default_judge(on_gpu: bool) -> str:
-    return GPU_JUDGE if on_gpu else DEFAULT_JUDGE
 
 
 @dataclass(frozen=True)

@@ -177,6 +177,10 @@ class CompareSpec(SearchSpec):
             raise InputError('a comparison needs a "grid", as in {"sampler": ["masked", "random"]}')
         unjudged = given.get("judge") == NO_MODEL and "fluency" not in grid
         common = {"fluency": False} | common if unjudged else common
+        # A proposer is named for its words. As fluency varies, the sampler must not.
+        chosen = {"sampler", "two_masks", "preset", "strategy", "acceptance"} & {*common, *grid}
+        if (given.get("proposer") or "fluency" in grid) and not chosen:
+            common = {"sampler": "mixed"} | common
         return {**given, "settings": expand_grid(common, grid)}
 
     @model_validator(mode="after")

@@ -20,9 +20,9 @@ def total(draft: Scored) -> float:
 class Taste:
     """The `merits` take turns to choose. The rest are in SDs of the rivals' newest values.
 
-    They are what a draft pays for a nat of `strain`, for its `risk`, for having nothing of the seed's `topic`, and
-    for its `likeness` to each that was chosen before it. A candidate that is not yet scored pays
-    for being e times further down its `sampler`'s list.
+    They are what a draft pays for a nat of `strain`, for its `risk`, for having nothing of the
+    seed's `topic`, and for its `likeness` to each that was chosen before it. A candidate that is
+    not yet scored pays for being e times further down its `sampler`'s list.
     """
 
     merits: Sequence[Merit] = (total,)

@@ -28,7 +28,7 @@ class HillClimb(Search):
             candidate = yield from self.scored(edited(current, edit), current)
             if self.fluency:
                 if not (passed := (yield from self.fluency.verdict(candidate, state.initial))):
-                    return idle
+                    return replace(state, evaluations=state.evaluations + 1, empty_pools=0)
                 candidate = yield from with_loss(passed)
         except TooLongError:  # a model's number of positions bounds the length too
             return idle

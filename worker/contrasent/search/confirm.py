@@ -10,7 +10,7 @@ import numpy as np
 from contrasent.core.sentence import Edit, EditKind, Sentence
 from contrasent.search.asking import Asking
 from contrasent.search.objectives.base import Objective
-from contrasent.search.scored import Scored
+from contrasent.search.scored import NEAR_TIE, Scored
 from contrasent.search.state import Move, SearchState
 from contrasent.search.stopping import Stopping
 
@@ -47,7 +47,10 @@ class Confirming:
 
     def confirm(self, state: SearchState, lead: Scored) -> Asking[SearchState]:
         found = yield from self.objective.evaluate(lead.sentence, state.best)
-        exact = lead.with_values(found)
+        exact, seed = lead.with_values(found), state.initial.reward
+        exact = replace(
+            exact, doubt=lead.doubt * (exact.reward - seed) / max(NEAR_TIE, lead.reward - seed)
+        )
         return replace(
             _noted(state, exact, self.shortlist),
             confirmed=(*state.confirmed, lead.sentence.text),

@@ -58,8 +58,10 @@ class Sweep(Search):
         """One position."""
         rng = np.random.default_rng([self.stream, state.iterations])
         if begins := not state.beam:
-            start = replace(state.current, strain=0, risk=0, surprisals=(), fitness=None, doubt=0)
-            state = replace(state, beam=(start,), cursor=self._first_position(state, rng))
+            best, cursor = state.current, self._first_position(state, rng)
+            strain = best.strain * cursor / len(best.sentence)  # the share of the words that stay
+            start = replace(best, strain=strain, risk=0, surprisals=(), fitness=None, doubt=0)
+            state = replace(state, beam=(start,), cursor=cursor)
         words, quota = state.cursor + 1, self._quota(state, evaluations_left, rng)
 
         offered = yield from together(self._offers(d, state.cursor, rng) for d in state.beam)
@@ -94,7 +96,9 @@ class Sweep(Search):
 
     def wrap_up(self, state: SearchState) -> Asking[SearchState]:
         """The drafts under way count as they stand."""
-        state = yield from self._with_finished(state, state.beam)
+        state = yield from self._with_finished(
+            state, [self._unwritten(d, state) for d in state.beam]
+        )
         return (yield from self._conclude(replace(state, beam=())))
 
     def rewarded(self, scored: Scored, seed: Scored | None = None) -> Scored:
@@ -102,6 +106,11 @@ class Sweep(Search):
             return scored
         unearned = np.maximum(scored.positions, 0) @ thin(scored.coverage, usual)
         return replace(scored, unearned=float(unearned))
+
+    def _unwritten(self, draft: Scored, state: SearchState) -> Scored:
+        """The words that the judge has not reached strain it as much as the others did."""
+        strain = draft.strain * len(draft.sentence) / state.cursor
+        return replace(draft, strain=strain, surprisals=())
 
     def _first_position(self, state: SearchState, rng: np.random.Generator) -> int:
         """A later sweep keeps some opening words. If nothing was found, the seed lends a third."""
@@ -187,12 +196,14 @@ class Sweep(Search):
         if not (rest := len(draft.sentence) - cursor):
             return [draft]
         edit = Edit("delete", cursor, width=rest)
-        if not (cursor and draft.positions and self.pool.allows(draft.sentence, edit)):
+        if not (cursor and not self.rewords and self.pool.allows(draft.sentence, edit)):
             return []
-        return [edited(draft, edit).with_values(draft)]
+        return [replace(edited(draft, edit), positions=draft.positions, coverage=draft.coverage)]
 
     def _with_finished(self, state: SearchState, drafts: Sequence[Scored]) -> Asking[SearchState]:
-        scored = yield from together(self.scored(draft, draft) for draft in drafts)
+        # One that has no value yet is no parent to itself.
+        parents = [d if d.positions or d.whole is not None else state.initial for d in drafts]
+        scored = yield from together(map(self.scored, drafts, parents))
         whole = (self.rewarded(draft, state.initial) for draft in scored if draft)
         known = {one.sentence for one in (*state.finished, *state.leads)}
         new = {d.sentence: d for d in whole if d.improves_on(state.initial)}

@@ -90,8 +90,9 @@ class CheckpointFile:
         kept, now = json.loads(self._value("SELECT spec FROM job")), json.loads(spec.work_json())
         if kept["kind"] == spec.kind:  # this fills in the fields that are younger than the file
             kept = type(spec).model_validate(upgraded(kept)).model_dump(mode="json")
-        if field := next((name for name in ("kind", *now) if kept[name] != now[name]), None):
-            raise InputError(f"its job differs in {field}, so repeat its command to go on")
+        fields = now if kept["kind"] == spec.kind else ["kind"]
+        if others := [f"{f} ({json.dumps(kept[f])[:60]})" for f in fields if kept[f] != now[f]]:
+            raise InputError(f"its job differs in {', '.join(others)}, so give those to go on")
         for name, identity in json.loads(self._value("SELECT models FROM job")).items():
             if identities[name] != identity:
                 raise InputError(f"its job began with {name} as {identity}, so load that to go on")

@@ -5,7 +5,6 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from contrasent.cli.options import GPU_SLOTS
@@ -77,7 +76,6 @@ def spread(services: Sequence[ModelSettings]) -> list[ModelSettings]:
     return placed
 
 
-@cache
 def find_gpus() -> list[str]:
     """In a process of its own, so that torch does not stay in this one's memory for days."""
     command = [sys.executable, "-P", "-c", _LIST_GPUS]

@@ -24,7 +24,7 @@ class QuickProducts(TorchFunctionMode):
         layers = (one for one in encoder.modules() if isinstance(one, torch.nn.Linear))
         self._suits = (
             (encoder.device.type, encoder.dtype) == ("cpu", torch.float32)
-            and sum(layer.weight.numel() for layer in layers) <= _MOST_WEIGHTS
+            and sum(layer.in_features * layer.out_features for layer in layers) <= _MOST_WEIGHTS
             and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
         )
         self._laid_out = cache(_lay_out)

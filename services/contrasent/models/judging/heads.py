@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from contrasent.core.sentence import Sentence, parse_all
 from contrasent.models.judging.features import Examiner
 
 _DATA = files(__package__) / "data"
+HEAD_FILE = _DATA / "head.safetensors"
 # A head keeps this sentence's features, by which it knows the weights that it was trained on.
 # The hub's revision would not do, since it changes with the model's description too.
 PROBE = Sentence.parse("The children walked home.")
@@ -42,13 +44,15 @@ class Head:
         return save({name: np.array(v) for name, v in asdict(self).items()} | {"probe": probe})
 
 
-def head_file(model: str) -> str:
-    return f"{model.rpartition('/')[2]}.safetensors"
+def is_like_default(config: Any) -> bool:
+    """The default judge is known by its shape, so that a copy in a folder is too."""
+    sizes = (getattr(config, name, 0) for name in ("hidden_size", "num_hidden_layers"))
+    return (config.model_type, *sizes) == ("llama", 2048, 24)
 
 
-def trained(model: str, examiner: Examiner) -> Head | None:
-    """That model's head, if the examiner has its weights."""
-    found = load((_DATA / head_file(model)).read_bytes())
+def trained(examiner: Examiner) -> Head | None:
+    """The default judge's head, if the examiner has its weights."""
+    found = load(HEAD_FILE.read_bytes())
     head = Head(tuple(found["layers"].tolist()), found["verdict"], found["prospect"])
     error = examiner.features([PROBE], head.layers) - found["probe"]
     return head if np.linalg.norm(error) < 0.1 * np.linalg.norm(found["probe"]) else None

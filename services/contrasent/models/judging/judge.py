@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contrasent.core.errors import ModelError
-from contrasent.core.judging import Continuation, Cue
+from contrasent.core.judging import DEFAULT_JUDGE, Continuation, Cue
 from contrasent.core.protocols import LogProbs, ModelInfo
 from contrasent.core.sentence import CLOSING_MARKS, Sentence
 from contrasent.core.wordlist import sound_words
 from contrasent.models.cache import PrefixCache
 from contrasent.models.judging.features import Examiner
-from contrasent.models.judging.heads import Head, calibrated, trained
-from contrasent.models.judging.shapes import judge_like
+from contrasent.models.judging.heads import Head, calibrated, is_like_default, trained
 from contrasent.models.judging.tree import TreeReader
 from contrasent.models.readouts.causal import CausalReadout
 from contrasent.models.speller import Pieces
@@ -31,7 +30,7 @@ class Judge:
         require_room: Callable[[str, int], None],
     ) -> None:
         self._info = info
-        self._like = judge_like(readout.network.config)
+        self._is_like_default = is_like_default(readout.network.config)
         self._speller = readout.speller
         self._reader = TreeReader(readout)
         self._cache = cache_of_rows
@@ -61,12 +60,12 @@ class Judge:
 
     @cached_property
     def _head(self) -> Head:
-        if self._like and (head := trained(self._like, self.examiner)):
+        if self._is_like_default and (head := trained(self.examiner)):
             return head
-        if self._like == self._info.name:
+        if self._is_like_default and self._info.name == DEFAULT_JUDGE:
             raise ModelError(
-                f"the weights of {self._like} are not those that its head was trained on; load an "
-                "earlier --revision, choose another judge, or do without by --no-fluency"
+                f"the weights of {DEFAULT_JUDGE} are not those that its head was trained on; load "
+                "an earlier --revision, choose another judge, or do without by --no-fluency"
             )
         return calibrated(self.examiner)
 

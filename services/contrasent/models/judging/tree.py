@@ -139,7 +139,7 @@ class TreeReader:
 
     @contextmanager
     def _noting(self, layers: Sequence[int], stop: bool = False) -> Iterator[list[torch.Tensor]]:
-        """The outputs of these blocks in a pass, each (pieces, units). It may `stop` at the last."""
+        """These blocks' outputs in a pass, each (pieces, units). It may `stop` at the last."""
         found: list[torch.Tensor] = []
 
         def note(block: Any, inputs: Any, output: torch.Tensor) -> None:

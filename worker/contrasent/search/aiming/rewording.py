@@ -34,7 +34,7 @@ I don't reckon that he's gonna help us none.
 
 
 def passage_for(seed: Sentence, style: Style) -> str:
-    """After it, the judge expects the seed's meaning, and is less surprised by the style's words."""
+    """After it, the judge expects the seed's meaning, in the style of a sample."""
     words = style.text.split()
     start = max(0, (len(words) - _SAMPLE_WORDS) // 2)
     sample = " ".join(word for word in words[start:][:_SAMPLE_WORDS] if _is_word(word))

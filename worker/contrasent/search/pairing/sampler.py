@@ -60,7 +60,7 @@ class ContrastWriter(JudgeSampler):
 
 
 class ContrastSampler(MixedSampler):
-    """Without a judge. They alternate with the proposer's. `rivals` are as in the objective."""
+    """They alternate with the proposer's. `rivals` are as in the objective."""
 
     def __init__(self, context: Context, rivals: tuple[int, int]) -> None:
         super().__init__(context)

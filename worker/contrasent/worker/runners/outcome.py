@@ -103,5 +103,7 @@ def _doubts(state: SearchState, end: Ending) -> Iterator[str]:
         )
     if state.front and not state.shortlist and state.evaluations:
         yield f"no sentence that the judge passed beat the seed, which stands; {end.for_a_gain}"
+    if state.front and end.chosen.trail and end.chosen.fitness is None:
+        yield "an earlier release found this sentence, and it has had no verdict; read it first"
     for text in end.reranking.too_long if end.reranking else ():
         yield f"{text!r} is too long for the judge, and was not ranked"

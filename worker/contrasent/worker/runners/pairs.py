@@ -33,7 +33,7 @@ class PairRunner(SearchRunner):
             *map(bare, spec.allow_repeats),
         ]
         settings = spec.search.model_copy(update={"allow_repeats": allowed})
-        sampler = (ContrastWriter if spec.fluency else ContrastSampler)(context, rivals)
+        sampler = (ContrastSampler if spec.proposer else ContrastWriter)(context, rivals)
         pool = pool_for(settings, context, sampler)
         fixed = Counter(bare(w) for at, w in enumerate(seed.words) if not pool.blanks(seed, at, 1))
         repeatable = {*allowed, *(word for word, count in fixed.items() if count > 1)}
