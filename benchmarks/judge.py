@@ -37,7 +37,8 @@ def main(tuckute: Path, lau: Path, judge: str, device: str) -> None:
         "results": {r["sentence"]: r["fit"] == "1" for r in results},
         "seeds": dict.fromkeys(all_seeds(), True),
     }
-    models, table, refusals = load([judge, SMALL], device), [], []
+    models, table = load([judge, SMALL], device), []
+    refusals: list[bool] = []
     for name, labels in sets.items():
         texts, is_fit = list(labels), np.array(list(labels.values()))
         fitness = np.array(models[judge].fitness(parse_all(texts)))

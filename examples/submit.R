@@ -23,7 +23,7 @@ job <- json(
     sentences = I(c("He forgot to close the window.", "We should leave early.")), # I(): a list
     models = json("GET", "/v1/models")$default_models,
     vocabulary_size = 500,
-    max_evaluations = 50
+    max_evaluations = 250
   )
 )
 while (is.null(job$finished_at)) job <- json("GET", paste0("/v1/jobs/", job$id, "?wait=60"))

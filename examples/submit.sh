@@ -16,7 +16,7 @@ job=$(call "$gateway/v1/jobs" --header "Idempotency-Key: $(hostname)-$$-$(date +
         "kind": "synthesize",
         "sentences": ["He forgot to close the window.", "We should leave early."],
         "models": ["'"$2"'", "'"$3"'"],
-        "vocabulary_size": 500, "max_evaluations": 50
+        "vocabulary_size": 500, "max_evaluations": 250
     }') || { echo "$job" >&2; exit 1; }
 id=$(echo "$job" | sed 's/.*"id":"\([0-9a-f]*\)".*/\1/')
 

@@ -95,9 +95,16 @@ def test_a_released_checkpoint_resumes(tmp_path):
     """Version 0.3.0 wrote the fixture, which must never be written again."""
     expected = json.loads((DATA / "format-3/checkpoint.json").read_bytes())
     path = shutil.copy(DATA / "format-3/job.checkpoint", tmp_path / "copy")
+    with closing(sqlite3.connect(path)) as file:
+        state = json.loads(*file.execute("SELECT checkpoint FROM runs").fetchone())["state"]
+    drafts = [draft["sentence"]["words"][: state["cursor"]] for draft in state["beam"]]
     models = hash_models()
     found = run(SynthesizeSpec(**upgraded(expected["spec"])), path, models=models)
-    assert_holds(found.model_dump(mode="json")["results"], expected["results"])
+    (result,), (then,) = found.model_dump(mode="json")["results"], expected["results"]
+    kept = ("seed_sentence", "initial_score", "initial_loss", "evaluations", "stop_reason")
+    assert_holds(result, {field: then[field] for field in kept})
+    assert not result["unchanged"]
+    assert result["sentence"].split()[: state["cursor"]] in drafts
     assert found.status == "succeeded"
     afresh = hash_models()
     run(SynthesizeSpec(**upgraded(expected["spec"])), tmp_path / "new", models=afresh)

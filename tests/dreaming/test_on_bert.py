@@ -39,7 +39,8 @@ def test_the_gradient_tells_which_words_excite(bert):
 
 def test_restyling_takes_the_references_words(bert):
     style = b"And he said unto them, Go into the ship.\nAnd she said unto him, Come.\n" * 10
-    spec = RestyleSpec(sentences=["He said to them."], style=file_hash(style), layers=[2])
+    settings = {"style": file_hash(style), "layers": [2], "fluency": False}
+    spec = RestyleSpec(sentences=["He said to them."], **settings)
     (run,) = in_process(spec.with_defaults(tiny.BERT, None), {tiny.BERT: bert}, [style]).results
     assert (run.sentence, run.stop_reason) == ("And he said unto them.", "patience")
     assert run.style_loss < run.initial_style_loss

@@ -93,9 +93,9 @@ def test_waiting_outlasts_a_restart_of_the_gateway(services, redis_url, tmp_path
 def test_the_examples_run(services, cohort, redis_url, tmp_path, needs, command):
     if shutil.which(needs) is None:
         pytest.skip(f"{needs} is not installed")
-    pair = {name: services[name] for name in cohort[:2]}
+    pair = cohort[1:]
     with (
-        gateway_for(pair, tmp_path, redis_url, cohort[1], token=TOKEN) as gateway,
+        gateway_for(services, tmp_path, redis_url, judge=cohort[0], token=TOKEN) as gateway,
         working(gateway),
     ):
         done = subprocess.run(

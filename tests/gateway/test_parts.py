@@ -48,7 +48,7 @@ def there(gateway, cli):
     [
         {"sampler": "average", "objective": "cosine", "proposals": 2, "fluency": False},
         {"sampler": "phrase", "acceptance": "annealing", "frozen": [0], "rerank": 3},
-        {"sampler": "masked-pos", "two_masks": 0.5},
+        {"sampler": "masked-pos", "two_masks": 0.5, "fluency": False},
         {"sampler": "judge", "strictness": 0},
     ],
     ids=lambda parts: parts["sampler"],
@@ -57,7 +57,7 @@ def test_the_parts_give_what_they_give_in_process(gateway, cohort, tiny_model, p
     job = {"sentences": ["It is far too late."], "models": cohort[1:], "judge": cohort[0], **parts}
     if parts["sampler"] == "masked-pos":
         job["lexicon"] = gateway.post("/v1/lexicons", content=LEXICON).json()["hash"]
-    job_id = submit(gateway, kind="synthesize", vocabulary_size=20, max_evaluations=10, **job)
+    job_id = submit(gateway, kind="synthesize", vocabulary_size=20, max_evaluations=40, **job)
     gateway.work()
     found = gateway.get(f"/v1/jobs/{job_id}/results").json()
     models = dict(zip(cohort, map(tiny_model, ("gpt2", "bert", "t5")), strict=True))

@@ -33,7 +33,7 @@ def test_a_command_gives_the_same_in_process_and_on_the_stack(
     rows = [json.loads(line) for line in (tmp_path / "there.jsonl").read_text().splitlines()]
     assert {row["status"] for row in rows} == {"succeeded"}
     empty = {name for row in rows for name, value in row.items() if value is None}
-    assert empty <= {"error", "initial_loss", "loss", "peak"}
+    assert empty <= {"error", "initial_loss", "loss", "initial_fitness", "fitness", "peak"}
 
 
 def test_surprisals_are_a_row_a_word_and_sum_to_the_sentence(cli, cohort, tmp_path):

@@ -81,7 +81,6 @@ def test_shading_predictions_and_the_trail_are_the_apis(page, gateway, show, sea
     assert contrasts[np.argmax(seed["positions"])] == contrasts.min() < contrasts.max()
     words.first.evaluate("word => word.style.setProperty('--value', 0.57)")
     assert min(words.evaluate_all(CONTRAST)) > 4.5
-    expect(page.get_by_role("article")).to_contain_text(result["warnings"][0])
 
     for place in (0, 5):
         words.nth(place).click()
@@ -173,9 +172,10 @@ def test_vetoes_are_kept_by_the_gateway_and_reach_the_downloads(page, gateway, s
 
 
 def test_a_run_that_finds_nothing_better_says_so(page, show, search):
-    (result,) = show(**search, edits=["delete"], min_words=len(SEED.split()))["results"]
+    (result,) = show(**search, edits=["delete"], min_words=6)["results"]
     assert result["unchanged"]
     expect(page.get_by_text("still the seed: nothing better was found")).to_be_visible()
+    expect(page.get_by_role("article")).to_contain_text(result["warnings"][0])
     least = min(map(min, result["coverage"]))
     expect(page.locator("#job")).to_contain_text(f"least coverage{least:.2f}")
 

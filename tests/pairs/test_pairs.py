@@ -86,7 +86,7 @@ def test_a_later_sweep_keeps_the_opening_words_where_changing_them_leads_nowhere
                 for s in sentences
             ]
 
-    spec = pairs_for(SEEDS[2], accept="a", reject="b", max_evaluations=1500)
+    spec = pairs_for(SEEDS[2], accept="a", reject="b", max_evaluations=1500, beam=8)
     (result,) = in_process(spec, {name: Tempting(name) for name in "ab"}).results
     assert (result.sentence.split()[:3], result.score) == (list(seed[:3]), 6)
 

@@ -78,7 +78,7 @@ def test_a_worker_tells_the_gateway_of_its_plug_ins(
 ):
     own = {"sampler": "disputed", "objective": "entropy-gap", "constraints": ["short-words"]}
     job = {"kind": "synthesize", "sentences": [SEED], "vocabulary": WORDS, "max_evaluations": 8}
-    job |= {**own, "options": {"short-words": {"letters": 3}}}
+    job |= {**own, "options": {"short-words": {"letters": 3}}, "fluency": False}
     with serving(create_app(tiny_model("gpt2"))) as first, pytest.MonkeyPatch.context() as patch:
         lstm = request.getfixturevalue("lstm")
         patch.setattr("contrasent.gateway.catalogue.installed", lambda r: [*parts.BUILT_IN[r]])
@@ -129,7 +129,7 @@ def test_a_plug_in_that_fails_takes_no_other_run_with_it(install, monkeypatch):
     install()
     monkeypatch.setattr("lab_plugins.search.DisputedSampler.sample", lambda *_: {}["x"])
     grid = {"sampler": ["random", "disputed"], "short-words.letters": [9, 0]}
-    search = {"max_evaluations": 2, "constraints": ["short-words"]}
+    search = {"max_evaluations": 2, "constraints": ["short-words"], "fluency": False}
     spec = CompareSpec(sentences=[SEED], models=["a", "b"], grid=grid, search=search)
     runs = [AssignedRun(index=n, input=run, checkpoint=None) for n, run in enumerate(spec.split())]
     work = assignment(spec).model_copy(update={"runs": runs})

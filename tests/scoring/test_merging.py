@@ -124,10 +124,11 @@ def test_merged_distributions_equal_single_ones(tiny_model, monkeypatch):
         (["She"], more, 0),
         (["", "They were not there"], few, 0),
     ]
-    expected = [model.next_word(*request) for request in requests]
+    expected = [model.next_word(*request, normalize=False) for request in requests]
     calls, merged = spy(monkeypatch, model, "next_word"), MergedModel(model)
     futures = queue_up(model.turns, merged, merged.next_word, requests)
-    assert calls == [(["It", "It is a", "", "They were not there"], few, 0), *requests[1:3]]
+    shared = (["It", "It is a", "", "They were not there"], few, 0)
+    assert calls == [(*request, False) for request in (shared, *requests[1:3])]
     for future, single in zip(futures, expected, strict=True):
         np.testing.assert_allclose(future.result()[0], single, rtol=0, atol=1e-4)
 
@@ -148,4 +149,4 @@ def test_an_overlong_prefix_fails_only_its_own_request(tiny_model):
     merged, requests = MergedModel(model), [(["a-b-c-d " * 100], words, 0), (["It"], words, 0)]
     bad, good = queue_up(model.turns, merged, merged.next_word, requests)
     assert isinstance(bad.exception(), TooLongError)
-    np.testing.assert_array_equal(good.result()[0], model.next_word(["It"], words))
+    np.testing.assert_array_equal(good.result()[0], model.next_word(["It"], words, 0, False))

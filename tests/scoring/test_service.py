@@ -48,7 +48,8 @@ def remote(model):
 def test_a_judge_over_http_answers_as_in_process(tiny_model):
     model, sentences = tiny_model("llama"), parse_all(["It is late.", '"Well," he said - twice'])
     cues = [Cue("It rained.\n", beginning, (".", "there,")) for beginning in ("", "We go")]
-    with serving(create_app(model)) as url, closing(Replicas("judge", None, patience=30)) as found:
+    name = model.info().name
+    with serving(create_app(model)) as url, closing(Replicas(name, None, patience=30)) as found:
         found.use([url])
         remote = RemoteScorer(found)
         assert remote.continuations(cues, 3) == model.continuations(cues, 3)
@@ -79,7 +80,7 @@ def test_both_forms_honour_a_tolerance(model, service):
 def test_screened_requests_carry_more_prefixes(model, service, remote, monkeypatch):
     asked = []
 
-    def record(prefixes, vocabulary, tolerance):
+    def record(prefixes, vocabulary, tolerance, normalize):
         asked.append((len(prefixes), tolerance))
         return np.zeros((len(prefixes), len(vocabulary)), dtype=np.float32)
 

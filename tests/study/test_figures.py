@@ -25,7 +25,8 @@ DREAM = {"sentences": SEEDS[:2], "model": "a", "layer": 1, "unit": 0}
 @pytest.fixture(scope="module")
 def documents():
     maps, files = with_maps(map_for("a"), map_for("b"))
-    grid = {"grid": {"sampler": ["phrase", "random"]}, "search": {"max_evaluations": 12}}
+    search = {"max_evaluations": 12, "fluency": False}
+    grid = {"grid": {"sampler": ["phrase", "random"]}, "search": search}
     sweep = {"layer": [1, 2, 3], "unit": [0, 4]}
     return {
         "search": in_process(spec_for(*SEEDS, preset="thesis")),

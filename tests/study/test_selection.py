@@ -177,7 +177,7 @@ def test_a_veto_refills_and_keeps_the_rest(select, tmp_path):
 
 
 def test_a_sentence_is_cut_at_its_most_controversial_prefix(select, tmp_path):
-    found = in_process(spec_for(*SEEDS, judge="j", fluency=True, max_loss=9))
+    found = in_process(spec_for(*SEEDS, judge="j", fluency=True, strictness=0))
     path = saved(found, tmp_path / "s.json")
     by_text = {result.sentence: result for result in found.results}
     for least in (1, 4):  # no model could load here, so the losses are the job's own

@@ -13,11 +13,12 @@ from tests.support.api import client_for
 from tests.support.servers import serving, wait_for
 
 
-def gateway_app(services, folder, broker_url, proposer=None, **policy):
+def gateway_app(services, folder, broker_url, proposer=None, judge=None, **policy):
     """`services` gives each model a URL, or a list of them."""
     policy = Policy(**{"lease_seconds": 30, **policy})
     urls = {name: [given] if isinstance(given, str) else given for name, given in services.items()}
-    deployment = Deployment(Fleet(urls, policy.token, policy.lease_seconds), None, proposer)
+    fleet = Fleet(urls, policy.token, policy.lease_seconds)
+    deployment = Deployment(fleet, [name for name in urls if name != judge], proposer, judge)
     database = Database(f"sqlite:///{folder}/jobs.sqlite")
     return create_app(database, deployment, create_celery(broker_url, folder.name), policy)
 

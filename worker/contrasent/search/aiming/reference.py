@@ -24,7 +24,7 @@ from contrasent.search.samplers.base import Sampler
 from contrasent.search.together import together
 
 _SUBSTITUTES = 16
-_TRUSTED = 3  # beyond these, the model's readings of a word may be noise, of any part of speech
+_TRUSTED = 3  # among these, a mark of the style may have any part of speech in the lexicon
 # In nats, beyond the evidence that every substitute needs: for being e times further down the
 # proposer's list, and for having only a stem in common.
 _PRICE_OF_RANK, _PRICE_OF_STEM = 2.0, 3.0
@@ -32,7 +32,9 @@ _PRICE_OF_RANK, _PRICE_OF_STEM = 2.0, 3.0
 # grammar, and which any edit needs with no allowance for its words' being rare elsewhere.
 _FOR_OPENING, _FOR_ANY_EDIT = 0.4, 0.2
 # The nats by which any word may surprise the judge, and more for each by which it marks the style.
-_SURPRISE, _SURPRISE_OF_A_MARK = 2.0, 2.0
+_SURPRISE, _SURPRISE_OF_A_MARK = 1.0, 2.5
+# A reference's subject alone makes words like "them" commoner, by up to so many nats.
+_UNMARKED = 2.0
 _ALIKE = {"to": "preposition", "determiner": "pronoun"}  # parts of speech
 
 _ENDING = re.compile(r"(?<=..)(?:es|s|ed|ing|e)$")
@@ -86,9 +88,12 @@ class ReferenceSampler(Sampler):
             for at, word in enumerate(words)
         ]
         return all(
-            -found.log_probs[word] <= _SURPRISE + _SURPRISE_OF_A_MARK * self._book.marks(bare(word))
+            -found.log_probs[word] <= _SURPRISE + _SURPRISE_OF_A_MARK * self._marks(bare(word))
             for word, found in zip(words, (yield from ask_continuations(cues)), strict=True)
         )
+
+    def _marks(self, word: str) -> float:
+        return max(0, self._book.marks(word) - _UNMARKED)
 
     def _prices(self, word: str, substitutes: Sequence[str]) -> dict[str, float]:
         """Its other modern forms would only break the grammar. An old one, as in -eth, may do."""
@@ -97,7 +102,7 @@ class ReferenceSampler(Sampler):
         prices = {other: _PRICE_OF_STEM for other in kin if len(other) <= len(stem) + 4}
         others = (other for other in map(bare, substitutes) if other != word)
         for rank, other in enumerate(others, 1):
-            if rank <= _TRUSTED or self._is_like(other, word):
+            if (rank <= _TRUSTED and self._marks(other)) or self._is_like(other, word):
                 prices[other] = min(prices.get(other, math.inf), _PRICE_OF_RANK * math.log(rank))
         return {other: price for other, price in prices.items() if _ENDING.sub("", other) != stem}
 

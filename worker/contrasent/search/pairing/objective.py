@@ -12,6 +12,8 @@ from contrasent.search.part import Context
 from contrasent.search.questions import ask_log_probs
 from contrasent.search.scored import Scored
 
+# Whether a beginning's last word ends there is left open, so all that follow a prefix share a read.
+UNFINISHED = WordReadout("uncorrected")
 # In nats. A sum over a sentence is rounded otherwise in another batch, by up to 2e-4.
 _MARGIN = 0.002
 _REPEAT = 5.0  # nats owed for a repeated word
@@ -63,7 +65,8 @@ class Drop(Objective):
         if self._readout.looks_ahead or words is None or words >= len(sentence):
             words = None
         read = sentence if words is None else sentence.beginning(words)
-        before, after = yield from ask_log_probs([seed, read], self._readout, self._rivals)
+        readout = self._readout if words is None else UNFINISHED
+        before, after = yield from ask_log_probs([seed, read], readout, self._rivals)
         saved, risen = (sum(a[:words]) - sum(b[:words]) for a, b in zip(after, before, strict=True))
         repeats = self._repeats(sentence.words[:words])
         if words is not None:

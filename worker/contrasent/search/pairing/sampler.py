@@ -5,34 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from contrasent.core.maps import Values
-from contrasent.core.sentence import CLOSING_MARKS, Gap
+from contrasent.core.sentence import CLOSING_MARKS, Gap, Sentence, capitalised
 from contrasent.core.wordkinds import PREPOSITIONS
 from contrasent.search.asking import Asking
+from contrasent.search.pairing.objective import UNFINISHED
 from contrasent.search.part import Context
-from contrasent.search.questions import ask_screened
+from contrasent.search.questions import ask_log_probs, ask_screened
 from contrasent.search.samplers.judge import JudgeSampler
 from contrasent.search.samplers.mixed import MixedSampler
 
 _CONTRAST = 1.5  # the power of the ratio between the two models' probabilities
-_OPENERS = {
-    *PREPOSITIONS,
-    *[
-        "a",
-        "an",
-        "the",
-        "my",
-        "your",
-        "our",
-        "their",
-        "its",
-        "and",
-        "or",
-        "but",
-        "as",
-        "than",
-        "if",
-    ],
-}
+_COMPARED = 60  # of the judge's likeliest words
+_OPENERS = {*PREPOSITIONS, *"a an the my your our their its and or but as than if".split()}  # noqa: SIM905
 
 
 class ContrastWriter(JudgeSampler):
@@ -41,7 +25,6 @@ class ContrastWriter(JudgeSampler):
     def __init__(self, context: Context, rivals: tuple[int, int]) -> None:
         super().__init__(context)
         self._rivals = rivals
-        self._places = {word: place for place, word in enumerate(context.words)}
 
     def sample(self, gap: Gap, count: int, rng: np.random.Generator) -> Asking[Sequence[str]]:
         """The length is fixed, so the last place is not wasted on a word that opens a phrase."""
@@ -50,12 +33,12 @@ class ContrastWriter(JudgeSampler):
 
     def merits(self, prefix: str) -> Asking[dict[str, float]]:
         merits = yield from super().merits(prefix)
-        (found,) = yield from ask_screened([prefix], self.context.tolerance, self._rivals)
-        accepting, rejecting = np.log(np.maximum(found, 1e-30))
-        lead = accepting - rejecting
+        words = sorted(merits, key=lambda word: -merits[word])[:_COMPARED]
+        texts = [Sentence(tuple(capitalised(f"{prefix} {w}".strip()).split())) for w in words]
+        found = yield from ask_log_probs(texts, UNFINISHED, self._rivals)
         return {
-            word: merit + (_CONTRAST * lead[self._places[word]] if word in self._places else 0)
-            for word, merit in merits.items()
+            word: merits[word] + _CONTRAST * (accepting[-2] - rejecting[-2])
+            for word, (accepting, rejecting) in zip(words, found, strict=True)
         }
 
 
