@@ -9,6 +9,7 @@ from transformers.models.auto import modeling_auto
 from contrasent.core.errors import ModelError
 from contrasent.core.protocols import Family, ModelSettings
 from contrasent.models.compact import compute_in_float32
+from contrasent.models.onednn import multiply_by_onednn
 from contrasent.models.devices import find_dtype
 from contrasent.models.judging.heads import is_like_default
 from contrasent.models.readouts.base import Readout
@@ -60,6 +61,7 @@ def load_readout(settings: ModelSettings, source: Source, device: torch.device) 
     network.to(device).eval().requires_grad_(False)
     if compact:
         compute_in_float32(network)
+    multiply_by_onednn(network)
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(**arguments)
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:

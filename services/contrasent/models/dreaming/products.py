@@ -12,6 +12,8 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
+from contrasent.models.onednn import linear
+
 _FEW_ROWS, _USUAL_ROWS = 100, 64
 _MOST_WEIGHTS = 100_000_000  # whose two copies take 800 MB
 
@@ -45,17 +47,13 @@ class _FrozenLinear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, values: torch.Tensor, weight: Any, bias: Any, laid_out: Any) -> Any:
         ctx.weight, ctx.laid_out = weight, laid_out
-        return _linear(values, laid_out(weight, False), bias)
+        return linear(values, laid_out(weight, False), bias)
 
     @staticmethod
     def backward(ctx: Any, *gradients: torch.Tensor) -> Any:
-        return _linear(gradients[0], ctx.laid_out(ctx.weight, True), None), None, None, None
+        return linear(gradients[0], ctx.laid_out(ctx.weight, True), None), None, None, None
 
 
 def _lay_out(weight: torch.Tensor, transposed: bool) -> Any:
     matrix = weight.T.contiguous() if transposed else weight
     return torch.ops.mkldnn._reorder_linear_weight(matrix, _USUAL_ROWS)
-
-
-def _linear(values: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(values.contiguous(), weight, bias, "none", [], "")
