@@ -23,7 +23,7 @@ from contrasent.schemas.aimed_specs import DEFAULT_MODEL, RestyleSpec
 from contrasent.schemas.results import ScoreResult
 from support import REFEREE, embedder, load, losses, print_table, run_once
 
-HELD_OUT, SHOWN, RESAMPLES = 30, 2, 300
+HELD_OUT, SHOWN, RESAMPLES = 50, 2, 300
 METHODS: dict[str, dict[str, Any]] = {
     "sleeptalk": {"method": "sleeptalk", "every": 200},
     "fluent": {},

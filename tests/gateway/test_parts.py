@@ -54,7 +54,7 @@ def there(gateway, cli):
     ids=lambda parts: parts["sampler"],
 )
 def test_the_parts_give_what_they_give_in_process(gateway, cohort, tiny_model, parts):
-    job = {"sentences": ["It is far too late."], "models": cohort[1:], "judge": cohort[0], **parts}
+    job = {"sentences": ["It is too much."], "models": cohort[1:], "judge": cohort[0], **parts}
     if parts["sampler"] == "masked-pos":
         job["lexicon"] = gateway.post("/v1/lexicons", content=LEXICON).json()["hash"]
     job_id = submit(gateway, kind="synthesize", vocabulary_size=20, max_evaluations=40, **job)

@@ -110,8 +110,8 @@ def test_the_same_commands_and_settings_run_a_job_natively(tmp_path):
         served = client.get("/v1/models").json()
         assert [model["ready"] for model in served["models"]] == [True] * 5
         assert [model["info"]["warnings"] for model in served["models"]] == [[]] * 5
-        job = {"sentences": ["She is nice."], "vocabulary_size": 50, "max_evaluations": 40}
-        job["rerank"] = 3
+        job = {"sentences": ["The shop was closed."], "vocabulary_size": 50}
+        job |= {"max_evaluations": 120, "rerank": 3}
         found = finished(
             client, submit(client, kind="synthesize", models=served["default_models"], **job)
         )

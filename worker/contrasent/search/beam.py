@@ -29,7 +29,7 @@ class Taste:
     strain: float = 0.3
     risk: float = 12.0
     topic: float = 1.3
-    likeness: float = 0.5
+    likeness: float = 0.9
     sampler: float = 0.25
 
     def choose(

@@ -26,6 +26,8 @@ from contrasent.search.yields import expected, updated
 # At each position, the most candidates that are scored for each place in the beam. Where few are
 # scored, the beam narrows to one place for the fewest.
 _SCORED, _FEWEST_SCORED = 7, 4
+# Until a run has found something, a sweep leaves the budget of so many positions for another try.
+_SPARE_STEPS = 4
 # In nats: a word that surprises the judge more than this is not tried, and a draft ends only where
 # its closing punctuation surprises it less than this.
 _FAR_FETCHED, _BREAKS_OFF = 9.0, 3.0
@@ -122,6 +124,7 @@ class Sweep(Search):
     def _quota(self, state: SearchState, evaluations_left: float, rng: np.random.Generator) -> int:
         """How many candidates to score here, so that the budget lasts to the sweep's end."""
         steps_left = max(1, max(len(draft.sentence) for draft in state.beam) - state.cursor)
+        steps_left += 0 if state.leads else _SPARE_STEPS
         share = min(
             self.width * _SCORED, max(1, evaluations_left) / (1 if self.rewords else steps_left)
         )
@@ -162,10 +165,11 @@ class Sweep(Search):
         def with_next(child: Scored, word: str) -> Scored:
             return replace(child, strain=draft.strain + found[word], risk=risk, surprisals=())
 
+        must_stay = not draft.trail or len(candidates) == 1
         priced = [
             _Candidate(with_next(child, word), parent, place)
             for (child, parent, place), word in zip(candidates, nexts, strict=True)
-            if place is None or self.rewords or found[word] <= _FAR_FETCHED
+            if self.rewords or found[word] <= _FAR_FETCHED or (place is None and must_stay)
         ]
         may_end = found[closing] <= _BREAKS_OFF or self._ends_as_seed(draft, cursor)
         return priced, [with_next(ending, closing) for ending in endings if may_end]

@@ -31,7 +31,7 @@ def _promise(draft: Scored, reserve: float) -> float:
 
 # Nobody knows what a draft's ending will cost, so the beam holds bold ones and cautious ones.
 _MERITS = tuple(partial(_promise, reserve=nats) for nats in (0, 3, 8))
-TASTE = Taste(_MERITS, strain=0.05, risk=4, topic=0.7, likeness=0.2, sampler=0.8)
+TASTE = Taste(_MERITS, strain=0.12, risk=5, topic=0.7, likeness=0.3, sampler=0.8)
 
 
 class Drop(Objective):
