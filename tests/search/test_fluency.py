@@ -79,14 +79,17 @@ def test_a_fluent_sweep_repeats_only_small_words_and_keeps_its_constraints():
             offered = dict.fromkeys(["the", "dog", "bone", "hat"] if count else [], -1.0)
             return [Continuation(dict.fromkeys(cue.asked, -2.0) | offered) for cue in cues]
 
-    models, the = hash_models() | {"j": Stammering("j")}, 0
-    for seed in range(5):
-        spec = sweep_for(SEED, frozen=[-1], blocked_words=["hat"], strictness=0, seed=seed)
-        words = Sentence.parse(in_process(spec, models).results[0].sentence).words
+        def fitness(self, sentences):
+            judged.extend(sentence.words for sentence in sentences)
+            return super().fitness(sentences)
+
+    judged = []
+    spec = sweep_for(*[SEED] * 5, frozen=[-1], blocked_words=["hat"], strictness=0)
+    in_process(spec, hash_models() | {"j": Stammering("j")})
+    for words in judged:
         assert max(content_counts(words).values()) == 1
         assert (words[-1], "hat" in words) == ("park", False)
-        the = max(the, words.count("the"))
-    assert the > 1
+    assert max(words.count("the") for words in judged) > SEED.count("the")
 
 
 def test_drafts_that_bode_ill_are_dropped():
@@ -105,6 +108,40 @@ def test_drafts_that_bode_ill_are_dropped():
         is_sound(r.sentence) for r in in_process(spec, hash_models() | {"j": Wary("j")}).results
     )
     assert not all(is_sound(r.sentence) for r in in_process(spec).results)
+
+
+def test_a_first_sweep_that_finds_nothing_fit_leaves_room_for_another():
+    opening = ("The", "dog")
+
+    class Particular(HashModel):
+        """Its favourite second words lead nowhere."""
+
+        def continuations(self, cues, count):
+            found = super().continuations(cues, count)
+            return [Continuation(c.log_probs | {"dog": -30}) for c in found]
+
+        def fitness(self, sentences):
+            return [float(sentence.words[:2] == opening) for sentence in sentences]
+
+    spec = sweep_for(*[SEED] * 4, max_evaluations=600, edits=["replace"])
+    for result in in_process(spec, hash_models() | {"j": Particular("j")}).results:
+        assert (result.unchanged, result.sentence[:8]) == (False, "The dog ")
+
+
+def test_a_seeds_word_does_not_stay_where_an_edit_has_made_it_far_fetched():
+    class Surprised(HashModel):
+        def continuations(self, cues, count):
+            found = super().continuations(cues, count)
+            return [Continuation(c.log_probs | {"park": -10}) for c in found]
+
+        def fitness(self, sentences):
+            judged.extend(sentence.words for sentence in sentences)
+            return super().fitness(sentences)
+
+    judged, seed = [], Sentence.parse(SEED).words
+    in_process(sweep_for(SEED, edits=["replace"]), hash_models() | {"j": Surprised("j")})
+    assert len(judged) > 5
+    assert {words for words in judged if words[-1] == "park"} == {seed}
 
 
 class Distracted(HashModel):

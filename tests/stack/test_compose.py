@@ -11,7 +11,9 @@ from pathlib import Path
 
 import yaml
 
+from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.web.ports import LOOPBACK, free_port
+from tests.support import tiny
 from tests.support.api import TOKEN, client_for, finished, submit
 from tests.support.servers import ROOT, postgres, program, running, wait_for
 
@@ -62,7 +64,7 @@ def test_the_overrides_setting_reaches_the_service(cli, cohort, monkeypatch):
 
 
 def test_the_same_commands_and_settings_run_a_job_natively(tmp_path):
-    """Each container's address becomes a port on loopback. All else is as Compose has it."""
+    """Each container's address becomes a port on loopback, and the judge a small one."""
     services = config()
     ports = {name: free_port() for name in services}
     inner = dict.fromkeys(services, 8000) | {"redis": 6379, "postgres": 5432}
@@ -73,7 +75,7 @@ def test_the_same_commands_and_settings_run_a_job_natively(tmp_path):
     path = os.pathsep.join(map(str, [*folders, os.environ["PATH"]]))
 
     def native(name, text):
-        text = text.replace("0.0.0.0", LOOPBACK)
+        text = text.replace("0.0.0.0", LOOPBACK).replace(DEFAULT_JUDGE, tiny.SMOL)
         own = rf"^{inner[name]}$|(?<=127\.0\.0\.1:){inner[name]}\b"
         text = re.sub(own, str(ports[name]), text)
         for other, port in ports.items():
@@ -111,14 +113,14 @@ def test_the_same_commands_and_settings_run_a_job_natively(tmp_path):
         assert [model["ready"] for model in served["models"]] == [True] * 5
         assert [model["info"]["warnings"] for model in served["models"]] == [[]] * 5
         job = {"sentences": ["The shop was closed."], "vocabulary_size": 50}
-        job |= {"max_evaluations": 120, "rerank": 3}
+        job |= {"max_evaluations": 80, "rerank": 3, "strictness": 0.2}
         found = finished(
             client, submit(client, kind="synthesize", models=served["default_models"], **job)
         )
 
     (result,) = found["results"]
     assert result["score"] > result["initial_score"]
-    assert result["fitness"] >= 0.5
+    assert result["fitness"] >= 0.2
     assert found["provenance"]["judge"]["name"] == served["default_judge"]
     assert 2 < result["initial_loss"] < 8
     assert [m["family"] for m in found["provenance"]["models"]] == ["causal", "masked", "span"]

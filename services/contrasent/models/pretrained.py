@@ -9,9 +9,9 @@ from transformers.models.auto import modeling_auto
 from contrasent.core.errors import ModelError
 from contrasent.core.protocols import Family, ModelSettings
 from contrasent.models.compact import compute_in_float32
-from contrasent.models.onednn import multiply_by_onednn
 from contrasent.models.devices import find_dtype
 from contrasent.models.judging.heads import is_like_default
+from contrasent.models.onednn import multiply_by_onednn
 from contrasent.models.readouts.base import Readout
 from contrasent.models.readouts.causal import CausalReadout
 from contrasent.models.readouts.masked import MaskedReadout
