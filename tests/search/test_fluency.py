@@ -83,13 +83,13 @@ def test_a_fluent_sweep_repeats_only_small_words_and_keeps_its_constraints():
             judged.extend(sentence.words for sentence in sentences)
             return super().fitness(sentences)
 
-    judged = []
-    spec = sweep_for(*[SEED] * 5, frozen=[-1], blocked_words=["hat"], strictness=0)
+    judged, seed = [], "My dog saw a cat in this park."
+    spec = sweep_for(*[seed] * 5, frozen=[-1], blocked_words=["hat"], strictness=0)
     in_process(spec, hash_models() | {"j": Stammering("j")})
     for words in judged:
         assert max(content_counts(words).values()) == 1
         assert (words[-1], "hat" in words) == ("park", False)
-    assert max(words.count("the") for words in judged) > SEED.count("the")
+    assert max(words.count("the") for words in judged) > 1
 
 
 def test_drafts_that_bode_ill_are_dropped():

@@ -11,11 +11,9 @@ from contrasent.search.questions import ask_continuations, ask_fitness, ask_surp
 from contrasent.search.scored import Scored
 from contrasent.search.topic import content_counts, kept_share
 
-# A gain counts by its chance of being fit to this power: an unfit result is worse than a low score.
-_CAUTION = 2
-# A search finds the head's blind spots, so the strain has a say in that chance too: each nat a word
-# beyond the usual lowers the log-odds by so much. Both are fitted to model-labelled results.
-_USUAL_STRAIN, _SECOND_OPINION = 2.5, 1.5
+# A gain counts by its chance of being fit. A search finds the head's blind spots, so the strain has
+# a say in that chance too: each nat a word beyond the usual lowers the log-odds by so much.
+_USUAL_STRAIN, _SECOND_OPINION = 2.5, 0.75
 # A draft's risk is how far its prospects have lately fallen short of this. Each word counts this
 # much less than the one after it.
 _GOOD_PROSPECT, _MEMORY = 0.8, 0.65
@@ -69,7 +67,7 @@ class Fluency:
             return None
         odds = math.exp(_SECOND_OPINION * (scored.strain / len(scored.sentence) - _USUAL_STRAIN))
         chance = fitness / (fitness + (1 - fitness) * odds)
-        doubt = (1 - chance**_CAUTION) * max(0, scored.reward - seed.reward)
+        doubt = (1 - chance) * max(0, scored.reward - seed.reward)
         return replace(scored, fitness=fitness, doubt=doubt)
 
 
