@@ -56,7 +56,12 @@ def there(gateway, cli):
 def test_the_parts_give_what_they_give_in_process(gateway, cohort, tiny_model, parts, monkeypatch):
     for limit in ("_FAR_FETCHED", "_BREAKS_OFF"):  # every word surprises a random judge
         monkeypatch.setattr(f"contrasent.search.sweep.{limit}", 99)
-    job = {"sentences": ["It is too much."], "models": cohort[1:], "judge": cohort[0], **parts}
+    job = {
+        "sentences": ["It is so.", "We did it."],
+        "models": cohort[1:],
+        "judge": cohort[0],
+        **parts,
+    }
     if parts["sampler"] == "masked-pos":
         job["lexicon"] = gateway.post("/v1/lexicons", content=LEXICON).json()["hash"]
     job_id = submit(gateway, kind="synthesize", vocabulary_size=20, max_evaluations=40, **job)
