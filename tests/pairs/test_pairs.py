@@ -91,6 +91,24 @@ def test_a_later_sweep_keeps_the_opening_words_where_changing_them_leads_nowhere
     assert (result.sentence.split()[:3], result.score) == (list(seed[:3]), 6)
 
 
+def test_what_the_seed_spends_on_its_last_word_can_be_spent_earlier():
+    class Thrifty(HashModel):
+        def word_log_probs(self, sentences, readout=None):
+            costs = {"late": (20, 20), "tea": (5, 9)}
+            return [
+                [-costs.get(word, (1, 1))[self.name == "b"] for word in s.words] + [0]
+                for s in sentences
+            ]
+
+        def propose(self, gaps, count, masks=1):
+            return [["of", "tea"] for _ in gaps]
+
+    seed = "We came home far too late."
+    spec = pairs_for(seed, accept="a", reject="b", beam=1, allow_repeats=["tea"], proposals=4)
+    (result,) = in_process(spec, {name: Thrifty(name) for name in "ab"}).results
+    assert result.sentence.count("tea") == 4
+
+
 def test_a_run_that_is_resumed_after_every_step_equals_an_unbroken_one():
     spec, resources = pairs_for(SEEDS[0], accept="b", reject="a"), Resources(hash_models())
     (run,) = run_slice(assignment(spec), resources, 0).runs

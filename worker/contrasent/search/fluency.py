@@ -11,14 +11,12 @@ from contrasent.search.questions import ask_continuations, ask_fitness, ask_surp
 from contrasent.search.scored import Scored
 from contrasent.search.topic import content_counts, kept_share
 
-# A gain counts by its chance of being fit. A search finds the head's blind spots, so the strain has
-# a say in that chance too: each nat a word beyond the usual lowers the log-odds by so much.
-_USUAL_STRAIN, _SECOND_OPINION = 2.5, 0.75
+_USUAL_STRAIN = 2.5  # nats a word
 # A draft's risk is how far its prospects have lately fallen short of this. Each word counts this
 # much less than the one after it.
 _GOOD_PROSPECT, _MEMORY = 0.8, 0.65
 # The share of its seed's topic that a result keeps, and the share beyond which more is no better.
-_LEAST_KEPT, _ENOUGH_KEPT = 0.15, 0.4
+_LEAST_KEPT, _ENOUGH_KEPT = 0.15, 0.25
 
 
 @dataclass(frozen=True)
@@ -26,12 +24,16 @@ class Fluency:
     """The judge reads each draft after the `passage`. A result's fitness reaches the `strictness`.
 
     Content words come once, but for the seed's own repeats and those that are `repeatable`.
+
+    A gain counts by its chance of being fit. A search finds the head's blind spots, so each nat a
+    word of strain beyond the usual lowers the log-odds of that chance by the `second_opinion`.
     """
 
     seed: Sentence
     passage: str
     strictness: float
     repeatable: Collection[str] | None = ()
+    second_opinion: float = 0.75
 
     def follow(
         self, draft: Scored, words: int, asked: Sequence[str]
@@ -65,7 +67,8 @@ class Fluency:
         (fitness,) = yield from ask_fitness([scored.sentence])
         if fitness < self.strictness:
             return None
-        odds = math.exp(_SECOND_OPINION * (scored.strain / len(scored.sentence) - _USUAL_STRAIN))
+        unusual = scored.strain / len(scored.sentence) - _USUAL_STRAIN
+        odds = math.exp(self.second_opinion * unusual)
         chance = fitness / (fitness + (1 - fitness) * odds)
         doubt = (1 - chance) * max(0, scored.reward - seed.reward)
         return replace(scored, fitness=fitness, doubt=doubt)

@@ -15,14 +15,16 @@ _SCREENED_PER_EXACT = 25  # prefixes: a guess at the pace, until there is one to
 class Stopping:
     """The first limit to be reached ends the run, and its name is the reason.
 
-    A time limit keeps back the time for this many `confirmations`, by what the seed's score took.
+    A time limit keeps back the time for this many `confirmations`, by what the seed's score took,
+    and that of so many `last_steps`.
     """
 
     patience: int
     max_evaluations: int | None = None
     time_limit: float | None = None
     target_score: float | None = None
-    confirmations: float = 0
+    confirmations: int = 0
+    last_steps: int = 0
     screened: bool = False
 
     def reason(self, state: SearchState) -> str | None:
@@ -40,8 +42,7 @@ class Stopping:
         left = (self.max_evaluations or math.inf) - state.evaluations
         if self.time_limit is None:
             return left
-        spent = state.seconds - (1 + len(state.confirmed)) * state.exact_seconds
-        done = state.evaluations
+        spent, done = _searching(state), state.evaluations
         if not done:
             per_prefix = _SCREENED_PER_EXACT if self.screened else 1
             spent, done = state.exact_seconds, per_prefix * len(state.initial.positions) or 1
@@ -50,7 +51,8 @@ class Stopping:
 
     def _deadline(self, state: SearchState, limit: float) -> float:
         most = _MOST_KEPT_BACK * max(0, limit - state.exact_seconds)
-        return limit - min(most, self.confirmations * state.exact_seconds)
+        step = max(0, _searching(state)) / max(1, state.iterations)
+        return limit - min(most, self.confirmations * state.exact_seconds + self.last_steps * step)
 
     def _used(self, state: SearchState) -> dict[str, float]:
         used = {}
@@ -64,3 +66,8 @@ class Stopping:
         if self.time_limit is not None:
             used["time_limit"] = state.seconds / self._deadline(state, self.time_limit)
         return used
+
+
+def _searching(state: SearchState) -> float:
+    """The seconds so far, but for exact scores."""
+    return state.seconds - (1 + len(state.confirmed)) * state.exact_seconds

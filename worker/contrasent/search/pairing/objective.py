@@ -17,20 +17,23 @@ UNFINISHED = WordReadout("uncorrected")
 # In nats. A sum over a sentence is rounded otherwise in another batch, by up to 2e-4.
 _MARGIN = 0.002
 _REPEAT = 5.0  # nats owed for a repeated word
-# What a nat above or below its reserve, under the accepting model, is worth to a draft. The models
-# agree on most words, so one that is saved can be spent on a drop later.
-_SAVED, _OWED = 0.8, 3.0
+_DEBT = 3.0
 
 
 def _promise(draft: Scored, reserve: float) -> float:
+    """The models agree on most words, so a nat that is saved can be spent on a drop later.
+
+    The fewer words are left, the less of it can be, and the harder a debt is to make up.
+    """
     if not draft.positions:
         return draft.score
-    saved, drop = draft.positions
-    return drop + (saved - reserve) * (_SAVED if saved > reserve else _OWED)
+    left, saved, drop = draft.positions
+    worth = left / (left + 1) if saved > reserve else 1 + _DEBT / (left + 1)
+    return drop + (saved - reserve) * worth
 
 
 # Nobody knows what a draft's ending will cost, so the beam holds bold ones and cautious ones.
-_MERITS = tuple(partial(_promise, reserve=nats) for nats in (0, 3, 8))
+_MERITS = tuple(partial(_promise, reserve=nats) for nats in (0, 2, 5))
 TASTE = Taste(_MERITS, strain=0.12, risk=5, topic=0.7, likeness=0.3, sampler=0.8)
 
 
@@ -60,17 +63,21 @@ class Drop(Objective):
         tolerance: float = 0,
         words: int | None = None,
     ) -> Asking[Scored]:
-        """A beginning gets two values: the nats that it has saved, and its drop so far."""
+        """A beginning gets three values: the words left, the nats saved, and the drop so far.
+
+        They are against the seed's, spread evenly over its words, since a result may have its
+        unlikely word anywhere.
+        """
         seed = self.context.seed
         if self._readout.looks_ahead or words is None or words >= len(sentence):
             words = None
         read = sentence if words is None else sentence.beginning(words)
         readout = self._readout if words is None else UNFINISHED
         before, after = yield from ask_log_probs([seed, read], readout, self._rivals)
-        saved, risen = (sum(a[:words]) - sum(b[:words]) for a, b in zip(after, before, strict=True))
+        saved, risen = (sum(a[:words]) - _due(b, words) for a, b in zip(after, before, strict=True))
         repeats = self._repeats(sentence.words[:words])
         if words is not None:
-            return Scored(sentence, (saved - _REPEAT * repeats, -risen))
+            return Scored(sentence, (len(sentence) - words, saved - _REPEAT * repeats, -risen))
         if sentence == seed:
             return Scored(sentence, (), 0.0)
         owed = max(0, _MARGIN - saved) + _REPEAT * repeats
@@ -79,3 +86,11 @@ class Drop(Objective):
     def _repeats(self, words: Sequence[str]) -> int:
         single = [word for word in map(bare, words) if word and word not in self._repeatable]
         return len(single) - len(set(single))
+
+
+def _due(log_probs: Sequence[float], words: int | None) -> float:
+    """The share of a sentence's that falls on so many words. The last is its closing's."""
+    if words is None:
+        return sum(log_probs)
+    first, *later, _ = log_probs
+    return first + sum(later) * (words - 1) / len(later)

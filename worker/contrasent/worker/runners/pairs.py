@@ -17,7 +17,7 @@ from contrasent.search.questions import ask_log_probs
 from contrasent.search.state import SearchState
 from contrasent.worker.runners.outcome import Ending
 from contrasent.worker.runners.searching import SearchRunner
-from contrasent.worker.runners.wiring import pool_for, search_for
+from contrasent.worker.runners.wiring import fluency_for, pool_for, search_for
 
 
 class PairRunner(SearchRunner):
@@ -38,7 +38,11 @@ class PairRunner(SearchRunner):
         fixed = Counter(bare(w) for at, w in enumerate(seed.words) if not pool.blanks(seed, at, 1))
         repeatable = {*allowed, *(word for word, count in fixed.items() if count > 1)}
         objective = Drop(context, rivals, spec.word_readout, repeatable)
-        search = search_for(settings, objective, pool, run.input.repeat, taste=TASTE)
+        # The accepting model is a second opinion already.
+        fluency = replace(fluency_for(settings, seed), second_opinion=0)
+        search = search_for(
+            settings, objective, pool, run.input.repeat, fluency=fluency, taste=TASTE
+        )
         super().__init__(run, index, settings, search, judged, exact=True)
 
     def _end(self, state: SearchState) -> Asking[Ending]:

@@ -17,8 +17,6 @@ from contrasent.search.state import SearchState
 from contrasent.search.stopping import Stopping
 from contrasent.worker.runners.outcome import ALMOST_DONE, Ending, search_result
 
-_VERDICTS = 0.5  # a last sweep's take about this long, in exact scores
-
 
 class Checkpoint(BaseModel):
     format: Literal[1] = 1
@@ -46,13 +44,14 @@ class SearchRunner:
         self._exact = exact
         front = settings.front if search.fluency else 1
         confirms = settings.confirms() and not exact
-        verdicts = _VERDICTS if search.fluency else 0
         self._stopping = Stopping(
             settings.patience,
             settings.max_evaluations,
             settings.time_limit,
             settings.target_score,
-            confirmations=(search.shortlist + front - 1 if confirms else 0) + verdicts,
+            confirmations=search.shortlist + front - 1 if confirms else 0,
+            # For the last verdicts, and for reading the last drafts whole if scores are exact.
+            last_steps=1 + exact if search.fluency else 0,
             screened=settings.screening > 0,
         )
         self._confirming = Confirming(search.objective, self._stopping, search.shortlist, front)

@@ -52,19 +52,22 @@ def search_for(
 ) -> Search:
     """The last two are for a sweep."""
     seed = objective.context.seed
-    repeatable = set(map(bare, settings.allow_repeats))
-    fluency = fluency or Fluency(seed, passage_about(seed), settings.strictness, repeatable)
     shared: dict[str, Any] = {
         "objective": objective,
         "pool": pool,
         "stream": random_stream(settings.seed, seed, repeat),
         "shortlist": settings.rerank or 1,
         "tolerance": settings.screening,
-        "fluency": fluency if settings.fluency else None,
+        "fluency": (fluency or fluency_for(settings, seed)) if settings.fluency else None,
     }
     if settings.strategy == "sweep":
         return Sweep(**shared, width=settings.beam, taste=taste or Taste(), rewords=rewords)
     return HillClimb(**shared, acceptance=_acceptance_for(settings))
+
+
+def fluency_for(settings: SearchSettings, seed: Sentence) -> Fluency:
+    repeatable = set(map(bare, settings.allow_repeats))
+    return Fluency(seed, passage_about(seed), settings.strictness, repeatable)
 
 
 def pool_for(settings: SearchSettings, context: Context, sampler: Sampler | None = None) -> Pool:
