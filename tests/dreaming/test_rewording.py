@@ -5,6 +5,7 @@ import pytest
 
 from contrasent.core.aims import Style
 from contrasent.core.errors import InputError
+from contrasent.core.judging import Continuation, Cue
 from contrasent.core.lexicon import Lexicon
 from contrasent.core.sentence import Sentence, bare
 from contrasent.files.styles import parse_style
@@ -28,14 +29,23 @@ SUBSTITUTES = {
     "john": ["Peter"],
     "trouble": ["bother", "vex", "annoy", "unto"],
     "enters": ["enter"],
+    "saith": ["cometh"],
 }
 LEXICON = Lexicon({"trouble": "verb", "unto": "preposition"})
 
 
-def edits(text, position, kind="replace", width=1, evidence=5, longest=20, frozen=()):
-    """The sentences that the pool gives for a blank, when the proposer has these substitutes."""
+def edits(text, position, kind="replace", width=1, evidence=5, longest=20, frozen=(), judge=None):
+    """The sentences that the pool gives for a blank. A `judge` has surprisals for word pairs."""
     sentence = Sentence.parse(text)
-    sampler = ReferenceSampler(Context(sentence, lexicon=LEXICON), Phrasebook(REFERENCE), evidence)
+    context, passage = Context(sentence, lexicon=LEXICON), None if judge is None else ""
+    sampler = ReferenceSampler(context, Phrasebook(REFERENCE), evidence, passage)
+
+    def reply(item):
+        if not isinstance(item, Cue):
+            return SUBSTITUTES.get(bare(item.replaces), [])
+        last = item.beginning.split()[-1]
+        return Continuation({word: -judge.get(f"{last} {word}", 0) for word in item.asked})
+
     room = [Places(["replace", "insert"], frozen), Length(1, longest)]
     pool = RewordingPool(
         sampler,
@@ -49,7 +59,7 @@ def edits(text, position, kind="replace", width=1, evidence=5, longest=20, froze
         asking, answer = pool.fill(sentence, blank, np.random.default_rng(0)), None
         try:
             while request := asking.send(answer):
-                answer = [SUBSTITUTES.get(bare(gap.replaces), []) for gap in request.items]
+                answer = list(map(reply, request.items))
         except StopIteration as end:
             return [sentence.edited(edit).text for edit in end.value]
     return []
@@ -91,6 +101,21 @@ def test_the_references_own_wording_is_offered_with_the_texts_marks(text, place,
 )
 def test_what_would_change_the_sense_or_the_marks_is_not_offered(text, place):
     assert edits(text, *place) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "judge", "offered"),
+    [
+        ("He said to them.", {"said unto": 8}, True),  # a mark of the style may surprise
+        ("He said to them.", {"said unto": 40}, False),
+        ("He said to them.", {"unto them": 8}, False),
+        ("He said to them.", {"unto them": 8, "to them": 7}, True),
+        ("Know who saith.", {}, True),
+        ("Know who saith.", {"who cometh": 8}, False),  # it marks the style no more
+    ],
+)
+def test_the_judge_must_expect_an_edit_and_the_word_after_it(text, judge, offered):
+    assert bool(edits(text, 2, evidence=-20 if "saith" in text else 3, judge=judge)) is offered
 
 
 def test_a_longer_phrase_needs_room_and_more_evidence_means_fewer_offers():

@@ -14,7 +14,7 @@ from itertools import combinations, compress
 import numpy as np
 
 from contrasent.core.judging import Cue
-from contrasent.core.sentence import CLOSING_MARKS, Gap, bare, capitalised
+from contrasent.core.sentence import CLOSING_MARKS, Gap, bare, capitalised, unpunctuated
 from contrasent.core.wordlist import in_general
 from contrasent.search.aiming.phrasebook import EDGE, Phrase, Phrasebook, ended, tokens
 from contrasent.search.asking import Asking
@@ -33,6 +33,7 @@ _PRICE_OF_RANK, _PRICE_OF_STEM = 2.0, 3.0
 _FOR_OPENING, _FOR_ANY_EDIT = 0.4, 0.2
 # The nats by which any word may surprise the judge, and more for each by which it marks the style.
 _SURPRISE, _SURPRISE_OF_A_MARK = 1.0, 2.5
+_JOLT = 4.0  # the nats by which an edit may make the word after it more of a surprise
 # A reference's subject alone makes words like "them" commoner, by up to so many nats.
 _UNMARKED = 2.0
 _ALIKE = {"to": "preposition", "determiner": "pronoun"}  # parts of speech
@@ -74,23 +75,37 @@ class ReferenceSampler(Sampler):
         merits = {new: place.merit(new) for new in place.rivals() if old or len(new) == gap.width}
         merits = {new: merit for new, merit in merits.items() if merit > 0}
         if self._passage is not None and (gap.left or old):
-            expected = yield from together(self._is_expected(gap, new) for new in merits)
+            expected = yield from together(self._is_expected(gap, old, new) for new in merits)
             merits = dict(compress(merits.items(), expected))
         merits |= {new: place.gain(new) for new in _written_out(old)}
         best = sorted((new for new in merits if merits[new] > 0), key=lambda new: -merits[new])
         return list(map(self._book.written, best[:count]))
 
-    def _is_expected(self, gap: Gap, new: Phrase) -> Asking[bool]:
-        """The judge looks for the seed's own word. One that surprises it must mark the style."""
+    def _is_expected(self, gap: Gap, old: Phrase, new: Phrase) -> Asking[bool]:
+        """The judge looks for the seed's own word. One that surprises it must mark the style more.
+
+        Nor may the word that follows become much more of a surprise, as in "said unto go".
+        """
         words, left = self._book.written(new).split(), gap.left.split()
-        cues = [
-            Cue(self._passage or "", capitalised(" ".join([*left, *words[:at]])), (word,))
-            for at, word in enumerate(words)
-        ]
-        return all(
-            -found.log_probs[word] <= _SURPRISE + _SURPRISE_OF_A_MARK * self._marks(bare(word))
-            for word, found in zip(words, (yield from ask_continuations(cues)), strict=True)
-        )
+        marked = max(map(self._marks, old), default=0)
+        found = yield from self._surprisals([(left + words[:at], w) for at, w in enumerate(words)])
+        if any(
+            nats > _SURPRISE + _SURPRISE_OF_A_MARK * max(0, self._marks(word) - marked)
+            for word, nats in zip(new, found, strict=True)
+        ):
+            return False
+        if not re.match(r"\w? \w", f"{gap.replaces[-1:]} {gap.right}"):  # a mark parts them
+            return True
+        following = unpunctuated(gap.right.split()[0])
+        texts = left + gap.replaces.split(), left + words
+        before, after = yield from self._surprisals([(text, following) for text in texts])
+        return after - before <= _JOLT
+
+    def _surprisals(self, asked: Sequence[tuple[list[str], str]]) -> Asking[list[float]]:
+        """Of each word, after its beginning."""
+        cues = [Cue(self._passage or "", capitalised(" ".join(ws)), (word,)) for ws, word in asked]
+        found = yield from ask_continuations(cues)
+        return [-one.log_probs[word] for (_, word), one in zip(asked, found, strict=True)]
 
     def _marks(self, word: str) -> float:
         return max(0, self._book.marks(word) - _UNMARKED)
