@@ -20,7 +20,7 @@ def test_the_tutorial_recovers_the_model_that_it_simulates(
     if not pytestconfig.getoption("real_tutorial"):
         text = text.replace(GPT2, tiny_folder("gpt2")).replace(ROBERTA, tiny_folder("bert"))
         shorter = f"--max-evaluations 40 --vocabulary-size 200 --proposer {tiny_folder('bert')}"
-        text = text.replace("--max-evaluations 500", f"{shorter} --judge none")
+        text = text.replace("contrasent pairs", f"contrasent pairs {shorter} --judge none")
         text = text.replace("--fluency-tolerance 2", "--judge none")
     for program in ("npm", "chromium"):
         put_on_path(program)
