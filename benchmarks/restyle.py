@@ -31,13 +31,13 @@ METHODS: dict[str, dict[str, Any]] = {
 }
 
 
-def main(pairs: Path, play: Path, folder: Path, device: str) -> None:
+def main(pairs: Path, play: Path, folder: Path, verses: int, device: str) -> None:
     modern, archaic = (
         np.array(read_corpus(pairs, Layout(column=column, as_typed=True)).texts)
         for column in ("modern_web", "archaic_kjv")
     )
     order = np.random.default_rng(0).permutation(len(modern))
-    held, rest = order[:HELD_OUT], np.sort(order[HELD_OUT:])
+    held, rest = order[: min(verses, HELD_OUT)], np.sort(order[HELD_OUT:])
     inputs, wanted = modern[held].tolist(), archaic[held].tolist()
     styles = {"verses": "\n".join(archaic[rest]).encode(), "play": play.read_bytes()}
     models = load([DEFAULT_MODEL, DEFAULT_JUDGE, REFEREE], device)
@@ -50,7 +50,7 @@ def main(pairs: Path, play: Path, folder: Path, device: str) -> None:
         found = run_once(spec, models, folder / f"{style}-{method}.json", styles[style])
         return [result.sentence for result in found.of_kind(ScoreResult)]
 
-    outputs = {"copying": inputs} | {m: restyled(m, "verses", HELD_OUT) for m in list(METHODS)[:2]}
+    outputs = {"copying": inputs} | {m: restyled(m, "verses", verses) for m in list(METHODS)[:2]}
     examples = outputs | {"the archaic text": wanted, "paper": restyled("paper", "verses", SHOWN)}
     examples |= {f"{method}, the play": restyled(method, "play", SHOWN) for method in METHODS}
     is_archaic, embed = _classifier(modern[rest], archaic[rest]), embedder()
@@ -99,5 +99,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("pairs", "play", "folder"):
         parser.add_argument(name, type=Path, metavar=name.upper())
+    parser.add_argument("--verses", type=int, default=30, help=f"of the {HELD_OUT} held out")
     parser.add_argument("--device", default="cpu")
     main(**vars(parser.parse_args()))
