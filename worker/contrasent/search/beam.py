@@ -9,10 +9,10 @@ import numpy as np
 from contrasent.search.fluency import Fluency
 from contrasent.search.scored import NEAR_TIE, Scored
 
-Merit = Callable[[Scored], float]
+Merit = Callable[[Scored, int], float]  # of a draft, after so many words
 
 
-def total(draft: Scored) -> float:
+def total(draft: Scored, words: int) -> float:
     return sum(draft.positions) - draft.unearned if draft.positions else draft.score
 
 
@@ -40,7 +40,7 @@ class Taste:
             return []
         unit = float(np.std([d.positions[-1] if d.positions else d.score for d in drafts])) or 1
         heads = [draft.sentence.words[:words] for draft in drafts]
-        values = np.array([list(map(merit, drafts)) for merit in self.merits]) / unit
+        values = np.array([[merit(d, words) for d in drafts] for merit in self.merits]) / unit
         if fluency:
             values -= self.strain * np.array([draft.strain for draft in drafts])
             values -= self.risk * np.array([draft.risk for draft in drafts])

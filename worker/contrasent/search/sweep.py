@@ -80,7 +80,7 @@ class Sweep(Search):
         ]
         drafts, merit = [draft for draft, _ in pairs], self.taste.merits[0]
         # At a sweep's start, the parent's values are those of a whole sentence.
-        gains = [merit(draft) - (0 if begins else merit(parent)) for draft, parent in pairs]
+        gains = [merit(d, words) - (0 if begins else merit(p, words - 1)) for d, p in pairs]
 
         width = min(self.width, math.ceil(quota / _FEWEST_SCORED) or 1)
         idle = math.ceil(_EMPTY_SWEEP / len(state.current.sentence))

@@ -20,14 +20,14 @@ _REPEAT = 5.0  # nats owed for a repeated word
 _DEBT = 3.0
 
 
-def _promise(draft: Scored, reserve: float) -> float:
+def _promise(draft: Scored, words: int, reserve: float) -> float:
     """The models agree on most words, so a nat that is saved can be spent on a drop later.
 
     The fewer words are left, the less of it can be, and the harder a debt is to make up.
     """
     if not draft.positions:
         return draft.score
-    left, saved, drop = draft.positions
+    (saved, drop), left = draft.positions, len(draft.sentence) - words
     worth = left / (left + 1) if saved > reserve else 1 + _DEBT / (left + 1)
     return drop + (saved - reserve) * worth
 
@@ -63,7 +63,7 @@ class Drop(Objective):
         tolerance: float = 0,
         words: int | None = None,
     ) -> Asking[Scored]:
-        """A beginning gets three values: the words left, the nats saved, and the drop so far.
+        """A beginning gets two values: the nats that it has saved, and its drop so far.
 
         They are against the seed's, spread evenly over its words, since a result may have its
         unlikely word anywhere.
@@ -77,7 +77,7 @@ class Drop(Objective):
         saved, risen = (sum(a[:words]) - _due(b, words) for a, b in zip(after, before, strict=True))
         repeats = self._repeats(sentence.words[:words])
         if words is not None:
-            return Scored(sentence, (len(sentence) - words, saved - _REPEAT * repeats, -risen))
+            return Scored(sentence, (saved - _REPEAT * repeats, -risen))
         if sentence == seed:
             return Scored(sentence, (), 0.0)
         owed = max(0, _MARGIN - saved) + _REPEAT * repeats
