@@ -1,7 +1,6 @@
 """How well the judge tells fit sentences from unfit ones, beside a model's loss alone.
 
 TUCKUTE has the columns sentence, sense and grammaticality, and LAU sentence and rating.
-Lau et al.'s are in lower case, and most are machine-translated, so they do not count as natural.
 The search's results are in `held-out.tsv`, model-labelled. No head was fitted to any of the three.
 """
 
@@ -48,7 +47,7 @@ def main(tuckute: Path, lau: Path, judge: str, device: str) -> None:
         refused = fitness < SearchSettings().strictness
         shares = [f"{refused[k].sum()} of {k.sum()}" for k in (is_fit, ~is_fit)]
         table.append([name, *aucs, *shares])
-        refusals += refused[is_fit].tolist() if name in ("Tuckute et al.", "seeds") else []
+        refusals += [] if name == "results" else refused[is_fit].tolist()
     print_table(["sentences", "AUC, judge", "AUC, loss", "fit, refused", "unfit, refused"], table)
     if np.mean(refusals) > MOST_REFUSED:
         raise SystemExit(f"it refuses {np.mean(refusals):.0%} of the natural sentences")
