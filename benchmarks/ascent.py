@@ -11,8 +11,7 @@ import numpy as np
 import torch
 import transformers
 
-from contrasent.core.aims import Neuron
-from contrasent.core.dreaming import Stride
+from contrasent.core.dreaming import Neuron, Stride
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, DreamSpec
 from support import load, print_table, run, seeds, timed
 

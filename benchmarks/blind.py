@@ -9,9 +9,9 @@ import argparse
 import random
 from pathlib import Path
 
-from contrasent.files.lists import read_sentences
-from contrasent.files.results import read_results
+from contrasent.io.lists import read_sentences
 from contrasent.schemas.results import SynthesisResult
+from contrasent.study.reading import read_results
 from support import print_table
 
 

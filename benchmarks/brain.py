@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from contrasent.files.responses import read_responses
-from contrasent.files.results import read_results
+from contrasent.io.responses import read_responses
 from contrasent.schemas.encoding import Encoding
 from contrasent.schemas.results import ScoreResult
+from contrasent.study.reading import read_results
 from support import CONTRASENT, print_table
 
 COHORT = ["openai-community/gpt2", "FacebookAI/roberta-base"]

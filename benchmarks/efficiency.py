@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from contrasent.core.judging import DEFAULT_JUDGE
+from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.model import LanguageModel

@@ -13,9 +13,9 @@ from typing import Any
 import torch
 import transformers
 
-from contrasent.core.aims import Neuron
+from contrasent.core.dreaming import Neuron
 from contrasent.core.errors import InputError
-from contrasent.core.judging import DEFAULT_JUDGE
+from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.core.sentence import Sentence
 from contrasent.schemas.aimed_specs import DreamSpec
 from contrasent.schemas.results import DreamResult

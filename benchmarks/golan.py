@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from contrasent.core.maps import Values
-from contrasent.core.readouts import WordReadout
-from contrasent.files.trials import Columns, read_trials
-from contrasent.schemas.analysis import AnalysisSettings, Interval
+from contrasent.core.materials import Values
+from contrasent.core.protocols import WordReadout
+from contrasent.io.trials import Columns, read_trials
 from contrasent.schemas.probability_specs import SurprisalSpec
 from contrasent.schemas.readouts import ReadoutChoice
 from contrasent.schemas.results import SurprisalResult
 from contrasent.study.analysis.choices import score_choices
+from contrasent.study.analysis.documents import AnalysisSettings, Interval
 from contrasent.study.analysis.scores import Scores
 from contrasent.study.analysis.significance import corrected
 from contrasent.study.analysis.verdict import analyse

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from contrasent.core.judging import DEFAULT_JUDGE
+from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.core.sentence import capitalised, parse_all
 from contrasent.schemas.settings import SearchSettings
 from support import all_seeds, load, losses, print_table

@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 from statistics import median
 
-from contrasent.core.judging import DEFAULT_JUDGE
+from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.schemas.probability_specs import PairsSpec, SurprisalSpec
 from contrasent.schemas.results import PairResult, SurprisalResult
 from contrasent.schemas.slices import RUNS_PER_SLICE

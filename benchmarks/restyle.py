@@ -15,10 +15,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.core.materials import file_hash
-from contrasent.files.layout import Layout
-from contrasent.files.lists import read_corpus
+from contrasent.core.protocols import DEFAULT_JUDGE
+from contrasent.io.layout import Layout
+from contrasent.io.lists import read_corpus
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, RestyleSpec
 from contrasent.schemas.results import ScoreResult
 from support import REFEREE, embedder, load, losses, print_table, run_once

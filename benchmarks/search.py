@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from contrasent.core.judging import DEFAULT_JUDGE
+from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.schemas.results import SynthesisResult
 from contrasent.schemas.slices import RUNS_PER_SLICE
 from contrasent.schemas.spec import DEFAULT_PROPOSER

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import psutil
 
+from contrasent.http.peer import Peer
 from contrasent.schemas.slices import RUNS_PER_SLICE, AssignedRun, Assignment, Report
 from contrasent.schemas.specs import SynthesizeSpec
-from contrasent.web.peer import Peer
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 from support import CONTRASENT, listening, remote, seeds

@@ -13,8 +13,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from contrasent.cli.stack.layout import divide_slots
 from contrasent.client.gateway import GatewayClient
+from contrasent.launcher.layout import divide_slots
 from contrasent.schemas.slices import RUNS_PER_SLICE
 from simulation import (
     commit_until,

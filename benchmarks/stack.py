@@ -5,7 +5,7 @@ import sys
 import tempfile
 
 from contrasent.client.gateway import GatewayClient
-from contrasent.core.judging import DEFAULT_JUDGE
+from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.schemas.results import Results, ScoreResult
 from contrasent.schemas.spec import DEFAULT_PROPOSER
 from contrasent.schemas.specs import SynthesizeSpec

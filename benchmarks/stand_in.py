@@ -16,9 +16,9 @@ from scipy.special import log_softmax
 
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.vocabulary import most_frequent
-from contrasent.schemas.scoring import FLOAT32, MODEL_HEADER, VOCABULARY_HEADER
-from contrasent.web.ports import LOOPBACK, bind
-from contrasent.web.server import serve
+from contrasent.http.ports import LOOPBACK, bind
+from contrasent.http.scoring import FLOAT32, MODEL_HEADER, VOCABULARY_HEADER
+from contrasent.http.server import serve
 
 WORDS = most_frequent(3000)  # the default vocabulary
 _ROWS = 251

@@ -16,11 +16,13 @@ from contrasent.cli.progress import show_progress
 from contrasent.cli.tables import with_interval
 from contrasent.core.protocols import ModelSettings, Scorer
 from contrasent.core.sentence import parse_all
-from contrasent.files.lists import read_sentences
-from contrasent.files.materials import MaterialReader
-from contrasent.files.results import read_results
+from contrasent.http.ports import LOOPBACK, free_port, listens
+from contrasent.http.remote import RemoteScorer
+from contrasent.http.replicas import Replicas
+from contrasent.io.lists import read_sentences
 from contrasent.models.loading import load_models
 from contrasent.models.model import LanguageModel
+from contrasent.schemas.materials import MaterialReader
 from contrasent.schemas.results import Estimate, Results
 from contrasent.schemas.slices import RUNS_PER_SLICE
 from contrasent.schemas.specs import JobSpec
@@ -28,10 +30,8 @@ from contrasent.schemas.summary import estimate
 from contrasent.study.figures import FIGURES
 from contrasent.study.figures.canvas import render
 from contrasent.study.figures.selection import Selection
-from contrasent.web.ports import LOOPBACK, free_port, listens
-from contrasent.web.replicas import Replicas
+from contrasent.study.reading import read_results
 from contrasent.worker.local import LocalJob
-from contrasent.worker.remote import RemoteScorer
 from contrasent.worker.resources import Resources
 
 T = TypeVar("T")

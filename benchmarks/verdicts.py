@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 from scipy.special import expit, log_softmax
 
-from contrasent.core.maps import Values
+from contrasent.core.materials import Values
 from contrasent.core.sentence import Sentence
 from contrasent.study.analysis import significance
 from contrasent.study.analysis.brain import score_responses

@@ -9,9 +9,9 @@ from contrasent.cli.model_flags import ModelFlags
 from contrasent.cli.progress import describe
 from contrasent.core.protocols import ModelSettings
 from contrasent.core.vocabulary import Vocabulary
+from contrasent.http.ports import free_port
 from contrasent.schemas.jobs import Progress
 from contrasent.schemas.settings import SearchSettings
-from contrasent.web.ports import free_port
 from contrasent.worker import local
 from tests.support.servers import ROOT
 from tests.support.twin import Twin

@@ -2,8 +2,8 @@
 
 import pytest
 
-from contrasent.cli.stack import planning
-from contrasent.core.judging import DEFAULT_JUDGE
+from contrasent.core.protocols import DEFAULT_JUDGE
+from contrasent.launcher import planning
 from tests.support.api import TOKEN
 
 ROLES = "--models a,b --proposer p --judge j"
@@ -42,7 +42,7 @@ def up(cli, monkeypatch, tmp_path):
         )
         monkeypatch.setattr(planning, "find_gpus", lambda: [f"cuda:{n}" for n in range(gpus)])
         monkeypatch.setattr(
-            "contrasent.cli.stack.launch.run_stack", lambda layout, _: layouts.append(layout)
+            "contrasent.launcher.launch.run_stack", lambda layout, _: layouts.append(layout)
         )
         if config is not None:
             (tmp_path / "lab.toml").write_bytes(config.encode("utf-8-sig"))

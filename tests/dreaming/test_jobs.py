@@ -9,12 +9,11 @@ import torch
 from pydantic import TypeAdapter
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from contrasent.core.aims import Neuron
+from contrasent.core.dreaming import Neuron, read_sketch
 from contrasent.core.errors import InputError
 from contrasent.core.materials import file_hash
-from contrasent.core.sketches import read_sketch
-from contrasent.files.exports import export
-from contrasent.files.materials import MaterialReader
+from contrasent.schemas.exports import export
+from contrasent.schemas.materials import MaterialReader
 from contrasent.schemas.results import DreamResult, RestyleResult, Results
 from contrasent.schemas.specs import JobSpec
 from contrasent.search.aiming.analysis import bleu, dreamed_words

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from contrasent.core.aims import Neuron, Restyling, Style, score_of
-from contrasent.core.dreaming import Offer, Stride
+from contrasent.core.dreaming import Neuron, Offer, Restyling, Stride, Style, score_of
 from contrasent.core.errors import InputError, TooLongError, TooShortError
 from contrasent.core.sentence import Gap
 from contrasent.models.dreaming.style import cheapest_pairing

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from contrasent.core.aims import Neuron
-from contrasent.core.dreaming import Offer
+from contrasent.core.dreaming import Neuron, Offer
 from contrasent.core.materials import file_hash
 from contrasent.core.sentence import Gap
 from contrasent.schemas.aimed_specs import DreamSpec, RestyleSpec

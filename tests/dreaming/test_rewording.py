@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from contrasent.core.aims import Style
+from contrasent.core.dreaming import Style
 from contrasent.core.errors import InputError
-from contrasent.core.judging import Continuation, Cue
-from contrasent.core.lexicon import Lexicon
+from contrasent.core.protocols import Continuation, Cue
 from contrasent.core.sentence import Sentence, bare
-from contrasent.files.styles import parse_style
+from contrasent.core.wordkinds import Lexicon
+from contrasent.io.styles import parse_style
 from contrasent.search.aiming.phrasebook import Phrasebook
 from contrasent.search.aiming.reference import ReferenceSampler
 from contrasent.search.aiming.rewording import KeepsMarks, RewordingPool

@@ -7,9 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from contrasent.client import Client, InputError
-from contrasent.core.aims import Neuron
-from contrasent.core.dreaming import Stride
-from contrasent.schemas.aiming import ASCEND_PATH, AscendRequest
+from contrasent.core.dreaming import Neuron, Stride
+from contrasent.http.dreaming import ASCEND_PATH, AscendRequest
 from tests.support.api import client_for, problem
 from tests.support.fakes import SEEDS
 from tests.support.gateway import on_server

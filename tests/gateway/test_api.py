@@ -2,10 +2,10 @@
 
 import pytest
 
-from contrasent.core.version import VERSION
+from contrasent.core import VERSION
 from contrasent.core.vocabulary import most_frequent
+from contrasent.http.ports import free_port
 from contrasent.scoring.app import create_app as create_service
-from contrasent.web.ports import free_port
 from tests.support.api import examples, problem, submit
 from tests.support.gateway import gateway_for
 from tests.support.servers import serving, wait_for

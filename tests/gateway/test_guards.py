@@ -8,10 +8,10 @@ import pytest
 
 from contrasent.core.errors import StartupError
 from contrasent.core.materials import file_hash
+from contrasent.http.guard import OPEN_PATHS
+from contrasent.http.metrics import create_registry
+from contrasent.http.ports import LOOPBACK, bind, free_port, url_of
 from contrasent.scoring.app import create_app as create_service
-from contrasent.web.guard import OPEN_PATHS
-from contrasent.web.metrics import create_registry
-from contrasent.web.ports import LOOPBACK, bind, free_port, url_of
 from contrasent.worker.probes import serve_probes
 from contrasent.worker.worker import Worker
 from tests.support.api import TOKEN, client_for, metrics, problem, submit
@@ -146,7 +146,7 @@ def test_a_gateway_without_its_broker_is_alive_and_not_ready(tmp_path):
 
 
 def test_a_full_service_says_429_and_stays_alive(tiny_model, monkeypatch):
-    monkeypatch.setattr("contrasent.web.guard.MAX_REQUESTS", 2)
+    monkeypatch.setattr("contrasent.http.guard.MAX_REQUESTS", 2)
     model, body = tiny_model("gpt2"), {"prefixes": ["It"], "vocabulary_size": 5}
     with serving(create_service(model)) as url, client_for(url) as client:
         with ThreadPoolExecutor() as pool, model.turns.take():

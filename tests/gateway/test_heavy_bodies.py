@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
+from contrasent.core import VERSION
 from contrasent.core.errors import InputError
-from contrasent.core.version import VERSION
-from contrasent.schemas.aiming import MeasureRequest
-from contrasent.schemas.base import VERSION_HEADER
-from contrasent.schemas.scoring import ProposeRequest
+from contrasent.http import bodies
+from contrasent.http.dreaming import MeasureRequest
+from contrasent.http.scoring import ProposeRequest
+from contrasent.schema import VERSION_HEADER
 from contrasent.schemas.specs import JobSpec
-from contrasent.web import bodies
 from tests.support.api import client_for, problem, submit
 
 JSON = {"Content-Type": "application/json"}

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from contrasent.http.logs import subject
 from contrasent.schemas.specs import MineSpec
-from contrasent.web.logs import subject
 from tests.support.api import client_for, metrics, problem, submit
 from tests.support.fakes import SEEDS, in_process
 from tests.support.gateway import gateway_app, gateway_for

@@ -12,8 +12,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 
+from contrasent.core import VERSION
 from contrasent.core.errors import StartupError
-from contrasent.core.version import VERSION
 from contrasent.gateway.store import database
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.tables import metadata

@@ -9,16 +9,16 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from contrasent.core import VERSION
 from contrasent.core.errors import StartupError, UnavailableError
-from contrasent.core.version import VERSION
 from contrasent.core.vocabulary import most_frequent
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.schemas.base import VERSION_HEADER
+from contrasent.http.ports import LOOPBACK, bind, free_port
+from contrasent.http.remote import RemoteScorer
+from contrasent.http.replicas import Replicas
+from contrasent.schema import VERSION_HEADER
 from contrasent.scoring.app import create_app as create_service
 from contrasent.scoring.joining import joined
-from contrasent.web.ports import LOOPBACK, bind, free_port
-from contrasent.web.replicas import Replicas
-from contrasent.worker.remote import RemoteScorer
 from tests.support import tiny
 from tests.support.api import client_for, metrics, problem, submit
 from tests.support.gateway import gateway_for

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from contrasent.http.ports import free_port
 from contrasent.scoring.app import create_app as create_service
-from contrasent.web.ports import free_port
 from contrasent.worker.worker import Worker
 from tests.support.api import client_for, submit
 from tests.support.gateway import gateway_app

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 from contrasent.cli.console import console
 from contrasent.cli.tables import results_table
 from contrasent.core.materials import file_hash
-from contrasent.files.exports import rows_of
+from contrasent.schemas.exports import rows_of
 from contrasent.schemas.specs import JobSpec
 from tests.support.fakes import SEEDS, in_process, map_for, with_maps
 from tests.support.golden import assert_pinned

@@ -9,7 +9,7 @@ import yaml
 
 from contrasent.cli import extras
 from contrasent.cli.commands import MODULES
-from contrasent.core.version import VERSION
+from contrasent.core import VERSION
 from tests.support.servers import ROOT
 
 EVERY_COMMAND = "from contrasent.cli.main import *; list(map(app_of, MODULES))"

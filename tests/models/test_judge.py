@@ -6,7 +6,7 @@ import torch
 import transformers
 
 from contrasent.core.errors import InputError, TooLongError
-from contrasent.core.judging import DEFAULT_JUDGE, Cue
+from contrasent.core.protocols import DEFAULT_JUDGE, Cue
 from contrasent.core.sentence import parse_all
 from contrasent.models.compact import compute_in_float32
 from contrasent.models.judging import tree

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from contrasent.core.readouts import WordReadout
+from contrasent.core.protocols import WordReadout
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.schemas.probability_specs import SurprisalSpec
 from tests.support import tiny

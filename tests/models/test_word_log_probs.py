@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from contrasent.core.errors import InputError, TooLongError
-from contrasent.core.readouts import WordReadout
+from contrasent.core.protocols import WordReadout
 from contrasent.core.sentence import Sentence, parse_all
 from tests.support.tiny import GPT2, load
 from tests.support.twin import Twin

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from contrasent.core.maps import ResponseMap
+from contrasent.core.materials import ResponseMap
 from contrasent.core.sentence import Sentence
-from contrasent.files.maps import dump_map
+from contrasent.io.maps import dump_map
 from tests.support.api import finished, submit
 from tests.support.servers import wait_for
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from contrasent.web.ports import free_port
+from contrasent.http.ports import free_port
 
 
 def test_serve_takes_the_precision_from_its_flag_or_the_environment(cli, cohort, monkeypatch):
     served = []
     monkeypatch.setattr("contrasent.models.checking.warn_if_broken", served.append)
-    monkeypatch.setattr("contrasent.web.server.serve", lambda *_, **__: None)
+    monkeypatch.setattr("contrasent.http.server.serve", lambda *_, **__: None)
     monkeypatch.setenv("CONTRASENT_PRECISION", "bfloat16")
     for flags in ([], [f"--precision={cohort[1]}=float32"]):
         assert cli("serve", "--model", cohort[1], "--port", free_port(), *flags).status == 0

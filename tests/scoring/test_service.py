@@ -8,15 +8,15 @@ import pytest
 import torch
 
 from contrasent.core.errors import InputError, UnavailableError
-from contrasent.core.judging import Cue
+from contrasent.core.protocols import Cue
 from contrasent.core.sentence import Gap, Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary, most_frequent
+from contrasent.http.ports import free_port, listens
+from contrasent.http.remote import RemoteScorer
+from contrasent.http.replicas import Replicas
+from contrasent.http.service_clock import ServiceClock
 from contrasent.models.readouts.base import Readout
 from contrasent.scoring.app import create_app
-from contrasent.web.ports import free_port, listens
-from contrasent.web.replicas import Replicas
-from contrasent.worker.remote import RemoteScorer
-from contrasent.worker.service_clock import ServiceClock
 from tests.support import tiny
 from tests.support.api import client_for, examples, problem
 from tests.support.servers import serving, wait_for
@@ -186,7 +186,7 @@ def test_a_wait_behind_other_callers_is_not_charged(model, service, remote):
 def test_calls_inside_a_stack_ignore_the_environments_proxy(model, service, remote, monkeypatch):
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
     monkeypatch.setenv("no_proxy", "")
-    monkeypatch.setattr("contrasent.web.peer.is_loopback", lambda host: False)
+    monkeypatch.setattr("contrasent.http.peer.is_loopback", lambda host: False)
     assert remote(service.base_url).info() == model.info()
 
 

@@ -6,9 +6,9 @@ from rich.console import Console
 
 from contrasent.cli.tables import results_table
 from contrasent.core.errors import InputError
-from contrasent.core.judging import Continuation
+from contrasent.core.protocols import Continuation
 from contrasent.core.sentence import Sentence
-from contrasent.files.exports import rows_of
+from contrasent.schemas.exports import rows_of
 from contrasent.schemas.specs import ScoreSpec, SynthesizeSpec
 from contrasent.search.fluency import Fluency
 from contrasent.search.topic import content_counts, kept_share

@@ -3,7 +3,7 @@
 import pytest
 
 from contrasent.gateway.dispatcher import Dispatcher
-from contrasent.web.broker import WAKE_UP_TASK, create_celery
+from contrasent.http.broker import WAKE_UP_TASK, create_celery
 from tests.support import servers
 from tests.support.store import connected
 

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from contrasent.cli.stack.supervisor import Process, Supervisor
 from contrasent.core.errors import StartupError
-from contrasent.web.ports import LOOPBACK, free_port
+from contrasent.http.ports import LOOPBACK, free_port
+from contrasent.launcher.supervisor import Process, Supervisor
 
 TALKER = "print('a line of the log\\n' * 100_000); raise SystemExit('error: its last words')"
 
@@ -18,7 +18,7 @@ def run_talker(logs):
 
 
 def test_a_log_keeps_its_newest_lines_within_a_bound(tmp_path, monkeypatch):
-    monkeypatch.setattr("contrasent.cli.stack.logs.LOG_BYTES", 100_000)
+    monkeypatch.setattr("contrasent.launcher.logs.LOG_BYTES", 100_000)
     run_talker(tmp_path)
     older_first = sorted(tmp_path.iterdir(), reverse=True)
     kept = "".join(file.read_text() for file in older_first)

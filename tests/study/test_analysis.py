@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from contrasent.core.maps import ResponseMap, fingerprint
+from contrasent.core.materials import ResponseMap, fingerprint
 from contrasent.core.sentence import parse_all
 from contrasent.core.vocabulary import most_frequent
-from contrasent.files.maps import dump_map
-from contrasent.files.trials import Trial
+from contrasent.io.maps import dump_map
+from contrasent.io.trials import Trial
 from contrasent.study.analysis.cloze import with_answers
 from contrasent.study.analysis.scores import Scores
 from contrasent.study.stimuli.lists import default_catch_sentences

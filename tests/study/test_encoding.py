@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from contrasent.core.errors import InputError
-from contrasent.core.maps import fingerprint
+from contrasent.core.materials import fingerprint
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.files.maps import parse_map
-from contrasent.files.responses import Responses
+from contrasent.io.maps import parse_map
+from contrasent.io.responses import Responses
 from contrasent.study.encoding import distinct_sentences, fit_map
 from tests.support.fakes import HashModel
 

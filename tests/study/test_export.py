@@ -8,7 +8,7 @@ import pytest
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import bare
-from contrasent.schemas.stimuli import Design
+from contrasent.study.stimuli.documents import Design
 from contrasent.study.stimuli.lists import default_catch_sentences, lists_of
 from tests.support.study import item, pair, saved, whole_set
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import pearsonr
 
-from contrasent.core.sketches import read_sketch, sketch
+from contrasent.core.dreaming import read_sketch, sketch
 from contrasent.schemas.aimed_specs import DreamSpec
 from contrasent.schemas.drop_off import drop_offs
 from contrasent.schemas.specs import CompareSpec, ScoreSpec

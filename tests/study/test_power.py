@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from contrasent.schemas.analysis import AnalysisSettings, Simulation
+from contrasent.study.analysis.documents import AnalysisSettings, Simulation
 from contrasent.study.analysis.power import Choices, Cloze, recoveries
 from contrasent.study.analysis.scores import Scores
 from contrasent.study.analysis.verdict import analyse

@@ -8,13 +8,11 @@ import numpy as np
 from scipy.special import log_softmax
 
 from contrasent.core.dreaming import Waypoint
-from contrasent.core.judging import Continuation
-from contrasent.core.maps import ResponseMap
-from contrasent.core.materials import file_hash
-from contrasent.core.protocols import ModelInfo
+from contrasent.core.materials import ResponseMap, file_hash
+from contrasent.core.protocols import Continuation, ModelInfo
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.files.maps import dump_map
-from contrasent.files.materials import MaterialReader
+from contrasent.io.maps import dump_map
+from contrasent.schemas.materials import MaterialReader
 from contrasent.schemas.probability_specs import PairsSpec
 from contrasent.schemas.slices import AssignedRun, Assignment
 from contrasent.schemas.specs import SynthesizeSpec

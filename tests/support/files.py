@@ -8,8 +8,8 @@ from pathlib import Path
 
 import openpyxl
 
-from contrasent.files.layout import Layout
-from contrasent.files.lists import parse_sentences
+from contrasent.io.layout import Layout
+from contrasent.io.lists import parse_sentences
 
 FAULTS = Path(__file__).parents[1] / "data" / "faults"
 TWO = "old,new,rt1\nHe hath gone.,He has gone.,5\nThou art so.,You are so.,7"

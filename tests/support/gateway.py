@@ -7,7 +7,7 @@ from contrasent.gateway.app import Policy, create_app
 from contrasent.gateway.deployment import Deployment
 from contrasent.gateway.fleet import Fleet
 from contrasent.gateway.store.database import Database
-from contrasent.web.broker import create_celery
+from contrasent.http.broker import create_celery
 from contrasent.worker.worker import Worker
 from tests.support.api import client_for
 from tests.support.servers import serving, wait_for

@@ -12,8 +12,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from contrasent.web.ports import LOOPBACK, bind, free_port, listens
-from contrasent.web.server import Server
+from contrasent.http.ports import LOOPBACK, bind, free_port, listens
+from contrasent.http.server import Server
 
 ROOT = Path(__file__).parents[2]
 

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from contrasent.files.materials import MaterialReader
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.files import FileStore
 from contrasent.gateway.store.jobs import JobStore
 from contrasent.gateway.store.leases import LeaseStore
 from contrasent.gateway.store.results import ResultStore
+from contrasent.schemas.materials import MaterialReader
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 from tests.support.fakes import hash_models

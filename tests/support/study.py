@@ -5,9 +5,9 @@ import functools
 
 import numpy as np
 
-from contrasent.core.readouts import LEFT_TO_RIGHT
+from contrasent.core.protocols import LEFT_TO_RIGHT
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.schemas.stimuli import Item, Pool, SelectionSettings
+from contrasent.study.stimuli.documents import Item, Pool, SelectionSettings
 from contrasent.study.stimuli.selection import select
 from tests.support.fakes import in_process, pairs_for
 

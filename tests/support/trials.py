@@ -1,7 +1,7 @@
 """A small experiment, for every form of file to hold."""
 
-from contrasent.files.layout import Layout
-from contrasent.files.trials import Columns, read_trials
+from contrasent.io.layout import Layout
+from contrasent.io.trials import Columns, read_trials
 
 PREFIXES = ["She poured the coffee into a", "He locked the front", "The cat chased a"]
 

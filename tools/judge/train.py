@@ -16,8 +16,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 
-from contrasent.core.judging import DEFAULT_JUDGE
-from contrasent.core.protocols import ModelSettings, States
+from contrasent.core.protocols import DEFAULT_JUDGE, ModelSettings, States
 from contrasent.core.sentence import Sentence
 from contrasent.models.judging.features import Examiner
 from contrasent.models.judging.heads import HEAD_FILE, PROBE, Head

@@ -7,9 +7,9 @@ import typer
 
 from contrasent.cli.flags import Flags
 from contrasent.core.errors import InputError
-from contrasent.files.text import decode, read_bytes
-from contrasent.web.ports import is_loopback
-from contrasent.web.tokens import MAKE_TOKEN, TOKEN_VARIABLE, checked_token, token_in_environment
+from contrasent.http.ports import is_loopback
+from contrasent.http.tokens import MAKE_TOKEN, TOKEN_VARIABLE, checked_token, token_in_environment
+from contrasent.io.text import decode, read_bytes
 
 # There is no flag for the token itself, since all a machine's users can read a command line.
 TokenFile = Annotated[

@@ -18,9 +18,9 @@ from contrasent.cli.setting_flags import fields_of
 from contrasent.cli.study_flags import column_flags
 from contrasent.cli.study_tables import analysis_table
 from contrasent.core.errors import InputError
-from contrasent.files.layout import Layout
-from contrasent.files.trials import Columns, Trial, read_trials
-from contrasent.schemas.analysis import Analysis, AnalysisSettings
+from contrasent.io.layout import Layout
+from contrasent.io.trials import Columns, Trial, read_trials
+from contrasent.study.analysis.documents import Analysis, AnalysisSettings
 
 
 def analyze(

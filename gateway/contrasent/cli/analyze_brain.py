@@ -13,12 +13,12 @@ from contrasent.cli.backends import Backend
 from contrasent.cli.options import split_list
 from contrasent.cli.readings import read_states
 from contrasent.core.errors import InputError
-from contrasent.core.maps import ResponseMap, fingerprint, match_maps
-from contrasent.files.layout import Layout
-from contrasent.files.maps import parse_map
-from contrasent.files.responses import read_responses
-from contrasent.files.text import read_bytes
-from contrasent.files.trials import Columns
+from contrasent.core.materials import ResponseMap, fingerprint, match_maps
+from contrasent.io.layout import Layout
+from contrasent.io.maps import parse_map
+from contrasent.io.responses import read_responses
+from contrasent.io.text import read_bytes
+from contrasent.io.trials import Columns
 
 if TYPE_CHECKING:
     from contrasent.study.analysis.scores import Scores

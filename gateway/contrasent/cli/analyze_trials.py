@@ -16,13 +16,12 @@ from contrasent.cli.options import split_list
 from contrasent.cli.setting_flags import fields_of
 from contrasent.cli.study_flags import refuse_unused_vocabulary, vocabulary_for
 from contrasent.core.errors import InputError
-from contrasent.core.protocols import require_readout
-from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
-from contrasent.files.results import read_set, set_of
-from contrasent.files.trials import Trial
-from contrasent.schemas.analysis import OutOfVocabulary
+from contrasent.core.protocols import LEFT_TO_RIGHT, WordReadout, require_readout
+from contrasent.io.trials import Trial
 from contrasent.schemas.readouts import ReadoutChoice
-from contrasent.schemas.stimuli import Manifest, Pool, StimulusSet
+from contrasent.study.analysis.documents import OutOfVocabulary
+from contrasent.study.reading import read_set, set_of
+from contrasent.study.stimuli.documents import Manifest, Pool, StimulusSet
 
 if TYPE_CHECKING:
     from contrasent.study.analysis.scores import Scores

@@ -14,7 +14,7 @@ from contrasent.core.readout_check import ReadoutCheck
 from contrasent.schemas.specs import JobSpec
 
 if TYPE_CHECKING:
-    from contrasent.schemas import scoring
+    from contrasent.http import scoring
     from contrasent.schemas.results import Results
 
 

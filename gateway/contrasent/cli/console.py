@@ -13,6 +13,17 @@ ERROR_PREFIX = "error: "
 
 
 def say(message: str) -> None:
+    from contrasent.core.notes import respelled
+
+    def flag(name: str, value: str | None) -> str | None:
+        if name in ("pairs", "select", "analyze", "up", "frames", "synthesize", "dream", "submit"):
+            return None
+        name = name.replace("_", "-")
+        if value in (None, "True", "False"):
+            return f"--no-{name}" if value == "False" else f"--{name}"
+        return f"--{name} {value.strip(chr(34))}"
+
+    message = respelled(message, flag)
     print(message, file=sys.stderr, flush=True)
 
 

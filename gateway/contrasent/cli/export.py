@@ -12,10 +12,10 @@ from contrasent.cli.inputs import told
 from contrasent.cli.setting_flags import fields_of
 from contrasent.core.errors import UnavailableError
 from contrasent.core.materials import file_hash
-from contrasent.files.lists import read_sentences
-from contrasent.files.output import check_folder, write_folder
-from contrasent.files.results import read_set, set_of
-from contrasent.schemas.stimuli import CATCH, Design, Manifest
+from contrasent.io.lists import read_sentences
+from contrasent.io.output import check_folder, write_folder
+from contrasent.study.reading import read_set, set_of
+from contrasent.study.stimuli.documents import CATCH, Design, Manifest
 
 
 def export(

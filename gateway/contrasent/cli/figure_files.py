@@ -8,7 +8,7 @@ import typer
 
 from contrasent.cli.console import warn
 from contrasent.cli.extras import require_extra
-from contrasent.files.output import check_output, write_output
+from contrasent.io.output import check_output, write_output
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,20 +13,19 @@ from contrasent.cli.progress import runs_noun, show_progress
 from contrasent.cli.signals import until_interrupted
 from contrasent.cli.startup import lasting
 from contrasent.core.errors import InputError, LoadError, ModelError
-from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.core.materials import FileKind, file_hash
 from contrasent.core.parts import require_parts
-from contrasent.core.protocols import ModelInfo
+from contrasent.core.protocols import DEFAULT_JUDGE, ModelInfo
 from contrasent.core.readout_check import ReadoutCheck
-from contrasent.files.materials import MaterialReader
-from contrasent.schemas.results import Results
-from contrasent.schemas.scoring import (
+from contrasent.http.scoring import (
     Distributions,
     HiddenStates,
     ModelPrefixes,
     ModelReadoutCheckRequest,
     ModelStatesRequest,
 )
+from contrasent.schemas.materials import MaterialReader
+from contrasent.schemas.results import Results
 from contrasent.schemas.spec import DEFAULT_PROPOSER
 from contrasent.schemas.specs import JobSpec
 

@@ -15,10 +15,10 @@ from contrasent.cli.flags import Flags, Given, refuse_unused
 from contrasent.cli.layout_flags import ListLayout, refuse_layout
 from contrasent.core.errors import InputError
 from contrasent.core.typography import tidied
-from contrasent.files.layout import Layout
-from contrasent.files.limits import WORD_LIST
-from contrasent.files.lists import Listing, parse_vocabulary, read_corpus, read_sentences, tidy
-from contrasent.files.text import read_bytes
+from contrasent.io.layout import Layout
+from contrasent.io.limits import WORD_LIST
+from contrasent.io.lists import Listing, parse_vocabulary, read_corpus, read_sentences, tidy
+from contrasent.io.text import read_bytes
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,8 +14,8 @@ from contrasent.cli.options import spec_option, split_list
 from contrasent.cli.report import JobReporting
 from contrasent.cli.setting_flags import grid_flags, measure_flags, search_flags
 from contrasent.core.materials import FileKind
-from contrasent.files.materials import PARSERS
-from contrasent.files.text import read_bytes
+from contrasent.io.text import read_bytes
+from contrasent.schemas.materials import PARSERS
 from contrasent.schemas.specs import CompareSpec, ScoreSpec, SynthesizeSpec
 
 

@@ -13,8 +13,8 @@ from contrasent.cli.flags import with_flags
 from contrasent.cli.help import CommandWithTopics, overview
 from contrasent.cli.overwriting import refuse_overwriting
 from contrasent.cli.signals import INTERRUPTED
+from contrasent.core import VERSION
 from contrasent.core.errors import ContrasentError, InputError
-from contrasent.core.version import VERSION
 
 FAILURE, BAD_INPUT = 1, 2
 
@@ -49,7 +49,7 @@ def app_of(name: str) -> typer.Typer:
 def _run(name: str, arguments: list[str]) -> int | None:
     from pydantic import ValidationError  # slow to import, and the overview does without
 
-    from contrasent.schemas.base import explain
+    from contrasent.schema import explain
 
     try:
         status: int | None = app_of(name)(arguments, f"contrasent {name}", standalone_mode=False)

@@ -11,16 +11,16 @@ from contrasent.core.errors import InputError, UnavailableError
 from contrasent.core.materials import FileKind
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.readout_check import ReadoutCheck
-from contrasent.schemas.results import Results
-from contrasent.schemas.scoring import (
+from contrasent.http.scoring import (
     Distributions,
     HiddenStates,
     ModelPrefixes,
     ModelReadoutCheckRequest,
     ModelStatesRequest,
 )
+from contrasent.http.tokens import TOKEN_VARIABLE
+from contrasent.schemas.results import Results
 from contrasent.schemas.specs import JobSpec
-from contrasent.web.tokens import TOKEN_VARIABLE
 
 
 class OnServer:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from contrasent.core.errors import InputError
-from contrasent.schemas.base import Input
+from contrasent.schema import Input
 from contrasent.schemas.specs import SynthesizeSpec
 
 

@@ -10,7 +10,7 @@ from contrasent.cli.report import JobReport
 from contrasent.cli.signals import INTERRUPTED
 from contrasent.cli.tables import results_table
 from contrasent.core.errors import ContrasentError
-from contrasent.files.exports import export
+from contrasent.schemas.exports import export
 from contrasent.schemas.merging import count_runs, count_settings
 from contrasent.schemas.results import (
     DreamResult,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from contrasent.cli.figure_files import check_figures, save_figures
-from contrasent.files.results import read_results
+from contrasent.study.reading import read_results
 
 FigureName = Literal[
     "convergence",

@@ -17,9 +17,9 @@ from contrasent.cli.setting_flags import fields_of
 from contrasent.cli.study_flags import refuse_unused_vocabulary, vocabulary_for
 from contrasent.cli.study_tables import power_table
 from contrasent.core.errors import InputError
-from contrasent.files.results import read_set, set_of
-from contrasent.schemas.analysis import Power, Recovery, Simulation
-from contrasent.schemas.stimuli import CONTROL, Item, Manifest, Pool
+from contrasent.study.analysis.documents import Power, Recovery, Simulation
+from contrasent.study.reading import read_set, set_of
+from contrasent.study.stimuli.documents import CONTROL, Item, Manifest, Pool
 
 if TYPE_CHECKING:
     from contrasent.study.analysis.power import Stimuli

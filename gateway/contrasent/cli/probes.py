@@ -6,8 +6,8 @@ from contrasent.cli.flags import those_set
 from contrasent.cli.inputs import Texts, VocabularyInput
 from contrasent.cli.report import Reporting
 from contrasent.cli.tables import distributions_table, readout_table
-from contrasent.files.lists import without_blanks
-from contrasent.schemas.scoring import ModelPrefixes, ModelReadoutCheckRequest
+from contrasent.http.scoring import ModelPrefixes, ModelReadoutCheckRequest
+from contrasent.io.lists import without_blanks
 
 
 def next_word(

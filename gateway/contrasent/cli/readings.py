@@ -12,17 +12,16 @@ from contrasent.cli.console import say, warn
 from contrasent.cli.progress import Update, show_progress
 from contrasent.core.errors import ContrasentError
 from contrasent.core.limits import MAX_SENTENCES
-from contrasent.core.protocols import LogProbs, Pooling, States
+from contrasent.core.protocols import LEFT_TO_RIGHT, LogProbs, Pooling, States, WordReadout
 from contrasent.core.readout_check import require_sound
-from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary
+from contrasent.http.scoring import ModelPrefixes, ModelStatesRequest
 from contrasent.schemas.jobs import Progress, seconds_left
 from contrasent.schemas.probability_specs import SurprisalSpec
 from contrasent.schemas.readouts import ReadoutChoice
 from contrasent.schemas.results import SurprisalResult
-from contrasent.schemas.scoring import ModelPrefixes, ModelStatesRequest
-from contrasent.schemas.stimuli import Item
+from contrasent.study.stimuli.documents import Item
 
 T = TypeVar("T")
 

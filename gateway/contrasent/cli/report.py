@@ -15,7 +15,7 @@ from contrasent.cli.console import console, say, warn
 from contrasent.cli.flags import Flags
 from contrasent.cli.overwriting import place_for_unfinished
 from contrasent.core.errors import ContrasentError, InputError
-from contrasent.files.output import check_output, write_output
+from contrasent.io.output import check_output, write_output
 from contrasent.schemas.specs import JobSpec
 
 if TYPE_CHECKING:

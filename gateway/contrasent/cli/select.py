@@ -18,20 +18,20 @@ from contrasent.cli.report import Reporting
 from contrasent.cli.setting_flags import fields_of
 from contrasent.cli.study_tables import set_table
 from contrasent.core.errors import InputError
-from contrasent.core.judging import DEFAULT_JUDGE
 from contrasent.core.limits import MAX_SENTENCE_WORDS
 from contrasent.core.materials import file_hash
+from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.core.sentence import Sentence
-from contrasent.files.layout import Layout
-from contrasent.files.limits import CONTROLS
-from contrasent.files.lists import read_corpus, read_sentences
-from contrasent.files.results import parse_results_or_set
-from contrasent.files.text import read_bytes
+from contrasent.io.layout import Layout
+from contrasent.io.limits import CONTROLS
+from contrasent.io.lists import read_corpus, read_sentences
+from contrasent.io.text import read_bytes
 from contrasent.schemas.corpus import sift
 from contrasent.schemas.results import PairResult, Results, ScoreResult
 from contrasent.schemas.settings import NO_MODEL
-from contrasent.schemas.stimuli import SelectionSettings, Source, StimulusSet
+from contrasent.study.reading import parse_results_or_set
 from contrasent.study.stimuli.cuts import MIN_PREFIX
+from contrasent.study.stimuli.documents import SelectionSettings, Source, StimulusSet
 
 _SETTINGS = [field for field in SelectionSettings.model_fields if field != "items"]
 

@@ -19,9 +19,9 @@ from contrasent.cli.signals import until_interrupted
 from contrasent.cli.startup import lasting
 from contrasent.core.errors import InputError, ModelError
 from contrasent.core.protocols import ModelSettings
-from contrasent.web.logs import start_log
-from contrasent.web.peer import checked_url
-from contrasent.web.ports import LOOPBACK, bind, is_loopback, listen
+from contrasent.http.logs import start_log
+from contrasent.http.peer import checked_url
+from contrasent.http.ports import LOOPBACK, bind, is_loopback, listen
 
 if TYPE_CHECKING:
     from contrasent.models.model import LanguageModel
@@ -90,9 +90,9 @@ def serve(
 
 
 def _run(model: "LanguageModel", bound: socket.socket, join: str | None, token: str | None) -> None:
+    from contrasent.http import server
     from contrasent.scoring.app import create_app
     from contrasent.scoring.joining import joined
-    from contrasent.web import server
 
     info, refused = model.info(), threading.Event()
     listen(bound)

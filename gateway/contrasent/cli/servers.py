@@ -15,9 +15,9 @@ from contrasent.cli.signals import until_interrupted
 from contrasent.cli.startup import lasting
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_QUEUED_RUNS
+from contrasent.http.logs import start_log
+from contrasent.http.ports import LOOPBACK, bind
 from contrasent.schemas.settings import NO_MODEL
-from contrasent.web.logs import start_log
-from contrasent.web.ports import LOOPBACK, bind
 
 DEFAULT_BROKER = f"redis://{LOOPBACK}:6379/0"
 
@@ -115,8 +115,8 @@ def gateway(
             from contrasent.gateway.deployment import Deployment
             from contrasent.gateway.fleet import Fleet
             from contrasent.gateway.store.database import Database
-            from contrasent.web import server
-            from contrasent.web.broker import create_celery
+            from contrasent.http import server
+            from contrasent.http.broker import create_celery
 
         start_log()
         celery = create_celery(broker_url, queue)
@@ -160,7 +160,7 @@ def worker(
     require_token_beyond_loopback(host, token)
     with until_interrupted():
         with lasting():
-            from contrasent.web.broker import create_celery
+            from contrasent.http.broker import create_celery
             from contrasent.worker.probes import serve_probes
             from contrasent.worker.tasks import run_worker
             from contrasent.worker.worker import Worker

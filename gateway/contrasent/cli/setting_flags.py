@@ -13,11 +13,11 @@ from contrasent.cli.flags import Flags, Given, taking
 from contrasent.cli.inputs import told
 from contrasent.cli.options import spec_option, split_list
 from contrasent.core.errors import InputError
-from contrasent.files.layout import NO_FLAGS
-from contrasent.files.limits import WORD_LIST
-from contrasent.files.lists import parse_words
-from contrasent.files.text import read_bytes
-from contrasent.schemas.base import Input
+from contrasent.io.layout import NO_FLAGS
+from contrasent.io.limits import WORD_LIST
+from contrasent.io.lists import parse_words
+from contrasent.io.text import read_bytes
+from contrasent.schema import Input
 from contrasent.schemas.settings import Measure, SearchSettings
 from contrasent.schemas.spec import CorpusSpec
 

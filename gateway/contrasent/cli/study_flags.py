@@ -8,9 +8,9 @@ from contrasent.cli.flags import Given, refuse_unused, those_set
 from contrasent.cli.options import split_list
 from contrasent.core.errors import InputError
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.files.trials import Columns
-from contrasent.schemas.stimuli import Pool
+from contrasent.io.trials import Columns
 from contrasent.schemas.vocabulary import VocabularyChoice
+from contrasent.study.stimuli.documents import Pool
 
 
 def vocabulary_for(given: Given, pool: Pool | None) -> Vocabulary:

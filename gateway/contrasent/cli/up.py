@@ -13,11 +13,11 @@ from contrasent.cli.extras import require_extra
 from contrasent.cli.flags import Flags
 from contrasent.cli.model_flags import ModelFlags, by_model
 from contrasent.cli.signals import until_interrupted
-from contrasent.cli.stack.config import AUTO, Config, Machine, Reading, read_config
 from contrasent.core.errors import InputError, StartupError
-from contrasent.core.judging import DEFAULT_JUDGE
+from contrasent.core.protocols import DEFAULT_JUDGE
+from contrasent.http.ports import LOOPBACK
+from contrasent.launcher.config import AUTO, Config, Machine, Reading, read_config
 from contrasent.schemas.spec import DEFAULT_PROPOSER
-from contrasent.web.ports import LOOPBACK
 
 _MOST_REPLICAS = 64
 
@@ -125,8 +125,8 @@ def up(
     config.require_reachable(machine)
     require_token_beyond_loopback(config.machines[machine].host, token)
 
-    from contrasent.cli.stack.launch import run_stack
-    from contrasent.cli.stack.planning import plan
+    from contrasent.launcher.launch import run_stack
+    from contrasent.launcher.planning import plan
 
     with until_interrupted():
         run_stack(plan(config, machine, data_dir, token), broker_url)

@@ -7,16 +7,16 @@ from pydantic import BaseModel
 
 from contrasent.client.jobs import Client
 from contrasent.core.readout_check import ReadoutCheck
-from contrasent.schemas.jobs import Job
-from contrasent.schemas.scoring import (
+from contrasent.http.peer import SCORING_SECONDS
+from contrasent.http.scoring import (
     Distributions,
     HiddenStates,
     ModelPrefixes,
     ModelReadoutCheckRequest,
     ModelStatesRequest,
 )
+from contrasent.schemas.jobs import Job
 from contrasent.schemas.specs import JobSpec
-from contrasent.web.peer import SCORING_SECONDS
 
 T = TypeVar("T")
 

@@ -18,7 +18,9 @@ from contrasent.core.errors import (
     UnavailableError,
 )
 from contrasent.core.materials import FileKind
-from contrasent.files.exports import rows_of
+from contrasent.http.peer import Peer
+from contrasent.http.tokens import checked_token, token_in_environment
+from contrasent.schemas.exports import rows_of
 from contrasent.schemas.jobs import (
     ACTIVE,
     IDEMPOTENCY_HEADER,
@@ -28,8 +30,6 @@ from contrasent.schemas.jobs import (
     Upload,
 )
 from contrasent.schemas.results import Results
-from contrasent.web.peer import Peer
-from contrasent.web.tokens import checked_token, token_in_environment
 
 T = TypeVar("T")
 

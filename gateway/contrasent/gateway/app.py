@@ -26,8 +26,8 @@ from contrasent.gateway.store.files import FileStore
 from contrasent.gateway.store.jobs import JobStore
 from contrasent.gateway.store.leases import LeaseStore
 from contrasent.gateway.store.results import ResultStore
-from contrasent.web.api import create_api
-from contrasent.web.repeating import repeating
+from contrasent.http.api import create_api
+from contrasent.http.repeating import repeating
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,13 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from contrasent.core.errors import UnavailableError
-from contrasent.core.maps import match_maps
-from contrasent.core.materials import Materials
+from contrasent.core.materials import Materials, match_maps
 from contrasent.core.sentence import parse_all
 from contrasent.gateway.fleet import Fleet
-from contrasent.schemas.aiming import CHECK_PATH, AimCheck
+from contrasent.http.dreaming import CHECK_PATH, AimCheck
+from contrasent.http.replica import Replica
 from contrasent.schemas.jobs import ModelList
 from contrasent.schemas.specs import JobSpec
-from contrasent.web.replica import Replica
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from celery import Celery
 
 from contrasent.core.errors import one_line
 from contrasent.gateway.store.leases import LeaseStore
-from contrasent.web.broker import WAKE_UP_TASK, count_messages
+from contrasent.http.broker import WAKE_UP_TASK, count_messages
 
 logger = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from contrasent.core.errors import ConflictError, InputError
 from contrasent.core.protocols import ModelInfo
+from contrasent.http.replica import Replica
+from contrasent.http.replicas import Replicas, look_at
 from contrasent.schemas.jobs import ReplicaState, ServedModel
 from contrasent.schemas.slices import ANNOUNCE_SECONDS, Addresses
-from contrasent.web.replica import Replica
-from contrasent.web.replicas import Replicas, look_at
 
 logger = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from contrasent.gateway.fleet import Fleet
 from contrasent.gateway.reaper import Reaper
 from contrasent.gateway.store.jobs import JobStore
 from contrasent.gateway.store.leases import LeaseStore
+from contrasent.http.metrics import create_registry
 from contrasent.schemas.jobs import Status
-from contrasent.web.metrics import create_registry
 
 
 def gateway_metrics(

@@ -8,16 +8,18 @@ from dataclasses import replace
 import numpy as np
 
 from contrasent.core.errors import InputError, ModelError
-from contrasent.core.judging import Continuation, Cue
 from contrasent.core.protocols import (
+    LEFT_TO_RIGHT,
+    Continuation,
+    Cue,
     LogProbs,
     ModelInfo,
     Pooling,
     States,
+    WordReadout,
     normalized,
     require_readout,
 )
-from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.cache import PrefixCache

@@ -6,9 +6,15 @@ from functools import cached_property, lru_cache
 from itertools import groupby
 
 from contrasent.core.errors import TooLongError
-from contrasent.core.judging import Continuation, Cue
-from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States
-from contrasent.core.readouts import WordReadout
+from contrasent.core.protocols import (
+    Continuation,
+    Cue,
+    LogProbs,
+    ModelInfo,
+    Pooling,
+    States,
+    WordReadout,
+)
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.dreaming.dreamer import NetworkDreamer

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from contrasent.core.errors import ModelError
-from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, WordModel
-from contrasent.core.readouts import WordReadout
+from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, WordModel, WordReadout
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.model import LanguageModel

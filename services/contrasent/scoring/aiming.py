@@ -6,9 +6,8 @@ from contextlib import contextmanager
 
 from fastapi import APIRouter, Response
 
-from contrasent.core.aims import Aim, Style
-from contrasent.models.model import LanguageModel
-from contrasent.schemas.aiming import (
+from contrasent.core.dreaming import Aim, Style
+from contrasent.http.dreaming import (
     ASCEND_PATH,
     CHECK_PATH,
     MEASURE_PATH,
@@ -22,6 +21,7 @@ from contrasent.schemas.aiming import (
     Rows,
     aim_of,
 )
+from contrasent.models.model import LanguageModel
 from contrasent.schemas.jobs import Health
 from contrasent.scoring.responses import report_queued
 from contrasent.scoring.uploads import Uploads

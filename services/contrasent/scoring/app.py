@@ -9,9 +9,8 @@ from fastapi import Body, Depends, FastAPI, Header, Query, Response
 from contrasent.core.errors import UnavailableError
 from contrasent.core.protocols import ModelInfo, normalized
 from contrasent.core.readout_check import ReadoutCheck
-from contrasent.models.checking import check_readout
-from contrasent.models.model import LanguageModel
-from contrasent.schemas.scoring import (
+from contrasent.http.api import create_api
+from contrasent.http.scoring import (
     FLOAT32_MEDIA_TYPE,
     MODEL_HEADER,
     VOCABULARY_HEADER,
@@ -32,12 +31,13 @@ from contrasent.schemas.scoring import (
     WordLogProbs,
     WordLogProbsRequest,
 )
+from contrasent.models.checking import check_readout
+from contrasent.models.model import LanguageModel
 from contrasent.scoring.aiming import aim_routes
 from contrasent.scoring.merged_model import MergedModel
 from contrasent.scoring.metrics import service_metrics
 from contrasent.scoring.responses import as_float32, report_queued
 from contrasent.scoring.uploads import Uploads
-from contrasent.web.api import create_api
 
 _SENTENCES = {"sentences": ["The children walked home."]}
 

@@ -8,11 +8,11 @@ from contextlib import closing, contextmanager, suppress
 
 from contrasent.core.errors import ContrasentError, StartupError, UnavailableError
 from contrasent.core.protocols import ModelInfo
+from contrasent.http.peer import Peer
+from contrasent.http.ports import EVERY_ADDRESS
+from contrasent.http.repeating import repeating
 from contrasent.schemas.jobs import Health
 from contrasent.schemas.slices import ANNOUNCE_SECONDS, Joining
-from contrasent.web.peer import Peer
-from contrasent.web.ports import EVERY_ADDRESS
-from contrasent.web.repeating import repeating
 
 logger = logging.getLogger(__name__)
 

@@ -7,9 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from contrasent.core.judging import Continuation, Cue
-from contrasent.core.protocols import LogProbs
-from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
+from contrasent.core.protocols import LEFT_TO_RIGHT, Continuation, Cue, LogProbs, WordReadout
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.model import LanguageModel

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from prometheus_client import CollectorRegistry, Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
+from contrasent.http.metrics import create_registry
 from contrasent.models.model import LanguageModel
 from contrasent.scoring.merged_model import MergedModel
-from contrasent.web.metrics import create_registry
 
 
 def service_metrics(model: LanguageModel, merged: MergedModel) -> CollectorRegistry:

@@ -4,7 +4,7 @@ import numpy as np
 from fastapi import Response
 from numpy.typing import NDArray
 
-from contrasent.schemas.scoring import FLOAT32, FLOAT32_MEDIA_TYPE, QUEUED_HEADER
+from contrasent.http.scoring import FLOAT32, FLOAT32_MEDIA_TYPE, QUEUED_HEADER
 
 
 def as_float32(values: NDArray[np.float32], response: Response) -> Response:

@@ -4,12 +4,12 @@ import threading
 from collections import OrderedDict
 from typing import Generic, TypeVar
 
-from contrasent.core.aims import Aim, Style
+from contrasent.core.dreaming import Aim, Style
 from contrasent.core.errors import InputError, UnknownStyleError, UnknownVocabularyError
 from contrasent.core.limits import STYLES_KEPT
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.schemas.aiming import AimRequest, aim_of
-from contrasent.schemas.scoring import VocabularyReference
+from contrasent.http.dreaming import AimRequest, aim_of
+from contrasent.http.scoring import VocabularyReference
 
 Upload = TypeVar("Upload", Vocabulary, Style)
 

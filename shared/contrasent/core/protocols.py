@@ -3,17 +3,81 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, get_args
+from typing import Literal, Protocol, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from contrasent.core.dreaming import Dreamer
 from contrasent.core.errors import InputError
-from contrasent.core.judging import Continuation, Cue
-from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
+
+ReadoutName = Literal["left-to-right", "uncorrected", "chain", "pll"]
+
+_FAMILIES = {"uncorrected": "causal", "chain": "masked", "pll": "masked"}
+
+
+@dataclass(frozen=True)
+class WordReadout:
+    """docs/surprisal.md defines them. A chain is averaged over `orders` drawn with `order_seed`."""
+
+    name: ReadoutName = "left-to-right"
+    orders: int = 10
+    order_seed: int = 0
+
+    @property
+    def family(self) -> str | None:
+        """The only one that can be read so, unless all can."""
+        return _FAMILIES.get(self.name)
+
+    @property
+    def looks_ahead(self) -> bool:
+        """Whether a word's value depends on the words after it."""
+        return self.family == "masked"
+
+    @property
+    def rounds(self) -> int:
+        """How often each word is read."""
+        return self.orders if self.name == "chain" else 1
+
+    def suiting(self, family: str) -> Self:
+        """In a cohort, the models that cannot be read so are read from left to right."""
+        return self if self.family == family else type(self)()
+
+    def label(self, model: str) -> str:
+        return model if self.family is None else f"{model} ({self.name})"
+
+
+LEFT_TO_RIGHT = WordReadout()
+
+
+DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+
+@dataclass(frozen=True)
+class Cue:
+    """A sentence's `beginning`, which follows a `passage` and may be empty.
+
+    It asks how likely each of `asked` is to come next: a word, or closing punctuation.
+    """
+
+    passage: str
+    beginning: str
+    asked: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Continuation:
+    """The answer to a cue. `log_probs` are by word, and of its first piece alone.
+
+    `prospect`, from 0 to 1, is how well the beginning bodes for a fit sentence. A judge without a
+    trained head gives 1.
+    """
+
+    log_probs: dict[str, float]
+    prospect: float = 1.0
+
 
 Family = Literal["causal", "masked", "span"]
 FAMILIES: tuple[Family, ...] = get_args(Family)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from contrasent.core.errors import InputError
-from contrasent.core.protocols import ModelInfo
-from contrasent.core.readouts import LEFT_TO_RIGHT, WordReadout
+from contrasent.core.protocols import LEFT_TO_RIGHT, ModelInfo, WordReadout
 from contrasent.core.sentence import bare
 from contrasent.core.vocabulary import most_frequent
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Self
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_VOCABULARY_SIZE
 from contrasent.core.sentence import split_words
@@ -50,3 +53,18 @@ def most_frequent(size: int = DEFAULT_VOCABULARY_SIZE) -> Vocabulary:
     if not 2 <= size <= len(words):
         raise InputError(f"the vocabulary size is {size}; choose one from 2 to {len(words)}")
     return Vocabulary.of(words[:size])
+
+
+# Of a model's median, since a short vocabulary covers little anywhere.
+_THIN = 0.1
+
+
+def thin(coverage: ArrayLike, usual: ArrayLike) -> NDArray[np.bool_]:
+    """For each prefix, whether a model has next to none of its probability on the vocabulary.
+
+    The softmax over the vocabulary then magnifies noise, and people will give none of its words.
+    Both are (prefixes, models), and `usual` is of a whole sentence.
+    """
+    return np.asarray(
+        (np.asarray(coverage) < _THIN * np.median(np.asarray(usual), axis=0)).any(axis=1)
+    )

@@ -1,6 +1,8 @@
 """Words that a search treats apart: names, offensive ones (see data/NOTICE) and small ones."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from contrasent.core.sentence import WORDS_REMEMBERED, bare, unpunctuated
@@ -51,3 +53,15 @@ def _names() -> frozenset[str]:
     """The lower-case spellings that are names in any place."""
     capitalised = {word.lower() for word in words_by_frequency() if not word.islower()}
     return (listed("names.txt") | capitalised) - listed("names-when-first.txt")
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """`classes` holds the classified words only."""
+
+    classes: Mapping[str, str]
+
+    def part_of_speech(self, word: str) -> str | None:
+        """None for an unclassified word. Case counts only where the lexicon has that spelling."""
+        word = unpunctuated(word)
+        return self.classes.get(word) or self.classes.get(word.lower())

@@ -7,12 +7,12 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from contrasent.core.aims import Aim, Neuron, Restyling, Site, neuron_at
+from contrasent.core.dreaming import Aim, Neuron, Restyling, Site, neuron_at
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.materials import Materials
 from contrasent.core.sentence import EditKind
-from contrasent.schemas.base import Input
+from contrasent.schema import Input
 from contrasent.schemas.methods import Method, MethodSettings
 from contrasent.schemas.settings import Name, SearchSettings, like
 from contrasent.schemas.spec import (

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from contrasent.core.errors import InputError
-from contrasent.schemas.base import Output
+from contrasent.schema import Output
 
 Cell = str | bool | int | float | None
 Columns = dict[Annotated[str, Field(min_length=1)], list[Cell]]

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence, plain_form
-from contrasent.schemas.base import Output
+from contrasent.schema import Output
 
 _NAMED = 5
 

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+from contrasent.core import VERSION
 from contrasent.core.protocols import ModelInfo, Pooling
-from contrasent.core.version import VERSION
+from contrasent.schema import Input, Output
 from contrasent.schemas.aimed_specs import Numbers
-from contrasent.schemas.base import Input, Output
 
 
 class LayerChoice(Input):

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_BODY_VALUES, MAX_SETTINGS
-from contrasent.schemas.base import explain
+from contrasent.schema import explain
 from contrasent.schemas.settings import Name, SearchSettings
 
 _LABEL_LENGTH = 150

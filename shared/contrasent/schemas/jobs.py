@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import AwareDatetime, Field
 
 from contrasent.core.protocols import ModelInfo
-from contrasent.schemas.base import Input, Output
+from contrasent.schema import Input, Output
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Kind = Literal[

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable
 from typing import Any, TypeVar
 
-from contrasent.core.aims import neuron_at, neuron_label
+from contrasent.core.dreaming import neuron_at, neuron_label
 from contrasent.core.sentence import plain_form
 from contrasent.schemas.columns import labels_of
 from contrasent.schemas.contests import contests_of

@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue, model_validator
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_FRAMES, MAX_STEPS
 from contrasent.core.sentence import EditKind
-from contrasent.schemas.base import Input
+from contrasent.schema import Input
 from contrasent.schemas.settings import (
     Name,
     Place,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from contrasent.schemas.base import Output
+from contrasent.schema import Output
 from contrasent.schemas.corpus import CorpusSummary
 from contrasent.schemas.results import CORPUS_KINDS, Pairing, Ranking
 

@@ -10,7 +10,7 @@ from contrasent.core.errors import InputError
 from contrasent.core.protocols import ModelInfo, require_readout
 from contrasent.core.readout_check import require_sound_rivals
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.schemas.base import Input
+from contrasent.schema import Input
 from contrasent.schemas.contests import Contest, contests_of
 from contrasent.schemas.readouts import ReadoutChoice
 from contrasent.schemas.settings import (

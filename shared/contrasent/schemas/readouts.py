@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_ORDERS
-from contrasent.core.readouts import LEFT_TO_RIGHT, ReadoutName, WordReadout
-from contrasent.schemas.base import Input
+from contrasent.core.protocols import LEFT_TO_RIGHT, ReadoutName, WordReadout
+from contrasent.schema import Input
 
 
 class ReadoutChoice(Input):

@@ -6,7 +6,7 @@ from pydantic import Field, computed_field
 
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.sentence import EditKind, plain_form
-from contrasent.schemas.base import Output
+from contrasent.schema import Output
 from contrasent.schemas.columns import Cell, Labelled, when_set
 from contrasent.schemas.corpus import CorpusSummary
 from contrasent.schemas.jobs import Status

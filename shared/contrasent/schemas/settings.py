@@ -17,7 +17,7 @@ from contrasent.core.limits import (
 )
 from contrasent.core.parts import BUILT_IN, Role
 from contrasent.core.sentence import EDIT_KINDS, EditKind, Sentence, bare, split_words
-from contrasent.schemas.base import Input
+from contrasent.schema import Input
 
 DEFAULT_TIME_LIMIT = 60.0
 DEFAULT_SCREENING = 0.1

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from contrasent.core.protocols import ModelInfo
-from contrasent.schemas.base import Output
+from contrasent.schema import Output
 from contrasent.schemas.results import Provenance, StoredResult
 from contrasent.schemas.spec import RunInput
 from contrasent.schemas.specs import JobSpec

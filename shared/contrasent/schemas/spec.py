@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from contrasent.core.aims import Aim
+from contrasent.core.dreaming import Aim
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCE_WORDS, MAX_SENTENCES
 from contrasent.core.materials import Materials
@@ -18,7 +18,7 @@ from contrasent.core.protocols import ModelInfo
 from contrasent.core.readout_check import require_sound_rivals
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.schemas.base import Output
+from contrasent.schema import Output
 from contrasent.schemas.columns import Columns, check_columns
 from contrasent.schemas.corpus import CorpusSummary, sift
 from contrasent.schemas.settings import NO_MODEL, Measure, Name, SearchSettings

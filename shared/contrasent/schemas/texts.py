@@ -6,7 +6,7 @@ from pydantic import StrictBool, model_validator
 
 from contrasent.core.limits import MAX_SENTENCES, MAX_VOCABULARY_SIZE
 from contrasent.core.typography import straightened_words, tidied
-from contrasent.schemas.base import Input
+from contrasent.schema import Input
 
 
 class UsersText(Input):

@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from contrasent.core.errors import InputError
 from contrasent.core.vocabulary import DEFAULT_VOCABULARY_SIZE, Vocabulary, most_frequent
-from contrasent.schemas.base import Input
+from contrasent.schema import Input
 
 
 class VocabularyChoice(Input):

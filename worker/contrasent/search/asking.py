@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
-from contrasent.core.maps import ResponseMap
+from contrasent.core.materials import ResponseMap
 from contrasent.core.protocols import Scorer
 from contrasent.core.vocabulary import Vocabulary
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from contrasent.core.judging import Cue
+from contrasent.core.protocols import Cue
 from contrasent.core.sentence import Sentence
 from contrasent.search.asking import Asking
 from contrasent.search.questions import ask_continuations, ask_fitness, ask_surprisals

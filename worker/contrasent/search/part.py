@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from contrasent.core import parts
 from contrasent.core.errors import ContrasentError, InputError, one_line
-from contrasent.core.lexicon import Lexicon
-from contrasent.core.maps import ResponseMap
+from contrasent.core.materials import ResponseMap
 from contrasent.core.sentence import Sentence
+from contrasent.core.wordkinds import Lexicon
 from contrasent.search.asking import Asking
 
 T = TypeVar("T")

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from contrasent.core.errors import InputError
-from contrasent.core.judging import Continuation, Cue
-from contrasent.core.maps import Values
-from contrasent.core.protocols import Scorer
-from contrasent.core.readouts import WordReadout
+from contrasent.core.materials import Values
+from contrasent.core.protocols import Continuation, Cue, Scorer, WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.search.asking import (
     CHECKING,

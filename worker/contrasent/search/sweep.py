@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contrasent.core.coverage import thin
 from contrasent.core.sentence import Edit
+from contrasent.core.vocabulary import thin
 from contrasent.search.asking import Asking
 from contrasent.search.beam import Taste
 from contrasent.search.scored import Scored

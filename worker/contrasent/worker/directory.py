@@ -4,9 +4,9 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from contrasent.http.peer import checked_url
+from contrasent.http.replicas import Replicas
 from contrasent.schemas.slices import Addresses
-from contrasent.web.peer import checked_url
-from contrasent.web.replicas import Replicas
 
 
 class Directory:

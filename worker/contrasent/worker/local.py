@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from contrasent.core.sentence import parse_all
+from contrasent.runners import RUNNERS
 from contrasent.schemas.jobs import Progress, Status, seconds_left
 from contrasent.schemas.merging import merge_runs
 from contrasent.schemas.mining import excerpt
@@ -11,7 +12,6 @@ from contrasent.schemas.slices import RUNS_PER_SLICE, AssignedRun, Assignment, R
 from contrasent.schemas.specs import JobSpec
 from contrasent.worker.checkpoints import CheckpointFile
 from contrasent.worker.resources import Resources
-from contrasent.worker.runners import RUNNERS
 from contrasent.worker.slices import run_slice
 
 _SLICE_SECONDS = 0.2

@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge
 
-from contrasent.web.metrics import create_registry
+from contrasent.http.metrics import create_registry
 
 
 class WorkerMetrics:

@@ -9,9 +9,9 @@ from typing import Any
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 
 from contrasent.core.errors import ForeignError, TokenError
+from contrasent.http.origins import require_own_caller
+from contrasent.http.tokens import require_token
 from contrasent.schemas.jobs import Health
-from contrasent.web.origins import require_own_caller
-from contrasent.web.tokens import require_token
 
 
 def serve_probes(

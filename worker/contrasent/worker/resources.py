@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from contrasent.core import VERSION
 from contrasent.core.errors import InputError, NotFoundError, UnavailableError
-from contrasent.core.maps import match_maps
-from contrasent.core.materials import Materials
+from contrasent.core.materials import Materials, match_maps
 from contrasent.core.parts import installed
 from contrasent.core.protocols import ModelInfo, Scorer
-from contrasent.core.version import VERSION
-from contrasent.files.materials import MaterialReader
+from contrasent.schemas.materials import MaterialReader
 from contrasent.schemas.results import Provenance
 from contrasent.schemas.slices import Assignment
 from contrasent.schemas.specs import JobSpec

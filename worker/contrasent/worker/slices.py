@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from contrasent.core.errors import ContrasentError, CutOffError, UnavailableError, one_line
+from contrasent.runners import RUNNERS, Runner
 from contrasent.schemas.slices import Assignment, Report, RunReport
 from contrasent.search.driver import step_all
 from contrasent.worker.resources import Resources
-from contrasent.worker.runners import RUNNERS, Runner
 
 logger = logging.getLogger(__name__)
 

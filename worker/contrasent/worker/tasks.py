@@ -5,8 +5,8 @@ from typing import Any
 
 from celery import Celery, bootsteps, signals
 
-from contrasent.web.broker import WAKE_UP_TASK
-from contrasent.web.repeating import repeating
+from contrasent.http.broker import WAKE_UP_TASK
+from contrasent.http.repeating import repeating
 from contrasent.worker.worker import Worker
 
 

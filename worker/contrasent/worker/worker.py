@@ -11,16 +11,16 @@ import tenacity
 
 from contrasent.core.errors import ContrasentError, LeaseLostError, StartupError, UnavailableError
 from contrasent.core.parts import SEARCH_ROLES, installed, plug_ins
-from contrasent.files.materials import MaterialReader
+from contrasent.http.logs import about
+from contrasent.http.peer import Peer
+from contrasent.http.remote import RemoteScorer
+from contrasent.http.service_clock import ServiceClock
 from contrasent.schemas.jobs import Health, Parts
+from contrasent.schemas.materials import MaterialReader
 from contrasent.schemas.slices import ANNOUNCE_SECONDS, Addresses, Claim, Lease, Report
-from contrasent.web.logs import about
-from contrasent.web.peer import Peer
 from contrasent.worker.directory import Directory
 from contrasent.worker.metrics import WorkerMetrics
-from contrasent.worker.remote import RemoteScorer
 from contrasent.worker.resources import Resources
-from contrasent.worker.service_clock import ServiceClock
 from contrasent.worker.slices import run_slice
 
 logger = logging.getLogger(__name__)

@@ -6,11 +6,11 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from contrasent.core.errors import InputError
 from contrasent.core.materials import FileKind
-from contrasent.files.layout import Layout, Separator
-from contrasent.files.lists import parse_sentences, parse_vocabulary
-from contrasent.files.materials import PARSERS
 from contrasent.gateway.store.files import FileStore
+from contrasent.io.layout import Layout, Separator
+from contrasent.io.lists import parse_sentences, parse_vocabulary
 from contrasent.schemas.jobs import SentenceList, Upload, WordList
+from contrasent.schemas.materials import PARSERS
 
 _BYTES = "application/octet-stream"
 _FILE = {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}}

@@ -6,15 +6,15 @@ from typing import Annotated
 import anyio.to_thread
 from fastapi import APIRouter, Depends, Header, Path, Request
 
+from contrasent.core import VERSION
 from contrasent.core.errors import ConflictError
-from contrasent.core.version import VERSION
 from contrasent.gateway.catalogue import Catalogue
 from contrasent.gateway.fleet import Fleet
 from contrasent.gateway.store.leases import LeaseStore
-from contrasent.schemas.base import VERSION_HEADER
+from contrasent.http.ports import url_of
+from contrasent.schema import VERSION_HEADER
 from contrasent.schemas.jobs import Health, Parts
 from contrasent.schemas.slices import Claim, Joining, Report
-from contrasent.web.ports import url_of
 
 LeaseId = Annotated[str, Path(pattern="^[0-9a-f]{32}$")]
 

@@ -7,14 +7,14 @@ from fastapi import APIRouter
 from contrasent.core.readout_check import ReadoutCheck
 from contrasent.gateway.deployment import Deployment
 from contrasent.gateway.examples import model_example
-from contrasent.schemas.jobs import ModelList
-from contrasent.schemas.scoring import (
+from contrasent.http.scoring import (
     Distributions,
     HiddenStates,
     ModelPrefixes,
     ModelReadoutCheckRequest,
     ModelStatesRequest,
 )
+from contrasent.schemas.jobs import ModelList
 
 
 def model_routes(deployment: Deployment) -> APIRouter:

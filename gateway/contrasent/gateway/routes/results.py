@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Query, Response
 
-from contrasent.files.exports import MEDIA_TYPES, Format, export
 from contrasent.gateway.store.results import ResultStore
+from contrasent.schemas.exports import MEDIA_TYPES, Format, export
 from contrasent.schemas.jobs import RunQuery, Veto, Vetoes
 from contrasent.schemas.results import Results, Run, RunList
 

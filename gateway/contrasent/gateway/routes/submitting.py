@@ -7,13 +7,13 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Request, Response
 
 from contrasent.core.parts import require_parts
-from contrasent.files.materials import MaterialReader
 from contrasent.gateway.catalogue import Catalogue
 from contrasent.gateway.deployment import Deployment
 from contrasent.gateway.examples import job_examples
 from contrasent.gateway.store.files import FileStore
 from contrasent.gateway.store.jobs import Idempotency, JobStore
 from contrasent.schemas.jobs import IDEMPOTENCY_HEADER, Job, Parts
+from contrasent.schemas.materials import MaterialReader
 from contrasent.schemas.specs import JobSpec
 
 Key = Annotated[

@@ -15,9 +15,9 @@ from contrasent.core.limits import MAX_QUEUED_RUNS
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.rows import changing_runs, end_job, find_job, update_job
 from contrasent.gateway.store.tables import jobs, requests, runs, vetoes
+from contrasent.http.logs import about
 from contrasent.schemas.jobs import ACTIVE, Job, JobList, JobQuery, Progress, seconds_left
 from contrasent.schemas.specs import JobSpec
-from contrasent.web.logs import about
 
 logger = logging.getLogger(__name__)
 

@@ -14,11 +14,11 @@ from contrasent.core.protocols import ModelInfo
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.rows import changing_runs, spec_of, update_job
 from contrasent.gateway.store.tables import jobs, runs
+from contrasent.http.logs import about
 from contrasent.schemas.mining import excerpt
 from contrasent.schemas.results import Provenance
 from contrasent.schemas.slices import RUNS_PER_SLICE, Lease, Report, RunReport
 from contrasent.schemas.upgrades import upgraded
-from contrasent.web.logs import about
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from contrasent.core.errors import NotFoundError
 from contrasent.gateway.store.tables import jobs, requests, runs
-from contrasent.web.logs import about
+from contrasent.http.logs import about
 
 logger = logging.getLogger(__name__)
 

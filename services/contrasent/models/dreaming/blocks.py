@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from transformers.pytorch_utils import Conv1D
 
-from contrasent.core.aims import Site
+from contrasent.core.dreaming import Site
 from contrasent.core.errors import InputError
 from contrasent.models.readouts.base import Readout
 

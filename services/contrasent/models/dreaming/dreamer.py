@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from contrasent.core.aims import Aim, Neuron
-from contrasent.core.dreaming import Offer, Stride, Waypoint
+from contrasent.core.dreaming import Aim, Neuron, Offer, Stride, Waypoint
 from contrasent.core.errors import InputError, ModelError, TooLongError, TooShortError
 from contrasent.models.dreaming.ascent import Ascent, gradient
 from contrasent.models.dreaming.blocks import Blocks

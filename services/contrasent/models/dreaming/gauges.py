@@ -7,7 +7,7 @@ from typing import Protocol
 
 import torch
 
-from contrasent.core.aims import Aim, Neuron, Restyling, Style
+from contrasent.core.dreaming import Aim, Neuron, Restyling, Style
 from contrasent.core.limits import STYLES_KEPT
 from contrasent.models.dreaming.blocks import Blocks, Tap
 from contrasent.models.dreaming.neuron import NeuronGauge

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 
-from contrasent.core.aims import Neuron
+from contrasent.core.dreaming import Neuron
 from contrasent.core.errors import InputError
 from contrasent.models.dreaming.blocks import Blocks, Tap
 

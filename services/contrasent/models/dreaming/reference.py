@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from contrasent.core.aims import Style
+from contrasent.core.dreaming import Style
 from contrasent.core.errors import InputError
 from contrasent.models.dreaming.blocks import Tap
 from contrasent.models.dreaming.passes import Passes

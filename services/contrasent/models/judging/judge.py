@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contrasent.core.errors import ModelError
-from contrasent.core.judging import DEFAULT_JUDGE, Continuation, Cue
-from contrasent.core.protocols import LogProbs, ModelInfo
+from contrasent.core.protocols import DEFAULT_JUDGE, Continuation, Cue, LogProbs, ModelInfo
 from contrasent.core.sentence import Sentence, is_closing
 from contrasent.core.wordlist import sound_words
 from contrasent.models.cache import PrefixCache

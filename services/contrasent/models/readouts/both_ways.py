@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from contrasent.core.readouts import WordReadout
+from contrasent.core.protocols import WordReadout
 from contrasent.models.readouts.masked import MaskedReadout
 from contrasent.models.rows import Row
 from contrasent.models.speller import Pieces, Units

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from contrasent.core.aims import Aim
-from contrasent.core.dreaming import Offer
+from contrasent.core.dreaming import Aim, Offer
 from contrasent.core.sentence import Gap
 from contrasent.search.aiming.questions import ask_promise
 from contrasent.search.asking import Asking

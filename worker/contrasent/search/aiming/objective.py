@@ -1,6 +1,6 @@
 """An aim, as a search's objective."""
 
-from contrasent.core.aims import Aim, score_of
+from contrasent.core.dreaming import Aim, score_of
 from contrasent.core.sentence import Sentence
 from contrasent.search.aiming.questions import ask_terms
 from contrasent.search.asking import Asking

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice, takewhile
 
-from contrasent.core.aims import Style
+from contrasent.core.dreaming import Style
 from contrasent.core.sentence import bare, closing_of, outer_marks, unpunctuated
 from contrasent.core.wordkinds import FUNCTION_WORDS
 from contrasent.core.wordlist import in_general, usual_case

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from contrasent.core.aims import Aim
-from contrasent.core.dreaming import Offer, Stride, Waypoint
+from contrasent.core.dreaming import Aim, Offer, Stride, Waypoint
 from contrasent.search.asking import READING, Asking, Models, Question, ask
 
 

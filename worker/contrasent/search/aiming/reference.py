@@ -13,7 +13,7 @@ from itertools import combinations, compress
 
 import numpy as np
 
-from contrasent.core.judging import Cue
+from contrasent.core.protocols import Cue
 from contrasent.core.sentence import Gap, bare, capitalised, is_closing, unpunctuated
 from contrasent.core.wordlist import in_general
 from contrasent.search.aiming.phrasebook import EDGE, Phrase, Phrasebook, ended, tokens

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from contrasent.core.aims import Style
+from contrasent.core.dreaming import Style
 from contrasent.core.limits import MAX_WORD_CHARACTERS
 from contrasent.core.sentence import Edit, Sentence, capitalised, outer_marks
 from contrasent.core.wordlist import usual_case

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from contrasent.core.aims import Aim
-from contrasent.core.dreaming import Embeddings, Stride, Waypoint
+from contrasent.core.dreaming import Aim, Embeddings, Stride, Waypoint
 from contrasent.core.errors import LengthError
 from contrasent.search.aiming.questions import ask_ascent, ask_terms
 from contrasent.search.asking import Asking

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 
 from contrasent.core.errors import ModelError
-from contrasent.core.maps import Values
+from contrasent.core.materials import Values
 from contrasent.core.sentence import Sentence
 from contrasent.search.asking import Asking
 from contrasent.search.part import Part, answered

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from contrasent.core.maps import Values
+from contrasent.core.materials import Values
 from contrasent.core.sentence import Sentence
 from contrasent.search.asking import Asking
 from contrasent.search.objectives.base import SentenceObjective

@@ -1,6 +1,6 @@
 """The mean pairwise cosine distance between the next-word distributions."""
 
-from contrasent.core.maps import Values
+from contrasent.core.materials import Values
 from contrasent.search.objectives.base import PrefixObjective
 from contrasent.search.objectives.distances import cosine_distance, mean_pairwise
 

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from contrasent.core.maps import Values
+from contrasent.core.materials import Values
 
 
 def mean_pairwise(

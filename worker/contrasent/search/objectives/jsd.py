@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from contrasent.core.maps import Values
+from contrasent.core.materials import Values
 from contrasent.search.objectives.base import PrefixObjective
 
 

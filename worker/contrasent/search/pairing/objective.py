@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from contrasent.core.readouts import WordReadout
+from contrasent.core.protocols import WordReadout
 from contrasent.core.sentence import Sentence, bare
 from contrasent.search.asking import Asking
 from contrasent.search.beam import Taste

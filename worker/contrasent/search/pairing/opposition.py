@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from contrasent.core.maps import Values
+from contrasent.core.materials import Values
 
 # A sum over a sentence is rounded otherwise in another batch, which must not change the order.
 _DECIMALS = 2

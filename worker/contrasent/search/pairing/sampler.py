@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from contrasent.core.maps import Values
+from contrasent.core.materials import Values
 from contrasent.core.sentence import Gap, Sentence, capitalised, is_closing
 from contrasent.core.wordkinds import PREPOSITIONS
 from contrasent.search.asking import Asking

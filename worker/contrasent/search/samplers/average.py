@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from contrasent.core.maps import Values
+from contrasent.core.materials import Values
 from contrasent.core.sentence import Gap
 from contrasent.search.asking import Asking
 from contrasent.search.questions import ask_screened

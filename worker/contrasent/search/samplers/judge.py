@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from contrasent.core.judging import Cue
+from contrasent.core.protocols import Cue
 from contrasent.core.sentence import Gap, unpunctuated
 from contrasent.core.wordlist import usual_case
 from contrasent.search.asking import Asking

@@ -1,0 +1,124 @@
+"""Simulated experiments: how often a model is found again in participants who follow it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import ClassVar, Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from contrasent.core.materials import Values
+from contrasent.core.protocols import LogProbs
+from contrasent.study.analysis import significance
+from contrasent.study.analysis.choices import agreement
+from contrasent.study.analysis.documents import Recovery, Simulation
+from contrasent.study.analysis.leads import Crossing
+
+_VALUES_AT_ONCE = 2**22
+
+
+class Stimuli(Protocol):
+    bounded: ClassVar[bool]
+
+    def __len__(self) -> int: ...
+
+    def scores(
+        self, true: int, items: NDArray[np.intp], people: int, rng: np.random.Generator
+    ) -> Values:
+        """(models, people, items), when the people follow the `true` model."""
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    preferences: Values  # (models, items), in nats for the first sentence
+    settings: Simulation
+    bounded: ClassVar[bool] = True
+
+    def __len__(self) -> int:
+        return int(self.preferences.shape[1])
+
+    def scores(
+        self, true: int, items: NDArray[np.intp], people: int, rng: np.random.Generator
+    ) -> Values:
+        own, lapse = self.preferences[:, items], self.settings.lapse
+        felt = rng.normal(own[true], self.settings.misfit) / self.settings.temperature
+        first = rng.random((people, len(items))) < lapse / 2 + (1 - lapse) * expit(felt)
+        return agreement(own[:, None], np.where(first, 1, -1))
+
+
+@dataclass(frozen=True, eq=False)
+class Cloze:
+    """In a lapse, the word comes from the cohort's mean distribution, which favours no model."""
+
+    log_probs: LogProbs  # (models, items, words)
+    settings: Simulation
+    bounded: ClassVar[bool] = False
+
+    def __len__(self) -> int:
+        return int(self.log_probs.shape[1])
+
+    def scores(
+        self, true: int, items: NDArray[np.intp], people: int, rng: np.random.Generator
+    ) -> Values:
+        draws = items + rng.random((people, len(items)))
+        places = np.searchsorted(self._ladders[true], draws)
+        return self.log_probs.reshape(len(self.log_probs), -1)[:, places].astype(np.float64)
+
+    @cached_property
+    def _ladders(self) -> Values:
+        """For each model, the items' cumulative distributions end to end: item i's from i up."""
+        own, lapse = np.exp(self.log_probs, dtype=np.float64), self.settings.lapse
+        sums = ((1 - lapse) * own + lapse * own.mean(0)).cumsum(-1)
+        ladders: Values = sums / sums[..., -1:] + np.arange(len(self))[:, None]
+        return ladders.reshape(len(own), -1)
+
+
+def item_counts(settings: Simulation, size: int) -> list[int]:
+    return sorted(set(settings.items or (max(1, size // share) for share in (1, 2, 4, 8))))
+
+
+def recoveries(
+    stimuli: Stimuli,
+    name: Literal["chosen", "natural"],
+    models: Sequence[str],
+    counts: Sequence[int],
+    settings: Simulation,
+    parts: int = 1,
+) -> Iterator[Recovery]:
+    """People take turns at the `parts` among which the items are shared."""
+    first, second = significance.pairs_of(len(models))
+    for true, count, people in product(range(len(models)), counts, sorted(set(settings.people))):
+        rng = np.random.default_rng([settings.seed, true, count, people])
+        who, what = np.indices((people, count)).reshape(2, -1)
+        seen = (who - what) % min(parts, count) == 0
+        items = np.unique(what[seen], return_inverse=True)[1]
+        crossing = Crossing(who[seen], items, stimuli.bounded)
+        at_once = max(1, _VALUES_AT_ONCE // (max(people * count, 4096) * len(models) ** 2))
+        means, won = [], []
+        for start in range(0, settings.simulations, at_once):
+            # Every item comes once before any comes again, or a size beyond the set's would
+            # vary more than the set's own, and have less power.
+            draws = (
+                stimuli.scores(true, np.resize(rng.permutation(len(stimuli)), count), people, rng)
+                for _ in range(min(at_once, settings.simulations - start))
+            )
+            scores = np.array(list(draws)).reshape(-1, len(models), people * count)[..., seen]
+            means.append(scores.mean(2))
+            differences = (scores[:, first] - scores[:, second]).reshape(-1, len(items))
+            leads, shape = crossing.leads(differences), (len(scores), -1)
+            by_pair = leads.mean.reshape(shape), leads.p.reshape(shape)
+            won.append(significance.winners(*by_pair, settings.alpha, len(models)))
+        wins = np.concatenate(won)
+        yield Recovery(
+            stimuli=name,
+            model=models[true],
+            items=count,
+            people=people,
+            best=significance.best_shares(np.concatenate(means))[true],
+            wins=wins[:, true].mean(),
+            loses=np.delete(wins, true, 1).any(1).mean(),
+            extrapolated=count > len(stimuli),
+        )

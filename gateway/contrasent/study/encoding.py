@@ -1,0 +1,115 @@
+"""Fitting a response map by ridge regression, and testing it by nested cross-validation."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.linear_model import RidgeCV
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import StandardScaler
+
+from contrasent.core.errors import InputError
+from contrasent.core.materials import ResponseMap, Values, fingerprint
+from contrasent.core.protocols import ModelInfo, Pooling, States
+from contrasent.io.responses import Responses
+from contrasent.schemas.encoding import LayerFit, ResponseFit
+from contrasent.search.scored import NEAR_TIE
+
+_PENALTIES = np.logspace(-1, 7, 17)
+_FEWEST_SENTENCES = 10
+
+
+@dataclass(frozen=True)
+class Fit:
+    map: ResponseMap
+    responses: list[ResponseFit]
+    layers: list[LayerFit]
+
+
+def distinct_sentences(measured: Responses, folds: int) -> Responses:
+    """With the responses to copies averaged: a copy in another fold would not be held out."""
+    rows = defaultdict(list)
+    for row, sentence in enumerate(measured.sentences):
+        rows[sentence].append(row)
+    if len(rows) < max(folds, _FEWEST_SENTENCES):
+        raise InputError(
+            f"the table has {len(rows)} distinct sentences; a map needs at least "
+            f"{_FEWEST_SENTENCES}, and one for each fold, and hundreds to be of use"
+        )
+    values = np.array([measured.values[copies].mean(0) for copies in rows.values()])
+    return replace(measured, sentences=list(rows), values=values, subjects=())
+
+
+def require_usable_unit(measured: Responses) -> None:
+    for name, spread in zip(measured.names, measured.values.std(0), strict=True):
+        if spread < 100 * NEAR_TIE:
+            raise InputError(
+                f"the response {name!r} has an SD of {spread:.2g}, and a search takes scores "
+                f"within {NEAR_TIE:g} for equal; give it in a smaller unit, or as z-scores"
+            )
+
+
+def fit_map(
+    model: ModelInfo,
+    layers: Sequence[int],
+    pooling: Pooling,
+    states: States,
+    measured: Responses,
+    folds: int,
+    seed: int,
+) -> Fit:
+    """`states` is (sentences, layers, units)."""
+    values, names = measured.values, tuple(measured.names)
+
+    def fit_layers(rows: Sequence[int] | slice) -> tuple[list[ResponseMap], int]:
+        """Each layer's map, and the place of the one with the least leave-one-out error."""
+        maps, errors = [], []
+        for place, layer in enumerate(layers):
+            *tensors, error = _ridge(states[rows, place], values[rows])
+            about = (model.name, model.revision, model.family, layer, pooling, names)
+            centre, weights, means = (tensor.astype(np.float32) for tensor in tensors)
+            maps.append(ResponseMap(*about, centre, weights, means))
+            errors.append(error.mean())
+        return maps, int(np.argmin(errors))
+
+    def correlations(predicted: Values) -> list[ResponseFit]:
+        found = _correlations(predicted, values)
+        return [ResponseFit(name=name, r=r) for name, r in zip(names, found, strict=True)]
+
+    by_layer = np.empty((len(layers), *values.shape))
+    by_choice = np.empty(values.shape)
+    for fitted, held_out in KFold(folds, shuffle=True, random_state=seed).split(values):
+        maps, best = fit_layers(fitted)
+        for place, found in enumerate(maps):
+            by_layer[place, held_out] = found.predict(states[held_out, place])
+        by_choice[held_out] = by_layer[best, held_out]
+
+    maps, best = fit_layers(slice(None))
+    fits = zip(layers, map(correlations, by_layer), strict=True)
+    fitted_on = tuple(sorted(map(fingerprint, measured.sentences)))
+    return Fit(
+        replace(maps[best], fitted_on=fitted_on, start=model.start),
+        correlations(by_choice),
+        [LayerFit(layer=n, responses=r) for n, r in fits],
+    )
+
+
+def _ridge(states: States, values: Values) -> tuple[Values, Values, Values, Values]:
+    """The centre, weights and means of a map, and each response's leave-one-out error.
+
+    Units and responses are standardised, and each response has its own penalty.
+    """
+    units, responses = StandardScaler(), StandardScaler()
+    ridge = RidgeCV(_PENALTIES, alpha_per_target=True).fit(
+        units.fit_transform(states.astype(np.float64)), responses.fit_transform(values)
+    )
+    weights = np.atleast_2d(ridge.coef_).T * responses.scale_ / units.scale_[:, None]
+    return units.mean_, weights, responses.mean_, -np.atleast_1d(ridge.best_score_)
+
+
+def _correlations(a: Values, b: Values) -> list[float]:
+    """Pearson's r of each pair of columns, and 0 where one is constant."""
+    a, b = a - a.mean(0), b - b.mean(0)
+    lengths = np.linalg.norm(a, axis=0) * np.linalg.norm(b, axis=0)
+    return [float(p / n) if n else 0.0 for p, n in zip((a * b).sum(0), lengths, strict=True)]

@@ -1,0 +1,155 @@
+"""A stimulus set, as `select` writes it, and the manifest of its export."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from contrasent.core import VERSION
+from contrasent.core.errors import InputError
+from contrasent.core.limits import MAX_SENTENCES
+from contrasent.core.protocols import WordReadout
+from contrasent.schema import Input, Output
+from contrasent.schemas.results import Provenance
+
+Task = Literal["choice", "cloze", "reading"]
+Feature = Literal["length", "frequency", "fluency"]
+CONTROL, CATCH = "control", "catch"  # the groups that are about no models
+
+
+class Item(Output):
+    id: str
+    """It depends on the item alone, so it is the same in every set."""
+    group: str
+    """The models that it sets apart, or `control`."""
+    sentences: list[str] = Field(min_length=1, max_length=2)
+    preferred_by: list[str] = Field([])
+    """Of a controversial pair: a model for each sentence."""
+    prefix: str | None = None
+    """Where a cloze trial cuts the sentence."""
+    controversy: float | None = None
+    """Null for a control."""
+    loss: float | None = None
+    """Nats a word under the judge, as a mean over what is shown."""
+    log_probs: dict[str, list[float]] = Field({})
+    """Of a pair's sentences, under the models that have read them."""
+    seeds: list[str] = Field([])
+    """The natural sentences that it was written from, which are no controls beside it."""
+
+    @property
+    def shown(self) -> list[str]:
+        return [self.prefix] if self.prefix else self.sentences
+
+
+class SelectionSettings(Input):
+    items: int = Field(ge=1, le=MAX_SENTENCES)
+    """How many controversial items to choose."""
+    controls: int | None = Field(None, ge=0, le=MAX_SENTENCES)
+    """How many natural controls to add. By default, a quarter as many."""
+    balance: bool = True
+    """Give each pair or cohort of models as many items."""
+    length_tolerance: float = Field(1, ge=0, le=1000)
+    """By how many words the groups' mean lengths may differ."""
+    frequency_tolerance: float = Field(0.3, ge=0, le=1000)
+    """By how much their mean word frequencies may differ, on the Zipf scale."""
+    fluency_tolerance: float = Field(0.5, ge=0, le=1000)
+    """By how many nats a word their mean losses may differ."""
+    max_overlap: float = Field(0.6, ge=0, le=1)
+    """The largest share of a sentence's words that one of another item may have too."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Seeds the draw of controls."""
+    time_limit: float = Field(60, gt=0, le=1e6)
+    """After this many seconds, take the best set that the solver has found."""
+
+    @property
+    def control_count(self) -> int:
+        return self.items // 4 if self.controls is None else self.controls
+
+    def tolerance(self, feature: Feature) -> float:
+        return float(getattr(self, f"{feature}_tolerance"))
+
+
+class Source(Output):
+    file: str
+    hash: str
+    """The SHA-256 of the results, or of the natural sentences."""
+    spec: dict[str, Any] | None = None
+    """Submit it to repeat the job. Null for a file of natural sentences."""
+    provenance: Provenance | None = None
+
+
+class Pool(Output):
+    """All that a set is chosen from, so that choosing again needs no other file and no model."""
+
+    task: Task
+    """`reading` has single sentences with no prefix to cut at."""
+    models: list[str]
+    readout: WordReadout
+    judge: str | None
+    sources: list[Source]
+    candidates: list[Item]
+
+
+class GroupSummary(Output):
+    """Means over the group's items."""
+
+    group: str
+    items: int
+    controversy: float | None
+    length: float
+    frequency: float
+    fluency: float | None
+    """The loss."""
+
+
+class StimulusSet(Output):
+    format: Literal[1] = 1
+    version: str = VERSION
+    items: list[Item] = Field(min_length=1)
+    controls: list[Item]
+    groups: list[GroupSummary]
+    settings: SelectionSettings
+    vetoed: list[str]
+    kept: list[str]
+    """The ids that an earlier set handed on, which had to be chosen."""
+    warnings: list[str]
+    pool: Pool
+
+
+class Design(Input):
+    lists: int | None = Field(None, ge=2, le=1000)
+    """How many lists to write: a multiple of twice the parts, and by default just that."""
+    parts: int = Field(1, ge=1, le=500)
+    """Share the items among this many participants, so that each has a shorter list."""
+    catch: int | None = Field(None, ge=0, le=1000)
+    """How many catch trials a list has. By default one in ten, from 4 to 12."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Seeds the orders."""
+    duration: float = Field(4, gt=0, le=3600)
+    """For BIDS: the seconds that a trial lasts."""
+    gap: float = Field(2, ge=0, le=3600)
+    """For BIDS: the least pause before each trial, in seconds."""
+    jitter: float = Field(2, ge=0, le=3600)
+    """For BIDS: the most seconds that are added to a pause, at random."""
+
+    @property
+    def list_count(self) -> int:
+        return self.lists or 2 * self.parts
+
+    @model_validator(mode="after")
+    def _check_lists(self) -> Self:
+        if self.list_count % (2 * self.parts):
+            raise InputError(
+                f"{self.lists} lists cannot be counterbalanced, since each part needs a list and "
+                f"its mirror image; choose a multiple of {2 * self.parts}"
+            )
+        return self
+
+
+class Manifest(Output):
+    format: Literal[1] = 1
+    version: str = VERSION
+    design: Design
+    catch_sentences: list[str]
+    files: dict[str, str]
+    """The SHA-256 of each."""
+    set: StimulusSet

@@ -1,0 +1,221 @@
+"""Choosing a stimulus set from a pool, or saying which constraint forbids it."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from statistics import fmean
+
+from contrasent.core.errors import InputError
+from contrasent.core.sentence import Sentence
+from contrasent.core.typography import tidied
+from contrasent.schemas.results import NaturalPair, Results
+from contrasent.study.stimuli.chance import shuffled
+from contrasent.study.stimuli.clashes import clashes
+from contrasent.study.stimuli.documents import (
+    CONTROL,
+    GroupSummary,
+    Item,
+    Pool,
+    SelectionSettings,
+    StimulusSet,
+)
+from contrasent.study.stimuli.features import features_of
+from contrasent.study.stimuli.program import Group, Program
+
+_ALL = "the items"
+
+
+def select(
+    pool: Pool, settings: SelectionSettings, vetoed: Collection[str], kept: Collection[str]
+) -> StimulusSet:
+    """`vetoed` and `kept` are ids."""
+    barred = _barred(pool, vetoed)
+    # Controls are all worth the same, so their order decides among them.
+    offered = [item for item in shuffled(pool.candidates, settings.seed) if item.id not in barred]
+    offered = [item for item in offered if item.group != CONTROL or settings.control_count]
+    # An earlier release also cut after the last word.
+    offered = [item for item in offered if item.id in kept or _asks_for_a_word(item)]
+    forced = {place for place, item in enumerate(offered) if item.id in kept}
+    groups = _groups(pool, offered, forced, settings)
+    features = list(map(features_of, offered))
+    program = Program(
+        features=features,
+        tolerances={feature: settings.tolerance(feature) for feature in features[0]},
+        groups=list(groups.values()),
+        clashes=list(clashes(offered, settings.max_overlap)),
+        kept=forced,
+        seconds=settings.time_limit,
+    )
+    try:
+        solution = program.best([item.controversy or 0 for item in offered])
+    except TimeoutError:
+        raise InputError(
+            f"the solver found no set in {settings.time_limit:g} s, and there may be none; "
+            "raise --time-limit, or widen the tolerances"
+        ) from None
+    if solution is None:
+        raise InputError(_why_not(program, groups, settings))
+    chosen = sorted(
+        (offered[place] for place in solution.chosen),
+        key=lambda item: (item.group == CONTROL, item.group, -(item.controversy or 0), item.id),
+    )
+    late = f"after {settings.time_limit:g} s a better set was still possible; raise --time-limit"
+    return StimulusSet(
+        items=[item for item in chosen if item.group != CONTROL],
+        controls=[item for item in chosen if item.group == CONTROL],
+        groups=_summaries(chosen),
+        settings=settings,
+        vetoed=sorted(vetoed),
+        kept=sorted(offered[place].id for place in forced),
+        warnings=[*([] if solution.proven else [late]), *biases(chosen, pool)],
+        pool=pool,
+    )
+
+
+def ids_of(pool: Pool, vetoes: Iterable[str]) -> set[str]:
+    """A veto is an id, or a sentence."""
+    named, found = _by_name(pool), set[str]()
+    for veto in vetoes:
+        if not (ids := named[_name(veto)]):
+            raise InputError(f"no item has the id or the sentence {veto!r}; copy it from the set")
+        found |= ids
+    return found
+
+
+def ids_vetoed_in(pool: Pool, jobs: Iterable[Results]) -> set[str]:
+    """The items of the results that were vetoed on a gateway. Some results make no item."""
+    vetoed = [result for found in jobs for result in found.results if result.vetoed]
+    named, found = _by_name(pool) if vetoed else {}, set[str]()
+    for result in vetoed:
+        texts = result.sentences if isinstance(result, NaturalPair) else [result.sentence]
+        found |= set.intersection(*(named[_name(text)] for text in texts))
+    return found
+
+
+def _by_name(pool: Pool) -> dict[tuple[str, ...], set[str]]:
+    named = defaultdict(set)
+    for item in pool.candidates:
+        for text in (item.id, *item.sentences):
+            named[_name(text)].add(item.id)
+    return named
+
+
+def _name(text: str) -> tuple[str, ...]:
+    return Sentence.parse(tidied(text), "a veto").words
+
+
+def _asks_for_a_word(item: Item) -> bool:
+    return item.prefix != Sentence.parse(item.sentences[0]).prefixes()[-1]
+
+
+def _barred(pool: Pool, vetoed: Collection[str]) -> set[str]:
+    """The vetoed items, and their twins in other groups."""
+    texts = {frozenset(item.sentences) for item in pool.candidates if item.id in vetoed}
+    return {item.id for item in pool.candidates if frozenset(item.sentences) in texts}
+
+
+def _groups(
+    pool: Pool, offered: Sequence[Item], kept: Collection[int], settings: SelectionSettings
+) -> dict[str, Group]:
+    def group_of(item: Item) -> str:
+        return item.group if settings.balance or item.group == CONTROL else _ALL
+
+    places: dict[str, list[int]] = {group_of(item): [] for item in pool.candidates}
+    for place, item in enumerate(offered):
+        places[group_of(item)].append(place)
+    controls = Group(places.pop(CONTROL, []), settings.control_count)
+    held = Counter(group_of(offered[place]) for place in kept)
+    share, more = divmod(settings.items, len(places))
+    first = sorted(places, key=lambda name: (held[name] <= share, -len(places[name]), name))[:more]
+    groups = {name: Group(places[name], share + (name in first)) for name in sorted(places)}
+
+    if (total := sum(map(len, places.values()))) < settings.items:
+        raise InputError(
+            f"there are {total} candidates for {settings.items} items; "
+            "lower --items, or add more results"
+        )
+    for name, group in groups.items():
+        if len(group.places) < group.size:
+            raise InputError(
+                f"the balance over models binds: {name} needs {group.size} items, and has "
+                f"{len(group.places)}; add results for it, lower --items, or give --no-balance"
+            )
+    if len(controls.places) < controls.size:
+        raise InputError(
+            f"the natural sentences make {len(controls.places)} controls, not {controls.size}; "
+            "add some with --natural FILE, or lower --controls"
+        )
+    groups[CONTROL] = controls
+    for name, group in groups.items():
+        if held[name] > group.size:
+            raise InputError(
+                f"the earlier set has {held[name]} in {name}, where there is now room for "
+                f"{group.size}; give --afresh, or ask for more"
+            )
+    return groups
+
+
+def _why_not(program: Program, groups: dict[str, Group], settings: SelectionSettings) -> str:
+    afresh = ""
+    with suppress(TimeoutError):
+        if program.kept and replace(program, kept=()).best([0] * len(program.features)):
+            afresh = "; or give --afresh, since a set exists that keeps less of the earlier one"
+    with suppress(TimeoutError):
+        if (loosest := program.loosest()) is not None:
+            needed = {f: settings.tolerance(f) + x for f, x in loosest.excess.items() if x > 1e-7}
+            flags = (
+                f"--{f}-tolerance {math.ceil(100 * x + 1e-3) / 100}" for f, x in needed.items()
+            )
+            return (
+                f"matching the groups on {' and '.join(needed)} binds; "
+                f"add more candidates, or give {' '.join(flags)}{afresh}"
+            )
+        fullest = program.fullest()
+        chosen = set(fullest.chosen if fullest else ())
+        room = {name: len(chosen.intersection(group.places)) for name, group in groups.items()}
+        short = (f"{room[n]} of {g.size} for {n}" for n, g in groups.items() if room[n] < g.size)
+        counts = f", leaving {' and '.join(short)}" if fullest else " within the earlier set"
+        return (
+            f"the ban on near-duplicates binds{counts}; add more results or --natural sentences "
+            "(an item's seed is no control beside it), "
+            f"ask for fewer, or raise --max-overlap from {settings.max_overlap:g}{afresh}"
+        )
+    return "no set meets the tolerances and the ban on near-duplicates; loosen them" + afresh
+
+
+def biases(chosen: Sequence[Item], pool: Pool) -> Iterator[str]:
+    """The ways in which the set would decide its own verdict."""
+    seeds = {text for s in pool.sources if s.spec for text in s.spec.get("sentences", ())}
+    seeds = {" ".join(text.split()) for text in seeds}
+    favoured = Counter(
+        tuple(item.preferred_by)
+        for item in chosen
+        if item.preferred_by and [text in seeds for text in item.sentences] == [False, True]
+    )
+    for (a, b), count in favoured.items():
+        if count > favoured[b, a] + 1:
+            yield (
+                f"{b} prefers the natural sentence in {count} items, and {a} in {favoured[b, a]}, "
+                f"so people who choose by naturalness will make {b} win; run pairs both ways round"
+            )
+
+
+def _summaries(chosen: Sequence[Item]) -> list[GroupSummary]:
+    found = []
+    for group in dict.fromkeys(item.group for item in chosen):
+        own = [item for item in chosen if item.group == group]
+        features = list(map(features_of, own))
+        means = {feature: fmean(one[feature] for one in features) for feature in features[0]}
+        found.append(
+            GroupSummary(
+                group=group,
+                items=len(own),
+                controversy=None if group == CONTROL else fmean(i.controversy or 0 for i in own),
+                length=means["length"],
+                frequency=means["frequency"],
+                fluency=means.get("fluency"),
+            )
+        )
+    return found

@@ -1,0 +1,111 @@
+"""The frame of both APIs: the guard, errors, probes and metrics."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import PlainTextResponse, RedirectResponse
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from contrasent.core import VERSION
+from contrasent.http.guard import OPEN_PATHS, Guard
+from contrasent.http.problems import answer_with_problems
+from contrasent.schema import PROBLEM_MEDIA_TYPE, Problem
+from contrasent.schemas.jobs import Health
+
+_BUCKETS = (0.005, 0.02, 0.1, 0.5, 2, 10, 60, 300)
+
+
+def create_api(
+    title: str,
+    description: str,
+    token: str | None,
+    require_ready: Callable[[], None],
+    registry: CollectorRegistry,
+    page: Sequence[Route] = (),
+    **options: Any,
+) -> FastAPI:
+    """`require_ready` raises UnavailableError, whose message anyone may read.
+
+    The routes of a `page` need no token. Without one, `/` leads to `/docs`.
+    """
+    problem = {
+        "description": "An error. `detail` names the cause and the remedy.",
+        "content": {PROBLEM_MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
+    }
+    app = (FastAPI if token is None else _AskingForToken)(
+        title=title,
+        description=description,
+        version=VERSION,
+        redoc_url=None,
+        responses={"4XX": problem, "5XX": problem},
+        **options,
+    )
+    answer_with_problems(app)
+    app.add_middleware(Guard, token, [route.path for route in page])
+    app.add_middleware(_Timer, registry)
+
+    @app.get("/health")
+    async def health() -> Health:
+        """Liveness. It answers however busy the server is."""
+        return Health()
+
+    @app.get("/ready")
+    def ready() -> Health:
+        """Readiness: 503 while something that this server needs is down."""
+        require_ready()
+        return Health()
+
+    @app.get("/metrics", response_class=PlainTextResponse)
+    def metrics() -> Response:
+        """For Prometheus."""
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    app.router.routes += page or [Route("/", _to_docs)]
+    return app
+
+
+async def _to_docs(_: Request) -> RedirectResponse:
+    return RedirectResponse("docs")
+
+
+class _AskingForToken(FastAPI):
+    """Its OpenAPI document tells of the token, so that /docs has a field for it."""
+
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        for path in document["paths"].keys() - set(OPEN_PATHS):
+            for operation in document["paths"][path].values():
+                operation["security"] = [{"token": []}]
+        return document
+
+
+class _Timer:
+    def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
+        self._app = app
+        self._seconds = Histogram(
+            "contrasent_request_seconds",
+            "The time to answer a request.",
+            ("handler", "status"),
+            registry=registry,
+            buckets=_BUCKETS,
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        status, started = 500, time.perf_counter()
+
+        async def noted(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            await self._app(scope, receive, noted)
+        finally:
+            if scope["type"] == "http":
+                handler = getattr(scope.get("endpoint"), "__name__", "none")
+                self._seconds.labels(handler, status).observe(time.perf_counter() - started)

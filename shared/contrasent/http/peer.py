@@ -1,0 +1,111 @@
+"""Calling another part of contrasent over HTTP."""
+
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from contrasent.core import VERSION
+from contrasent.core.errors import (
+    ContrasentError,
+    CutOffError,
+    InputError,
+    UnavailableError,
+    error_class,
+    one_line,
+)
+from contrasent.http.ports import is_loopback
+from contrasent.schema import PROBLEM_TYPE_PREFIX, VERSION_HEADER, Problem
+
+T = TypeVar("T")
+
+IDLE_CONNECTION_SECONDS = 30  # servers keep connections longer, so none closes under a request
+SCORING_SECONDS = 1800  # a large vocabulary on a CPU takes minutes
+
+
+def checked_url(url: str, name: str) -> httpx.URL:
+    try:
+        address = httpx.URL(url)
+    except httpx.InvalidURL:
+        address = httpx.URL()
+    if address.scheme not in ("http", "https") or not address.host:
+        raise InputError(f"the address of {name}, {url!r}, should be like http://127.0.0.1:8000")
+    return address
+
+
+class Peer:
+    """One server. The errors that it reports are raised here as the same classes."""
+
+    def __init__(
+        self,
+        name: str,
+        url: str,
+        timeout: float,
+        token: str | None = None,
+        *,
+        use_proxy: bool = False,
+        source: str | None = None,
+    ) -> None:
+        """The environment's proxy is for users' calls. It would capture those inside a stack.
+
+        `source` is the local address to call from.
+        """
+        address = checked_url(url, name)
+        self.url = str(address.copy_with(username=None, password=None)).rstrip("/")
+        self.name = f"{name} at {self.url}"
+        self._timeout = timeout
+        options: dict[str, Any] = {
+            "limits": httpx.Limits(keepalive_expiry=IDLE_CONNECTION_SECONDS),
+            "trust_env": use_proxy and not is_loopback(address.host),
+            "verify": address.scheme == "https",  # loading certificates takes 20 ms
+        }
+        self._client = httpx.Client(
+            base_url=address,
+            headers={VERSION_HEADER: VERSION}
+            | ({"Authorization": f"Bearer {token}"} if token else {}),
+            transport=httpx.HTTPTransport(local_address=source, **options) if source else None,
+            **options,
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def get(self, path: str, schema: type[T], **options: Any) -> T:
+        return self.parse(self.send("GET", path, **options), schema)
+
+    def post(self, path: str, body: BaseModel | None, schema: type[T], **options: Any) -> T:
+        json = None if body is None else body.model_dump(mode="json")
+        return self.parse(self.send("POST", path, json=json, **options), schema)
+
+    def send(
+        self, method: str, path: str, timeout: float | None = None, **options: Any
+    ) -> httpx.Response:
+        seconds = timeout or self._timeout
+        try:
+            response = self._client.request(
+                method, path, timeout=httpx.Timeout(seconds, connect=min(5, seconds)), **options
+            )
+        except httpx.TransportError as error:
+            unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+            raise (UnavailableError if unsent else CutOffError)(
+                f"{self.name} does not answer ({one_line(error)}); check that it is running"
+            ) from error
+        except RuntimeError as error:
+            if self._client.is_closed:  # by another thread
+                raise UnavailableError(f"{self.name} is no longer in use") from error
+            raise
+        if response.is_success:
+            return response
+        problem = self.parse(response, Problem)
+        raise error_class(problem.type.removeprefix(PROBLEM_TYPE_PREFIX))(problem.detail)
+
+    def parse(self, response: httpx.Response, schema: type[T]) -> T:
+        try:
+            return TypeAdapter(schema).validate_json(response.content)
+        except ValidationError as error:
+            # A server that stops in mid-request says so in its own words, and so does its proxy.
+            kind = CutOffError if response.is_server_error else ContrasentError
+            raise kind(
+                f"{self.name} answered {response.request.url.path} with status "
+                f"{response.status_code} and not as contrasent does; check the address"
+            ) from error

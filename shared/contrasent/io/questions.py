@@ -1,0 +1,271 @@
+"""Telling which of a survey's questions are trials, and what each showed, from their labels."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+
+from contrasent.core.errors import InputError
+from contrasent.core.typography import tidied
+from contrasent.io.cells import as_shown
+from contrasent.io.grids.qualtrics import UNANSWERED
+from contrasent.io.numbering import unnumbered
+from contrasent.io.prefixes import ABBREVIATED, before_blank, has_blank
+from contrasent.io.subjects import DIGIT, STOP, word_count
+from contrasent.io.tables import Table, listed, most
+from contrasent.schemas.columns import squashed
+
+_NO_QUESTION = re.compile(
+    r"(Timing|Browser Meta Info) - |(Recipient|Location|External) ?(Last|First|Email|L|Data|Ref)"
+    r"|Duration \(|Response Type|.* - Display Order"
+)
+_CONSENT = re.compile(r"yes|I (agree|consent).*", re.IGNORECASE)
+_PERSONAL = re.compile(
+    r"\d$| your \w+( \w+)?$|^(?=(\S+ ?){1,4}$).*"
+    r"\b(age|gender|sex|languages?|country|nationality|education|occupation|name|id|comments?)\b",
+    re.IGNORECASE,
+)
+_LINE_END = re.compile(r"<br\s*/?>|(?<=</p>)|(?<=</div>)", re.IGNORECASE)
+_START = re.compile(r"[:.?!]\s+(?:- )?|\s*\n\s*| - ")  # where an instruction may end
+_END = re.compile(r"\s*\n| - ")  # and where one may begin
+_LOOP_FIELD = re.compile(r"\[Field-1\]|\$\{lm://Field/1\}")
+_PIPED = re.compile(r"\[(Field|QID\d+)-[^\]]*\]|\$\{\w+://[^}]*\}")
+_FIRST, _SECOND = re.compile(r"^\(?[1aA]\)\s+"), re.compile(r"^(\(?[2bB]\)|[2b]\.|[2B]:)\s+")
+_QUOTED = re.compile(r'["“„«]\s*([^"“”„«»]*?)\s*["”“»]\.?')
+
+Labels = dict[int, str]  # by the place of their column
+Spellings = Mapping[str, str]  # the set's texts, by their tidied forms
+
+
+def questions_of(survey: Table) -> Labels:
+    """Without what Qualtrics records by itself."""
+    are_names = survey.labels == survey.header
+    return {
+        place: _shown(label, "" if are_names else name)
+        for place, (name, label) in enumerate(zip(survey.header, survey.labels, strict=False))
+        if label
+        and not _NO_QUESTION.match(label)
+        and (
+            squashed(label) != squashed(name)
+            or has_blank(label)
+            or (are_names and word_count(label) > 1)
+        )
+    }
+
+
+def marked_labels(survey: Table, labels: Labels, known: Spellings) -> Labels:
+    """Those that have a blank, or a prefix of the set."""
+    return {
+        place: label
+        for place, label in labels.items()
+        if _known_in(label, known)
+        or (
+            any(map(has_blank, _END.split(label)))
+            and not (label.endswith("...") and _is_consent(survey, place))
+        )
+    }
+
+
+def bare_prefixes(survey: Table, labels: Labels) -> Labels:
+    """Those that ask nothing and were answered with words, unless any may be no trial."""
+    if survey.labels == survey.header and not _has_a_row_a_person(survey):
+        return {}
+    found = {
+        place: label
+        for place, label in labels.items()
+        if word_count(label) > 1
+        and not label.endswith(("?", ":", ".", "!"))
+        and not _is_consent(survey, place)
+        and most(word_count(one) <= 2 and not DIGIT.search(one) for one in _answers(survey, place))
+    }
+    own = _without_instructions(found)
+    counts = Counter(own.values())
+    capitals = {p for p in found if most(one[0].isupper() for one in _answers(survey, p))}
+    if doubts := [
+        text
+        for place, text in own.items()
+        if word_count(text) < 3
+        or _PERSONAL.search(text)
+        or counts[text] > 1
+        or len(found) == 1
+        or (place in capitals and 2 * len(capitals) <= len(found))
+    ]:
+        raise InputError(
+            f"{survey.name} has labels that may be prefixes or other questions, "
+            f"{listed(dict.fromkeys(doubts))}; give --set, end each prefix's label with ___, or "
+            f"name each trial's column, as in --where 'question={survey.header[min(found)]}'"
+        )
+    return found
+
+
+def prefixes_in(survey: Table, labels: Labels, known: Spellings) -> Labels:
+    """The set's prefix that is in each label, or else the label without what all of them share."""
+    own = _without_instructions(labels)
+    sure = {place: text for place, label in labels.items() if (text := _known_in(label, known))}
+    for place in own.keys() - sure.keys():
+        _require_whole(survey, place, own[place])
+    _require_own_starts(survey, own, own.keys() - sure.keys())
+    return own | sure
+
+
+def sentence_pairs(survey: Table, labels: Labels, known: Spellings) -> dict[int, list[str]]:
+    """A choice's sentences are in its label, or else are the two answers that were given."""
+    pairs = _between_bars(survey, labels, known)
+    rest = {p: label for p, label in labels.items() if p not in pairs and not has_blank(label)}
+    lines = {p: [*filter(None, map(str.strip, label.split("\n")))] for p, label in rest.items()}
+    counts = Counter(line for own in set(map(tuple, lines.values())) for line in own)
+    firsts = {own[0] for own in lines.values() if len(own) == 2}
+    alike = defaultdict(list)
+    for place, label in rest.items():
+        above, texts = lines[place][:-2], unnumbered(lines[place][-2:])[0]
+        answers = sorted(set(_answers(survey, place)))
+        is_asked = all(line.endswith(("?", ":")) or counts[line] > 1 for line in above)
+        is_question = not above and len(firsts) == 1 and counts[min(firsts)] > 1
+        is_chosen = all(answer in texts or word_count(answer) == 1 for answer in answers)
+        is_pair = len(texts) == 2 and all(map(STOP.search, texts)) and not is_question
+        if is_pair and is_asked and is_chosen and not _is_consent(survey, place):
+            pairs[place] = texts
+        elif answers and all(word_count(answer) > 1 for answer in answers):
+            if len(answers) == 2 and all(answer in label for answer in answers):
+                pairs[place] = sorted(answers, key=label.index)
+            elif most(word_count(answer) > 2 or STOP.search(answer) for answer in answers):
+                alike[label].append((place, answers))
+    for columns in alike.values():
+        if len(columns) > 1 and any(len(answers) == 2 for _, answers in columns):
+            for place, answers in columns:
+                if len(answers) != 2:
+                    raise InputError(
+                        f"the answers in column {survey.header[place]} of {survey.name} do not "
+                        "tell its two sentences; put both in its label, with | between them"
+                    )
+                pairs[place] = answers
+    return pairs
+
+
+def _between_bars(survey: Table, labels: Labels, known: Spellings) -> dict[int, list[str]]:
+    """Only first sides that have more sentences than the second can begin with an instruction."""
+    barred = {place: label for place, label in labels.items() if "|" in label}
+    end = _shared_end([label.partition("|")[2] for label in barred.values()])
+    sides = {
+        place: unnumbered([side.strip() for side in label.removesuffix(end).split("|")])[0]
+        for place, label in barred.items()
+    }
+    for place, own in sides.items():
+        if len(own) != 2 or not all(own):
+            raise InputError(
+                f"the label of {survey.header[place]} in {survey.name} has a |, but not two "
+                "sentences; put one on each side of it"
+            )
+        _require_whole(survey, place, labels[place])
+    lefts = {place: left for place, (left, _) in sides.items()}
+    rights = {place: _SECOND.sub("", right) for place, (_, right) in sides.items()}
+    if most(len(_starts(lefts[place])) > len(_starts(rights[place])) for place in sides):
+        lefts = _without_instructions(lefts, alone=("\n", "? ", ": "))
+        _require_own_starts(survey, lefts, [p for p in sides if not _known_in(lefts[p], known)])
+    return {
+        place: [
+            _known_in(left, known) or _FIRST.sub("", lefts[place]),
+            _known_in(right, known) or rights[place],
+        ]
+        for place, (left, right) in sides.items()
+    }
+
+
+def _shown(label: str, name: str) -> str:
+    """Without its column's name. Qualtrics puts a loop's field first, and marks where it goes."""
+    text = "\n".join(filter(None, map(as_shown, map(str.strip, _LINE_END.split(label)))))
+    text = re.sub(rf"^{re.escape(name)}[.:]?\s+", "", text) if DIGIT.search(name) else text
+    mark = _LOOP_FIELD.search(text)
+    if mark is None or " - " not in text[: mark.start()]:
+        return text
+    field, _, start = text[: mark.start()].rpartition(" - ")
+    return start + field + text[mark.end() :]
+
+
+def _known_in(label: str, known: Spellings) -> str:
+    """The longest of the set's texts that is the label, but for instructions and a blank."""
+    if not known:
+        return ""
+    starts = [0, *(mark.end() for mark in _START.finditer(label))][:20]
+    ends = [*(mark.start() for mark in _END.finditer(label)), len(label)][-20:]
+    parts = [label[start:end] for start in starts for end in ends if start < end]
+    texts = [
+        tidied(text)
+        for part in parts
+        for own in (part, _unquoted(part))
+        for text in (own, before_blank(own))
+    ]
+    return max((known[text] for text in texts if text in known), key=len, default="")
+
+
+def _without_instructions(labels: Labels, alone: tuple[str, ...] = ("\n",)) -> Labels:
+    """Those are the start and the end that all share. A lone label's ends as one of `alone`."""
+    texts = unnumbered(list(labels.values()))[0]
+    starts = [_starts(text) for text in set(texts)]
+    if len(starts) == 1:
+        starts = [[one for one in starts[0] if one.endswith(alone) and not has_blank(one)]]
+    start, end = _shared(starts), _shared_end(texts)
+    texts = [text.removeprefix(start).removesuffix(end).strip() for text in texts]
+    return dict(zip(labels, map(_unquoted, texts) if start else texts, strict=True))
+
+
+def _starts(label: str) -> list[str]:
+    return [
+        label[: mark.end()]
+        for mark in _START.finditer(label)
+        if not (mark[0][0] == "." and ABBREVIATED.search(label, 0, mark.start()))
+        and before_blank(label[mark.end() :])
+    ]
+
+
+def _shared_end(labels: Collection[str]) -> str:
+    ends = [[label[mark.start() :] for mark in _END.finditer(label)] for label in set(labels)]
+    return _shared(ends) if len(ends) > 1 else ""
+
+
+def _shared(parts: Collection[Collection[str]]) -> str:
+    counts = Counter(part for own in parts for part in own)
+    return max((part for part in counts if counts[part] == len(parts)), key=len, default="")
+
+
+def _unquoted(text: str) -> str:
+    return found[1] if (found := _QUOTED.fullmatch(text)) else text
+
+
+def _answers(survey: Table, place: int) -> list[str]:
+    return [cell for cell in survey.column(place) if cell not in ("", UNANSWERED)]
+
+
+def _is_consent(survey: Table, place: int) -> bool:
+    answers = set(_answers(survey, place))
+    return len(answers) == 1 and _CONSENT.fullmatch(min(answers)) is not None
+
+
+def _has_a_row_a_person(survey: Table) -> bool:
+    """A table with a row a trial repeats its subjects, and has a column of texts."""
+    columns = [_answers(survey, place) for place in range(len(survey.header))]
+    has_texts = any(most(word_count(cell) > 2 for cell in own) for own in columns[1:])
+    return len(set(columns[0])) == len(columns[0]) and not has_texts
+
+
+def _require_own_starts(survey: Table, texts: Labels, unknown: Collection[int]) -> None:
+    counts = Counter(start for text in set(texts.values()) for start in _starts(text))
+    for start in (start for place in sorted(unknown) for start in _starts(texts[place])):
+        is_apart = start.rstrip().endswith((":", "?", "-"))
+        if counts[start] > 1 and (is_apart or 2 * counts[start] > len(texts)):
+            raise InputError(
+                f"only some labels of {survey.name} begin with {start.strip()[:40]!r}, which may "
+                "be an instruction or a part of their trials; give --set, remove it, or save a "
+                "row a trial"
+            )
+
+
+def _require_whole(survey: Table, place: int, text: str) -> None:
+    """The legacy format cuts a label at 100 characters, and its dots would pass for a blank."""
+    origin = f"the label of {survey.header[place]} in {survey.name}"
+    if 95 <= len(label := survey.labels[place]) <= 100 and label.endswith("..."):
+        raise InputError(
+            f"{origin} seems to be cut short, as in Qualtrics's legacy format; export the "
+            "responses in the present one"
+        )
+    if piped := _PIPED.search(text):
+        raise InputError(f"{origin} has {piped[0]} for a text that it lacks; put the text there")

@@ -1,0 +1,77 @@
+"""The job kind `pairs`: the usual sweep, with the drop as its objective."""
+
+from collections import Counter
+from dataclasses import replace
+
+from contrasent.core.errors import InputError
+from contrasent.core.materials import Materials
+from contrasent.core.sentence import bare
+from contrasent.core.wordkinds import FUNCTION_WORDS, PREPOSITIONS
+from contrasent.runners.outcome import Ending
+from contrasent.runners.searching import SearchRunner, seed_of
+from contrasent.runners.wiring import fluency_for, pool_for, search_for
+from contrasent.schemas.probability_specs import PairsSpec
+from contrasent.schemas.results import PairLogProbs, PairResult
+from contrasent.schemas.slices import AssignedRun
+from contrasent.search.asking import Asking
+from contrasent.search.pairing.objective import TASTE, Drop
+from contrasent.search.pairing.sampler import ContrastSampler, ContrastWriter
+from contrasent.search.part import Context
+from contrasent.search.questions import ask_log_probs, ask_warnings
+from contrasent.search.state import SearchState
+
+
+class PairRunner(SearchRunner):
+    def __init__(self, spec: PairsSpec, run: AssignedRun, materials: Materials) -> None:
+        index, place = divmod(run.index, len(spec.contests))
+        self._spec, self._contest = spec, spec.contests[place]
+        self._log_probs: dict[str, PairLogProbs] = {}
+        rivals = spec.models.index(self._contest.accept), spec.models.index(self._contest.reject)
+        seed, judged = seed_of(run), "judge" in spec.helpers()
+        context = Context(seed, spec.shared_vocabulary.words, tolerance=spec.search.screening)
+        allowed = [
+            *(FUNCTION_WORDS if spec.fluency else PREPOSITIONS),
+            *map(bare, spec.allow_repeats),
+        ]
+        settings = spec.search.model_copy(update={"allow_repeats": allowed})
+        sampler = (ContrastSampler if spec.proposer else ContrastWriter)(context, rivals)
+        pool = pool_for(settings, context, sampler)
+        fixed = Counter(bare(w) for at, w in enumerate(seed.words) if not pool.blanks(seed, at, 1))
+        repeatable = {*allowed, *(word for word, count in fixed.items() if count > 1)}
+        objective = Drop(context, rivals, spec.word_readout, repeatable)
+        # The accepting model is a second opinion already.
+        fluency = replace(fluency_for(settings, seed), second_opinion=0)
+        search = search_for(
+            settings, objective, pool, run.input.repeat, fluency=fluency, taste=TASTE
+        )
+        super().__init__(run, index, settings, search, judged, exact=True)
+
+    def step(self) -> Asking[None]:
+        """A seed with an unknown piece has no probability for a result to be held to."""
+        if self._state is None and (unspelled := (yield from ask_warnings(self._context.seed))):
+            raise InputError(f"{unspelled[0]}; respell the seed, or choose another")
+        yield from super().step()
+
+    def _end(self, state: SearchState) -> Asking[Ending]:
+        ending = yield from super()._end(state)
+        both = [state.initial.sentence, ending.chosen.sentence]
+        seed, synthetic = yield from ask_log_probs(both, self._spec.word_readout)
+        self._log_probs = {
+            model: PairLogProbs(seed=sum(before), synthetic=sum(after))
+            for model, before, after in zip(self._spec.models, seed, synthetic, strict=True)
+        }
+        return replace(ending, for_more_edits="loosen the constraints")
+
+    def _result(self, state: SearchState) -> PairResult:
+        found = super()._result(state)
+        warnings = list(found.warnings)
+        if not state.initial.sentence.closing:
+            warnings.append("without a full stop, nothing keeps it from breaking off; add one")
+        if self._log_probs and not (state.shortlist or state.front):
+            warnings.append("no sentence met the constraint, so the seed stands; search for longer")
+        return PairResult(
+            **dict(found) | {"warnings": warnings},
+            setting=self._contest.label,
+            **self._contest._asdict(),
+            log_probs=self._log_probs,
+        )

@@ -1,0 +1,147 @@
+"""The method sleeptalk of `dream` and `restyle`. Its checkpoint holds the embeddings."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from contrasent.core.dreaming import Aim, Stride, score_of, sketch
+from contrasent.core.materials import Materials
+from contrasent.http.dreaming import Matrix
+from contrasent.runners.pursuit import Findings, Pursuit
+from contrasent.schema import Output
+from contrasent.schemas.aimed_specs import PursuitSpec, RestyleSpec
+from contrasent.schemas.results import Frame, SynthesisResult
+from contrasent.schemas.slices import AssignedRun, RunReport
+from contrasent.search.aiming.analysis import bleu
+from contrasent.search.aiming.questions import ask_terms
+from contrasent.search.aiming.sleeptalk import Sighting, SleepTalk
+from contrasent.search.asking import Asking
+from contrasent.search.questions import ask_warnings
+from contrasent.search.scored import beats
+from contrasent.search.search import random_stream
+
+_SKETCHES = 10  # after the first
+
+
+class Checkpoint(Output):
+    """`sentence` is the latest text that the model could read, and `terms` are its own."""
+
+    format: Literal[1] = 1
+    step: int
+    embeddings: Matrix
+    frames: list[Frame]
+    initial_terms: list[float]
+    sentence: str
+    terms: list[float]
+    warnings: list[str]
+
+
+class SleepTalkRunner:
+    def __init__(self, spec: PursuitSpec, run: AssignedRun, materials: Materials) -> None:
+        self._run = run
+        self._pursuit = pursuit = Pursuit.of(spec, run, materials)
+        from_noise = isinstance(spec, RestyleSpec) and spec.start == "random"
+        noise = random_stream(spec.seed, pursuit.seed, run.input.repeat) % 2**53
+        start = Stride(
+            pursuit.seed.text, 0, spec.rate, spec.normalize, noise if from_noise else None
+        )
+        self._method = SleepTalk(pursuit.aim, start, spec.steps, spec.every)
+        self._state = Checkpoint.model_validate(run.checkpoint) if run.checkpoint else None
+
+    def step(self) -> Asking[None]:
+        if (state := self._state) is None:
+            self._state = yield from self._begin()
+        else:
+            sighting = yield from self._method.advance(state.step, state.embeddings.values())
+            self._state = self._after(state, sighting)
+
+    def charge(self, seconds: float, readings: int) -> None:
+        """Only steps count."""
+
+    def fraction(self) -> float:
+        return 0 if self._state is None else self._state.step / self._method.steps
+
+    def report(self) -> RunReport:
+        if (state := self._state) is None:
+            return RunReport(index=self._run.index)
+        return RunReport(
+            index=self._run.index,
+            checkpoint=state.model_dump(mode="json"),
+            result=self._result(state),
+            fraction=self.fraction(),
+            evaluations=state.step,
+        )
+
+    def _begin(self) -> Asking[Checkpoint]:
+        seed = self._pursuit.seed
+        warnings = yield from ask_warnings(seed)
+        terms = yield from ask_terms(self._pursuit.aim, seed.text)
+        first = yield from self._method.begin()
+        state = Checkpoint(
+            step=0,
+            embeddings=Matrix.of(first.waypoint.embeddings),
+            frames=[],
+            initial_terms=terms,
+            sentence=seed.text,
+            terms=terms,
+            warnings=warnings,
+        )
+        return self._after(state, first)
+
+    def _after(self, state: Checkpoint, seen: Sighting) -> Checkpoint:
+        changes = {"step": seen.step, "embeddings": Matrix.of(seen.waypoint.embeddings)}
+        if self._method.keeps(seen.step):
+            changes["frames"] = [*state.frames, self._frame(seen)]
+        if seen.terms is not None:
+            changes |= {"sentence": seen.waypoint.text, "terms": seen.terms}
+        return state.model_copy(update=changes)
+
+    def _frame(self, seen: Sighting) -> Frame:
+        aim, method, waypoint = self._pursuit.aim, self._method, seen.waypoint
+        spacing = method.every * -(-method.steps // (method.every * _SKETCHES))
+        sketched = seen.step % spacing == 0 or seen.step == method.steps
+        return Frame(
+            step=seen.step,
+            sentence=waypoint.text,
+            bleu=bleu(waypoint.text, self._pursuit.seed.text),
+            embedding_score=score_of(aim, waypoint.terms),
+            score=None if seen.terms is None else score_of(aim, seen.terms),
+            drift=waypoint.drift,
+            sketch=sketch(waypoint.embeddings) if sketched else None,
+        )
+
+    def _result(self, state: Checkpoint) -> SynthesisResult:
+        aim, is_over = self._pursuit.aim, self.fraction() >= 1
+        plain = SynthesisResult(
+            index=self._pursuit.index,
+            seed_sentence=self._run.input.sentence,
+            sentence=state.sentence,
+            initial_score=score_of(aim, state.initial_terms),
+            score=score_of(aim, state.terms),
+            positions=[],
+            stop_reason="steps" if is_over else None,
+            evaluations=state.step,
+            history=[],
+            warnings=[*state.warnings, *(_doubts(state, aim) if is_over else ())],
+        )
+        reached = state.frames[-1].embedding_score
+        return self._pursuit.result(
+            plain, Findings(state.initial_terms, state.terms, state.frames, reached)
+        )
+
+
+def _doubts(state: Checkpoint, aim: Aim) -> Iterator[str]:
+    first, last = state.frames[0], state.frames[-1]
+    if last.score is None:
+        yield (
+            "the last text has too many pieces or too few for the model to read it, "
+            "so an earlier one is given; `frames` has them all"
+        )
+    if last.drift == first.drift:
+        yield "the embeddings did not move; raise the rate, or start from another sentence"
+    elif last.embedding_score < first.embedding_score:
+        yield "the steps overshot, and ended worse than they began; lower the rate"
+    elif beats(seed := score_of(aim, state.initial_terms), own := score_of(aim, state.terms)):
+        yield (
+            f"the text scores below its seed ({own:.3g} against {seed:.3g}), whatever its "
+            "embeddings reached; look in `frames` for a better one, or choose the method fluent"
+        )
