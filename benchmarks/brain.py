@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from contrasent.io.responses import read_responses
+from contrasent.io.lists import read_responses
 from contrasent.schemas.encoding import Encoding
 from contrasent.schemas.results import ScoreResult
 from contrasent.study.reading import read_results

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.io.layout import Layout
 from contrasent.io.lists import read_corpus
+from contrasent.io.text import Layout
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, DreamSpec, ExciteSpec
 from contrasent.schemas.results import ScoreResult
 from contrasent.schemas.spec import DEFAULT_PROPOSER

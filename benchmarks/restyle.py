@@ -17,8 +17,8 @@ from sklearn.pipeline import make_pipeline
 
 from contrasent.core.materials import file_hash
 from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.io.layout import Layout
 from contrasent.io.lists import read_corpus
+from contrasent.io.text import Layout
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, RestyleSpec
 from contrasent.schemas.results import ScoreResult
 from support import REFEREE, embedder, load, losses, print_table, run_once

@@ -8,7 +8,7 @@ from contrasent.core.errors import InputError
 from contrasent.core.protocols import Continuation, Cue
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordkinds import Lexicon
-from contrasent.io.styles import parse_style
+from contrasent.io.materials import parse_style
 from contrasent.search.aiming.phrasebook import Phrasebook
 from contrasent.search.aiming.reference import ReferenceSampler
 from contrasent.search.aiming.rewording import KeepsMarks, RewordingPool

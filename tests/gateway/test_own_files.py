@@ -36,7 +36,7 @@ def test_an_upload_is_read_as_the_command_line_reads_it(gateway):
 
 def test_a_doubtful_upload_is_settled_by_the_flag_that_it_names(gateway):
     content = b"old,new\nHe hath gone.,He has gone."
-    assert "--column" in problem(gateway.post("/v1/sentences?name=a.csv", content=content))
+    assert "`column`" in problem(gateway.post("/v1/sentences?name=a.csv", content=content))
     found = gateway.post("/v1/sentences?name=a.csv&column=new", content=content).json()
     assert (found["sentences"], found["columns"]) == (["He has gone."], {"old": ["He hath gone."]})
 

@@ -3,6 +3,7 @@
 import pytest
 
 from contrasent.core.errors import InputError
+from contrasent.io.contents import sentence_column
 from contrasent.io.lists import read_sentences
 from tests.support.files import FAULTS, TWO, read, workbook
 
@@ -63,16 +64,16 @@ def test_a_small_table_needs_no_guess(name, content, texts):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "flags", "warning"),
+    ("name", "content", "options", "warning"),
     [
-        ("a.txt", 'Go.\n"So, stay."', {}, "were taken for Excel's or R's; --separator none"),
+        ("a.txt", 'Go.\n"So, stay."', {}, "were taken for Excel's or R's; `separator=\"none\"`"),
         ("a.txt", "Vorlage\nEr ging.", {}, "'Vorlage', was read as a header, not a sentence"),
         ("a.csv", 'text\n"Go.\nSo."', {}, "the lines in row 2 of a.csv were read as one"),
         ("a.csv", "Ours\nid,Reiz\n1,Go.", {"column": "reiz"}, "skipped as a title: 'Ours'"),
     ],
 )
-def test_what_was_guessed_is_told(name, content, flags, warning):
-    (told,) = read(name, content, **flags).warnings
+def test_what_was_guessed_is_told(name, content, options, warning):
+    (told,) = read(name, content, **options).warnings
     assert warning in told
 
 
@@ -98,6 +99,14 @@ def test_a_column_that_was_chosen_by_number_is_no_guess(name, header):
 )
 def test_what_is_no_sentence_is_not_read_as_one(name, content):
     assert read(name, content).texts == ["He left.", "She came."]
+
+
+@pytest.mark.parametrize(
+    ("names", "column"),
+    [(["id", "Seed sentence"], "Seed sentence"), (["id", "word"], None), (["text", "Satz"], None)],
+)
+def test_a_name_tells_the_sentences_column_only_if_it_has_no_rival(names, column):
+    assert sentence_column(names) == column
 
 
 def test_a_nearly_empty_column_is_no_rival():
@@ -144,81 +153,87 @@ def test_a_first_cell_that_is_unlike_the_rest_is_not_scored_silently(content):
 
 def test_an_odd_first_line_is_read_and_told():
     (told,) = read("a.txt", "Our list\nEr ging.").warnings
-    assert "'Our list', was read as a sentence, not a header; --header skips it" in told
+    assert "'Our list', was read as a sentence, not a header; `header=True` skips it" in told
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "message", "flags", "texts"),
+    ("name", "content", "message", "options", "texts"),
     [
         (
             "a.csv",
             TWO,
-            "row 2 of a.csv.*--column",
+            "row 2 of a.csv.*`column`",
             {"column": "NEW"},
             ["He has gone.", "You are so."],
         ),
         (
             "a.csv",
             TWO,
-            "row 2 of a.csv.*--column",
+            "row 2 of a.csv.*`column`",
             {"column": "2"},
             ["He has gone.", "You are so."],
         ),
-        ("a.csv", "Target text\nA dog", "row 1 of a.csv.*--header", {"header": True}, ["A dog"]),
+        (
+            "a.csv",
+            "Target text\nA dog",
+            "row 1 of a.csv.*`header=True`",
+            {"header": True},
+            ["A dog"],
+        ),
         (
             "a.csv",
             "no,The old man\nyes,A dog",
-            "row 1 of a.csv.*--no-header",
+            "row 1 of a.csv.*`header=False`",
             {"header": False},
             ["The old man", "A dog"],
         ),
         (
             "a.txt",
             "Our new list:\nEr ging.",
-            "line 1 of a.txt.*--header",
+            "line 1 of a.txt.*`header=True`",
             {"header": True},
             ["Er ging."],
         ),
         (
             "a.txt",
             "a,Go on.\nb,Do so.",
-            "row 1 of a.txt.*--separator comma",
+            'row 1 of a.txt.*`separator="comma"`',
             {"separator": "comma"},
             ["Go on.", "Do so."],
         ),
         (
             "a.csv",
             "Go on\nHe left.",
-            "row 1 of a.csv.*--no-header",
+            "row 1 of a.csv.*`header=False`",
             {"header": False},
             ["Go on", "He left."],
         ),
         (
             "a.csv",
             "So, go.\nNo, stay.",
-            "row 1 of a.csv.*--separator",
+            "row 1 of a.csv.*`separator=",
             {"separator": "none"},
             ["So, go.", "No, stay."],
         ),
         (
             "a.csv",
             "a, Go on.\nb, Do so.",
-            "row 1 of a.csv.*--separator comma",
+            'row 1 of a.csv.*`separator="comma"`',
             {"separator": "comma"},
             ["Go on.", "Do so."],
         ),
         (
             "a.txt",
             "Go.\nDo\tso.\nNo.",
-            "line 2 of a.txt.*--separator none",
+            'line 2 of a.txt.*`separator="none"`',
             {"separator": "none"},
             ["Go.", "Do so.", "No."],
         ),
     ],
 )
-def test_a_doubt_names_the_file_the_row_and_the_flag_that_settles_it(
-    name, content, message, flags, texts
+def test_a_doubt_names_the_file_the_row_and_the_option_that_settles_it(
+    name, content, message, options, texts
 ):
     with pytest.raises(InputError, match=message):
         read(name, content)
-    assert read(name, content, **flags).texts == texts
+    assert read(name, content, **options).texts == texts

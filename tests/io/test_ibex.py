@@ -3,8 +3,8 @@
 import pytest
 
 from contrasent.core.errors import InputError
-from contrasent.io.layout import Layout
 from contrasent.io.lists import read_sentences, without_blanks
+from contrasent.io.text import Layout
 from tests.support.files import FAULTS
 from tests.support.trials import CLEAN, PREFIXES, WORDS, trials
 

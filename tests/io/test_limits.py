@@ -10,7 +10,7 @@ import pytest
 
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES, MAX_VOCABULARY_SIZE
-from contrasent.io.lists import parse_words, read_corpus, read_sentences
+from contrasent.io.lists import read_corpus, read_sentences, read_words
 from contrasent.io.trials import Columns, read_trials
 from tests.support.files import read, workbook
 
@@ -95,7 +95,7 @@ def test_what_is_within_the_limits_is_read_whole(tmp_path):
     table = "id,text\n" + lines(MAX_SENTENCES, "{},Go on.\n") + ",\n" * 10**6
     assert len(read("a.csv", table).texts) == MAX_SENTENCES
     words = "word\n" + lines(MAX_VOCABULARY_SIZE, "w{}\n")
-    assert len(read("a.csv", words, parse_words).texts) == MAX_VOCABULARY_SIZE
+    assert len(read("a.csv", words, read_words).texts) == MAX_VOCABULARY_SIZE
     path = tmp_path / "trials.csv"
     path.write_text("subject,prefix,answer\n" + lines(150_000, "{},It is,so\n"))
     assert len(read_trials(path, Columns())[0]) == 150_000

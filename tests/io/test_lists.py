@@ -161,7 +161,7 @@ def test_what_was_tidied_is_told_and_can_be_kept():
     found = read("a.txt", "Fine.\nI do n't.\nIt’s so.")
     assert found.warnings == [
         'in line 2 of a.txt and 1 more, quotes or spacing were tidied: "I don\'t."; '
-        "--as-typed keeps them"
+        "`as_typed` keeps them"
     ]
     kept = read("a.txt", "I do n't.\nIt’s so.", as_typed=True)
     assert (kept.texts, kept.warnings) == (["I do n't.", "It’s so."], [])
@@ -200,6 +200,7 @@ def test_numbers_stay_as_they_were_typed_or_shown():
     [
         ("a.txt", b"", "is empty"),
         ("a.jsonl", b"[]", "is empty"),
+        ("a.csv", b'""\n', "is empty"),
         ("a.csv", b"id,sentence\n", "a header and no rows"),
         ("a.txt", b"Fine.\n\n...\n", "line 3 of .* has no words"),
         ("a.txt", b"Fine.\n" + b"word " * 200, "line 2 of .* has 200 words"),
@@ -247,5 +248,5 @@ def test_files_with_other_columns_are_joined():
 
 
 def test_commas_that_only_end_lines_are_not_taken_for_separators():
-    with pytest.raises(InputError, match="--separator"):
+    with pytest.raises(InputError, match="`separator="):
         read("a.csv", "If it rains,\nWhen he left,")

@@ -7,7 +7,7 @@ import pytest
 import safetensors.numpy
 
 from contrasent.core.errors import InputError
-from contrasent.io.maps import dump_map, parse_map
+from contrasent.io.materials import dump_map, parse_map
 from tests.support.fakes import map_for
 from tests.support.servers import ROOT
 

@@ -3,8 +3,8 @@
 import pytest
 
 from contrasent.core.errors import InputError
-from contrasent.io.layout import Layout
 from contrasent.io.lists import read_sentences
+from contrasent.io.text import Layout
 from tests.support.files import FAULTS, TWO, read, workbook
 
 
@@ -19,7 +19,7 @@ def test_every_sheet_of_sentences_is_read_unless_one_is_chosen():
     assert "'Sheet1', 'Sheet2' were read, and not 'Sheet', 'Sheet3'" in found.warnings[0]
     for sheet in ("sheet2", "3"):
         assert read("a.xlsx", book, sheet=sheet).texts == ["She came."]
-    with pytest.raises(InputError, match="no sheet 'x'; give --sheet one of 'Sheet', 'Sheet1'"):
+    with pytest.raises(InputError, match="no sheet 'x'; give `sheet` one of 'Sheet', 'Sheet1'"):
         read("a.xlsx", book, sheet="x")
 
 

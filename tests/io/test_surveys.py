@@ -5,8 +5,8 @@ import json
 import pytest
 
 from contrasent.core.errors import InputError
-from contrasent.io.layout import Layout
-from contrasent.io.responses import read_responses
+from contrasent.io.lists import read_responses
+from contrasent.io.text import Layout
 from contrasent.io.trials import Columns, read_trials
 from tests.support.files import delimited, read, workbook
 from tests.support.trials import CLEAN, HEADER, PAIR, PREFIXES, WORDS, trials
@@ -147,7 +147,7 @@ def test_a_start_that_all_labels_share_is_an_instruction_unless_the_set_has_it(s
 def test_a_start_that_some_labels_share_is_not_guessed(saved):
     labels = [f"Go on: {PREFIXES[0]} ___", f"Go on: {PREFIXES[1]} ___", f"{PREFIXES[2]} ___"]
     path = saved(survey(labels, WORDS))
-    with pytest.raises(InputError, match=r"only some labels .* 'Go on:'.* give --set"):
+    with pytest.raises(InputError, match=r"only some labels .* 'Go on:'.* give `set`"):
         trials(path)
     assert trials(path, set(PREFIXES)) == CLEAN[:3]
 

@@ -4,9 +4,9 @@ import pytest
 
 from contrasent.core.errors import InputError
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.io.layout import Layout
-from contrasent.io.lexicons import default_lexicon, parse_lexicon
-from contrasent.io.responses import read_responses
+from contrasent.io.lists import read_responses
+from contrasent.io.materials import default_lexicon, parse_lexicon
+from contrasent.io.text import InMemory, Layout
 from contrasent.io.trials import Columns, read_trials
 from tests.support.files import workbook
 
@@ -101,6 +101,13 @@ def test_every_form_of_a_table_gives_the_same_responses(tmp_path, content):
     assert (found.names, found.values.tolist()) == (["left", "right"], [[0.5, -1], [-0.25, 0.2]])
 
 
+def test_responses_and_trials_need_not_be_on_disk():
+    found = read_responses(InMemory("the table", TABLE.replace("sentence", "text").encode()))
+    assert found.values.tolist() == [[0.5, -1], [-0.25, 0.2]]
+    with pytest.raises(InputError, match=r"^row 2 of the table has no subject"):
+        read_trials(InMemory("the table", b"subject,prefix,answer\n,It is,so"), Columns())
+
+
 def test_quotes_between_tabs_are_text(tmp_path):
     for texts in (['"Go away.', "He left.", 'Never come back."'], ['"Go," he said.', "No.", "So."]):
         rows = [f"{text}\t{number}.5" for number, text in enumerate(texts)]
@@ -125,8 +132,8 @@ def test_responses_can_be_named(tmp_path):
         ("0.5", "NA", "row 2 has 'NA' in column 'left'"),
         ("0.5", "", "row 2 has '' in column 'left'"),
         ("0.5", "1e999", "no usable number"),
-        ("0.5", '"1,234"', "row 2 has .* decimals or thousands; say which with --decimal"),
-        ("item_id,sentence,left,right\n", "", "add a header, or give --header"),
+        ("0.5", '"1,234"', "row 2 has .* decimals or thousands; say which with `decimal="),
+        ("item_id,sentence,left,right\n", "", "add a header, or give `header=True`"),
         ("0.5", "-0.25", "one value throughout"),
         ('"Well, go."', "Well, go.", "row 2 of .* has 5 cells"),
         ('"Well, go."', '"Well, go.', "check its quotes"),
@@ -153,7 +160,7 @@ def test_a_bad_table_is_refused_by_its_row(tmp_path, old, new, cause):
         ("1,234;7 0.5;8", "comma", [1.234, 0.5]),
     ],
 )
-def test_the_decimal_mark_is_told_by_the_table_or_by_its_flag(tmp_path, cells, decimal, values):
+def test_the_decimal_mark_is_told_by_the_table_or_by_its_option(tmp_path, cells, decimal, values):
     first, second = cells.split()
     content = f"Text;a;b\nIt is n’t so .;{first}\nHe left.;{second}"
     found = responses(tmp_path, content, ["a"], decimal=decimal)
@@ -162,7 +169,7 @@ def test_the_decimal_mark_is_told_by_the_table_or_by_its_flag(tmp_path, cells, d
 
 @pytest.mark.parametrize("rows", ["Go.;1.234;7\nSo.;0,75;8", "Go.;1.234;0,5\nSo.;987;8"])
 def test_a_point_among_decimal_commas_is_not_guessed(tmp_path, rows):
-    with pytest.raises(InputError, match=r"row 2 has '1\.234' .* --decimal comma"):
+    with pytest.raises(InputError, match=r"row 2 has '1\.234' .* `decimal=.comma.`"):
         responses(tmp_path, f"text;a;b\n{rows}")
 
 
@@ -185,7 +192,7 @@ def test_a_nearly_empty_column_is_no_response(tmp_path):
 
 def test_of_two_sheets_of_responses_neither_is_guessed(tmp_path):
     book = workbook(*([["sentence", "a"], ["Go.", n], ["So.", 0.5]] for n in (3, 4)))
-    with pytest.raises(InputError, match=r"'Sheet1', 'Sheet2' .* choose one with --sheet"):
+    with pytest.raises(InputError, match=r"'Sheet1', 'Sheet2' .* choose one with `sheet`"):
         responses(tmp_path, book)
     assert responses(tmp_path, book, sheet="Sheet2").values.tolist() == [[4], [0.5]]
 

@@ -83,7 +83,7 @@ def test_sheets_of_a_person_each_are_all_read(saved):
         workbook([HEADER, *CLEAN], [HEADER, ["p3", "It was a", "cat"]]),
         workbook(first, second, titles=["Main", "Excluded"]),
     ):
-        with pytest.raises(InputError, match="choose one with --sheet"):
+        with pytest.raises(InputError, match="choose one with `sheet`"):
             trials(saved(book))
 
 

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from contrasent.core.errors import InputError
-from contrasent.io.lists import parse_vocabulary
+from contrasent.io.lists import read_vocabulary
 from tests.support.files import delimited, json_lines, read, workbook
 
 WORDS = ["cat", "nan", "null", "true", "word", "don't", "café", "NA"]
@@ -33,7 +33,7 @@ VOCABULARIES = {
 
 @pytest.mark.parametrize("name", VOCABULARIES)
 def test_every_vocabulary_gives_the_same_words(name):
-    assert read(name, VOCABULARIES[name], parse_vocabulary).texts == WORDS
+    assert read(name, VOCABULARIES[name], read_vocabulary).texts == WORDS
 
 
 @pytest.mark.parametrize(
@@ -47,18 +47,18 @@ def test_every_vocabulary_gives_the_same_words(name):
     ],
 )
 def test_a_list_may_begin_with_a_word_that_could_be_a_header(name, content, first):
-    found = read(name, content, parse_vocabulary)
+    found = read(name, content, read_vocabulary)
     assert found.texts == [first, "cat"]
 
 
 def test_a_word_that_looks_like_a_header_is_read_and_told():
-    found = read("a.csv", "London\ncat\ndog", parse_vocabulary)
+    found = read("a.csv", "London\ncat\ndog", read_vocabulary)
     assert found.texts == ["London", "cat", "dog"]
     assert "'London', was read as a word, not a header" in found.warnings[0]
 
 
 def test_a_vocabulary_may_tell_apostrophes_apart():
-    assert read("a.txt", "don't\ndon’t\n“", parse_vocabulary).texts == ["don't", "don’t", "“"]
+    assert read("a.txt", "don't\ndon’t\n“", read_vocabulary).texts == ["don't", "don’t", "“"]
 
 
 @pytest.mark.parametrize(
@@ -67,12 +67,20 @@ def test_a_vocabulary_may_tell_apostrophes_apart():
 )
 def test_a_bad_vocabulary_is_named_by_its_lines(content, cause):
     with pytest.raises(InputError, match=cause):
-        read("a.txt", content, parse_vocabulary)
+        read("a.txt", content, read_vocabulary)
+
+
+def test_a_remedy_names_only_an_option_that_the_user_has_for_the_file():
+    table, own = "a,b\ncat,dog\ncow,hen", {"column": "vocabulary_column"}
+    with pytest.raises(InputError, match="choose one with `vocabulary_column`"):
+        read("a.csv", table, read_vocabulary, options=own)
+    with pytest.raises(InputError, match="give one the header 'word'"):
+        read("a.csv", table, read_vocabulary, options={})
 
 
 def test_a_tables_numbers_and_its_total_do_not_pass_for_words():
-    with pytest.raises(InputError, match="--column"):
-        read("a.csv", "count\n12\n7", parse_vocabulary)
-    found = read("a.csv", "word,count\ncat,1\ndog,2\nTotal,3", parse_vocabulary)
+    with pytest.raises(InputError, match="`column`"):
+        read("a.csv", "count\n12\n7", read_vocabulary)
+    found = read("a.csv", "word,count\ncat,1\ndog,2\nTotal,3", read_vocabulary)
     assert found.texts == ["cat", "dog"]
-    assert read("a.csv", "word,n\ncat,1\ntotal,1", parse_vocabulary).texts == ["cat", "total"]
+    assert read("a.csv", "word,n\ncat,1\ntotal,1", read_vocabulary).texts == ["cat", "total"]

@@ -92,7 +92,7 @@ def test_an_ambiguous_file_is_settled_and_users_text_stays_text(form, gateway):
     form.get_by_label("Score", exact=False).first.check()
     form.get_by_label("Or a file").set_input_files(file(f"{MARKUP[-3:]}.tsv", "\n".join(rows)))
     reader = form.locator("#sentence-reader")
-    expect(reader.get_by_role("alert")).to_contain_text(re.compile(r"<i>\.tsv.*--column"))
+    expect(reader.get_by_role("alert")).to_contain_text(re.compile(r"<i>\.tsv.*`column`"))
     reader.get_by_label("--column").fill("3")
     reader.get_by_label("--header").select_option("true")
     expect(reader.get_by_role("status")).to_contain_text(f"1 sentence: It is {MARKUP} late.")

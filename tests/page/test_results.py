@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from contrasent.core.materials import ResponseMap
 from contrasent.core.sentence import Sentence
-from contrasent.io.maps import dump_map
+from contrasent.io.materials import dump_map
 from tests.support.api import finished, submit
 from tests.support.servers import wait_for
 

@@ -10,7 +10,7 @@ from contrasent.core.materials import file_hash
 from contrasent.core.sentence import Gap, Sentence, bare
 from contrasent.core.vocabulary import most_frequent
 from contrasent.core.wordlist import usual_case, words_by_frequency
-from contrasent.io.lexicons import default_lexicon
+from contrasent.io.materials import default_lexicon
 from contrasent.search.part import Context
 from contrasent.search.samplers.average import AverageSampler
 from tests.support.fakes import in_process, spec_for

@@ -12,7 +12,7 @@ from scipy import stats
 from contrasent.core.materials import ResponseMap, fingerprint
 from contrasent.core.sentence import parse_all
 from contrasent.core.vocabulary import most_frequent
-from contrasent.io.maps import dump_map
+from contrasent.io.materials import dump_map
 from contrasent.io.trials import Trial
 from contrasent.study.analysis.cloze import with_answers
 from contrasent.study.analysis.scores import Scores

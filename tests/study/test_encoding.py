@@ -7,8 +7,8 @@ from contrasent.core.errors import InputError
 from contrasent.core.materials import fingerprint
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.io.maps import parse_map
-from contrasent.io.responses import Responses
+from contrasent.io.lists import Responses
+from contrasent.io.materials import parse_map
 from contrasent.study.encoding import distinct_sentences, fit_map
 from tests.support.fakes import HashModel
 

@@ -11,7 +11,7 @@ from contrasent.core.dreaming import Waypoint
 from contrasent.core.materials import ResponseMap, file_hash
 from contrasent.core.protocols import Continuation, ModelInfo
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.io.maps import dump_map
+from contrasent.io.materials import dump_map
 from contrasent.schemas.materials import MaterialReader
 from contrasent.schemas.probability_specs import PairsSpec
 from contrasent.schemas.slices import AssignedRun, Assignment

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import openpyxl
 
-from contrasent.io.layout import Layout
-from contrasent.io.lists import parse_sentences
+from contrasent.io.lists import read_sentences
+from contrasent.io.text import InMemory, Layout
 
 FAULTS = Path(__file__).parents[1] / "data" / "faults"
 TWO = "old,new,rt1\nHe hath gone.,He has gone.,5\nThou art so.,You are so.,7"
@@ -21,10 +21,9 @@ def delimited(rows, separator=",", **dialect):
     return text.getvalue()
 
 
-def read(name, content, parse=parse_sentences, **layout):
-    return parse(
-        content if isinstance(content, bytes) else content.encode(), name, Layout(**layout)
-    )
+def read(name, content, reader=read_sentences, **layout):
+    data = content if isinstance(content, bytes) else content.encode()
+    return reader(InMemory(name, data), Layout(**layout))
 
 
 def json_lines(values):

@@ -1,6 +1,6 @@
 """A small experiment, for every form of file to hold."""
 
-from contrasent.io.layout import Layout
+from contrasent.io.text import Layout
 from contrasent.io.trials import Columns, read_trials
 
 PREFIXES = ["She poured the coffee into a", "He locked the front", "The cat chased a"]

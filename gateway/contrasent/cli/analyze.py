@@ -18,7 +18,7 @@ from contrasent.cli.setting_flags import fields_of
 from contrasent.cli.study_flags import column_flags
 from contrasent.cli.study_tables import analysis_table
 from contrasent.core.errors import InputError
-from contrasent.io.layout import Layout
+from contrasent.io.text import Layout
 from contrasent.io.trials import Columns, Trial, read_trials
 from contrasent.study.analysis.documents import Analysis, AnalysisSettings
 

@@ -14,10 +14,9 @@ from contrasent.cli.options import split_list
 from contrasent.cli.readings import read_states
 from contrasent.core.errors import InputError
 from contrasent.core.materials import ResponseMap, fingerprint, match_maps
-from contrasent.io.layout import Layout
-from contrasent.io.maps import parse_map
-from contrasent.io.responses import read_responses
-from contrasent.io.text import read_bytes
+from contrasent.io.lists import read_responses
+from contrasent.io.materials import parse_map
+from contrasent.io.text import Layout, read_bytes
 from contrasent.io.trials import Columns
 
 if TYPE_CHECKING:

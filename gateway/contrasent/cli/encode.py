@@ -18,9 +18,9 @@ from contrasent.cli.setting_flags import fields_of
 from contrasent.cli.tables import encoding_table
 from contrasent.core.materials import file_hash
 from contrasent.core.protocols import Pooling
-from contrasent.io.maps import dump_map
+from contrasent.io.lists import read_responses
+from contrasent.io.materials import dump_map
 from contrasent.io.output import check_output, write_output
-from contrasent.io.responses import read_responses
 from contrasent.schemas.encoding import Encoding, LayerChoice
 
 

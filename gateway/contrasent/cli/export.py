@@ -10,12 +10,13 @@ from contrasent.cli.console import say, warn
 from contrasent.cli.flags import Flags, Given
 from contrasent.cli.inputs import told
 from contrasent.cli.setting_flags import fields_of
+from contrasent.core.columns import CATCH
 from contrasent.core.errors import UnavailableError
 from contrasent.core.materials import file_hash
 from contrasent.io.lists import read_sentences
 from contrasent.io.output import check_folder, write_folder
 from contrasent.study.reading import read_set, set_of
-from contrasent.study.stimuli.documents import CATCH, Design, Manifest
+from contrasent.study.stimuli.documents import Design, Manifest
 
 
 def export(

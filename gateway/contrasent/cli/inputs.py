@@ -15,10 +15,8 @@ from contrasent.cli.flags import Flags, Given, refuse_unused
 from contrasent.cli.layout_flags import ListLayout, refuse_layout
 from contrasent.core.errors import InputError
 from contrasent.core.typography import tidied
-from contrasent.io.layout import Layout
-from contrasent.io.limits import WORD_LIST
-from contrasent.io.lists import Listing, parse_vocabulary, read_corpus, read_sentences, tidy
-from contrasent.io.text import read_bytes
+from contrasent.io.lists import Listing, read_corpus, read_sentences, read_vocabulary, tidy
+from contrasent.io.text import Layout
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,9 +74,8 @@ def vocabulary_flags(
     if vocabulary_file is None:
         refuse_unused("without --vocabulary-file", vocabulary_column=vocabulary_column)
     else:
-        layout = Layout(column=vocabulary_column, flags={"column": "--vocabulary-column"})
-        content = read_bytes(vocabulary_file, WORD_LIST.size)
-        words = told(parse_vocabulary(content, str(vocabulary_file), layout)).texts
+        layout = Layout(column=vocabulary_column, options={"column": "vocabulary_column"})
+        words = told(read_vocabulary(vocabulary_file, layout)).texts
     return {"vocabulary_size": vocabulary_size, "vocabulary": words}
 
 

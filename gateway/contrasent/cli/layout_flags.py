@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from contrasent.cli.flags import Flags, refuse_unused
-from contrasent.io.layout import Decimal, Layout, Separator
+from contrasent.io.text import Decimal, Layout, Separator
 
 
 def _list_layout(

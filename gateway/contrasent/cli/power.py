@@ -16,10 +16,11 @@ from contrasent.cli.report import Reporting
 from contrasent.cli.setting_flags import fields_of
 from contrasent.cli.study_flags import refuse_unused_vocabulary, vocabulary_for
 from contrasent.cli.study_tables import power_table
+from contrasent.core.columns import CONTROL
 from contrasent.core.errors import InputError
 from contrasent.study.analysis.documents import Power, Recovery, Simulation
 from contrasent.study.reading import read_set, set_of
-from contrasent.study.stimuli.documents import CONTROL, Item, Manifest, Pool
+from contrasent.study.stimuli.documents import Item, Manifest, Pool
 
 if TYPE_CHECKING:
     from contrasent.study.analysis.power import Stimuli

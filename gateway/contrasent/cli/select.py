@@ -22,10 +22,8 @@ from contrasent.core.limits import MAX_SENTENCE_WORDS
 from contrasent.core.materials import file_hash
 from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.core.sentence import Sentence
-from contrasent.io.layout import Layout
-from contrasent.io.limits import CONTROLS
 from contrasent.io.lists import read_corpus, read_sentences
-from contrasent.io.text import read_bytes
+from contrasent.io.text import CONTROLS, Layout, read_bytes
 from contrasent.schemas.corpus import sift
 from contrasent.schemas.results import PairResult, Results, ScoreResult
 from contrasent.schemas.settings import NO_MODEL

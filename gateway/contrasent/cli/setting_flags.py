@@ -13,10 +13,7 @@ from contrasent.cli.flags import Flags, Given, taking
 from contrasent.cli.inputs import told
 from contrasent.cli.options import spec_option, split_list
 from contrasent.core.errors import InputError
-from contrasent.io.layout import NO_FLAGS
-from contrasent.io.limits import WORD_LIST
-from contrasent.io.lists import parse_words
-from contrasent.io.text import read_bytes
+from contrasent.io.lists import read_words
 from contrasent.schema import Input
 from contrasent.schemas.settings import Measure, SearchSettings
 from contrasent.schemas.spec import CorpusSpec
@@ -94,8 +91,7 @@ def searching_with(own: Callable[..., Given]) -> Callable[..., Given]:
         ] = None,
     ) -> Given:
         if blocked_words_file is not None:
-            content = read_bytes(blocked_words_file, WORD_LIST.size)
-            more = parse_words(content, str(blocked_words_file), NO_FLAGS)
+            more = read_words(blocked_words_file)
             fields = fields | {
                 "blocked_words": [*fields.get("blocked_words", ()), *told(more).texts]
             }

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from contrasent.core.errors import InputError
 from contrasent.core.materials import ResponseMap, Values, fingerprint
 from contrasent.core.protocols import ModelInfo, Pooling, States
-from contrasent.io.responses import Responses
+from contrasent.io.lists import Responses
 from contrasent.schemas.encoding import LayerFit, ResponseFit
 from contrasent.search.scored import NEAR_TIE
 

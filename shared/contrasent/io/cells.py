@@ -1,18 +1,23 @@
-"""What programs write into a cell in place of, or around, its text."""
+"""A cell's text: its looks, and the HTML, blank or list's mark that is no part of its entry."""
 
-import ast
+import datetime
 import html
 import json
 import re
-import warnings
-from collections.abc import Mapping
-from contextlib import suppress
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
 from html.entities import html5
-from typing import Any
+from itertools import pairwise, product
+from string import ascii_uppercase
 
 from contrasent.core.errors import InputError
-from contrasent.io.grids.grid import cell_text
-from contrasent.io.tables import listed
+
+MISSING = ("NA", "N/A", "n/a", "NaN")  # "none" and "null" are words
+STOP = re.compile(r"[.!?…。\uff01\uff1f؟।]\W*$")
+LETTER = re.compile(r"[^\W\d_]")
+DIGIT = re.compile(r"\d")
+UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, kana and Han
+ABBREVIATED = re.compile(r"\b([^\W\d]\.[^\W\d]|Mrs?|Ms|Dr|Prof|St)$")  # but for its last stop
 
 _SPREADSHEET_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#N/A", "#ERROR!", "#DIV/0!")
 _FORMULA = re.compile(r"=(\S*![A-Z$]|\$?[A-Z]+\$?\d|[A-Za-z_.]+\(|\".*&|$)")
@@ -25,6 +30,69 @@ _FIELD = re.compile(
 )
 _ELEMENT = re.compile(r"^<|</|<(br|input)\b", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
+
+_LINE = r"""
+    (?:\\_)+ | _+(?:\ _+)* | \uff3f+
+  | (?<!\S)(?: -{3,} | [–—]{2,} | \*{3,} | \?{2,} | %(?:\s*|[^\W\d][^%]*)% )
+  | [\[(<{]\s*(?i:blank|mask|gap|answer|\?+)?\s*[\])>}] | (?<!\S)(?:BLANK|X{3,})\b
+"""
+_DOTS = r"\.{2,} | \.\ \.\ \. | […⋯]+"
+_AT_END = re.compile(rf"""(?:(?<!\S)["'“‘(\[]+\ ?)? (?:{_LINE}|{_DOTS}) [\W_]*+$""", re.VERBOSE)
+_WITHIN = re.compile(rf"__ | (?<!\S)(?:{_LINE})(?!\w)", re.VERBOSE)
+_DOTS_WITHIN = re.compile(rf"(?<!\S)(?:{_DOTS}) | (?:{_DOTS}).*[.!?]\W*$", re.VERBOSE)
+_FIRST_LETTER = re.compile(r"(?<!\S)[b-hj-z]_+\W*$")
+
+_MARK = re.compile(
+    r"""
+    (?: (?P<bullet> [•◦▪●○■‣·\u2043\uf0b7] ) \s*
+      | [-*–] \s+
+      | [(\[]? (?P<number> \d{1,5} (?:\.\d+)*? [a-z]? )
+        (?: \.?[)\]] | \.- | [.:、\uff0e\uff09] | \s[-–](?=\s\D) )
+        (?: \s+ | (?=["“„«¿¡]|[^\W\d_]) ) (?: \(?[a-h][.)]\s+ )?
+      | \(? (?P<letter> [a-z] | [ivx]+ | [A-Z](?=\)) ) [.)] \s+
+    ) (?=\S)
+    """,
+    re.VERBOSE,
+)
+_YEAR = re.compile(r"\W?(1\d|20)\d\d\b")
+_ORDINAL = re.compile(r"\d+\. ")
+_GERMAN_DATE = re.compile(
+    r"\d+\. (Januar|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember"
+    r"|Jahrhundert)\b"
+)
+# These are marks only if every entry has one before a capital, and they count on.
+_WEAK_MARK = re.compile(
+    r"#?(?P<number>([A-Z]{1,2}|Item ?)?\d{1,5}(\.\d{1,3})*[a-z]?|[A-Z]+(?=\.))[.:)]?\s+(?=\S)"
+)
+_ONES = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+_ROMAN = ["X" * (n // 10) + _ONES[n % 10] for n in range(1, 40)]
+
+
+def cell_text(cell: object) -> str:
+    if isinstance(cell, bool | list | dict):  # spreadsheets turn the word "true" into the first
+        return json.dumps(cell, ensure_ascii=False)
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        cell = cell.date()
+    text = "" if cell is None else str(cell).replace("_x000D_", "\r")  # as Excel stores it
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def word_count(cell: str) -> int:
+    return len(cell.split())
+
+
+def most(votes: Iterable[object]) -> bool:
+    cast = list(map(bool, votes))
+    return 2 * sum(cast) > len(cast)
+
+
+def listed(cells: Iterable[str]) -> str:
+    shown = [repr(cell[:30]) for cell in cells]
+    return (", ".join(shown[:12]) or "nothing") + (" and more" if len(shown) > 12 else "")
+
+
+def first_of(origins: Collection[str]) -> str:
+    return next(iter(origins)) + (f" and {len(origins) - 1} more" if len(origins) > 1 else "")
 
 
 def refuse_formula(cell: str, origin: str) -> None:
@@ -51,36 +119,95 @@ def _character(entity: re.Match[str]) -> str:
     return html.unescape(entity[0]) if is_known else entity[0]
 
 
-def answers_in(cell: str, origin: str, column: str, question: str = "") -> list[str]:
-    """PsychoPy's list of keys, the answer in jsPsych's object of questions, or else the cell."""
-    value = _literal(cell)
-    if isinstance(value, dict):
-        if not question and len(value) > 1:
-            raise InputError(
-                f"{origin} answers the questions {listed(map(str, value))}; "
-                f"name one after its column, as in {column}.{next(iter(value))}"
-            )
-        value = _answer_to(value, question, origin)
-    given = value if isinstance(value, list) else [value]
-    return [text for text in map(cell_text, given) if text]
+def has_blank(text: str) -> bool:
+    return bool(_AT_END.search(text) or _WITHIN.search(text))
 
 
-def _answer_to(answers: Mapping[Any, Any], question: str, origin: str) -> Any:
-    if question and question not in answers:
+def before_blank(text: str) -> str:
+    """Without a final blank and the punctuation after it."""
+    if not (blank := _AT_END.search(text)):
+        return text
+    start = text[: blank.start()]
+    return f"{start}." if blank[0][0] == "." and ABBREVIATED.search(start) else start.rstrip()
+
+
+def cloze_prefix(text: str, name: str, *, as_typed: bool = False) -> str:
+    """What is before the blank, if that is all. With `as_typed`, inner dots are text."""
+    prefix = before_blank(text)
+    blank = prefix != text
+    if _WITHIN.search(prefix) or _FIRST_LETTER.search(text):
         raise InputError(
-            f"{origin} has no answer to {question!r}; name one of {listed(map(str, answers))}"
+            f"{name}, {text[:60]!r}, shows more than the words before its blank, and a model "
+            "would read only those; if that will do, cut it there"
         )
-    return answers[question] if question else next(iter(answers.values()), None)
+    if not (blank or as_typed) and _DOTS_WITHIN.search(prefix):
+        raise InputError(
+            f"{name}, {text[:60]!r}, has dots that may be its blank; if so cut it there, and if "
+            "not end it with ___"
+        )
+    if blank and not prefix:
+        raise InputError(f"{name} has no words before its blank; write some or remove it")
+    return prefix
 
 
-def _literal(cell: str) -> Any:
-    """As JSON or Python writes it."""
-    if cell[:1] + cell[-1:] in ("[]", "{}", "''"):
-        for parse in (json.loads, ast.literal_eval):
-            with (
-                warnings.catch_warnings(action="ignore"),
-                suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
-            ):
-                if isinstance(value := parse(cell), list | dict | str):
-                    return value
-    return cell
+def is_marked(text: str) -> bool:
+    return _MARK.match(text) is not None
+
+
+def unnumbered(texts: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The entries proper, and their numbers.
+
+    A mark is a list's if it is a bullet, if most entries have one, or if the numbers count on.
+    """
+    marks = list(map(_WEAK_MARK.match, texts))
+    numbers, size = list(map(_number, marks)), len(texts)
+    is_lettered = size > 2 and numbers in (list(ascii_uppercase[:size]), _ROMAN[:size])
+    are_weak = all(map(_is_before_a_start, marks)) and (is_lettered or _count_on(numbers))
+    if most(map(is_marked, texts)) or not are_weak:
+        marks = _marks(texts)
+    entries = [mark.string[mark.end() :] if mark else texts[n] for n, mark in enumerate(marks)]
+    return entries, list(map(_number, marks))
+
+
+def _is_before_a_start(mark: re.Match[str] | None) -> bool:
+    character = mark.string[mark.end()] if mark else " "
+    return character in '"“„«¿¡' or (character.isalpha() and not character.islower())
+
+
+def _count_on(numbers: Sequence[str]) -> bool:
+    """Whether most are next to another, as 2a is to 2b and 3a. Two plain ones may be by chance."""
+    keys = {
+        tuple(int(part, 10 if part.isdecimal() else 36) for part in re.findall(r"\d+|[a-z]$", one))
+        for one in numbers
+    }
+
+    def has_neighbour(key: tuple[int, ...]) -> bool:
+        steps = product(range(len(key)), (-1, 1))
+        return any((*key[:n], key[n] + step, *key[n + 1 :]) in keys for n, step in steps)
+
+    is_coded = any(re.search(r"^(0\d|1$|1\.1$|\d001$)|[A-Za-z]", one) for one in numbers)
+    return most(map(has_neighbour, keys)) and (len(keys) > 2 or is_coded)
+
+
+def _marks(texts: Sequence[str]) -> list[re.Match[str] | None]:
+    marks = list(map(_MARK.match, texts))
+    found = list(filter(None, marks))
+    if all(_YEAR.match(mark[0]) for mark in found):
+        are_closed = all(re.search(r"[.)\]]", m[0]) and _is_before_a_start(m) for m in found)
+        if not (are_closed and _count_on(list(map(_number, found)))):
+            return [None] * len(texts)
+    # Many languages write an ordinal as "3.", so one or two such are no list unless it starts at
+    # 1, or they are all that there is.
+    ordinals = [mark[0] for mark in found if _ORDINAL.fullmatch(mark[0])]
+    if len(ordinals) in (1, 2) and ordinals[0] != "1. " and not (all(marks) and len(marks) > 1):
+        marks = [None if mark and mark[0] in ordinals else mark for mark in marks]
+    is_list = most(marks)
+    counts = {n for n, text in enumerate(texts) if is_list and not _GERMAN_DATE.match(text)}
+    for n, (one, other) in enumerate(pairwise(map(_number, marks))):
+        if one.isdecimal() and other.isdecimal() and int(other) == int(one) + 1:
+            counts |= {n, n + 1}
+    return [m if m and (m["bullet"] or n in counts) else None for n, m in enumerate(marks)]
+
+
+def _number(mark: re.Match[str] | None) -> str:
+    return (mark["number"] or mark.groupdict().get("letter") or "") if mark else ""

@@ -1,27 +1,47 @@
-"""Reading sentences and words, from any form of file, with the user's other columns."""
+"""Reading sentences and words, with the user's other columns or the responses to them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
-from pathlib import Path
 
+import numpy as np
+
+from contrasent.core.columns import id_column
 from contrasent.core.errors import InputError
+from contrasent.core.materials import Values
 from contrasent.core.sentence import Sentence
 from contrasent.core.typography import straightened_words, tidied
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.io.cells import as_shown, refuse_formula
-from contrasent.io.columns import find_columns
-from contrasent.io.layout import NO_FLAGS, Layout
-from contrasent.io.limits import SENTENCE_LIST, WORD_LIST, Limit
-from contrasent.io.numbering import unnumbered
-from contrasent.io.prefixes import cloze_prefix
-from contrasent.io.sheets import unmarked
-from contrasent.io.subjects import SENTENCES, WORDS, Subject, word_count
-from contrasent.io.tables import MISSING, Table
-from contrasent.io.text import read_bytes
-from contrasent.schemas.columns import id_column
+from contrasent.io.cells import (
+    MISSING,
+    as_shown,
+    cloze_prefix,
+    first_of,
+    refuse_formula,
+    unnumbered,
+    word_count,
+)
+from contrasent.io.columns import Found, column_in, find_columns
+from contrasent.io.contents import SENTENCES, WORDS, Kind, decimal_marks, is_sparse, numbers_in
+from contrasent.io.formats import read_tables
+from contrasent.io.output import unmarked
+from contrasent.io.tables import LackingColumnError, Table, only_one
+from contrasent.io.text import (
+    DATA,
+    NO_OPTIONS,
+    SENTENCE_LIST,
+    WORD_LIST,
+    File,
+    InMemory,
+    Layout,
+    Limit,
+    read_bytes,
+)
+
+_NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")  # sentenceID, item_id
+_LABELS = {"id", "index", "item", "number", "trial", "row"}
 
 
 @dataclass(frozen=True)
@@ -41,67 +61,120 @@ class Listing:
             [warning for part in parts for warning in part.warnings],
         )
 
+    def with_column(self, name: str, cells: list[str]) -> "Listing":
+        return replace(self, columns=self.columns | {_unused(name, self.columns): cells})
 
-def read_sentences(path: Path, layout: Layout = NO_FLAGS) -> Listing:
-    return parse_sentences(read_bytes(path, SENTENCE_LIST.size), str(path), layout)
+    def changed(self, texts: list[str], what: str, layout: Layout = NO_OPTIONS) -> "Listing":
+        """With these texts, and a warning if a model would read any otherwise than it was typed."""
+        places = [n for n, text in enumerate(texts) if text.split() != self.texts[n].split()]
+        if not places:
+            return replace(self, texts=texts)
+        told = f"in {first_of([self.origins[n] for n in places])}, {what}: "
+        told += repr(texts[places[0]][:60]) + layout.remedy("as_typed", "; `{}` keeps them")
+        return replace(self, texts=texts, warnings=[*self.warnings, told])
 
 
-def without_blanks(found: Listing, layout: Layout = NO_FLAGS) -> Listing:
+@dataclass(frozen=True, eq=False)
+class Responses:
+    sentences: list[Sentence]
+    names: list[str]
+    values: Values  # (sentences, responses)
+    unused: list[str]  # the table's other columns
+    subjects: Sequence[str] = ()  # of the rows
+    warnings: Sequence[str] = ()
+
+
+def read_sentences(file: File, layout: Layout = NO_OPTIONS) -> Listing:
+    return _of_all_sheets(file, SENTENCES, SENTENCE_LIST, layout, _checked_sentences)
+
+
+def read_corpus(file: File, layout: Layout = NO_OPTIONS, limit: Limit = SENTENCE_LIST) -> Listing:
+    """No sentence is refused here: its job leaves out those that it cannot use, and counts them."""
+    return _of_all_sheets(file, SENTENCES, limit, layout, _sentences)
+
+
+def read_words(file: File, layout: Layout = NO_OPTIONS) -> Listing:
+    return _of_all_sheets(file, WORDS, WORD_LIST, layout, _words)
+
+
+def read_vocabulary(file: File, layout: Layout = NO_OPTIONS) -> Listing:
+    found = read_words(file, layout)
+    try:
+        Vocabulary.of(found.texts, [origin.removesuffix(f" of {file}") for origin in found.origins])
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from error
+    return found
+
+
+def read_responses(
+    file: File,
+    layout: Layout = NO_OPTIONS,
+    names: Sequence[str] | None = None,
+    subject_column: str | None = None,
+) -> Responses:
+    """Without `names`, every column of numbers is a response, but for ids and row numbers."""
+    table, texts = _with_responses(file, names or (), layout)
+    if not any(table.header):
+        remedy = layout.remedy("header", ", or give `{}=True` if its first row is one")
+        raise InputError(f"{file} has no named column of numbers; add a header{remedy}")
+    others = [place for place in range(len(table.header)) if place != texts]
+    subject = table.find("subject") if subject_column is None else table.place(subject_column)
+    measured = (place for place in others if place != subject and _is_response(table, place))
+    if not (places := list(map(table.place, names) if names else measured)):
+        raise InputError(f"{file} has no named column of numbers; name some with `responses`")
+    found = [table.header[place] for place in places]
+    if len(set(found)) < len(found):
+        raise InputError(f"a response is named twice among {', '.join(found)}; keep one of each")
+    given = _checked_sentences(table, texts, layout)
+    values = [numbers_in(table, place, "responses", layout.decimal) for place in places]
+    if flat := [name for name, own in zip(found, values, strict=True) if len(set(own)) == 1]:
+        raise InputError(
+            f"column {flat[0]!r} of {table.name} has one value throughout, so nothing can be "
+            "fitted to it; name other columns with `responses`"
+        )
+    return Responses(
+        list(map(Sentence.parse, given.texts, given.origins)),
+        found,
+        np.column_stack(values),
+        [table.header[p] or "one without a name" for p in sorted(set(others) - set(places))],
+        [""] * len(table.rows) if subject is None else table.column(subject),
+        given.warnings,
+    )
+
+
+def without_blanks(found: Listing, layout: Layout = NO_OPTIONS) -> Listing:
     """Of prefixes, which people may have been shown with one."""
     cut = partial(cloze_prefix, as_typed=layout.as_typed)
     return replace(found, texts=list(map(cut, found.texts, found.origins)))
 
 
-def read_corpus(path: Path, layout: Layout = NO_FLAGS, limit: Limit = SENTENCE_LIST) -> Listing:
-    """No sentence is refused here: its job leaves out those that it cannot use, and counts them."""
-    data = read_bytes(path, limit.size)
-    return _of_all_sheets(data, str(path), SENTENCES, limit, layout, _sentences)
+def tidy(found: Listing, layout: Layout) -> Listing:
+    if layout.as_typed:
+        return found
+    return found.changed(list(map(tidied, found.texts)), "quotes or spacing were tidied", layout)
 
 
-def parse_sentences(data: bytes, name: str, layout: Layout) -> Listing:
-    return _of_all_sheets(data, name, SENTENCES, SENTENCE_LIST, layout, checked_sentences)
+def _of_all_sheets(
+    file: File, kind: Kind, limit: Limit, layout: Layout, read: Callable[..., Listing]
+) -> Listing:
+    found = find_columns(file, kind, limit, layout)
+    sheets = [table.sheet for table, _ in found for _ in table.rows]
+    if len(sheets) > limit.rows:
+        raise limit.too_many(str(file))
+    whole = Listing.joined([read(table, place, layout) for table, place in found])
+    return whole if len(found) == 1 else whole.with_column("sheet", sheets)
 
 
-def checked_sentences(table: Table, place: int, layout: Layout) -> Listing:
+def _checked_sentences(table: Table, place: int, layout: Layout) -> Listing:
     _require_entries(table, place, layout)
-    for number, row in table.rows.items():
-        if row[place] in MISSING:
-            raise InputError(
-                f"{table.origin(number)} has {row[place]} for its sentence; write one or remove it"
-            )
+    for number, cell in table.cells(place).items():
+        if cell in MISSING:
+            cause = f"{table.origin(number)} has {cell} for its sentence"
+            raise InputError(f"{cause}; write one or remove it")
     found = _sentences(table, place, layout)
     for text, origin in zip(found.texts, found.origins, strict=True):
         Sentence.parse(text, origin)
     return found
-
-
-def parse_words(data: bytes, name: str, layout: Layout) -> Listing:
-    return _of_all_sheets(data, name, WORDS, WORD_LIST, layout, _words)
-
-
-def parse_vocabulary(data: bytes, name: str, layout: Layout) -> Listing:
-    found = parse_words(data, name, layout)
-    try:
-        Vocabulary.of(found.texts, [origin.removesuffix(f" of {name}") for origin in found.origins])
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
-    return found
-
-
-def _of_all_sheets(
-    data: bytes,
-    name: str,
-    subject: Subject,
-    limit: Limit,
-    layout: Layout,
-    entries: Callable[[Table, int, Layout], Listing],
-) -> Listing:
-    found = find_columns(data, name, subject, limit, layout)
-    limit.require_rows(sum(len(table.rows) for table, _ in found), name)
-    whole = Listing.joined([entries(table, place, layout) for table, place in found])
-    if len(found) == 1:
-        return whole
-    return _with_column(whole, "sheet", [table.sheet for table, _ in found for _ in table.rows])
 
 
 def _sentences(table: Table, place: int, layout: Layout) -> Listing:
@@ -109,101 +182,80 @@ def _sentences(table: Table, place: int, layout: Layout) -> Listing:
     found = replace(found, texts=["" if text in MISSING else text for text in found.texts])
     if layout.as_typed:
         return found
-    keep = layout.remedy("as-typed", "; {} keeps them", "")
-    found = _changed(found, list(map(as_shown, found.texts)), "HTML was made text", keep)
-    found = _unnumbered(found, keep)
-    return tidy(found, layout)
-
-
-def tidy(found: Listing, layout: Layout) -> Listing:
-    if layout.as_typed:
-        return found
-    keep = layout.remedy("as-typed", "; {} keeps them", "")
-    return _changed(found, list(map(tidied, found.texts)), "quotes or spacing were tidied", keep)
+    found = found.changed(list(map(as_shown, found.texts)), "HTML was made text", layout)
+    return tidy(_unnumbered(found, layout), layout)
 
 
 def _words(table: Table, place: int, layout: Layout) -> Listing:
     _require_entries(table, place, layout)
-    found = _unnumbered(_listing(table, place), "")
-    # A spreadsheet saves the words "true" and "false" in capitals.
-    is_shouted = table.unit == "row" and not all(map(str.isupper, found.texts))
-    shouted = {"TRUE": "true", "FALSE": "false"} if is_shouted else {}
-    quiet = {word: plain for word, plain in shouted.items() if plain not in found.texts}
+    found = _unnumbered(_listing(table, place), NO_OPTIONS)
     for word, origin in zip(found.texts, found.origins, strict=True):
         if word_count(word) > 1:
             raise InputError(f"{origin} has {word[:40]!r}, not one word; give one word a row")
         if not word:
             raise InputError(f"{origin} has no word; write one there, or remove the row")
+    # A spreadsheet saves the words "true" and "false" in capitals.
+    is_shouted = table.unit == "row" and not all(map(str.isupper, found.texts))
+    quiet = {w.upper(): w for w in ("true", "false") if is_shouted and w not in found.texts}
     words = straightened_words([quiet.get(word, word) for word in found.texts])
-    return _changed(found, words, "the spelling was tidied", "")
+    return found.changed(words, "the spelling was tidied")
 
 
 def _require_entries(table: Table, place: int, layout: Layout) -> None:
-    for number, row in table.rows.items():
-        text, origin = row[place], table.origin(number)
+    spaces = layout.remedy("separator", ', or give `{}="none"` to read it as a space')
+    for number, text in table.cells(place).items():
+        origin = table.origin(number)
         if table.form == "sheet" or text.startswith("#"):
             refuse_formula(text, origin)
         if table.unit == "row" and re.fullmatch(r'\[".*"\]|\{".*\}', text):
             raise InputError(f"{origin} has a list or an object, {text[:30]}; give it as one text")
         if table.unit == "line" and layout.separator is None:
-            spaces = layout.remedy("separator", ", or give {} none to read it as a space", "")
             if "\t" in text:
                 raise InputError(f"{origin} has a tab, and most have none; remove it{spaces}")
-            if len(text.splitlines()) > 1:
-                raise InputError(
-                    f"{origin} has a soft line break or a page break after "
-                    f"{text.splitlines()[0][-20:]!r}; put a space or a new line there{spaces}"
-                )
+            if len(lines := text.splitlines()) > 1:
+                cause = f"{origin} has a soft line break or a page break after {lines[0][-20:]!r}"
+                raise InputError(f"{cause}; put a space or a new line there{spaces}")
 
 
 def _listing(table: Table, place: int) -> Listing:
-    texts = table.column(place)
-    return Listing(
-        texts if table.unit == "line" else list(map(unmarked, texts)),
-        list(map(table.origin, table.rows)),
-        _other_columns(table, place),
-        list(table.warnings),
-    )
-
-
-def _unnumbered(found: Listing, remedy: str) -> Listing:
-    texts, numbers = unnumbered(found.texts)
-    found = _changed(found, texts, "a list's numbers or bullets were removed", remedy)
-    if not any(numbers):
-        return found
-    are_ids = all(numbers) and len(set(numbers)) == len(numbers) and not id_column(found.columns)
-    return _with_column(found, "id" if are_ids else "list_number", numbers)
-
-
-def _with_column(found: Listing, name: str, cells: list[str]) -> Listing:
-    free = next(n for n in _numbered(name) if n not in found.columns)
-    return replace(found, columns=found.columns | {free: cells})
-
-
-def _other_columns(table: Table, own: int) -> dict[str, list[str]]:
     columns: dict[str, list[str]] = {}
-    for place, given in enumerate(table.header):
-        cells = list(map(unmarked, table.column(place)))
-        if place != own and (given or any(cells)):
-            is_id = place == 0 and not any(table.header) and len(set(cells)) == len(cells)
-            name = " ".join(given.split()) or ("id" if is_id else f"column_{place + 1}")
-            columns[next(n for n in _numbered(name) if n not in columns)] = cells
-    return columns
+    for other, given in enumerate(table.header):
+        cells = list(map(unmarked, table.column(other)))
+        if other != place and (given or any(cells)):
+            is_id = other == 0 and not any(table.header) and len(set(cells)) == len(cells)
+            name = " ".join(given.split()) or ("id" if is_id else f"column_{other + 1}")
+            columns[_unused(name, columns)] = cells
+    texts = [cell if table.unit == "line" else unmarked(cell) for cell in table.column(place)]
+    return Listing(texts, list(map(table.origin, table.rows)), columns, list(table.warnings))
 
 
-def _numbered(name: str) -> Iterator[str]:
-    return (f"{name}_{number}" if number > 1 else name for number in count(1))
+def _unnumbered(found: Listing, layout: Layout) -> Listing:
+    texts, numbers = unnumbered(found.texts)
+    found = found.changed(texts, "a list's numbers or bullets were removed", layout)
+    are_ids = all(numbers) and len(set(numbers)) == len(numbers) and not id_column(found.columns)
+    return found.with_column("id" if are_ids else "list_number", numbers) if any(numbers) else found
 
 
-def _changed(found: Listing, texts: list[str], what: str, remedy: str) -> Listing:
-    """With these texts, and a warning if a model would read any otherwise than it was typed."""
-    places = [n for n, text in enumerate(texts) if _differ(text, found.texts[n])]
-    if not places:
-        return replace(found, texts=texts)
-    more = f" and {len(places) - 1} more" if len(places) > 1 else ""
-    warning = f"in {found.origins[places[0]]}{more}, {what}: {texts[places[0]][:60]!r}{remedy}"
-    return replace(found, texts=texts, warnings=[*found.warnings, warning])
+def _unused(name: str, taken: Collection[str]) -> str:
+    names = (f"{name}_{number}" if number > 1 else name for number in count(1))
+    return next(free for free in names if free not in taken)
 
 
-def _differ(text: str, other: str) -> bool:
-    return text != other and text.split() != other.split()
+def _with_responses(file: File, names: Sequence[str], layout: Layout) -> Found:
+    file = InMemory(str(file), read_bytes(file, DATA.size))  # standard input can be read only once
+    try:  # the responses' names help to tell which sheet it is
+        tables = read_tables(file, [layout.column or SENTENCES.noun, *names], DATA, layout)
+        return column_in(only_one(tables, file.name, layout), SENTENCES, layout)
+    except LackingColumnError:
+        found, places = zip(*find_columns(file, SENTENCES, DATA, layout), strict=True)
+        return only_one(found, file.name, layout), places[0]
+
+
+def _is_response(table: Table, place: int) -> bool:
+    name, cells = table.header[place], table.column(place)
+    # One number is enough: a stray word in a column must be reported, not drop the column.
+    is_numeric = any(map(decimal_marks, cells)) and not is_sparse(cells)
+    counts = set(cells) in ({str(first + n) for n in range(len(cells))} for first in (0, 1))
+    parts = [part.lower() for part in _NAME_PART.findall(name)]
+    is_label = bool(parts) and (parts[-1] in _LABELS or parts[0] == "unnamed")
+    return is_numeric and bool(name) and not (counts or is_label)

@@ -1,11 +1,23 @@
-"""Writing a result file, or a folder of them."""
+"""Writing results: files, folders, and tables whose text stays text in a spreadsheet."""
 
+import csv
+import io
+import json
 import os
+import re
 import tempfile
-from collections.abc import Mapping
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from contrasent.core.errors import InputError
+
+Records = Iterable[Mapping[str, Any]]
+
+_FORMULA = re.compile(r"\s*(?!-\d+([.,]\d+)?\Z)[-=+@]")  # a negative number is none
+_NO_DATE = (1980, 1, 1, 0, 0, 0)
 
 
 def check_output(path: Path, noun: str, *suffixes: str) -> None:
@@ -34,10 +46,6 @@ def write_output(path: Path, content: bytes) -> None:
         raise _unwritable(path, error) from error
 
 
-def _unwritable(path: Path, error: OSError) -> InputError:
-    return InputError(f"cannot write {path}: {error.strerror}; choose another folder")
-
-
 def check_folder(path: Path) -> None:
     """Files of an earlier export could be mistaken for this one's, or be the user's by now."""
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
@@ -51,3 +59,51 @@ def write_folder(path: Path, files: Mapping[str, bytes]) -> None:
         except OSError as error:
             raise _unwritable(path, error) from error
         write_output(path / name, content)
+
+
+def delimited(columns: Sequence[str], rows: Records, missing: str = "", **dialect: Any) -> bytes:
+    """CSV, or what the `dialect` makes of it."""
+    text = io.StringIO()
+    cells = ([_cell(row.get(name), missing) for name in columns] for row in rows)
+    csv.writer(text, **dialect).writerows([[_cell(name, missing) for name in columns], *cells])
+    return text.getvalue().encode()
+
+
+def workbook(columns: Sequence[str], rows: Records) -> bytes:
+    """An xlsx file that is the same every time. Its cells are typed, so text needs no mark."""
+    import openpyxl  # slow to import, and seldom needed
+    from openpyxl.writer.excel import ExcelWriter
+
+    book = openpyxl.Workbook()
+    sheet = book.worksheets[0]
+    for number, cells in enumerate([columns, *([r.get(c) for c in columns] for r in rows)], 1):
+        for place, value in enumerate(cells, 1):
+            cell = sheet.cell(number, place, value)
+            if isinstance(value, str):
+                cell.data_type, cell.number_format = "s", "@"
+    book.properties.created = book.properties.modified = datetime(*_NO_DATE)
+    dated, undated = io.BytesIO(), io.BytesIO()
+    ExcelWriter(book, zipfile.ZipFile(dated, "w")).save()
+    with zipfile.ZipFile(dated) as source, zipfile.ZipFile(undated, "w") as target:
+        for name in source.namelist():
+            target.writestr(zipfile.ZipInfo(name, _NO_DATE), source.read(name))
+    return undated.getvalue()
+
+
+def unmarked(cell: str) -> str:
+    """The text of a cell that `delimited` wrote."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
+def _cell(value: Any, missing: str) -> Any:
+    if value is None or value == []:
+        return missing
+    if isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str) and _FORMULA.match(value):
+        return f"'{value}"  # a spreadsheet would run it
+    return value
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"cannot write {path}: {error.strerror}; choose another folder")

@@ -1,59 +1,90 @@
-"""Reading a table whose columns' names are known. Its header is the first row that has them."""
+"""Rows of cells: a grid as a file has it, and a table once its header is known."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import Any, Literal, Self
 
+from contrasent.core.columns import squashed
 from contrasent.core.errors import InputError
 from contrasent.core.typography import straightened
-from contrasent.io.grids.formats import grids_of
-from contrasent.io.grids.grid import HEADER_WITHIN, Form, Grid
-from contrasent.io.labels import are_labels
-from contrasent.io.layout import NO_FLAGS, Layout
-from contrasent.io.limits import Limit
+from contrasent.io.cells import DIGIT, listed, most, word_count
+from contrasent.io.text import Layout, Limit
 
-MISSING = ("NA", "N/A", "n/a", "NaN")  # "none" and "null" are words
+Form = Literal["sheet", "records", "ibex", "values", "delimited", "lines"]
+Rows = Iterable[tuple[int, list[str]]]  # each with its number in the file
 
+HEADER_WITHIN = 30  # rows; those above the header are taken for a title
 _SHORT_NAMES = {"sentence_(or_sentence_md5)": "sentence"}  # Ibex's
+_VALUE = re.compile(r"[-+.,\d]*\d|NA|NaN")
 
 
 class LackingColumnError(InputError):
-    def __init__(self, name: str, columns: Sequence[str], header: Sequence[str]) -> None:
-        self.columns = columns
-        self.cause = (
-            f"{name} has no column {', '.join(map(repr, columns))}: its header seems to hold "
-            f"{listed(header)}"
-        )
-        super().__init__(f"{self.cause}; name the columns so")
+    def __init__(self, name: str, columns: list[str], header: list[str], remedy: str = "") -> None:
+        self.columns, lacking = columns, ", ".join(map(repr, columns))
+        self.cause = f"{name} has no column {lacking}: its header seems to hold {listed(header)}"
+        super().__init__(f"{self.cause}; {remedy or 'name the columns so'}")
 
 
 @dataclass(frozen=True)
-class Table:
-    """`rows` holds those that are not empty, by number, each with a cell for every column."""
+class Grid:
+    """One way to read a file. `rows` holds those that are not empty, by their number in it."""
 
     name: str
-    header: list[str]
+    form: Form
     rows: dict[int, list[str]]
-    warnings: Sequence[str] = ()
-    form: Form = "delimited"
+    fault: str = ""  # why the rows stop short. Under a wrong separator, quotes seem misplaced
     sheet: str = ""
+    separator: str = ""
+    header_row: int | None = None  # where the format says
     labels: Sequence[str] = ()  # what a survey asked in each column
-    origins: Mapping[int, str] = field(default_factory=dict)  # of rows that are not the file's
+    warnings: Sequence[str] = ()
 
     @property
     def unit(self) -> str:
         return "line" if self.form == "lines" else "row"
 
     @property
-    def is_typed(self) -> bool:
-        """Whether its numbers were stored as numbers, so that a point is a decimal point."""
-        return self.form in ("sheet", "records")
+    def top(self) -> dict[int, list[str]]:
+        return dict(islice(self.rows.items(), HEADER_WITHIN))
 
     def origin(self, number: int) -> str:
-        return self.origins.get(number) or f"{self.unit} {number} of {self.name}"
+        return f"{self.unit} {number} of {self.name}"
+
+    def row_with(self, columns: Iterable[str]) -> int | None:
+        wanted = set(map(name_key, columns))
+        return next((n for n, row in self.top.items() if wanted <= set(map(name_key, row))), None)
+
+    def warning(self, told: str) -> Self:
+        return replace(self, warnings=[*self.warnings, told])
+
+    def without(self, numbers: Collection[int]) -> Self:
+        return replace(self, rows={n: row for n, row in self.rows.items() if n not in numbers})
+
+    def without_title(self, start: int) -> Self:
+        if not (title := {number for number in self.rows if number < start}):
+            return self
+        words = next(filter(None, self.rows[min(title)]))[:40]
+        told = f"what is above {self.origin(start)} was skipped as a title: {words!r}"
+        return self.without(title).warning(told)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(Grid):
+    """The rows under a header, each with a cell for every column."""
+
+    header: list[str]
+    origins: Mapping[int, str] = field(default_factory=dict)  # of rows that are not the file's
+
+    def origin(self, number: int) -> str:
+        return self.origins.get(number) or super().origin(number)
 
     def column(self, place: int) -> list[str]:
         return [row[place] for row in self.rows.values()]
+
+    def cells(self, place: int) -> dict[int, str]:
+        return {number: row[place] for number, row in self.rows.items()}
 
     def place(self, column: str) -> int:
         if (place := self.find(column)) is None:
@@ -69,52 +100,77 @@ class Table:
             raise InputError(f"{self.name} has {len(places)} columns {column!r}; rename them")
         return places[0] if places else None
 
-    def having(self, numbers: Container[int]) -> "Table":
-        return replace(self, rows={n: row for n, row in self.rows.items() if n in numbers})
 
-    def warning(self, *more: str) -> "Table":
-        return replace(self, warnings=[*self.warnings, *more])
+def grid_of(rows: Rows, name: str, form: Form, limit: Limit, **known: Any) -> Grid:
+    """The rows up to the first fault. That counts only if this grid is the one to read."""
+    kept: dict[int, list[str]] = {}
+    width = 0
+    try:
+        for number, cells in rows:
+            width = max(width, len(cells))
+            if width > limit.columns or width * len(kept) > limit.cells:
+                kept = kept or {number: cells[: limit.columns]}
+                raise InputError(
+                    f"{name} has over {limit.columns:,} columns or {limit.cells:,} cells, empty "
+                    "ones included; save only the columns that you need"
+                )
+            if sum(map(len, cells)) > limit.row_length:
+                raise limit.too_long(number, name)
+            if len(kept) > limit.rows + HEADER_WITHIN:
+                raise limit.too_many(name)
+            kept[number] = cells
+    except InputError as error:
+        return Grid(name, form, kept, str(error), **known)
+    return Grid(name, form, kept, **known)
 
-    def titled(self, title: Sequence[str], above: int) -> "Table":
-        start = next(filter(None, title))[:40]
-        return self.warning(f"what is above {self.origin(above)} was skipped as a title: {start!r}")
 
-
-def parse_table(
-    data: bytes, name: str, columns: Sequence[str], limit: Limit, layout: Layout = NO_FLAGS
-) -> Table:
-    return only_one(parse_tables(data, name, columns, limit, layout), name, layout)
-
-
-def parse_tables(
-    data: bytes, name: str, columns: Sequence[str], limit: Limit, layout: Layout
-) -> list[Table]:
-    grids = grids_of(data, name, layout, limit, lambda top: row_with(top, columns) is not None)
-    return tables_with(grids, name, columns, layout)
-
-
-def row_with(grid: Grid, columns: Sequence[str]) -> int | None:
-    wanted, top = set(map(name_key, columns)), islice(grid.rows.items(), HEADER_WITHIN)
-    return next((n for n, cells in top if wanted <= set(map(name_key, cells))), None)
+def table_in(grid: Grid, header_row: int | None) -> Table:
+    """Without a header, the columns' names are empty."""
+    if grid.fault:
+        raise InputError(grid.fault)
+    names: list[str] = []
+    if header_row is not None:
+        names = grid.rows[header_row]
+        # Tables that were joined repeat it.
+        repeats = {n for n, cells in grid.rows.items() if len(names) > 1 and cells == names}
+        grid = grid.without_title(header_row).without({header_row, *repeats})
+    if not (widths := sorted(map(len, grid.rows.values()))):
+        state = "is empty" if header_row is None else "has a header and no rows"
+        raise InputError(f"{grid.name} {state}; check that it was saved whole")
+    width = len(names) or widths[(len(widths) - 1) // 2]
+    if grid.form == "sheet":  # a cell cannot have strayed into its neighbour
+        width = max(width, widths[-1])
+    for number, cells in grid.rows.items():
+        if any(cells[width:]):
+            raise InputError(
+                f"{grid.origin(number)} has {len(cells)} cells, and "
+                f"{'the header' if names else 'others'} {width}; name every column, and put "
+                "quotes around any cell that holds the separator"
+            )
+    rows = {number: padded(cells, width) for number, cells in grid.rows.items()}
+    table = Table(**vars(replace(grid, rows=rows)), header=padded(names, width))
+    if not names or grid.header_row is not None or not _has_labels(table):
+        return table
+    number, labels = next(iter(rows.items()))
+    told = f"{table.origin(number)}, {listed(labels)}, was skipped as the columns' labels"
+    return replace(table, labels=labels).without({number}).warning(told)
 
 
 def tables_with(
-    grids: Sequence[Grid], name: str, columns: Sequence[str], layout: Layout
+    grids: Sequence[Grid], columns: Sequence[str], layout: Layout, remedy: str = ""
 ) -> list[Table]:
-    """Of a workbook, each sheet that has the columns."""
-    found = [(grid, header) for grid in grids if (header := row_with(grid, columns)) is not None]
+    """The first reading of a text, or each sheet of a workbook, whose header has the columns."""
+    found = [(grid, header) for grid in grids if (header := grid.row_with(columns)) is not None]
     if not found:
         if all(grid.fault and not grid.rows for grid in grids):
             raise InputError(grids[-1].fault)
-        tops = (cells for grid in grids for cells in islice(grid.rows.values(), HEADER_WITHIN))
-        nearest = max(tops, key=len, default=[])
+        nearest = max((row for grid in grids for row in grid.top.values()), key=len, default=[])
         lacking = [column for column in columns if name_key(column) not in map(name_key, nearest)]
-        raise LackingColumnError(name, lacking, nearest)
+        raise LackingColumnError(grids[0].name, lacking, nearest, remedy)
     # A sheet may be a blank form.
     found = [(g, header) for g, header in found if g.fault or max(g.rows) > header] or found
-    found = found if grids[0].form == "sheet" else found[:1]
-    tables = [table_in(g, sheet_name(g, name, len(found)), header) for g, header in found]
-    return told_of_sheets(tables, grids, name, layout)
+    chosen, headers = zip(*(found if grids[0].form == "sheet" else found[:1]), strict=True)
+    return told_of_sheets(list(map(table_in, named_apart(chosen), headers)), grids, layout)
 
 
 def only_one(tables: Sequence[Table], name: str, layout: Layout) -> Table:
@@ -126,52 +182,13 @@ def only_one(tables: Sequence[Table], name: str, layout: Layout) -> Table:
     return tables[0]
 
 
-def table_in(grid: Grid, name: str, header_row: int | None) -> Table:
-    """Without a header, the columns' names are empty."""
-    if grid.fault:
-        raise InputError(grid.fault)
-    header = None if header_row is None else grid.rows[header_row]
-    rows = {n: cells for n, cells in grid.rows.items() if header_row is None or n > header_row}
-    if len(header or ()) > 1:  # tables that were joined repeat it
-        rows = {n: cells for n, cells in rows.items() if cells != header}
-    if not rows:
-        state = "is empty" if header_row is None else "has a header and no rows"
-        raise InputError(f"{name} {state}; check that it was saved whole")
-    widths = sorted(map(len, rows.values()))
-    header = header or [""] * widths[(len(widths) - 1) // 2]
-    if grid.form == "sheet":  # a cell cannot have strayed into its neighbour
-        header = header + [""] * (widths[-1] - len(header))
-    width = len(header)
-    for number, cells in rows.items():
-        if any(cells[width:]):
-            others = "others" if header_row is None else "the header"
-            raise InputError(
-                f"row {number} of {name} has {len(cells)} cells, and {others} {width}; "
-                "name every column, and put quotes around any cell that holds the separator"
-            )
-        if len(cells) != width:
-            rows[number] = cells[:width] + [""] * (width - len(cells))
-    table = Table(name, header, rows, (), grid.form, grid.sheet, grid.labels)
-    if title := [cells for number, cells in grid.rows.items() if number < (header_row or 0)]:
-        table = table.titled(title[0], header_row or 0)
-    return table if header_row is None or grid.header is not None else _unlabelled(table)
+def named_apart(sheets: Sequence[Grid]) -> Sequence[Grid]:
+    if len(sheets) == 1:
+        return sheets
+    return [replace(grid, name=f"the sheet {grid.sheet!r} of {grid.name}") for grid in sheets]
 
 
-def _unlabelled(table: Table) -> Table:
-    (number, first), *below = islice(table.rows.items(), 200)
-    if not are_labels(table.header, first, [row for _, row in below]):
-        return table
-    told = f"{table.origin(number)}, {listed(first)}, was skipped as the columns' labels"
-    return replace(table.having(table.rows.keys() - {number}), labels=first).warning(told)
-
-
-def sheet_name(grid: Grid, name: str, sheets_read: int) -> str:
-    return name if sheets_read == 1 else f"the sheet {grid.sheet!r} of {name}"
-
-
-def told_of_sheets(
-    tables: Sequence[Table], grids: Sequence[Grid], name: str, layout: Layout
-) -> list[Table]:
+def told_of_sheets(tables: Sequence[Table], grids: Sequence[Grid], layout: Layout) -> list[Table]:
     """With a warning, if the workbook has more than one sheet that is not empty."""
     read = [table.sheet for table in tables]
     unread = [grid.sheet for grid in grids if grid.rows and grid.sheet not in read]
@@ -179,24 +196,56 @@ def told_of_sheets(
         return list(tables)
     others = f", and not {listed(unread)}" if unread else ""
     which = f"sheet {listed(read)} was" if len(read) == 1 else f"sheets {listed(read)} were"
-    told = f"of {name}, the {which} read{others}; {choose_sheet(layout)}"
+    told = f"of {grids[0].name}, the {which} read{others}; {choose_sheet(layout)}"
     return [tables[0].warning(told), *tables[1:]]
 
 
 def choose_sheet(layout: Layout) -> str:
-    return layout.remedy("sheet", "choose one with {}", "save the one that you want by itself")
-
-
-def listed(cells: Iterable[str]) -> str:
-    shown = [repr(cell[:30]) for cell in cells]
-    return (", ".join(shown[:12]) or "nothing") + (" and more" if len(shown) > 12 else "")
-
-
-def most(votes: Iterable[object]) -> bool:
-    cast = list(map(bool, votes))
-    return 2 * sum(cast) > len(cast)
+    return layout.remedy("sheet", "choose one with `{}`", "save the one that you want by itself")
 
 
 def name_key(name: str) -> str:
     key = "_".join(straightened(name[:300]).casefold().split())
     return _SHORT_NAMES.get(key, key)
+
+
+def padded(cells: list[str], width: int) -> list[str]:
+    return cells if len(cells) == width else cells[:width] + [""] * (width - len(cells))
+
+
+def _has_labels(table: Table) -> bool:
+    """Whether the first row is a second one of the header, which says what each column holds.
+
+    No cell may be like its column's data, and two must be unlike them, since one may by chance.
+    It takes three where a cell is as long as the texts below it.
+    """
+    signs, needed = 0, 2
+    for name, cell, *below in zip(table.header, *islice(table.rows.values(), 200), strict=True):
+        if not (name and (column := list(filter(None, below)))):
+            continue
+        if squashed(cell) == squashed(name):
+            signs += 1
+        elif _is_like(cell, column):
+            return False
+        elif _is_unlike(cell, column):
+            signs += 1
+        elif word_count(cell) >= max(2, min(map(word_count, column))):
+            needed = 3
+    return signs >= needed
+
+
+def _is_like(cell: str, column: Sequence[str]) -> bool:
+    if not cell or cell in column or _VALUE.fullmatch(cell):
+        return True
+    if not cell[-1].isalnum():  # a stop or a blank
+        return any(other[-1] == cell[-1] for other in column)
+    return word_count(cell) == 1 and cell.islower() and all(other[0].islower() for other in column)
+
+
+def _is_unlike(cell: str, column: Sequence[str]) -> bool:
+    """It is alone where the others recur, a name above codes, or a phrase above words."""
+    return (
+        2 * len(set(column)) <= len(column)
+        or (not DIGIT.search(cell) and all(map(DIGIT.search, column)))
+        or most(word_count(other) > 1 for other in column) != (word_count(cell) > 1)
+    )

@@ -1,44 +1,41 @@
 """Finding the trials in a file, and their columns, whichever program wrote it."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import NamedTuple
 
+from contrasent.core.columns import squashed
 from contrasent.core.errors import InputError
-from contrasent.io.events import by_trial
-from contrasent.io.grids.formats import grids_of
-from contrasent.io.grids.grid import Grid
-from contrasent.io.grids.ibex import session_of
-from contrasent.io.grids.qualtrics import is_preview, unlabelled
-from contrasent.io.layout import Layout
-from contrasent.io.limits import DATA
+from contrasent.io.cells import MISSING, before_blank, has_blank, listed, word_count
+from contrasent.io.formats import read_grids
+from contrasent.io.platforms import UNANSWERED, by_trial, session_of, unlabelled, without_previews
+from contrasent.io.surveys import Shown, Spellings, questions_of, trials_shown
 from contrasent.io.tables import (
-    MISSING,
+    Grid,
     LackingColumnError,
     Table,
     only_one,
-    row_with,
+    table_in,
     tables_with,
+    told_of_sheets,
 )
-from contrasent.io.wide import lengthened, survey_in, trials_shown
-from contrasent.schemas.columns import squashed
+from contrasent.io.text import DATA, File, Layout
 
 _NOTHING = ("", "null", "undefined", *MISSING)  # as R and jsPsych fill the rows of other screens
 # jsPsych's screens whose `response` is a key or a button
 _TAKES_NO_TEXT = re.compile(r"-(keyboard|button|slider)-response$")
 _OF_CHOICES = ("sentences", "choice", "first", "second", "log_probs")
 _OF_CLOZE = ("prefix", "answer")
+_NAME_THEM = (
+    "name its columns with `subject_column`, `sentence_columns` and `choice_column` or, for cloze "
+    "answers, `prefix_column` and `answer_column`"
+)
 _IF_WIDE = (
     ". If it has a column a trial, end each prefix's label with ___, or put | between each "
     "label's two sentences"
-)
-_FLAGS = (
-    "--subject-column, --sentence-columns and --choice-column or, for cloze answers, "
-    "--prefix-column and --answer-column"
 )
 
 
@@ -57,19 +54,19 @@ class Columns:
     log_probs: str | None = None  # a pattern with {n} and {model}
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
-    def names_any(self, *fields: str) -> bool:
-        return any(getattr(self, name) != getattr(Columns(), name) for name in fields)
-
     def __post_init__(self) -> None:
         if len(self.sentences) != 2 or self.sentences[0] == self.sentences[1]:
-            raise InputError("--sentence-columns takes two columns, as in left,right")
+            raise InputError("`sentence_columns` takes two columns, such as left and right")
         if both := set(map(value_key, self.first)) & set(map(value_key, self.second)):
-            raise InputError(f"{min(both)} is in both --first and --second; give each its own")
+            raise InputError(f"{min(both)} is in both `first` and `second`; give each its own")
         pattern = self.log_probs
         if pattern is not None and not pattern.count("{n}") == pattern.count("{model}") == 1:
             raise InputError(
-                "--log-prob-columns needs {n} and {model} once each, as in s{n}_{model}_logprob"
+                "`log_prob_columns` needs {n} and {model} once each, as in s{n}_{model}_logprob"
             )
+
+    def names_any(self, *fields: str) -> bool:
+        return any(getattr(self, name) != getattr(Columns, name) for name in fields)
 
 
 class Task(NamedTuple):
@@ -79,27 +76,20 @@ class Task(NamedTuple):
     answer: str
     question: str = ""
 
+    @property
+    def names(self) -> list[str]:
+        return [*self.shown, self.answer]
+
 
 def trial_tables(
-    data: bytes, name: str, columns: Columns, layout: Layout, known: Collection[str]
+    file: File, columns: Columns, layout: Layout, known: Spellings
 ) -> tuple[list[Table], Task]:
     """Each has a row a trial, and the subjects' column. Sheets of a person each are all read."""
-    found, task = _find(data, name, columns, layout, known)
+    found, task = _find(file, columns, layout, known)
     tables = [_trials_in(_with_subject(table, columns), task, columns) for table in found]
     if not _are_people(tables, columns.subject):
-        only_one(tables, name, layout)
+        only_one(tables, str(file), layout)
     return tables, task
-
-
-def _are_people(tables: Sequence[Table], subject: str) -> bool:
-    """Whether each sheet has a person of its own, and is named after them or just numbered."""
-    people = [set(table.column(table.place(subject))) for table in tables]
-    if any(len(own) > 1 for own in people) or len(set().union(*people)) < len(tables):
-        return False
-    return len({re.sub(r"\d+", "", table.sheet) for table in tables}) == 1 or all(
-        squashed(min(own)) in squashed(table.sheet)
-        for table, own in zip(tables, people, strict=True)
-    )
 
 
 def value_key(cell: str) -> str:
@@ -110,55 +100,78 @@ def value_key(cell: str) -> str:
 
 
 def _find(
-    data: bytes, name: str, columns: Columns, layout: Layout, known: Collection[str]
+    file: File, columns: Columns, layout: Layout, known: Spellings
 ) -> tuple[list[Table], Task]:
     choices = [] if columns.names_any(*_OF_CLOZE) else [Task(columns.sentences, columns.choice)]
     cloze = [] if columns.names_any(*_OF_CHOICES) else [Task([columns.prefix], columns.answer)]
     if not (tasks := choices + cloze):
-        raise InputError(
-            "these flags name columns of both choices and cloze answers; drop one kind"
-        )
+        raise InputError("columns of both choices and cloze answers are named; drop one kind")
     tasks += [Task(t.shown, *t.answer.split(".", 1)) for t in tasks if "." in t.answer]
-    is_open = not columns.names_any("sentences", "choice", *_OF_CLOZE)
+    may_be_wide = not columns.names_any("sentences", "choice", *_OF_CLOZE)
 
     def suits(top: Grid) -> object:
-        has_trials = any(row_with(top, [*task.shown, task.answer]) is not None for task in tasks)
-        return has_trials or (is_open and survey_in([unlabelled(top)], name, layout))
+        has_trials = any(top.row_with(task.names) is not None for task in tasks)
+        return has_trials or (may_be_wide and _survey_in([unlabelled(top)], layout))
 
-    grids, errors = grids_of(data, name, layout, DATA, suits), []
+    grids, errors = read_grids(file, DATA, layout, suits), []
     for who, task in product([[columns.subject], []], tasks):
         try:
-            tables = tables_with(grids, name, [*who, *task.shown, task.answer], layout)
-            return list(map(_without_previews, tables)), task
+            return list(map(without_previews, tables_with(grids, who + task.names, layout))), task
         except LackingColumnError as error:
             errors.append(error)
-    survey = survey_in(grids, name, layout) if is_open else None
+    survey = _survey_in(grids, layout) if may_be_wide else None
     if survey and all(survey.find(task.shown[0]) is None for task in tasks):
-        survey = _without_previews(survey)
-        named = [
-            n for key, own in columns.where.items() if squashed(key) == "question" for n in own
-        ]
+        survey, where = without_previews(survey), columns.where
+        named = [name for key in where if squashed(key) == "question" for name in where[key]]
         if shown := trials_shown(survey, known, named, choices=bool(choices), cloze=bool(cloze)):
             task = (cloze if len(shown[min(shown)]) == 1 else choices)[0]
-            kept = [columns.subject, columns.group or "group", *columns.where]
             survey = _with_subject(survey, columns, is_wide=True)
-            return [lengthened(survey, shown, [*task.shown, task.answer], kept)], task
+            return [_lengthened(survey, shown, task, columns)], task
     nearest = min(errors[: len(choices + cloze)], key=lambda error: len(error.columns) > 1)
-    wide = _IF_WIDE if survey else ""
-    raise InputError(f"{nearest.cause}; name its columns with {_FLAGS}{wide}")
+    raise InputError(f"{nearest.cause}; {_NAME_THEM}{_IF_WIDE if survey else ''}")
 
 
-def _without_previews(table: Table) -> Table:
-    """They are the experimenter's own, so they are read only where there is nothing else."""
-    if "Status" not in table.header or "responseid" not in map(squashed, table.header):
-        return table
-    status = table.header.index("Status")
-    previews = [number for number, row in table.rows.items() if is_preview(row[status])]
-    if len(previews) in (0, len(table.rows)):
-        return table
-    more = f" and {len(previews) - 1} more" if len(previews) > 1 else ""
-    told = f"the survey's previews and tests were skipped: {table.origin(previews[0])}{more}"
-    return table.having(table.rows.keys() - previews).warning(told)
+def _survey_in(grids: Sequence[Grid], layout: Layout) -> Table | None:
+    """The file's table, if it has labels. Other programs put the questions in the header."""
+
+    def header_of(grid: Grid) -> int:
+        return grid.header_row or max(grid.top, key=lambda n: sum(map(bool, grid.rows[n])))
+
+    grid = max(grids, key=lambda grid: len(grid.rows[header_of(grid)]) if grid.rows else 0)
+    if not grid.rows or grid.form in ("lines", "values", "ibex"):
+        return None
+    try:
+        table = table_in(grid, header_of(grid))
+    except InputError:
+        if grid.labels:
+            raise
+        return None
+    has_phrases = sum(word_count(name) > 1 for name in table.header) > 1
+    if not table.labels and (has_phrases or any(map(has_blank, table.header))):
+        table = replace(table, labels=table.header)
+    return told_of_sheets([table], grids, layout)[0] if table.labels else None
+
+
+def _lengthened(survey: Table, shown: Shown, task: Task, columns: Columns) -> Table:
+    """From a column a trial to a row a trial. An empty cell is a trial of another list."""
+    names = survey.header
+    keys = set(map(squashed, [columns.subject, columns.group or "group", *columns.where]))
+    kept = [p for p, name in enumerate(names) if p not in shown and squashed(name) in keys]
+    rows, origins = dict[int, list[str]](), {}
+    for (number, row), (place, texts) in product(survey.rows.items(), shown.items()):
+        if row[place]:
+            answer = "" if row[place] == UNANSWERED else row[place]
+            origins[len(rows)] = f"column {names[place]} in {survey.origin(number)}"
+            rows[len(rows)] = [*texts, answer, names[place], *(row[p] for p in kept)]
+    told = f"of {survey.name}, these columns were read as trials ({len(shown)} in all): "
+    told += listed(names[place] for place in shown)
+    if unread := [names[place] for place in questions_of(survey) if place not in shown]:
+        told += f"; these were not: {listed(unread)}"
+    place = min(shown)
+    if not survey.labels[place].startswith(first := before_blank(shown[place][0])):
+        told += f". The text of {names[place][:30]!r} was taken to be {first[:60]!r}"
+    header = [*task.names, "question", *(names[p] for p in kept)]
+    return replace(survey, header=header, rows=rows, origins=origins).warning(told)
 
 
 def _with_subject(table: Table, columns: Columns, *, is_wide: bool = False) -> Table:
@@ -167,14 +180,13 @@ def _with_subject(table: Table, columns: Columns, *, is_wide: bool = False) -> T
         return table
     is_open, response = not columns.names_any("subject"), table.find("ResponseId")
     if is_open and table.form == "ibex":
-        names = [session_of(dict(zip(table.header, r, strict=True))) for r in table.rows.values()]
+        names = list(map(session_of, table.rows.values()))
     elif is_open and response is not None:
         names = table.column(response)
     elif is_open and is_wide:
         names = list(map(table.origin, table.rows))
     else:
-        cause = LackingColumnError(table.name, [columns.subject], table.header).cause
-        raise InputError(f"{cause}; name its columns with {_FLAGS}")
+        raise LackingColumnError(table.name, [columns.subject], table.header, _NAME_THEM)
     rows = {n: [*row, who] for (n, row), who in zip(table.rows.items(), names, strict=True)}
     return replace(table, header=[*table.header, columns.subject], rows=rows)
 
@@ -182,28 +194,28 @@ def _with_subject(table: Table, columns: Columns, *, is_wide: bool = False) -> T
 def _trials_in(table: Table, task: Task, columns: Columns) -> Table:
     """A row that shows nothing is no trial, as with a screen of instructions."""
     places = list(map(table.place, task.shown))
-    table = _chosen_rows(table, columns.where)
-    showing = {n for n, row in table.rows.items() if any(row[p] not in _NOTHING for p in places)}
+    for column, values in columns.where.items():
+        keys = {n: value_key(cell) for n, cell in table.cells(table.place(column)).items()}
+        wanted = set(map(value_key, values))
+        table = table.without({number for number, key in keys.items() if key not in wanted})
+        if not table.rows:
+            given = ", ".join(map(repr, list(dict.fromkeys(keys.values()))[:10]))
+            cause = f"no row of {table.name} has {column}={values[0]}"
+            raise InputError(f"{cause}; give `where` one of {given}")
+    idle = {n for n, row in table.rows.items() if all(row[p] in _NOTHING for p in places)}
     if len(places) == 1 and task.answer == "response" and "trial_type" in table.header:
-        kind = table.place("trial_type")
-        showing = {n for n in showing if not _TAKES_NO_TEXT.search(table.rows[n][kind])}
-    if not showing:
-        raise InputError(
-            f"{table.name} has no row with a {task.shown[0]}; check that it holds the trials"
-        )
-    return by_trial(table.having(showing), places, table.place(task.answer))
+        screens = table.cells(table.place("trial_type"))
+        idle |= {number for number, screen in screens.items() if _TAKES_NO_TEXT.search(screen)}
+    if len(idle) == len(table.rows):
+        cause = f"{table.name} has no row with a {task.shown[0]}"
+        raise InputError(f"{cause}; check that it holds the trials")
+    return by_trial(table.without(idle), places, table.place(task.answer))
 
 
-def _chosen_rows(table: Table, where: Mapping[str, Sequence[str]]) -> Table:
-    for column, values in where.items():
-        place = table.place(column)
-        numbers = defaultdict(set)
-        for number, row in table.rows.items():
-            numbers[value_key(row[place])].add(number)
-        if not (matching := {n for value in values for n in numbers.get(value_key(value), ())}):
-            raise InputError(
-                f"no row of {table.name} has {column}={values[0]}; "
-                f"give --where one of {', '.join(map(repr, list(numbers)[:10]))}"
-            )
-        table = table.having(matching)
-    return table
+def _are_people(tables: Sequence[Table], subject: str) -> bool:
+    """Whether each sheet has a person of its own, and is named after them or just numbered."""
+    people = {table.sheet: set(table.column(table.place(subject))) for table in tables}
+    everyone = [who for own in people.values() for who in own]
+    is_numbered = len({re.sub(r"\d+", "", sheet) for sheet in people}) == 1
+    is_named = all(squashed(min(own)) in squashed(sheet) for sheet, own in people.items())
+    return len(everyone) == len(set(everyone)) == len(tables) and (is_numbered or is_named)

@@ -1,24 +1,32 @@
 """Reading people's choices between sentences, or their cloze answers."""
 
+import ast
+import json
 import re
+import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Any
 
+from contrasent.core.columns import CATCH, CONTROL
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence, split_words
 from contrasent.core.typography import straightened, tidied
-from contrasent.io.cells import answers_in, as_shown, refuse_formula
-from contrasent.io.layout import NO_FLAGS, Decimal, Layout
-from contrasent.io.limits import DATA
-from contrasent.io.numbering import unnumbered
-from contrasent.io.numbers import numbers_in
-from contrasent.io.prefixes import cloze_prefix
-from contrasent.io.sheets import unmarked
-from contrasent.io.tables import MISSING, Table, listed
-from contrasent.io.text import read_bytes
+from contrasent.io.cells import (
+    MISSING,
+    as_shown,
+    cell_text,
+    cloze_prefix,
+    listed,
+    refuse_formula,
+    unnumbered,
+)
+from contrasent.io.contents import numbers_in
+from contrasent.io.output import unmarked
+from contrasent.io.tables import Table
+from contrasent.io.text import NO_OPTIONS, Decimal, File, Layout
 from contrasent.io.trial_tables import Columns, Task, trial_tables, value_key
-from contrasent.study.stimuli.documents import CATCH, CONTROL
 
 __all__ = ["Columns", "Trial", "read_trials"]
 
@@ -44,13 +52,10 @@ class Trial:
 
 
 def read_trials(
-    path: Path, columns: Columns, layout: Layout = NO_FLAGS, known: Collection[str] = ()
+    file: File, columns: Columns, layout: Layout = NO_OPTIONS, known: Collection[str] = ()
 ) -> tuple[list[Trial], Sequence[str]]:
-    """With warnings.
-
-    A text that was shown is tidied, or else spelt as the one of the `known` that it stands for.
-    """
-    tables, task = trial_tables(read_bytes(path, DATA.size), str(path), columns, layout, known)
+    """With warnings. What was shown is tidied, or spelt as the one of the `known` that it is."""
+    tables, task = trial_tables(file, columns, layout, {tidied(text): text for text in known})
     trials = [trial for table in tables for trial in _trials(table, task, columns, layout, known)]
     return trials, [warning for table in tables for warning in table.warnings]
 
@@ -61,33 +66,48 @@ def _trials(
     places = list(map(table.place, task.shown))
     subject, given = table.place(columns.subject), table.place(task.answer)
     expected, groups = table.find("expected"), _groups(table, columns.group)
-    scored = table.having({number for number, group in groups.items() if group != CATCH})
-    log_probs = dict(_log_probs(scored, columns.log_probs, layout.decimal))
+    scored = table.without({number for number, group in groups.items() if group == CATCH})
+    log_probs = _log_probs(scored, columns.log_probs, layout.decimal) if columns.log_probs else {}
     texts = _texts(table, places, layout, known)
     no_words = {*MISSING, *(word for name, word in _NO_ANSWER.items() if name in table.header)}
-
     for number, row in table.rows.items():
-        name, group, who = table.origin(number), groups[number], unmarked(row[subject])
+        origin, group, who = table.origin(number), groups[number], unmarked(row[subject])
         if not who:
-            raise InputError(f"{name} has no {columns.subject}; fill it in")
+            raise InputError(f"{origin} has no {columns.subject}; fill it in")
         wanted = "" if expected is None or group != CATCH else unmarked(row[expected])
-        shown = tuple(texts[row[place]] for place in places)
-        answers = answers_in(unmarked(row[given]), name, task.answer, task.question)
+        shown, cell = tuple(texts[row[place]] for place in places), unmarked(row[given])
         if len(shown) == 1:
-            yield Trial(who, group, shown, _word(answers, no_words, name), wanted)
+            yield Trial(who, group, shown, _word(cell, task, no_words, origin), wanted)
             continue
         spellings = [(unmarked(row[place]), texts[row[place]]) for place in places]
-        choice = _choice(columns.choice, unmarked(row[given]), answers, spellings, columns, name)
-        right = answers_in(wanted, name, "expected")
+        choice = _choice(cell, task, spellings, columns, origin)
+        right = _choice(wanted, Task(task.shown, "expected"), spellings, columns, origin)
         values = {model: own.get(number, ()) for model, own in log_probs.items()}
-        yield Trial(
-            who,
-            group,
-            shown,
-            choice,
-            _choice("expected", wanted, right, spellings, columns, name),
-            values,
-        )
+        yield Trial(who, group, shown, choice, right, values)
+
+
+def _groups(table: Table, column: str | None) -> dict[int, str]:
+    place = table.place(column) if column else table.find("group")
+    cells = dict.fromkeys(table.rows, "") if place is None else table.cells(place)
+    return {n: c.lower() if c.lower() in (CATCH, CONTROL) else c for n, c in cells.items()}
+
+
+def _log_probs(
+    table: Table, pattern: str, decimal: Decimal | None
+) -> dict[str, dict[int, tuple[float, float]]]:
+    """Each model's two values, by row."""
+
+    def values(model: str, side: str) -> list[float]:
+        place = table.place(pattern.replace("{n}", side).replace("{model}", model))
+        return numbers_in(table, place, "log_prob_columns", decimal)
+
+    form = re.escape("_".join(pattern.split()))
+    form = form.replace(r"\{n\}", "[12]").replace(r"\{model\}", "(.+)")
+    matches = (re.fullmatch(form, "_".join(name.split()), re.IGNORECASE) for name in table.header)
+    if not (models := dict.fromkeys(match[1] for match in matches if match)):
+        raise InputError(f"no column of {table.name} is like {pattern}; mend `log_prob_columns`")
+    pairs = {model: zip(values(model, "1"), values(model, "2"), strict=True) for model in models}
+    return {model: dict(zip(table.rows, own, strict=True)) for model, own in pairs.items()}
 
 
 def _texts(
@@ -97,68 +117,33 @@ def _texts(
     origins: dict[str, str] = {}
     for number, row in table.rows.items():
         for place in places:
-            if row[place] not in origins:
-                origins[row[place]] = f"{table.header[place]} in {table.origin(number)}"
-    spellings = {tidied(text): text for text in known}
+            origins.setdefault(row[place], f"{table.header[place]} in {table.origin(number)}")
+    spellings, is_prefix = {tidied(text): text for text in known}, len(places) == 1
     seen = [unmarked(cell) if layout.as_typed else as_shown(unmarked(cell)) for cell in origins]
     bare = seen if layout.as_typed else unnumbered(seen)[0]
     texts = {}
     for (cell, origin), whole, text in zip(origins.items(), seen, bare, strict=True):
-        if whole in known or tidied(whole) in spellings:
+        if tidied(whole) in spellings:
             text = whole
-        elif len(places) == 1:
+        elif is_prefix:
             text = cloze_prefix(text, origin, as_typed=layout.as_typed)
         if text not in known:
             refuse_formula(cell, origin)
             text = text if layout.as_typed else spellings.get(tidied(text), tidied(text))
-        is_prefix = len(places) == 1
         texts[cell] = (
             " ".join(split_words(text, origin)) if is_prefix else Sentence.parse(text, origin).text
         )
     return texts
 
 
-def _word(answers: Sequence[str], no_words: Collection[str], name: str) -> str:
-    if len(answers) > 1:
-        raise InputError(f"{name} has the answers {listed(answers)}; give one word, as text")
+def _word(cell: str, task: Task, no_words: Collection[str], origin: str) -> str:
+    if len(answers := _answers_in(cell, task, origin)) > 1:
+        raise InputError(f"{origin} has the answers {listed(answers)}; give one word, as text")
     return "" if not answers or answers[0] in no_words else straightened(answers[0])
 
 
-def _groups(table: Table, column: str | None) -> dict[int, str]:
-    place = table.place(column) if column else table.find("group")
-    cells = {number: "" if place is None else row[place] for number, row in table.rows.items()}
-    return {
-        n: cell.lower() if cell.lower() in (CATCH, CONTROL) else cell for n, cell in cells.items()
-    }
-
-
-def _log_probs(
-    table: Table, pattern: str | None, decimal: Decimal | None
-) -> Iterator[tuple[str, dict[int, tuple[float, float]]]]:
-    """Each model, with its two values by row."""
-    if pattern is None:
-        return
-    form = (
-        re.escape("_".join(pattern.split())).replace(r"\{n\}", "[12]").replace(r"\{model\}", "(.+)")
-    )
-    matches = (re.fullmatch(form, "_".join(name.split()), re.IGNORECASE) for name in table.header)
-    if not (models := dict.fromkeys(match[1] for match in matches if match)):
-        raise InputError(f"no column of {table.name} is like {pattern}; mend --log-prob-columns")
-    for model in models:
-        names = (pattern.replace("{n}", n).replace("{model}", model) for n in "12")
-        first, second = (
-            numbers_in(table, table.place(n), "--log-prob-columns", decimal) for n in names
-        )
-        yield model, dict(zip(table.rows, zip(first, second, strict=True), strict=True))
-
-
 def _choice(
-    column: str,
-    cell: str,
-    answers: Sequence[str],
-    spellings: Sequence[Sequence[str]],
-    columns: Columns,
-    name: str,
+    cell: str, task: Task, spellings: Sequence[Sequence[str]], columns: Columns, origin: str
 ) -> str:
     """Of several keys, those that choose nothing are passed over."""
 
@@ -170,16 +155,45 @@ def _choice(
             if given in own or tidied(as_shown(given)) in map(tidied, own)
         }
 
-    if not answers:
+    if not (answers := _answers_in(cell, task, origin)):
         return ""
     if own := sides(cell):
         return min(own)
     chosen = {side for answer in answers for side in sides(answer)}
     if len(chosen) > 1:
-        raise InputError(f"{name} chooses both sentences, {cell[:30]}; keep the key that counts")
+        raise InputError(f"{origin} chooses both sentences, {cell[:30]}; keep the key that counts")
     if chosen or all(answer.casefold() in _NO_CHOICE for answer in answers):
         return "".join(chosen)
     raise InputError(
-        f"{name} has {cell[:30]!r} as its {column}; mend it, or say which values choose each "
-        "sentence, as in --first 1,2,3 --second 4,5,6"
+        f"{origin} has {cell[:30]!r} as its {task.answer}; mend it, or say which values choose "
+        "each sentence with `first` and `second`, such as 1,2,3 and 4,5,6"
     )
+
+
+def _answers_in(cell: str, task: Task, origin: str) -> list[str]:
+    """PsychoPy's list of keys, the answer in jsPsych's object of questions, or else the cell."""
+    if isinstance(value := _literal(cell), dict):
+        questions = listed(map(str, value))
+        if task.question and task.question not in value:
+            cause = f"{origin} has no answer to {task.question!r}"
+            raise InputError(f"{cause}; name one of {questions}")
+        if not task.question and len(value) > 1:
+            raise InputError(
+                f"{origin} answers the questions {questions}; "
+                f"name one after its column, as in {task.answer}.{next(iter(value))}"
+            )
+        value = value[task.question] if task.question else next(iter(value.values()), None)
+    return list(filter(None, map(cell_text, value if isinstance(value, list) else [value])))
+
+
+def _literal(cell: str) -> Any:
+    """As JSON or Python writes it."""
+    if cell[:1] + cell[-1:] in ("[]", "{}", "''"):
+        for parse in (json.loads, ast.literal_eval):
+            with (
+                warnings.catch_warnings(action="ignore"),
+                suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+            ):
+                if isinstance(value := parse(cell), list | dict | str):
+                    return value
+    return cell

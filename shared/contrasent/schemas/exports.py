@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic_core import to_json
 
-from contrasent.io.sheets import delimited
+from contrasent.io.output import delimited
 from contrasent.schema import Output
 from contrasent.schemas.jobs import Status
 from contrasent.schemas.merging import count_runs, place_of

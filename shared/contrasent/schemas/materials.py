@@ -6,9 +6,7 @@ from typing import Any
 
 from contrasent.core.errors import InputError, NotFoundError
 from contrasent.core.materials import Fetch, FileKind, Materials, ResponseMap
-from contrasent.io.lexicons import parse_lexicon
-from contrasent.io.maps import parse_map
-from contrasent.io.styles import parse_style
+from contrasent.io.materials import parse_lexicon, parse_map, parse_style
 from contrasent.schemas.aimed_specs import RestyleSpec
 from contrasent.schemas.specs import CohortSpec, JobSpec
 

@@ -4,10 +4,11 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import Field, computed_field
 
+from contrasent.core.columns import Cell
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.sentence import EditKind, plain_form
 from contrasent.schema import Output
-from contrasent.schemas.columns import Cell, Labelled, when_set
+from contrasent.schemas.columns import Labelled, when_set
 from contrasent.schemas.corpus import CorpusSummary
 from contrasent.schemas.jobs import Status
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from contrasent.core.limits import MAX_OFFERS
 from contrasent.core.materials import Materials
-from contrasent.io.lexicons import default_lexicon
+from contrasent.io.materials import default_lexicon
 from contrasent.runners.outcome import Ending
 from contrasent.runners.pursuit import Findings, Pursuit
 from contrasent.runners.searching import SearchRunner

@@ -5,7 +5,7 @@ from typing import Any
 from contrasent.core.limits import MAX_OFFERS
 from contrasent.core.materials import Materials
 from contrasent.core.sentence import Sentence, bare
-from contrasent.io.lexicons import default_lexicon
+from contrasent.io.materials import default_lexicon
 from contrasent.runners.searching import seed_of
 from contrasent.schemas.settings import Measure, SearchSettings
 from contrasent.schemas.slices import AssignedRun

@@ -98,7 +98,7 @@ export class Reader {
       fill(this.#preview);
       setText(this.#error, error.message);
       this.#fold.hidden = false;
-      this.#fold.open ||= error.message.includes("--");
+      this.#fold.open ||= error.message.includes("`");
     }
   }
 

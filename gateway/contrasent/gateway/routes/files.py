@@ -7,8 +7,8 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from contrasent.core.errors import InputError
 from contrasent.core.materials import FileKind
 from contrasent.gateway.store.files import FileStore
-from contrasent.io.layout import Layout, Separator
-from contrasent.io.lists import parse_sentences, parse_vocabulary
+from contrasent.io import lists
+from contrasent.io.text import InMemory, Layout, Separator
 from contrasent.schemas.jobs import SentenceList, Upload, WordList
 from contrasent.schemas.materials import PARSERS
 
@@ -51,7 +51,7 @@ def file_routes(store: FileStore) -> APIRouter:
     @router.post("/sentences", openapi_extra=_UPLOAD)
     def read_sentences(content: Content, layout: GivenLayout, name: Name = _NAME) -> SentenceList:
         """Read text, CSV, TSV, xlsx or JSON Lines, as `--input` does. Nothing is kept."""
-        found = parse_sentences(content, name, layout)
+        found = lists.read_sentences(InMemory(name, content), layout)
         return SentenceList(
             sentences=found.texts, columns=found.columns or None, warnings=found.warnings
         )
@@ -59,7 +59,7 @@ def file_routes(store: FileStore) -> APIRouter:
     @router.post("/words", openapi_extra=_UPLOAD)
     def read_words(content: Content, layout: GivenLayout, name: Name = _NAME) -> WordList:
         """Read a vocabulary, as `--vocabulary-file` does. Nothing is kept."""
-        found = parse_vocabulary(content, name, layout)
+        found = lists.read_vocabulary(InMemory(name, content), layout)
         return WordList(words=found.texts, warnings=found.warnings)
 
     @router.post("/maps", status_code=201, openapi_extra=_UPLOAD)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from contrasent.core.columns import CATCH
 from contrasent.core.errors import InputError
 from contrasent.io.trials import Trial
 from contrasent.study.analysis.cloze import answered_word
 from contrasent.study.analysis.documents import Exclusion
-from contrasent.study.stimuli.documents import CATCH
 
 
 @dataclass(frozen=True)

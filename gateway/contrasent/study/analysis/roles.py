@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from contrasent.core.columns import CATCH, CONTROL
 from contrasent.core.errors import InputError
 from contrasent.io.trials import Trial
 from contrasent.study.reading import set_of
 from contrasent.study.stimuli.clashes import bare_words
-from contrasent.study.stimuli.documents import CATCH, CONTROL, Item, Manifest, StimulusSet
+from contrasent.study.stimuli.documents import Item, Manifest, StimulusSet
 from contrasent.study.stimuli.lists import default_catch_sentences
 
 Words = tuple[str, ...]

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from contrasent.core.columns import CONTROL
 from contrasent.core.errors import InputError
 from contrasent.core.materials import Values
 from contrasent.study.analysis import significance
@@ -22,7 +23,6 @@ from contrasent.study.analysis.documents import (
 )
 from contrasent.study.analysis.leads import DECIMALS, FEWEST, enough
 from contrasent.study.analysis.scores import Scores
-from contrasent.study.stimuli.documents import CONTROL
 
 
 def analyse(every: Scores, measure: Measure, settings: AnalysisSettings) -> Analysis:

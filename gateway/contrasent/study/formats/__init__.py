@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Sequence
 
-from contrasent.io.sheets import delimited
+from contrasent.io.output import delimited
 from contrasent.study.formats import bids, jspsych, psychopy
 from contrasent.study.stimuli.documents import Design, Task
 from contrasent.study.stimuli.lists import Row

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Sequence
 
-from contrasent.io.sheets import delimited
+from contrasent.core.columns import CATCH, CONTROL
+from contrasent.io.output import delimited
 from contrasent.study.stimuli.chance import uniform
-from contrasent.study.stimuli.documents import CATCH, CONTROL, Design
+from contrasent.study.stimuli.documents import Design
 from contrasent.study.stimuli.lists import Row
 
 _TASK = "task-sentences"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from contrasent.io.sheets import workbook
+from contrasent.io.output import workbook
 from contrasent.study.stimuli.lists import Row
 
 _NAMES = {"list": "list_number", "trial": "trial_number"}  # a column becomes a Python variable

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
+from contrasent.core.columns import CONTROL
 from contrasent.core.sentence import bare
-from contrasent.study.stimuli.documents import CONTROL, Item
+from contrasent.study.stimuli.documents import Item
 
 _ROWS_AT_ONCE = 500
 

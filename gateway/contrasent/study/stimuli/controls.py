@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from contrasent.core.columns import CONTROL
 from contrasent.core.sentence import Sentence
 from contrasent.study.stimuli.chance import shuffled
 from contrasent.study.stimuli.cuts import cuts_of
-from contrasent.study.stimuli.documents import CONTROL, Item
+from contrasent.study.stimuli.documents import Item
 from contrasent.study.stimuli.items import new_item, task_of
 
 _PARTNERS = 3  # or cuts, for each natural sentence, which gives the solver room to match controls

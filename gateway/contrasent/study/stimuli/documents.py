@@ -13,7 +13,6 @@ from contrasent.schemas.results import Provenance
 
 Task = Literal["choice", "cloze", "reading"]
 Feature = Literal["length", "frequency", "fluency"]
-CONTROL, CATCH = "control", "catch"  # the groups that are about no models
 
 
 class Item(Output):

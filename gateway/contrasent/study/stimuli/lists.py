@@ -6,11 +6,12 @@ from importlib.resources import files
 from itertools import pairwise
 from typing import Any
 
+from contrasent.core.columns import CATCH
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence, bare, capitalised, unpunctuated
 from contrasent.core.wordlist import usual_case
 from contrasent.study.stimuli.chance import shuffled
-from contrasent.study.stimuli.documents import CATCH, Design, StimulusSet, Task
+from contrasent.study.stimuli.documents import Design, StimulusSet, Task
 
 Row = dict[str, Any]
 

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from contrasent.core.columns import CONTROL
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import LEFT_TO_RIGHT, WordReadout
 from contrasent.schemas.readouts import ReadoutChoice
 from contrasent.schemas.results import Results
 from contrasent.study.stimuli.candidates import Recipe, harvest_of
 from contrasent.study.stimuli.controls import controls_for
-from contrasent.study.stimuli.documents import CONTROL, Item, Pool, Source
+from contrasent.study.stimuli.documents import Item, Pool, Source
 from contrasent.study.stimuli.items import task_of
 
 # From texts to each one's surprisals: a word's each, and then its closing punctuation's.

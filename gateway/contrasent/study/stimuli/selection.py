@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
 
+from contrasent.core.columns import CONTROL
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.core.typography import tidied
@@ -14,7 +15,6 @@ from contrasent.schemas.results import NaturalPair, Results
 from contrasent.study.stimuli.chance import shuffled
 from contrasent.study.stimuli.clashes import clashes
 from contrasent.study.stimuli.documents import (
-    CONTROL,
     GroupSummary,
     Item,
     Pool,

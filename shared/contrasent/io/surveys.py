@@ -4,15 +4,27 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
+from contrasent.core.columns import squashed
 from contrasent.core.errors import InputError
 from contrasent.core.typography import tidied
-from contrasent.io.cells import as_shown
-from contrasent.io.grids.qualtrics import UNANSWERED
-from contrasent.io.numbering import unnumbered
-from contrasent.io.prefixes import ABBREVIATED, before_blank, has_blank
-from contrasent.io.subjects import DIGIT, STOP, word_count
-from contrasent.io.tables import Table, listed, most
-from contrasent.schemas.columns import squashed
+from contrasent.io.cells import (
+    ABBREVIATED,
+    DIGIT,
+    STOP,
+    as_shown,
+    before_blank,
+    has_blank,
+    listed,
+    most,
+    unnumbered,
+    word_count,
+)
+from contrasent.io.platforms import UNANSWERED
+from contrasent.io.tables import Table
+
+Labels = dict[int, str]  # by the place of their column
+Shown = dict[int, list[str]]  # by the place of a trial's column: a prefix, or two sentences
+Spellings = Mapping[str, str]  # the set's texts, by their tidied forms
 
 _NO_QUESTION = re.compile(
     r"(Timing|Browser Meta Info) - |(Recipient|Location|External) ?(Last|First|Email|L|Data|Ref)"
@@ -32,40 +44,50 @@ _PIPED = re.compile(r"\[(Field|QID\d+)-[^\]]*\]|\$\{\w+://[^}]*\}")
 _FIRST, _SECOND = re.compile(r"^\(?[1aA]\)\s+"), re.compile(r"^(\(?[2bB]\)|[2b]\.|[2B]:)\s+")
 _QUOTED = re.compile(r'["“„«]\s*([^"“”„«»]*?)\s*["”“»]\.?')
 
-Labels = dict[int, str]  # by the place of their column
-Spellings = Mapping[str, str]  # the set's texts, by their tidied forms
-
 
 def questions_of(survey: Table) -> Labels:
     """Without what Qualtrics records by itself."""
-    are_names = survey.labels == survey.header
-    return {
-        place: _shown(label, "" if are_names else name)
-        for place, (name, label) in enumerate(zip(survey.header, survey.labels, strict=False))
-        if label
-        and not _NO_QUESTION.match(label)
-        and (
-            squashed(label) != squashed(name)
-            or has_blank(label)
-            or (are_names and word_count(label) > 1)
-        )
-    }
+    are_names, questions = survey.labels == survey.header, {}
+    for place, (name, label) in enumerate(zip(survey.header, survey.labels, strict=False)):
+        is_phrase = has_blank(label) or (are_names and word_count(label) > 1)
+        is_no_name = label and (is_phrase or squashed(label) != squashed(name))
+        if is_no_name and not _NO_QUESTION.match(label):
+            questions[place] = _shown(label, "" if are_names else name)
+    return questions
 
 
-def marked_labels(survey: Table, labels: Labels, known: Spellings) -> Labels:
-    """Those that have a blank, or a prefix of the set."""
-    return {
+def trials_shown(
+    survey: Table, known: Spellings, named: Collection[str], *, choices: bool, cloze: bool
+) -> Shown:
+    """If the user has `named` any columns, those are the trials."""
+    labels, keys = questions_of(survey), set(map(str.casefold, named))
+    chosen = {p: label for p, label in labels.items() if survey.header[p].casefold() in keys}
+    pairs = _sentence_pairs(survey, chosen or labels, known) if choices else {}
+    others = {p: label for p, label in (chosen or labels).items() if cloze and p not in pairs}
+    marked = {
         place: label
-        for place, label in labels.items()
-        if _known_in(label, known)
-        or (
-            any(map(has_blank, _END.split(label)))
-            and not (label.endswith("...") and _is_consent(survey, place))
-        )
+        for place, label in others.items()
+        if _known_in(label, known) or _has_own_blank(survey, place, label)
     }
+    if pairs and len(pairs) >= len(marked):
+        return dict(sorted(pairs.items()))
+    trials = others if chosen else marked or _bare_prefixes(survey, others)
+    # A prefix is the set's that is in its label, or else the label without what all of them share.
+    own = _without_instructions(trials)
+    sure = {place: text for place, label in trials.items() if (text := _known_in(label, known))}
+    for place in own.keys() - sure.keys():
+        _require_whole(survey, place, own[place])
+    _require_own_starts(survey, own, own.keys() - sure.keys())
+    return {place: [prefix] for place, prefix in (own | sure).items()}
 
 
-def bare_prefixes(survey: Table, labels: Labels) -> Labels:
+def _has_own_blank(survey: Table, place: int, label: str) -> bool:
+    """The dots of a request for consent show only that it was cut short."""
+    is_cut = label.endswith("...") and _is_consent(survey, place)
+    return any(map(has_blank, _END.split(label))) and not is_cut
+
+
+def _bare_prefixes(survey: Table, labels: Labels) -> Labels:
     """Those that ask nothing and were answered with words, unless any may be no trial."""
     if survey.labels == survey.header and not _has_a_row_a_person(survey):
         return {}
@@ -91,30 +113,20 @@ def bare_prefixes(survey: Table, labels: Labels) -> Labels:
     ]:
         raise InputError(
             f"{survey.name} has labels that may be prefixes or other questions, "
-            f"{listed(dict.fromkeys(doubts))}; give --set, end each prefix's label with ___, or "
-            f"name each trial's column, as in --where 'question={survey.header[min(found)]}'"
+            f"{listed(dict.fromkeys(doubts))}; give `set`, end each prefix's label with ___, or "
+            f"name each trial's column with `where`, as in 'question={survey.header[min(found)]}'"
         )
     return found
 
 
-def prefixes_in(survey: Table, labels: Labels, known: Spellings) -> Labels:
-    """The set's prefix that is in each label, or else the label without what all of them share."""
-    own = _without_instructions(labels)
-    sure = {place: text for place, label in labels.items() if (text := _known_in(label, known))}
-    for place in own.keys() - sure.keys():
-        _require_whole(survey, place, own[place])
-    _require_own_starts(survey, own, own.keys() - sure.keys())
-    return own | sure
-
-
-def sentence_pairs(survey: Table, labels: Labels, known: Spellings) -> dict[int, list[str]]:
+def _sentence_pairs(survey: Table, labels: Labels, known: Spellings) -> Shown:
     """A choice's sentences are in its label, or else are the two answers that were given."""
     pairs = _between_bars(survey, labels, known)
     rest = {p: label for p, label in labels.items() if p not in pairs and not has_blank(label)}
     lines = {p: [*filter(None, map(str.strip, label.split("\n")))] for p, label in rest.items()}
     counts = Counter(line for own in set(map(tuple, lines.values())) for line in own)
     firsts = {own[0] for own in lines.values() if len(own) == 2}
-    alike = defaultdict(list)
+    alike: dict[str, Shown] = defaultdict(dict)
     for place, label in rest.items():
         above, texts = lines[place][:-2], unnumbered(lines[place][-2:])[0]
         answers = sorted(set(_answers(survey, place)))
@@ -128,45 +140,44 @@ def sentence_pairs(survey: Table, labels: Labels, known: Spellings) -> dict[int,
             if len(answers) == 2 and all(answer in label for answer in answers):
                 pairs[place] = sorted(answers, key=label.index)
             elif most(word_count(answer) > 2 or STOP.search(answer) for answer in answers):
-                alike[label].append((place, answers))
+                alike[label][place] = answers
     for columns in alike.values():
-        if len(columns) > 1 and any(len(answers) == 2 for _, answers in columns):
-            for place, answers in columns:
-                if len(answers) != 2:
-                    raise InputError(
-                        f"the answers in column {survey.header[place]} of {survey.name} do not "
-                        "tell its two sentences; put both in its label, with | between them"
-                    )
-                pairs[place] = answers
+        lacking = [place for place, answers in columns.items() if len(answers) != 2]
+        if 0 < len(lacking) < len(columns):
+            raise InputError(
+                f"the answers in column {survey.header[lacking[0]]} of {survey.name} do not "
+                "tell its two sentences; put both in its label, with | between them"
+            )
+        if len(columns) > 1 and not lacking:
+            pairs |= columns
     return pairs
 
 
-def _between_bars(survey: Table, labels: Labels, known: Spellings) -> dict[int, list[str]]:
+def _between_bars(survey: Table, labels: Labels, known: Spellings) -> Shown:
     """Only first sides that have more sentences than the second can begin with an instruction."""
     barred = {place: label for place, label in labels.items() if "|" in label}
     end = _shared_end([label.partition("|")[2] for label in barred.values()])
-    sides = {
-        place: unnumbered([side.strip() for side in label.removesuffix(end).split("|")])[0]
-        for place, label in barred.items()
-    }
-    for place, own in sides.items():
-        if len(own) != 2 or not all(own):
+    lefts, rights = {}, {}
+    for place, label in barred.items():
+        sides = unnumbered([side.strip() for side in label.removesuffix(end).split("|")])[0]
+        if len(sides) != 2 or not all(sides):
             raise InputError(
                 f"the label of {survey.header[place]} in {survey.name} has a |, but not two "
                 "sentences; put one on each side of it"
             )
-        _require_whole(survey, place, labels[place])
-    lefts = {place: left for place, (left, _) in sides.items()}
-    rights = {place: _SECOND.sub("", right) for place, (_, right) in sides.items()}
-    if most(len(_starts(lefts[place])) > len(_starts(rights[place])) for place in sides):
-        lefts = _without_instructions(lefts, alone=("\n", "? ", ": "))
-        _require_own_starts(survey, lefts, [p for p in sides if not _known_in(lefts[p], known)])
+        _require_whole(survey, place, label)
+        lefts[place], rights[place] = sides
+    seconds = {place: _SECOND.sub("", right) for place, right in rights.items()}
+    firsts = lefts
+    if most(len(_starts(lefts[place])) > len(_starts(seconds[place])) for place in barred):
+        firsts = _without_instructions(lefts, alone=("\n", "? ", ": "))
+        _require_own_starts(survey, firsts, [p for p in barred if not _known_in(firsts[p], known)])
     return {
         place: [
-            _known_in(left, known) or _FIRST.sub("", lefts[place]),
-            _known_in(right, known) or rights[place],
+            _known_in(lefts[place], known) or _FIRST.sub("", firsts[place]),
+            _known_in(rights[place], known) or seconds[place],
         ]
-        for place, (left, right) in sides.items()
+        for place in barred
     }
 
 
@@ -188,12 +199,8 @@ def _known_in(label: str, known: Spellings) -> str:
     starts = [0, *(mark.end() for mark in _START.finditer(label))][:20]
     ends = [*(mark.start() for mark in _END.finditer(label)), len(label)][-20:]
     parts = [label[start:end] for start in starts for end in ends if start < end]
-    texts = [
-        tidied(text)
-        for part in parts
-        for own in (part, _unquoted(part))
-        for text in (own, before_blank(own))
-    ]
+    parts = [own for part in parts for own in (part, _unquoted(part))]
+    texts = [tidied(text) for part in parts for text in (part, before_blank(part))]
     return max((known[text] for text in texts if text in known), key=len, default="")
 
 
@@ -254,7 +261,7 @@ def _require_own_starts(survey: Table, texts: Labels, unknown: Collection[int]) 
         if counts[start] > 1 and (is_apart or 2 * counts[start] > len(texts)):
             raise InputError(
                 f"only some labels of {survey.name} begin with {start.strip()[:40]!r}, which may "
-                "be an instruction or a part of their trials; give --set, remove it, or save a "
+                "be an instruction or a part of their trials; give `set`, remove it, or save a "
                 "row a trial"
             )
 

@@ -4,7 +4,6 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -13,8 +12,9 @@ from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from contrasent.core.errors import InputError, one_line
-from contrasent.io.grids.grid import Grid, cell_text, collected
-from contrasent.io.limits import MIB, Limit
+from contrasent.io.cells import cell_text
+from contrasent.io.tables import Grid, Rows, grid_of
+from contrasent.io.text import MIB, Limit
 
 _MOST_PACKING = 50  # a real workbook's XML shrinks to a fifth or a fifteenth
 
@@ -32,45 +32,32 @@ class _Parser(WorkSheetParser):
 
 def sheets_of(data: bytes, name: str, wanted: str | None, limit: Limit) -> list[Grid]:
     try:
-        _require_small(data, name, limit)
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:  # no part unpacks to more than it says
+            parts = [part for part in archive.infolist() if "/media/" not in part.filename]
+        size, packed = sum(p.file_size for p in parts), sum(p.compress_size for p in parts)
+        if size > min(limit.unpacked, MIB + _MOST_PACKING * packed):
+            cause = f"{name} unpacks to {size / MIB:,.0f} MiB, which is too much to read"
+            raise limit.exceeded(f"{cause}; save the sheet as CSV")
         with warnings.catch_warnings(action="ignore"):  # of what is not read
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
-            return [
-                Grid("sheet", *collected(_rows(sheet), name, limit), sheet=sheet.title)
-                for sheet in _chosen(book.worksheets, name, wanted)
-            ]
+            sheets = book.worksheets if wanted is None else _chosen(book.worksheets, name, wanted)
+            return [grid_of(_rows(one), name, "sheet", limit, sheet=one.title) for one in sheets]
     except InputError:
         raise
     except Exception as error:  # zip, XML and openpyxl each have their own
-        raise InputError(
-            f"{name} is not an xlsx workbook that can be read ({one_line(error)}); "
-            "save it as xlsx, CSV or plain text"
-        ) from error
+        cause = f"{name} is not an xlsx workbook that can be read ({one_line(error)})"
+        raise InputError(f"{cause}; save it as xlsx, CSV or plain text") from error
 
 
-def _require_small(data: bytes, name: str, limit: Limit) -> None:
-    """No part unpacks to more than the archive says."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
-    size, packed = sum(p.file_size for p in parts), sum(p.compress_size for p in parts)
-    if size > min(limit.unpacked, MIB + _MOST_PACKING * packed):
-        raise InputError(
-            f"{name} unpacks to {size / MIB:,.0f} MiB, which is too much to read; "
-            f"save the sheet as CSV. The limit is {limit.rule}"
-        )
-
-
-def _chosen(sheets: list[Any], name: str, wanted: str | None) -> list[Any]:
-    if wanted is None:
-        return sheets
+def _chosen(sheets: list[Any], name: str, wanted: str) -> list[Any]:
     named = [sheet for sheet in sheets if sheet.title.casefold() == wanted.casefold()]
     if chosen := named or [sheet for n, sheet in enumerate(sheets, 1) if str(n) == wanted]:
         return chosen
     titles = ", ".join(repr(sheet.title) for sheet in sheets)
-    raise InputError(f"{name} has no sheet {wanted[:50]!r}; give --sheet one of {titles}")
+    raise InputError(f"{name} has no sheet {wanted[:50]!r}; give `sheet` one of {titles}")
 
 
-def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+def _rows(sheet: Any) -> Rows:
     @cache
     def digits(style: int) -> re.Match[str] | None:
         shown = ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format
@@ -84,19 +71,15 @@ def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
             value = shown if float(shown) == value else value
         return cell_text(value)
 
-    book = sheet.parent
     with sheet._get_source() as source:
         parser = _Parser(
             source,
             sheet._shared_strings,
             data_only=True,
-            epoch=book.epoch,
-            date_formats=book._date_formats,
-            timedelta_formats=book._timedelta_formats,
+            epoch=sheet.parent.epoch,
+            date_formats=sheet.parent._date_formats,
+            timedelta_formats=sheet.parent._timedelta_formats,
         )
         for number, cells in parser.parse():
             if filled := {cell["column"]: given for cell in cells if (given := text(cell))}:
-                row = [""] * max(filled)
-                for column, given in filled.items():
-                    row[column - 1] = given
-                yield number, row
+                yield number, [filled.get(column, "") for column in range(1, max(filled) + 1)]
