@@ -10,7 +10,7 @@ import torch
 from contrasent.core.dreaming import Neuron, Offer, Restyling, Stride, Style, score_of
 from contrasent.core.errors import InputError, TooLongError, TooShortError
 from contrasent.core.sentence import Gap
-from contrasent.models.dreaming.style import cheapest_pairing
+from contrasent.models.gauges import cheapest_pairing
 from tests.support import tiny
 
 TEXT = "The cat sat on the mat."
@@ -24,7 +24,7 @@ def plainly(model, text, module=None):
     readout, seen = model._readout, []
     before, after = readout.frame
     own = readout.speller.tokenizer(text, add_special_tokens=False).input_ids
-    inputs = readout.with_language({"input_ids": torch.tensor([[*before, *own, *after]])})
+    inputs = readout.inputs([[*before, *own, *after]])
     watched = readout.encoder.get_submodule(module or "")
     with watched.register_forward_pre_hook(lambda _, given: seen.extend(given)):
         states = readout.encoder(**inputs, output_hidden_states=True).hidden_states

@@ -10,9 +10,8 @@ from contrasent.core.protocols import normalized
 from contrasent.core.sentence import parse_all
 from contrasent.core.vocabulary import Vocabulary, most_frequent
 from contrasent.core.wordlist import word_counts
-from contrasent.models import checking
+from contrasent.models import checking, masked
 from contrasent.models.checking import check_readout, warn_if_broken
-from contrasent.models.readouts import masked
 from contrasent.schemas.probability_specs import NaturalPairsSpec, SurprisalSpec
 from contrasent.schemas.specs import ScoreSpec
 from tests.support import tiny

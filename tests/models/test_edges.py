@@ -5,7 +5,7 @@ import transformers
 from tokenizers import Tokenizer, models
 
 from contrasent.core.sentence import parse_all
-from contrasent.models.readouts.edges import text_start
+from contrasent.models.causal import text_start
 from tests.support import tiny
 
 TURNS = ["<|im_start|>", "<|im_end|>"]

@@ -8,8 +8,8 @@ import transformers
 from contrasent.core.errors import InputError, TooLongError
 from contrasent.core.protocols import DEFAULT_JUDGE, Cue
 from contrasent.core.sentence import parse_all
-from contrasent.models.compact import compute_in_float32
-from contrasent.models.judging import tree
+from contrasent.models import drafts
+from contrasent.models.products import compute_in_float32
 from contrasent.search.topic import passage_about
 from tests.support import tiny
 
@@ -35,10 +35,9 @@ UNFIT = [
 def test_growing_drafts_get_the_probabilities_of_a_plain_pass(
     tiny_folder, monkeypatch, architecture, room
 ):
-    monkeypatch.setattr(tree, "_KEPT_BYTES", room)
+    monkeypatch.setattr(drafts, "_KEPT_BYTES", room)
     model = tiny.load(tiny_folder(architecture))
-    with model.judging() as judge:
-        assert judge.examiner.reader.keeps == (architecture != "mamba")
+    assert model.judge().reader.keeps == (architecture != "mamba")
     network = transformers.AutoModelForCausalLM.from_pretrained(tiny_folder(architecture))
     tokenizer = tiny.tokenizer_of(tiny.ARCHITECTURES[architecture][1])
     for beginnings in (["We"], ["We go", "We see", "We"], ["We go home", "We see it", "It is"]):
@@ -56,10 +55,9 @@ def test_growing_drafts_get_the_probabilities_of_a_plain_pass(
 def test_states_from_one_shared_row_are_those_of_plain_passes(tiny_model, tiny_folder):
     network = transformers.AutoModelForCausalLM.from_pretrained(tiny_folder("llama"))
     opening, texts = (5, 6), [(7, 8, 9), (7, 8), (7, 10, 9), (11,)]
-    with tiny_model("llama").judging() as judge, torch.inference_mode():
-        for text, found in zip(
-            texts, judge.examiner.reader.states(opening, texts, [1]), strict=True
-        ):
+    judge = tiny_model("llama").judge()
+    with torch.inference_mode():
+        for text, found in zip(texts, judge.reader.states(opening, texts, [1]), strict=True):
             plain = network(torch.tensor([[0, *opening, *text]]), output_hidden_states=True)
             assert torch.allclose(found[0], plain.hidden_states[1][0, 3:], atol=1e-4)
 
@@ -86,7 +84,7 @@ def test_weights_held_in_16_bits_give_float32s_values_and_gradients(
 
 @pytest.mark.parametrize("architecture", ["bert", "t5"])
 def test_a_model_that_cannot_judge_says_so_at_once(tiny_model, architecture):
-    with pytest.raises(InputError, match="--no-fluency"):
+    with pytest.raises(InputError, match="`fluency=False`"):
         tiny_model(architecture).fitness([])
 
 

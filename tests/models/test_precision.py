@@ -64,5 +64,5 @@ def test_half_is_what_the_gpu_has_in_hardware(monkeypatch, device, dtype):
 
 def test_a_plugged_in_model_refuses_half_precision(monkeypatch):
     monkeypatch.setattr(parts, "require_parts", lambda wanted: None)
-    with pytest.raises(ModelError, match="add --precision own:weights=float32"):
+    with pytest.raises(ModelError, match='add `precision="own:weights=float32"`'):
         tiny.load("own:weights", precision="half")

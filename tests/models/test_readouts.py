@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from contrasent.core.errors import InputError, TooLongError
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary, most_frequent
-from contrasent.models.cache import PrefixCache
+from contrasent.models.model import PrefixCache
 from contrasent.models.rows import trees
 from contrasent.models.trie import WordTrie
 from tests.support import tiny
@@ -142,12 +142,21 @@ def test_the_cache_tells_vocabularies_apart_and_cannot_be_spoilt(tiny_model):
 
 
 def test_the_cache_drops_what_was_used_longest_ago():
-    cache, row = PrefixCache(capacity=100_000), np.zeros(10_000, np.float32)
-    cache.add(("v", "a"), row)
-    cache.add(("v", "b"), row)
-    cache.get(("v", "a"))
-    cache.add(("v", "c"), row)
-    assert [cache.get(("v", prefix)) is not None for prefix in "abc"] == [True, False, True]
+    cache, row = PrefixCache(most_bytes=100_000), np.zeros(10_000, np.float32)
+    cache.add("v", "a", row)
+    cache.add("v", "b", row)
+    cache.get("v", "a")
+    cache.add("v", "c", row)
+    assert [cache.get("v", prefix) is not None for prefix in "abc"] == [True, False, True]
+
+
+def test_the_cache_keeps_a_first_reading_and_passes_over_what_cannot_fit():
+    cache, first = PrefixCache(most_bytes=1000), np.zeros(1)
+    cache.add("v", "a", first)
+    cache.add("v", "a", np.ones(1))
+    cache.add("v", "b", np.zeros(1000))
+    assert cache.get("v", "a") is first
+    assert cache.get("v", "b") is None
 
 
 @given(PATHS)
@@ -160,7 +169,7 @@ def test_a_trie_sums_each_words_own_edges(spellings):
     for node, span in trie.edges.items():
         edges[span] = [value(node, piece) for piece in trie.edge_pieces[span]]
     expected = [sum(value(word[:i], p) for i, p in enumerate(word)) for word in spellings]
-    assert trie.words.sums(edges).tolist() == expected
+    assert trie.word_sums(edges).tolist() == expected
 
 
 @given(PATHS, st.integers(0, 12))

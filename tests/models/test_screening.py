@@ -10,8 +10,7 @@ from scipy.special import log_softmax, softmax
 from contrasent.core.errors import UnavailableError
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary, most_frequent
-from contrasent.models.screening import Screen
-from contrasent.models.trie import WordTrie
+from contrasent.models.trie import Screen, WordTrie
 from tests.support import tiny
 
 ONE_PIECE = Vocabulary.of(["the", "of", "house", "in", "water"])
@@ -48,7 +47,7 @@ def test_the_bound_holds_whatever_the_table(spellings, seed, tolerance):
         for span in (trie.edges[trie.nodes[node]] for node in nodes):
             edges[span] = truth[span]
         nodes = screen.worth_reading(edges, read, tolerance)
-    exact, screened = (softmax(trie.words.sums(values)) for values in (truth, edges))
+    exact, screened = (softmax(trie.word_sums(values)) for values in (truth, edges))
     assert np.abs(exact - screened).sum() / 2 <= tolerance
 
 

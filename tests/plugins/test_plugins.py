@@ -12,7 +12,7 @@ from contrasent.core import parts
 from contrasent.core.errors import InputError, ModelError
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.models.plugged import PluggedModel
+from contrasent.models.model import PluggedModel
 from contrasent.schemas.slices import AssignedRun
 from contrasent.schemas.specs import CompareSpec
 from contrasent.scoring.app import create_app

@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,8 +10,7 @@ import torch
 from contrasent.core.errors import InputError, ModelError, TooLongError, UnavailableError
 from contrasent.core.sentence import parse_all
 from contrasent.core.vocabulary import most_frequent
-from contrasent.models.turns import Turns
-from contrasent.scoring.merged_model import MergedModel
+from contrasent.models.devices import Turns
 from contrasent.scoring.merging import Merger
 from tests.support.servers import wait_for
 
@@ -30,15 +30,15 @@ class Shouter:
 
     def __init__(self, budget=100, on_call=lambda text: None):
         self.turns, self.calls, self._on_call = Turns("shouter"), [], on_call
-        self.merger = Merger(self.turns, self._call, budget)
+        self.merger = Merger(self.turns, budget)
 
-    def _call(self, key, letters):
+    def _call(self, letters, key):
         self.calls.append(text := "".join(letters))
         self._on_call(text)
         return text.upper()
 
     def ask(self, text, key=None):
-        return self.merger.ask(key, text, len(text))
+        return self.merger.ask(len(text), self._call, text, key)
 
     def queue_up(self, *requests):
         return queue_up(self.turns, self.merger, self.ask, requests)
@@ -110,6 +110,11 @@ def test_each_request_is_charged_its_share_of_the_call(monkeypatch):
     assert [future.result()[1] for future in model.queue_up(["a"], ["bcd"])] == [6, 2]
 
 
+def merge(model, method, requests):
+    merger = Merger(model.turns)
+    return queue_up(model.turns, merger, partial(merger.ask, 1, method), requests)
+
+
 def spy(monkeypatch, model, method):
     calls, real = [], getattr(model, method)
     monkeypatch.setattr(model, method, lambda *given: calls.append(given) or real(*given))
@@ -124,11 +129,11 @@ def test_merged_distributions_equal_single_ones(tiny_model, monkeypatch):
         (["She"], more, 0),
         (["", "They were not there"], few, 0),
     ]
-    expected = [model.next_word(*request, normalize=False) for request in requests]
-    calls, merged = spy(monkeypatch, model, "next_word"), MergedModel(model)
-    futures = queue_up(model.turns, merged, merged.next_word, requests)
+    expected = [model.next_word(*request) for request in requests]
+    calls = spy(monkeypatch, model, "next_word")
+    futures = merge(model, model.next_word, requests)
     shared = (["It", "It is a", "", "They were not there"], few, 0)
-    assert calls == [(*request, False) for request in (shared, *requests[1:3])]
+    assert calls == [shared, *requests[1:3]]
     for future, single in zip(futures, expected, strict=True):
         np.testing.assert_allclose(future.result()[0], single, rtol=0, atol=1e-4)
 
@@ -137,8 +142,8 @@ def test_merged_word_log_probs_equal_single_ones(tiny_model, monkeypatch):
     model = tiny_model("gpt2")
     requests = [[parse_all(["It is.", "We went home"])], [parse_all(["Stop!"])]]
     expected = [model.word_log_probs(*request) for request in requests]
-    calls, merged = spy(monkeypatch, model, "word_log_probs"), MergedModel(model)
-    futures = queue_up(model.turns, merged, merged.word_log_probs, requests)
+    calls = spy(monkeypatch, model, "word_log_probs")
+    futures = merge(model, model.word_log_probs, requests)
     assert len(calls) == 1
     for future, single in zip(futures, expected, strict=True):
         assert future.result()[0] == [pytest.approx(values, abs=1e-4) for values in single]
@@ -146,7 +151,6 @@ def test_merged_word_log_probs_equal_single_ones(tiny_model, monkeypatch):
 
 def test_an_overlong_prefix_fails_only_its_own_request(tiny_model):
     model, words = tiny_model("bert"), most_frequent(20)
-    merged, requests = MergedModel(model), [(["a-b-c-d " * 100], words, 0), (["It"], words, 0)]
-    bad, good = queue_up(model.turns, merged, merged.next_word, requests)
+    bad, good = merge(model, model.next_word, [(["a-b-c-d " * 100], words), (["It"], words)])
     assert isinstance(bad.exception(), TooLongError)
-    np.testing.assert_array_equal(good.result()[0], model.next_word(["It"], words, 0, False))
+    np.testing.assert_array_equal(good.result()[0], model.next_word(["It"], words))

@@ -15,7 +15,7 @@ from contrasent.http.ports import free_port, listens
 from contrasent.http.remote import RemoteScorer
 from contrasent.http.replicas import Replicas
 from contrasent.http.service_clock import ServiceClock
-from contrasent.models.readouts.base import Readout
+from contrasent.models.readout import Readout
 from contrasent.scoring.app import create_app
 from tests.support import tiny
 from tests.support.api import client_for, examples, problem

@@ -12,16 +12,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from safetensors.numpy import save
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 
 from contrasent.core.protocols import DEFAULT_JUDGE, ModelSettings, States
 from contrasent.core.sentence import Sentence
-from contrasent.models.judging.features import Examiner
-from contrasent.models.judging.heads import HEAD_FILE, PROBE, Head
+from contrasent.models.judge import HEAD_FILE, PROBE, Head, Judge
 from contrasent.models.loading import load_models
-from contrasent.models.network import NetworkModel
 from contrasent.search.topic import passage_about
 
 # A little past the middle, where the states tell most. Later blocks need not run at all.
@@ -49,7 +48,7 @@ def verdict(features: States, worth: Any) -> States:
     return _unscaled(model, features)
 
 
-def prospect(examiner: Examiner, rows: list[Row], layer: int) -> States:
+def prospect(judge: Judge, rows: list[Row], layer: int) -> States:
     """A beginning is worth as much as the best sentence that it led to."""
     by_seed, states = defaultdict(list), {}
     worth: dict[tuple[str, str], float] = defaultdict(float)
@@ -58,9 +57,9 @@ def prospect(examiner: Examiner, rows: list[Row], layer: int) -> States:
             by_seed[row.seed].append(row)
     for seed, own in by_seed.items():
         prefixes = [(prefix, row.grade) for row in own for prefix in row.sentence.prefixes()[1:]]
-        (opening,) = examiner.speller.starts([passage_about(Sentence.parse(seed))])
-        texts = examiner.speller.starts([prefix for prefix, _ in prefixes])
-        read = examiner.reader.states(opening, texts, [layer])
+        (opening,) = judge.speller.starts([passage_about(Sentence.parse(seed))])
+        texts = judge.speller.starts([prefix for prefix, _ in prefixes])
+        read = judge.reader.states(opening, texts, [layer])
         for (prefix, grade), found in zip(prefixes, read, strict=True):
             states[seed, prefix] = found[0, -1].cpu().numpy()
             worth[seed, prefix] = max(worth[seed, prefix], WORTH[grade])
@@ -85,14 +84,17 @@ def _unscaled(model: Any, features: States) -> States:
     return np.append(weights, model.intercept_ - weights @ features.mean(0)).astype(np.float32)
 
 
-def train(model: NetworkModel) -> None:
+def train(judge: Judge) -> None:
     rows, layers = labelled(), (LAYER,)
-    with model.judging() as judge:
-        features = judge.examiner.features([row.sentence for row in rows], layers)
-        print(f"AUC on held-out seeds: {held_out_auc(features, rows):.3f}")
-        fitted = verdict(features, WORTH[[row.grade for row in rows]])
-        head = Head(layers, fitted, prospect(judge.examiner, rows, *layers))
-        Path(str(HEAD_FILE)).write_bytes(head.dump(judge.examiner.features([PROBE], layers)))
+    features = judge.features([row.sentence for row in rows], layers)
+    print(f"AUC on held-out seeds: {held_out_auc(features, rows):.3f}")
+    head = {
+        "layers": np.array(layers),
+        "verdict": verdict(features, WORTH[[row.grade for row in rows]]),
+        "prospect": prospect(judge, rows, LAYER),
+        "probe": judge.features([PROBE], layers),
+    }
+    Path(str(HEAD_FILE)).write_bytes(save(head))
 
 
 if __name__ == "__main__":
@@ -100,5 +102,4 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="cpu")
     given = parser.parse_args()
     (loaded,) = load_models([ModelSettings(DEFAULT_JUDGE, given.device)])
-    assert isinstance(loaded, NetworkModel)
-    train(loaded)
+    train(loaded.judge())

@@ -12,9 +12,8 @@ from contrasent.core.readout_check import TOO_CLOSE, ReadoutCheck, TailLoss
 from contrasent.core.sentence import Sentence, parse_all, unpunctuated
 from contrasent.core.vocabulary import Vocabulary, most_frequent
 from contrasent.core.wordlist import word_counts
-from contrasent.models.model import LanguageModel
-from contrasent.models.plugged import PluggedModel
-from contrasent.models.readouts.masked import CANDIDATE_TAILS
+from contrasent.models.masked import CANDIDATE_TAILS
+from contrasent.models.model import LanguageModel, PluggedModel
 
 _FEWEST_WORDS = 50
 # A model that leads by so many nats on the sample's first sentences need not read the others.
@@ -48,13 +47,12 @@ class _Task:
 
 def check_readout(model: LanguageModel, texts: Sequence[str] | None = None) -> ReadoutCheck:
     task = _task(model, _sample() if texts is None else parse_all(texts))
-    info, tails = model.info(), []
-    loss, frequency_loss = task.loss(model.variant()), task.frequency_loss()
+    info, loss, frequency_loss = model.info(), task.loss(model.variant()), task.frequency_loss()
+    tails = []
     for tail in CANDIDATE_TAILS if info.family == "masked" else ():
         variant = model.variant(tail)
-        tails.append(
-            TailLoss(tail, loss if variant.info().tail == info.tail else task.loss(variant))
-        )
+        in_use = variant.info().tail == info.tail
+        tails.append(TailLoss(tail, loss if in_use else task.loss(variant)))
     tails.sort(key=lambda candidate: candidate.loss)
     return ReadoutCheck(
         model=info,
@@ -97,11 +95,9 @@ def warn_if_broken(model: LanguageModel) -> None:
     except ContrasentError as error:
         model.warn(f"the readout of {name} could not be checked: {error}")
         return
-    cause = (
-        "it is misread or barely trained"
-        if misread
-        else "it may be untrained, or for another language"
-    )
+    cause = "it may be untrained, or for another language"
+    if misread:
+        cause = "it is misread or barely trained"
     model.warn(
         f"{name} predicts English worse than word frequency alone ({loss:.2f} against "
         f"{frequency_loss:.2f} nats a word); {cause}; see `contrasent check`",

@@ -1,21 +1,30 @@
-"""Pinning a model to one device, and choosing its number type there."""
+"""A model's device: finding it, taking turns on it, and splitting batches that do not fit it."""
 
 import re
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
 
 import torch
 
-from contrasent.core.errors import ModelError
+from contrasent.core.errors import CutOffError, ModelError, UnavailableError, one_line
 from contrasent.core.protocols import Precision
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Only CUDA has an error of its own for this.
+_FULL = re.compile("out of memory|can't allocate memory")
 
 
 def find_device(name: str) -> torch.device:
     """The device with this name. A missing one is an error, never replaced by the CPU."""
-    if name == "cpu":
-        return torch.device("cpu")
-    if name == "mps":
-        if not torch.backends.mps.is_available():
-            raise ModelError("device mps is missing: torch finds no Apple GPU; choose --device cpu")
-        return torch.device("mps")
+    use_cpu = 'choose `device="cpu"`'
+    if name == "mps" and not torch.backends.mps.is_available():
+        raise ModelError(f"device mps is missing: torch finds no Apple GPU; {use_cpu}")
+    if name in ("cpu", "mps"):
+        return torch.device(name)
     cuda = re.fullmatch(r"cuda(?::(\d+))?", name)
     if cuda is None:
         raise ModelError(f"device {name!r} is not known; choose cpu, cuda:N or mps")
@@ -24,7 +33,7 @@ def find_device(name: str) -> torch.device:
         remedy = "install a CUDA build of torch and its driver"
         raise ModelError(
             f"device {name} is missing: torch {torch.__version__} finds {count} CUDA devices; "
-            f"{'choose a lower number' if count else remedy}, or choose --device cpu"
+            f"{'choose a lower number' if count else remedy}, or {use_cpu}"
         )
     return torch.device("cuda", index)
 
@@ -45,3 +54,77 @@ def find_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     if device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0):
         return torch.bfloat16
     return torch.float16
+
+
+class Turns:
+    """Lets one thread at a time use a model, in the order in which they ask.
+
+    A plain lock would go straight back to a thread that takes many short turns.
+    `broken` is set once the device is beyond use.
+    """
+
+    def __init__(self, model_name: str) -> None:
+        self._name = model_name
+        self._line: list[int] = []  # of threads. The first has the turn
+        self._moved = threading.Condition()
+        self.broken = threading.Event()
+
+    def is_taken(self) -> bool:
+        """By another thread."""
+        return self._line[:1] not in ([], [threading.get_ident()])
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        """A thread may take one within its own. A device's failure is not the request's fault."""
+        thread = threading.get_ident()
+        has_it = thread in self._line
+        try:
+            if not has_it:
+                with self._moved:
+                    self._line.append(thread)
+                    self._moved.wait_for(lambda: self._line[0] == thread)
+            yield
+        except torch.OutOfMemoryError as error:
+            raise UnavailableError(
+                f"the device of {self._name} is out of memory; free some, or choose another"
+            ) from error
+        except torch.AcceleratorError as error:
+            self.broken.set()  # CUDA refuses all further work from this process
+            raise CutOffError(
+                f"the device of {self._name} failed ({one_line(error)[:200]}); check it"
+            ) from error
+        finally:
+            if not has_it:
+                with self._moved:
+                    self._line = [other for other in self._line if other != thread]
+                    self._moved.notify_all()
+
+
+def fitted(
+    work: Callable[[Sequence[T]], R], batches: Iterable[Sequence[T]]
+) -> Iterator[tuple[Sequence[T], R]]:
+    """Each batch with its result. One that does not fit is halved until it does, or is one item."""
+    for batch in batches:
+        try:
+            result = work(batch)
+        except RuntimeError as error:
+            if not (isinstance(error, torch.OutOfMemoryError) or _FULL.search(str(error))):
+                raise
+            if len(batch) == 1:
+                raise torch.OutOfMemoryError(str(error)) from error
+        else:
+            yield batch, result
+            continue
+        # Out here, the error no longer holds on to the failed pass's tensors.
+        half = len(batch) // 2
+        yield from fitted(work, (batch[:half], batch[half:]))
+
+
+def in_order(
+    work: Callable[[Sequence[int]], Iterable[R]], batches: Iterable[Sequence[int]]
+) -> list[R]:
+    """`fitted`, for batches of numbers and work with a result for each. The results, by number."""
+    found: dict[int, R] = {}
+    for batch, results in fitted(work, batches):
+        found.update(zip(batch, results, strict=True))
+    return [found[number] for number in sorted(found)]

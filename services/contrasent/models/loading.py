@@ -1,24 +1,42 @@
 """Loading a model by its Hugging Face name, from a local folder, or through a plug-in."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from pickle import UnpicklingError
+from typing import Any
 
+import torch
 import transformers
+from transformers.models.auto import modeling_auto
+from transformers.utils.hub import cached_file
 
 from contrasent.core import parts
 from contrasent.core.errors import ContrasentError, LoadError, ModelError, one_line
-from contrasent.core.protocols import ModelSettings, WordModel
+from contrasent.core.protocols import Family, ModelSettings
+from contrasent.models.causal import CausalReadout
 from contrasent.models.checking import better_tail
-from contrasent.models.devices import find_device
-from contrasent.models.model import LanguageModel
+from contrasent.models.decoder import SpanReadout
+from contrasent.models.devices import find_device, find_dtype
+from contrasent.models.judge import is_like_default
+from contrasent.models.masked import MaskedReadout
+from contrasent.models.model import LanguageModel, PluggedModel
 from contrasent.models.network import NetworkModel
-from contrasent.models.plugged import PluggedModel
-from contrasent.models.pretrained import load_readout
-from contrasent.models.readouts.masked import MaskedReadout
-from contrasent.models.sources import locate
+from contrasent.models.products import compute_in_float32, multiply_by_onednn
+from contrasent.models.speller import Speller
+
+_WEIGHT_FILES = ("*.safetensors", "pytorch_model*.bin")
+_MODEL_FILES = (*_WEIGHT_FILES, "*.json", "*.model", "merges.txt", "vocab.txt")
+_READOUTS = {kind.family: kind for kind in (CausalReadout, MaskedReadout, SpanReadout)}
+_LOADERS: dict[Family, Any] = {
+    "causal": transformers.AutoModelForCausalLM,
+    "masked": transformers.AutoModelForMaskedLM,
+    "span": transformers.AutoModelForSeq2SeqLM,
+}
+
+_Maker = Callable[[str], LanguageModel]  # from the name of a device
 
 
 def load_models(
@@ -31,73 +49,177 @@ def load_models(
     transformers.logging.set_verbosity_error()
     if not progress_bars:
         transformers.logging.disable_progress_bar()
-    devices = [find_device(settings.device) for settings in wanted]
-    sources = {}
+    devices = [str(find_device(settings.device)) for settings in wanted]
+    makers = []
     for settings in wanted:
         with _loading(settings.name):
-            if _plug_in(settings) is None:
-                sources[settings] = locate(settings)
-    models: list[LanguageModel] = []
-    for settings, device in zip(wanted, devices, strict=True):
-        name, cache_bytes = settings.name, settings.cache_megabytes * 2**20
-        with _loading(name):
-            if (make := _plug_in(settings)) is not None:
-                model = make(name.partition(":")[2], str(device))
-                models.append(PluggedModel(name, str(device), model, cache_bytes))
-            else:
-                source = sources[settings]
-                readout = load_readout(settings, source, device)
-                word_end = settings.word_end and readout.family == "causal"
-                read = partial(NetworkModel, name, source.revision)
-                if isinstance(readout, MaskedReadout) and readout.is_guess:
-                    readout = readout.with_tail(better_tail(read(readout, False, 0)))
-                models.append(read(readout, word_end, cache_bytes))
-        if settings.precision == "half" and device.type == "cpu":
-            models[-1].warn(
-                f"{name} stays in float32, since half precision is slower on most CPUs; "
-                "choose a GPU with --device, or force it with --precision bfloat16"
-            )
+            makers.append(_plug_in(settings) or _locate(settings))
+    models = []
+    for settings, make, device in zip(wanted, makers, devices, strict=True):
+        with _loading(settings.name):
+            models.append(make(device))
     return models
 
 
-def _plug_in(settings: ModelSettings) -> Callable[[str, str], WordModel] | None:
+def _plug_in(settings: ModelSettings) -> _Maker | None:
     """A plugged-in model is named PLUGIN:ARGUMENT. No name on the hub has a colon."""
-    plug_in, colon, _ = settings.name.partition(":")
+    plug_in, colon, argument = settings.name.partition(":")
     if not colon or Path(settings.name).expanduser().is_dir():
         return None
     parts.require_parts([("model", plug_in)])
     if (settings.family, settings.tail, settings.revision) != (None,) * 3:
-        raise ModelError("a plug-in reads itself; drop --family, --tail and --revision")
+        raise ModelError("a plug-in reads itself; drop `family`, `tail` and `revision`")
     if settings.precision != "float32":
         raise ModelError(
-            f"a plug-in chooses its own precision; add --precision {settings.name}=float32, "
-            f"or drop --precision {settings.precision}"
+            "a plug-in chooses its own precision; "
+            f'add `precision="{settings.name}=float32"`, or drop `precision="{settings.precision}"`'
         )
-    make: Callable[[str, str], WordModel] = parts.load("model", plug_in)
-    return make
+    make, cache_bytes = parts.load("model", plug_in), settings.cache_megabytes * 2**20
+    return lambda device: PluggedModel(settings.name, device, make(argument, device), cache_bytes)
+
+
+def _locate(settings: ModelSettings) -> _Maker:
+    """Finds which revision a local folder or the hub holds, without fetching the weights."""
+    folder = Path(settings.name).expanduser()
+    if folder.is_dir():
+        if not (folder / "config.json").is_file():
+            raise ModelError("the folder has no config.json; name one that save_pretrained wrote")
+        if settings.revision is not None:
+            raise ModelError("a local folder has no revisions; drop `revision`")
+        patterns = (*_MODEL_FILES, "*.py") if settings.trust_remote_code else _MODEL_FILES
+        return partial(_load, settings, _folder_digest(folder, patterns), folder)
+    try:
+        config_file = cached_file(settings.name, "config.json", revision=settings.revision)
+    except (OSError, ValueError) as error:
+        raise ModelError(
+            "it is no local folder, and the Hugging Face hub gave no such model; check the name, "
+            f"the revision, the network and, for a gated model, HF_TOKEN ({one_line(error)[:200]})"
+        ) from error
+    commit = Path(str(config_file)).parent.name  # the cache keeps a folder per commit
+    return partial(_load, settings, commit, None)
+
+
+def _folder_digest(folder: Path, patterns: Sequence[str]) -> str:
+    digest = hashlib.sha256()
+    for path in sorted({path for pattern in patterns for path in folder.glob(pattern)}):
+        with path.open("rb") as file:
+            digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return f"sha256:{digest.hexdigest()}"
+
+
+def _load(
+    settings: ModelSettings, revision: str, folder: Path | None, device: str
+) -> LanguageModel:
+    arguments = {
+        "pretrained_model_name_or_path": folder or settings.name,
+        "trust_remote_code": settings.trust_remote_code,
+        **({} if folder else {"revision": revision}),
+    }
+    network, family = _load_network(settings, arguments, torch.device(device))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(**arguments)
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise ModelError("it has no tokenizer files; save the tokenizer beside the weights")
+    readout = _READOUTS[family](settings, network, Speller(tokenizer))
+    if isinstance(readout, MaskedReadout) and readout.is_guess:
+        readout = readout.with_tail(better_tail(NetworkModel(readout, revision)))
+    word_end = settings.word_end and family == "causal"
+    model = NetworkModel(readout, revision, word_end, settings.cache_megabytes * 2**20)
+    if settings.precision == "half" and device == "cpu":
+        model.warn(
+            f"{settings.name} stays in float32, since half precision is slower on most CPUs; "
+            'choose a GPU with `device`, or force it with `precision="bfloat16"`'
+        )
+    return model
+
+
+def _load_network(
+    settings: ModelSettings, arguments: dict[str, Any], device: torch.device
+) -> tuple[Any, Family]:
+    config = transformers.AutoConfig.from_pretrained(**arguments)
+    family = settings.family or _detect_family(config)
+    if type(config) not in _LOADERS[family]._model_mapping and not _has_own_code(config, family):
+        raise ModelError(
+            f"a {config.model_type} model cannot be read as {family}; drop or change `family`"
+        )
+    if settings.tail is not None and family != "masked":
+        raise ModelError(
+            f"it is a {family} model, and only masked ones have a tail; "
+            "drop `tail`, or give it to one model as MODEL=TEXT"
+        )
+    if hasattr(config, "is_decoder") and not config.is_encoder_decoder:
+        config.is_decoder = family == "causal"
+
+    dtype = find_dtype(settings.precision, device)
+    compact = is_like_default(config) and (config.dtype, dtype) == (torch.bfloat16, torch.float32)
+    # Given the type, transformers keeps in float32 the modules that would overflow, such as T5's
+    # feed-forward outputs in float16. Casting the loaded network would not.
+    load = partial(
+        _LOADERS[family].from_pretrained,
+        **arguments,
+        config=config,
+        dtype=torch.bfloat16 if compact else dtype,
+        weights_only=True,  # so that an older .bin file can hold tensors, and no code
+        output_loading_info=True,
+    )
+    network, report = load()
+    # DeBERTa has two kinds of head, and its makers' configurations do not say which is theirs.
+    if report["missing_keys"] and hasattr(config, "legacy"):
+        config.legacy = not config.legacy
+        network, report = load()
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(
+            f"its weights lack {len(missing)} tensors of a {family} language model, such as "
+            f"{missing[0]}, which would be random; choose a model saved with its language head"
+        )
+    network.to(device).eval().requires_grad_(False)
+    if compact:
+        compute_in_float32(network)
+    multiply_by_onednn(network)
+    return network, family
+
+
+def _detect_family(config: Any) -> Family:
+    """By the heads that the architecture has and, if it has both, by whether it decodes."""
+    if config.is_encoder_decoder:
+        return "span"
+    masked = config.model_type in modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES
+    causal = config.model_type in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+    if not (masked or causal):
+        masked, causal = _has_own_code(config, "masked"), _has_own_code(config, "causal")
+    if not (masked or causal):
+        raise ModelError(
+            f"its architecture, {config.model_type}, is not a causal, masked or span language model"
+        )
+    decodes = getattr(config, "is_decoder", False) or getattr(config, "causal", False)
+    return "causal" if causal and (decodes or not masked) else "masked"
+
+
+def _has_own_code(config: Any, family: Family) -> bool:
+    return _LOADERS[family].__name__ in getattr(config, "auto_map", {})
 
 
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
     try:
         yield
-    except ContrasentError as error:
-        raise LoadError(name, str(error)) from error
     except Exception as error:  # the hub, the file formats and torch each have their own
-        if "trust_remote_code" in str(error):
-            raise LoadError(
-                name,
-                "it comes with code of its own, which would run as you; "
-                "read that code and, if you trust it, add --trust-remote-code and a --revision",
-            ) from error
-        if isinstance(error, UnpicklingError):
-            raise LoadError(
-                name,
-                "its weights are damaged, or are a pickle that holds more "
-                "than tensors, which is never run; get them as safetensors",
-            ) from error
-        raise LoadError(
-            name,
-            f"{one_line(error)}; check that its files are whole, "
-            "and that transformers or its plug-in supports it",
-        ) from error
+        raise LoadError(name, _cause(error)) from error
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ContrasentError):
+        return str(error)
+    if "trust_remote_code" in str(error):
+        return (
+            "it comes with code of its own, which would run as you; "
+            "read that code and, if you trust it, add `trust_remote_code=True` and a `revision`"
+        )
+    if isinstance(error, UnpicklingError):
+        return (
+            "its weights are damaged, or are a pickle that holds more than tensors, "
+            "which is never run; get them as safetensors"
+        )
+    return (
+        f"{one_line(error)}; check that its files are whole, "
+        "and that transformers or its plug-in supports it"
+    )

@@ -1,12 +1,16 @@
-"""A loaded model, as a scorer of words: all that does not depend on how it is built."""
+"""A loaded model, as a scorer of words: what all share, and a lab's own plugged-in one."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence, Sized
 from dataclasses import replace
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from cachetools import LRUCache
+from numpy.typing import ArrayLike
 
+from contrasent.core.dreaming import Dreamer
 from contrasent.core.errors import InputError, ModelError
 from contrasent.core.protocols import (
     LEFT_TO_RIGHT,
@@ -16,15 +20,44 @@ from contrasent.core.protocols import (
     ModelInfo,
     Pooling,
     States,
+    WordModel,
     WordReadout,
     normalized,
     require_readout,
 )
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.models.cache import PrefixCache
-from contrasent.models.dreaming.dreamer import NetworkDreamer
-from contrasent.models.turns import Turns
+from contrasent.models.devices import Turns
+
+if TYPE_CHECKING:
+    from contrasent.models.judge import Judge
+    from contrasent.models.proposer import Proposer
+
+_ENTRY_OVERHEAD = 400  # bytes of key, array header and links, which matter for small vocabularies
+_PREFIXES_PER_CALL = 64  # to a plug-in
+
+
+class PrefixCache:
+    """Arrays by what was asked and after which prefix. The least recently used give way."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._entries = LRUCache[tuple[Hashable, Sized], tuple[Any, int]](most_bytes, itemgetter(1))
+        self.hits = self.misses = 0
+
+    def get(self, asked: Hashable, prefix: Sized) -> Any:
+        try:
+            array, _ = self._entries[asked, prefix]
+        except KeyError:
+            self.misses += 1
+            return None
+        self.hits += 1
+        return array
+
+    def add(self, asked: Hashable, prefix: Sized, array: Any) -> None:
+        """An entry is never replaced, since a second reading may be rounded differently."""
+        size = array.nbytes + len(prefix) + _ENTRY_OVERHEAD
+        if size <= self._entries.maxsize and (asked, prefix) not in self._entries:
+            self._entries[asked, prefix] = array, size
 
 
 class LanguageModel(ABC):
@@ -32,8 +65,9 @@ class LanguageModel(ABC):
 
     def __init__(self, info: ModelInfo, cache_bytes: int) -> None:
         self._info = info
-        self.cache: PrefixCache[LogProbs] = PrefixCache(cache_bytes)
+        self.cache = PrefixCache(cache_bytes)
         self.turns = Turns(info.name)
+        self._proposer: Proposer | None = None
 
     def info(self) -> ModelInfo:
         return self._info
@@ -54,11 +88,7 @@ class LanguageModel(ABC):
         require_readout(readout, [self._info])
         with self.turns.take():
             found = self._word_log_probs(sentences, readout)
-        if not all(math.isfinite(sum(values)) for values in found):
-            raise ModelError(
-                f"{self._info.name} gives probabilities that are zero or not numbers; "
-                "check its weights and its precision"
-            )
+        require_finite(self._info.name, "log-probabilities", list(map(sum, found)))
         return found
 
     @abstractmethod
@@ -77,34 +107,47 @@ class LanguageModel(ABC):
         normalize: bool = True,
     ) -> LogProbs:
         texts = [prefix.strip() for prefix in prefixes]
-        found: dict[str, LogProbs] = {}
         # An exact entry never stands in for a screened one, or a run would depend on the cache.
-        kind = f"{vocabulary.hash} {float(tolerance)}"
+        asked = f"{vocabulary.hash} {float(tolerance)}"
         with self.turns.take():
-            for text in dict.fromkeys(texts):
-                if (cached := self.cache.get((kind, text))) is not None:
-                    found[text] = cached
-            missing = [text for text in dict.fromkeys(texts) if text not in found]
-            for text, log_probs in self._read(missing, vocabulary, tolerance):
-                found[text] = self._checked(text, log_probs)
-                self.cache.add((kind, text), found[text])
+            found = {text: self.cache.get(asked, text) for text in dict.fromkeys(texts)}
+            missing = [text for text, row in found.items() if row is None]
+            for text, row in self._read(missing, vocabulary, tolerance):
+                require_finite(self._info.name, f"log-probabilities after {text!r}", row)
+                found[text] = row.copy()  # a view would keep its whole batch in the cache
+                self.cache.add(asked, text, found[text])
         rows = [found[text] for text in texts]
         matrix = np.array(rows, dtype=np.float32).reshape(len(texts), len(vocabulary))
         return normalized(matrix) if normalize else matrix
 
     def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
-        raise InputError(
-            f"{self._info.name} is a {self._info.family} model and cannot propose words; "
-            "choose a masked model as the proposer, or the random sampler"
-        )
+        if self._proposer is None:
+            raise InputError(
+                f"{self._info.name} is a {self._info.family} model and cannot propose words; "
+                "choose a masked model as the proposer, or the random sampler"
+            )
+        if not gaps:
+            return []
+        with self.turns.take():
+            return self._proposer.propose(gaps, count, masks)
 
     def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
-        raise self._no_judge()
+        judge = self.judge()
+        with self.turns.take():
+            return judge.continuations(cues, count)
 
     def fitness(self, sentences: Sequence[Sentence]) -> list[float]:
-        raise self._no_judge()
+        judge = self.judge()
+        with self.turns.take():
+            return judge.fitness(sentences)
 
-    def dreamer(self) -> NetworkDreamer:
+    def judge(self) -> "Judge":
+        raise InputError(
+            f"{self._info.name} cannot judge fluency, which takes a causal model that transformers "
+            "loads; choose another judge, or do without by `fluency=False`"
+        )
+
+    def dreamer(self) -> Dreamer:
         raise InputError(
             f"{self._info.name} is a plug-in, whose blocks and gradients cannot be read; "
             "choose a model that transformers loads"
@@ -121,8 +164,7 @@ class LanguageModel(ABC):
                 raise InputError(f"{name} has no layer {layer}; choose from 1 to {count}")
         with self.turns.take():
             states = self._states(sentences, layers, pooling)
-        if not np.isfinite(states).all():
-            raise ModelError(f"{name} gives hidden states that are not numbers; check its weights")
+        require_finite(name, "hidden states", states)
         return states
 
     @abstractmethod
@@ -143,20 +185,6 @@ class LanguageModel(ABC):
     ) -> States:
         """Refuses a sentence that is too long."""
 
-    def _no_judge(self) -> InputError:
-        return InputError(
-            f"{self._info.name} cannot judge fluency, which takes a causal model that transformers "
-            "loads; choose another judge, or do without by --no-fluency"
-        )
-
-    def _checked(self, prefix: str, log_probs: LogProbs) -> LogProbs:
-        if not np.isfinite(log_probs).all():
-            raise ModelError(
-                f"{self._info.name} gives probabilities that are zero or not numbers after "
-                f"{prefix!r}; check its weights"
-            )
-        return log_probs.copy()  # a view would keep its whole batch in the cache
-
     def _unspellable(self, sentence: Sentence, known: Sequence[bool]) -> list[str]:
         """`known` is for each word, and then for the closing punctuation."""
         parts = (*sentence.words, sentence.closing.strip())
@@ -173,3 +201,75 @@ class LanguageModel(ABC):
                 f"{self._info.name} cannot spell {', '.join(map(repr, unknown[:10]))}{more} "
                 "without its unknown token; remove or respell such words in the vocabulary"
             )
+
+
+class PluggedModel(LanguageModel):
+    """A lab's own model, which deals in whole words."""
+
+    def __init__(self, name: str, device: str, model: WordModel, cache_bytes: int) -> None:
+        info = ModelInfo(
+            name, model.revision, "causal", None, "float32", device, "plain", layers=model.layers
+        )
+        super().__init__(info, cache_bytes)
+        self._model = model
+
+    def check(
+        self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
+    ) -> list[list[str]]:
+        knows = self._model.knows
+        if vocabulary is not None:
+            self._require_spelled(vocabulary, list(map(knows, vocabulary.words)))
+        return [self._unspellable(s, [*map(knows, s.words), True]) for s in sentences]
+
+    def cheap_words(self, words: Sequence[str]) -> list[str]:
+        return list(filter(self._model.knows, words))
+
+    def _read(
+        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
+    ) -> Iterator[tuple[str, LogProbs]]:
+        self.check([], vocabulary)
+        for start in range(0, len(prefixes), _PREFIXES_PER_CALL):
+            group = prefixes[start : start + _PREFIXES_PER_CALL]
+            yield from zip(group, self._log_probs(group, vocabulary.words), strict=True)
+
+    def _word_log_probs(
+        self, sentences: Sequence[Sentence], readout: WordReadout
+    ) -> list[list[float]]:
+        """Closing punctuation is no word, and counts for nothing."""
+        found = (self._log_probs(["", *s.prefixes()[:-1]], s.words) for s in sentences)
+        return [[*np.diagonal(values).tolist(), 0.0] for values in found]
+
+    def _states(
+        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
+    ) -> States:
+        found = []
+        for sentence in sentences:
+            states = np.asarray(self._model.hidden_states(sentence.text), dtype=np.float32)
+            if states.ndim != 3 or len(states) != self._info.layers:
+                raise self._misshapen("hidden_states", states.shape, "(layers, words, units)")
+            chosen = states[[layer - 1 for layer in layers]]
+            found.append(chosen[:, -1] if pooling == "last" else chosen.mean(1))
+        return np.array(found, dtype=np.float32)
+
+    def _log_probs(self, prefixes: Sequence[str], words: Sequence[str]) -> LogProbs:
+        values = np.asarray(self._model.log_probs(prefixes, words), dtype=np.float32)
+        if values.shape != (len(prefixes), len(words)):
+            raise self._misshapen("log_probs", values.shape, str((len(prefixes), len(words))))
+        if not np.isfinite(values).all():
+            raise ModelError(
+                f"log_probs of {self._info.name} gave values that are not finite; mend the plug-in"
+            )
+        return values
+
+    def _misshapen(self, method: str, shape: tuple[int, ...], wanted: str) -> ModelError:
+        return ModelError(
+            f"{method} of {self._info.name} gave the shape {shape}, not {wanted}; mend the plug-in"
+        )
+
+
+def require_finite(name: str, what: str, *arrays: ArrayLike) -> None:
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise ModelError(
+            f"{name} gives {what} that are infinite or not numbers; "
+            "check its weights and its precision"
+        )

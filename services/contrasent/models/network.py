@@ -1,35 +1,28 @@
 """A network of transformers, read piece by piece."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property, lru_cache
-from itertools import groupby
+from functools import lru_cache
+from itertools import groupby, takewhile
+from typing import Any
 
-from contrasent.core.errors import TooLongError
-from contrasent.core.protocols import (
-    Continuation,
-    Cue,
-    LogProbs,
-    ModelInfo,
-    Pooling,
-    States,
-    WordReadout,
-)
-from contrasent.core.sentence import Gap, Sentence
+import numpy as np
+import torch
+
+from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, WordReadout
+from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.models.dreaming.dreamer import NetworkDreamer
-from contrasent.models.judging.judge import Judge
+from contrasent.models.causal import CausalReadout
+from contrasent.models.devices import in_order
+from contrasent.models.dreamer import NetworkDreamer
+from contrasent.models.judge import Judge
+from contrasent.models.masked import MaskedReadout
 from contrasent.models.model import LanguageModel
 from contrasent.models.proposer import Proposer
-from contrasent.models.readouts.base import Query, Readout
-from contrasent.models.readouts.both_ways import both_ways
-from contrasent.models.readouts.causal import CausalReadout
-from contrasent.models.readouts.masked import MaskedReadout
-from contrasent.models.readouts.piece_sums import piece_sums
-from contrasent.models.screening import Screen
-from contrasent.models.speller import Units
-from contrasent.models.states import StateReader
-from contrasent.models.trie import WORD_END, WordTrie
+from contrasent.models.readout import Query, Readout, probing
+from contrasent.models.rows import equal_batches
+from contrasent.models.speller import Pieces, Units
+from contrasent.models.trie import WORD_END, Screen, WordTrie
 
 # Prefixes are read in groups of about this many trie edges, which bounds the memory of their rows.
 _EDGES_PER_GROUP = 1_000_000
@@ -39,17 +32,17 @@ _TABLE_CONTEXT = "And then"
 
 class NetworkModel(LanguageModel):
     def __init__(
-        self, name: str, revision: str, readout: Readout, word_end: bool, cache_bytes: int
+        self, readout: Readout, revision: str, word_end: bool = False, cache_bytes: int = 0
     ) -> None:
         self._readout = readout
         self._speller = readout.speller
-        self._state_reader = StateReader(readout)
+        self._layers = _find_layers(readout)
         self._trie = lru_cache(maxsize=8)(self._build_trie)
         self._screen = lru_cache(maxsize=8)(self._build_screen)
         self._judge: Judge | None = None
         self._dreamer: NetworkDreamer | None = None
         info = ModelInfo(
-            name=name,
+            name=readout.name,
             revision=revision,
             family=readout.family,
             tail=None if readout.tail is None else self._speller.names(readout.tail),
@@ -57,10 +50,12 @@ class NetworkModel(LanguageModel):
             device=str(readout.network.device),
             method="tree" if readout.uses_tree else "plain",
             word_end=word_end,
-            layers=self._state_reader.layers,
+            layers=len(self._layers) or None,
             start=readout.start_name,
         )
         super().__init__(info, cache_bytes)
+        if isinstance(readout, MaskedReadout):
+            self._proposer = Proposer(readout)
 
     def check(
         self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
@@ -81,65 +76,31 @@ class NetworkModel(LanguageModel):
         with self.turns.take():
             if isinstance(readout, MaskedReadout):
                 readout = readout.with_tail(tail)
-            other = NetworkModel(self._info.name, self._info.revision, readout, False, 0)
+            other = NetworkModel(readout, self._info.revision)
         other.turns = self.turns
         return other
 
-    def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
-        readout = self._readout
-        if not isinstance(readout, MaskedReadout):
-            return super().propose(gaps, count, masks)
-        for gap in gaps:
-            left, right = self._speller.sides(gap)
-            pieces = len(left + right) + gap.width * max(1, masks) - 1 - len(readout.tail)
-            self._require_room(f"{gap.left} _ {gap.right}", pieces)
-        if not gaps:
-            return []
-        with self.turns.take():
-            if masks == 0:
-                return self._proposer.substitutes(gaps, count)
-            if masks == 1 and all(gap.width == 1 for gap in gaps):
-                return self._proposer.words(gaps, count)
-            fill = self._proposer.phrases if masks == 1 else self._proposer.two_piece_words
-            return [fill(gap, count) for gap in gaps]
-
-    def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
-        with self.judging() as judge:
-            return judge.continuations(cues, count)
-
-    def fitness(self, sentences: Sequence[Sentence]) -> list[float]:
-        with self.judging() as judge:
-            return judge.fitness(sentences)
+    def judge(self) -> Judge:
+        if not isinstance(self._readout, CausalReadout):
+            return super().judge()
+        if self._judge is None:
+            with self.turns.take():
+                self._judge = self._judge or Judge(self._readout, self.cache)
+        return self._judge
 
     def dreamer(self) -> NetworkDreamer:
         if self._dreamer is None:
             with self.turns.take():
-                self._dreamer = self._dreamer or NetworkDreamer(
-                    self._info.name, self._readout, self.turns
-                )
+                self._dreamer = self._dreamer or NetworkDreamer(self._readout, self.turns)
         return self._dreamer
-
-    @contextmanager
-    def judging(self) -> Iterator[Judge]:
-        if not isinstance(self._readout, CausalReadout):
-            raise self._no_judge()
-        with self.turns.take():
-            self._judge = self._judge or Judge(
-                self._info, self._readout, self.cache, self._require_room
-            )
-            yield self._judge
-
-    @cached_property
-    def _proposer(self) -> Proposer:
-        assert isinstance(self._readout, MaskedReadout)
-        return Proposer(self._readout)
 
     def _read(
         self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
     ) -> Iterator[tuple[str, LogProbs]]:
         contexts = dict(zip(prefixes, self._speller.starts(prefixes), strict=True))
         for prefix, context in contexts.items():
-            self._require_room(prefix, len(context) + self._trie(vocabulary, not prefix).depth)
+            depth = self._trie(vocabulary, not prefix).depth
+            self._readout.require_room(prefix, len(context) + depth)
         # In order, prefixes that begin alike fall in one group. The empty one has its own trie.
         for first, alike in groupby(sorted(prefixes), key=lambda prefix: not prefix):
             trie, texts = self._trie(vocabulary, first), list(alike)
@@ -147,7 +108,7 @@ class NetworkModel(LanguageModel):
             for start in range(0, len(texts), size):
                 group = [contexts[text] for text in texts[start : start + size]]
                 if tolerance:
-                    found = self._readout.screen(group, trie, self._screen(trie), tolerance)
+                    found = self._readout.screen(group, self._screen(trie), tolerance)
                 else:
                     found = self._readout.read([Query(context, trie) for context in group])
                 yield from zip(texts[start : start + size], found, strict=True)
@@ -158,21 +119,50 @@ class NetworkModel(LanguageModel):
         spelled = self._spell(sentences)
         if readout.looks_ahead:
             assert isinstance(self._readout, MaskedReadout)
-            return both_ways(self._readout, spelled, readout)
+            return self._readout.both_ways(spelled, readout)
         if isinstance(self._readout, CausalReadout) and readout.name != "uncorrected":
             return self._readout.word_log_probs(spelled)
-        return piece_sums(self._readout, spelled, self.cache)
+        return self._piece_sums(spelled)
+
+    def _piece_sums(self, sentences: Sequence[Units]) -> list[list[float]]:
+        """From left to right, each word's sum over its own pieces, and then the closing's.
+
+        A search asks about the same beginnings again and again, and each takes a masked model a
+        row. So words that follow one prefix share its read, and are kept in the cache.
+        """
+        keys = [[(unit, sum(units[:i], ())) for i, unit in enumerate(units)] for units in sentences]
+        known = {key: self.cache.get(*key) for own in keys for key in own if key[0]}
+        missing: dict[Pieces, list[Pieces]] = defaultdict(list)
+        for (unit, context), value in known.items():
+            if value is None:
+                missing[context].append(unit)
+        queries = [Query(context, WordTrie(units)) for context, units in missing.items()]
+        for (context, trie), values in zip(queries, self._readout.read(queries), strict=True):
+            for unit, value in zip(trie.spellings, values[:, None], strict=True):
+                known[unit, context] = value
+                self.cache.add(unit, context, value)
+        return [[known[key].item() if key in known else 0.0 for key in own] for own in keys]
 
     def _states(
         self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
     ) -> States:
-        return self._state_reader.read(self._spell(sentences), layers, pooling)
+        """Over the sentence's own pieces, closing punctuation included."""
+        readout = self._readout
+        rows = [readout.framed(sum(units, ())) for units in self._spell(sentences)]
+
+        def pool(batch: Sequence[int]) -> States:
+            outputs = _all_states(readout, [rows[number] for number in batch])
+            states = torch.stack([outputs[self._layers[layer - 1]] for layer in layers], 1)
+            own = readout.unframed(states).float()  # (rows, layers, pieces, units)
+            return (own[:, :, -1] if pooling == "last" else own.mean(2)).cpu().numpy()
+
+        return np.array(in_order(pool, equal_batches(rows, readout.batch_pieces)), np.float32)
 
     def _spell(self, sentences: Sequence[Sentence], further: int = 0) -> list[Units]:
         """Each must leave room for so many `further` pieces."""
         spelled = self._speller.sentences(sentences)
         for sentence, units in zip(sentences, spelled, strict=True):
-            self._require_room(sentence.text, sum(map(len, units)) + further)
+            self._readout.require_room(sentence.text, sum(map(len, units)) + further)
         return spelled
 
     def _build_trie(self, vocabulary: Vocabulary, first: bool) -> WordTrie:
@@ -190,10 +180,25 @@ class NetworkModel(LanguageModel):
         (context,) = self._speller.starts([_TABLE_CONTEXT])
         return Screen(trie, self._readout.edges([Query(context, trie)])[0])
 
-    def _require_room(self, text: str, pieces: int) -> None:
-        needed, limit = pieces + self._readout.overhead, self._readout.positions
-        if limit is not None and needed > limit:
-            raise TooLongError(
-                f"the text that begins {text[:40]!r} needs {needed} positions, "
-                f"and {self._info.name} has {limit}; shorten it"
-            )
+
+@torch.inference_mode()
+def _all_states(readout: Readout, rows: Sequence[Pieces]) -> Any:
+    """As the network lists them. Each is (rows, pieces, units)."""
+    return readout.encoder(**readout.inputs(rows), output_hidden_states=True).hidden_states
+
+
+def _find_layers(readout: Readout) -> list[int]:
+    """Where each block's output is among the network's states, if it gives any.
+
+    Most networks list their embeddings first. Mamba and RWKV begin with block 1, and end with
+    the last block twice. Embeddings are told apart by not heeding the piece before.
+    Only states of one shape are offered: OPT-350m narrows its last, and Funnel pools pieces.
+    """
+    with probing("give hidden states"):
+        a, b, c = (pieces[-1] for pieces in readout.speller.words(["it", "we", "go"]))
+        outputs = _all_states(readout, [readout.framed((a, c)), readout.framed((b, c))])
+        after_a, after_b = readout.unframed(outputs[0])[:, 1]
+        first = int(torch.allclose(after_a, after_b, atol=1e-6))
+        places = range(first, first + len(outputs) - 1)
+        return list(takewhile(lambda n: outputs[n].shape == outputs[first].shape, places))
+    return []

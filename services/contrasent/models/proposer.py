@@ -5,9 +5,9 @@ punctuation, and gives an uncased model's words their usual case.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from contrasent.core.protocols import LogProbs
 from contrasent.core.sentence import Gap, bare, capitalised, outer_marks
 from contrasent.core.wordlist import sound_words
-from contrasent.models.readouts.masked import MaskedReadout
+from contrasent.models.masked import MaskedReadout
+from contrasent.models.rows import chains
 from contrasent.models.speller import Pieces
 
 # Masks are filled from left to right. This many beginnings of phrases, and of words, go on.
@@ -26,8 +27,7 @@ _TWO_PIECE_RANKS = 20_000
 _GAPS_PER_BATCH = 256  # bounds the memory of their log-probabilities
 
 
-@dataclass(frozen=True, eq=False)
-class _Table:
+class _Table(NamedTuple):
     """The words that the model spells in one given number of pieces."""
 
     words: list[str]
@@ -45,7 +45,20 @@ class Proposer:
         self._spellings = cache(self._spell_list)
         self._table = cache(self._build_table)
 
-    def words(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
+    def propose(self, gaps: Sequence[Gap], count: int, masks: int) -> list[list[str]]:
+        for gap in gaps:
+            pieces = sum(map(len, self._speller.sides(gap))) + gap.width * max(1, masks)
+            # The readout counts a mask and its tail, whose place the masks and the right side take.
+            pieces -= 1 + len(self._readout.tail)
+            self._readout.require_room(f"{gap.left} _ {gap.right}", pieces)
+        if masks == 0:
+            return self._substitutes(gaps, count)
+        if masks == 1 and all(gap.width == 1 for gap in gaps):
+            return self._words(gaps, count)
+        fill = self._phrases if masks == 1 else self._two_piece_words
+        return [fill(gap, count) for gap in gaps]
+
+    def _words(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
         """The likeliest words of one piece for each gap, in one batch."""
         found = []
         for start in range(0, len(gaps), _GAPS_PER_BATCH):
@@ -54,13 +67,13 @@ class Proposer:
             found += [self._likeliest(g, f[0], count) for g, f in zip(some, filled, strict=True)]
         return found
 
-    def substitutes(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
+    def _substitutes(self, gaps: Sequence[Gap], count: int) -> list[list[str]]:
         """What the model takes each replaced word for, left in place: words of a like sense.
 
         A word of several pieces has none, since its first alone would be read.
         """
         found: list[list[str]] = [[] for _ in gaps]
-        speller, sequences = self._speller, {}
+        speller, reads = self._speller, []
         for number, gap in enumerate(gaps):
             left, right = speller.sides(gap)
             before, word, after = outer_marks(gap.replaces)
@@ -69,13 +82,13 @@ class Proposer:
             (own,) = spell([word if left else capitalised(word)])
             if len(own) == 1 and speller.spells(own):
                 (closing,) = speller.continuations([after])
-                sequences[number] = (*left, *opening, *own, *closing, *right), len(left + opening)
-        for numbers, rows in self._readout.echo(sequences):
-            for number, log_probs in zip(numbers, rows, strict=True):
-                found[number] = self._likeliest(gaps[number], log_probs, count)
+                row = self._readout.framed(left + opening + own + closing + right)
+                reads.append((number, row, 1 + len(left + opening)))
+        for number, log_probs in self._readout.distributions(chains(reads)):
+            found[number] = self._likeliest(gaps[number], log_probs, count)
         return found
 
-    def phrases(self, gap: Gap, count: int) -> list[str]:
+    def _phrases(self, gap: Gap, count: int) -> list[str]:
         """The likeliest `gap.width` distinct words of one piece each, by a beam search."""
         left, right = self._speller.sides(gap)
         beam: list[tuple[tuple[str, ...], Pieces]] = [((), left)]
@@ -86,9 +99,8 @@ class Proposer:
             totals = scores[:, None] + log_probs[:, 0, table.pieces[:, 0]]  # (beam, words)
             for row, (words, _) in zip(totals, beam, strict=True):
                 row[table.places_of((*gap.avoid, *words))] = -np.inf
-            rows, columns = np.unravel_index(
-                _best(totals.ravel(), count if masks == 1 else _BEAM), totals.shape
-            )
+            best = _best(totals.ravel(), count if masks == 1 else _BEAM)
+            rows, columns = np.unravel_index(best, totals.shape)
             scores = totals[rows, columns]
             beam = [
                 ((*beam[i][0], table.words[j]), (*beam[i][1], int(table.pieces[j, 0])))
@@ -98,7 +110,7 @@ class Proposer:
                 break
         return [" ".join(words) for words, _ in beam]
 
-    def two_piece_words(self, gap: Gap, count: int) -> list[str]:
+    def _two_piece_words(self, gap: Gap, count: int) -> list[str]:
         """Two masks alone make pieces that do not belong together, so the second is read again."""
         left, right = self._speller.sides(gap)
         table = self._table(not gap.left, 2)

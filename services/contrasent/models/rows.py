@@ -1,5 +1,6 @@
 """Laying sequences of pieces out as rows of a model's input, and rows as batches. No tensors."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -26,6 +27,14 @@ class Row:
     @classmethod
     def chain(cls, pieces: Pieces, reads: dict[int, int]) -> "Row":
         return cls(list(pieces), list(range(-1, len(pieces) - 1)), reads)
+
+
+def chains(reads: Iterable[tuple[int, Pieces, int]]) -> list[Row]:
+    """Rows that make each numbered read at an index of its sequence, and hold a sequence once."""
+    indices: dict[Pieces, dict[int, int]] = defaultdict(dict)
+    for number, pieces, index in reads:
+        indices[pieces][number] = index
+    return [Row.chain(pieces, own) for pieces, own in indices.items()]
 
 
 def trees(paths: Iterable[tuple[Pieces, int]], size: int, context: Pieces = ()) -> list[Row]:

@@ -25,18 +25,18 @@ class Speller:
         self._lock = threading.Lock()  # a call may change the tokenizer's settings
         self._unknown: int | None = tokenizer.unk_token_id
         self._reserved = set(tokenizer.all_special_ids)
-        (self._anchor,) = self._encode([_ANCHOR])
+        (self._anchor,) = self.starts([_ANCHOR])
 
     def starts(self, texts: Sequence[str]) -> list[Pieces]:
         """The pieces of texts that begin a sequence."""
-        return self._encode(texts)
+        return list(map(self._as_text, self._tokenize(texts)["input_ids"])) if texts else []
 
     def continuations(self, texts: Sequence[str]) -> list[Pieces]:
         """The pieces of texts that follow a word. Each brings its own space, if it has one."""
         skip = len(self._anchor)
-        anchored = self._encode([_ANCHOR + text for text in texts])
+        anchored = self.starts([_ANCHOR + text for text in texts])
         return [
-            pieces[skip:] if pieces[:skip] == self._anchor else self._encode([text])[0]
+            pieces[skip:] if pieces[:skip] == self._anchor else self.starts([text])[0]
             for text, pieces in zip(texts, anchored, strict=True)
         ]
 
@@ -102,9 +102,6 @@ class Speller:
                 clean_up_tokenization_spaces=False,
             )
         return [text.lstrip().removeprefix(_ANCHOR) for text in texts]
-
-    def _encode(self, texts: Sequence[str]) -> list[Pieces]:
-        return list(map(self._as_text, self._tokenize(texts)["input_ids"])) if texts else []
 
     def _tokenize(self, texts: Sequence[str], **options: bool) -> Any:
         with self._lock:

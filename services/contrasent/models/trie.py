@@ -1,7 +1,7 @@
-"""The word trie: words that begin with the same pieces share the passes that read them."""
+"""The word trie, in which words that begin alike share reads, and which of its nodes to read."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,29 +22,69 @@ class WordTrie:
     def __init__(self, spellings: Sequence[Pieces]) -> None:
         edges = sorted({(word[:i], word[i]) for word in spellings for i in range(len(word))})
         self._edge_numbers = {edge: number for number, edge in enumerate(edges)}
-        bounds: dict[Pieces, tuple[int, int]] = {}
+        self.edges: dict[Pieces, slice] = {}
         for number, (node, _) in enumerate(edges):
-            bounds[node] = (bounds[node][0] if node in bounds else number, number + 1)
-
-        self.nodes: list[Pieces] = list(bounds)
+            first = self.edges[node].start if node in self.edges else number
+            self.edges[node] = slice(first, number + 1)
+        self.nodes = list(self.edges)
         self.depth = max(map(len, self.nodes))
-        self.edges = {node: slice(*bound) for node, bound in bounds.items()}
         self.edge_pieces = np.array([piece for _, piece in edges])  # (edges,)
         self.spellings = spellings
-        self.words = self.paths(spellings)
+        self.word_sums = self.summing(spellings)
 
-    def paths(self, paths: Sequence[Pieces]) -> "Paths":
-        edges = [self._edge_numbers[path[:i], path[i]] for path in paths for i in range(len(path))]
-        return Paths(np.array(edges, dtype=np.intp), np.cumsum([0, *map(len, paths)])[:-1])
+    def summing(self, paths: Sequence[Pieces]) -> Callable[[LogProbs], LogProbs]:
+        """A function from (edges,) to the sums along these paths from the root, (paths,)."""
+        numbers = [self._edge_numbers[p[:i], p[i]] for p in paths for i in range(len(p))]
+        edges, starts = np.array(numbers, dtype=np.intp), np.cumsum([0, *map(len, paths)])[:-1]
+        return lambda log_probs: np.add.reduceat(log_probs[edges], starts)
 
 
-@dataclass(frozen=True, eq=False)
-class Paths:
-    """Paths from the root: all their edges, end to end, and where each path's begin."""
+class Screen:
+    """`table` holds the edges after one fixed context. It stands in for those that go unread.
 
-    edges: NDArray[np.intp]
-    starts: NDArray[np.intp]
+    If the words whose nodes were all read have the mass K, and the others can have at most U, then
+    the distribution is within U / (K + U) of the exact one in total variation, whatever the table.
+    """
 
-    def sums(self, edge_log_probs: LogProbs) -> LogProbs:
-        """(edges,) to (paths,)."""
-        return np.add.reduceat(edge_log_probs[self.edges], self.starts)
+    def __init__(self, trie: WordTrie, table: LogProbs) -> None:
+        self.table = table
+        self.trie = trie
+        numbers = {node: number for number, node in enumerate(trie.nodes)}
+        self._parents = np.array([numbers[node[:-1]] for node in trie.nodes])
+        self._last_nodes = np.array([numbers[word[:-1]] for word in trie.spellings])
+        self._node_sums = trie.summing(trie.nodes[1:])
+        self._most_words = np.array(_most_words(trie))
+
+    def worth_reading(
+        self, edges: LogProbs, read: NDArray[np.bool_], tolerance: float
+    ) -> NDArray[np.intp]:
+        """The heaviest unread children of the nodes that are `read`; none once the bound holds."""
+        frontier = np.flatnonzero(~read & read[self._parents])
+        if not len(frontier):
+            return frontier
+        top = edges[self.trie.edges[()]].max()  # only ratios matter
+        words = self.trie.word_sums(edges)[read[self._last_nodes]]
+        known = np.exp(words - top, dtype=np.float64).sum()
+        nodes = self._node_sums(edges)[frontier - 1]
+        ceilings = np.exp(nodes - top, dtype=np.float64) * self._most_words[frontier]
+        # With word ends nothing is known at first, and most of the ceilings' mass soon will be.
+        known = known or ceilings.sum() * (1 - tolerance)
+        order = np.argsort(ceilings, kind="stable")
+        too_heavy = np.cumsum(ceilings[order]) * (1 - tolerance) > known * tolerance
+        chosen: NDArray[np.intp] = frontier[order[too_heavy]]
+        return chosen
+
+
+def _most_words(trie: WordTrie) -> list[int]:
+    """For each node, the most words that one path below it meets, as with `sweet` and `sweetie`.
+
+    The words below a node have at most that many times its mass.
+    """
+    ending = Counter(trie.spellings)
+    most: dict[Pieces, int] = {}
+    for node in reversed(trie.nodes):
+        pieces = trie.edge_pieces[trie.edges[node]].tolist()
+        children = [(*node, piece) for piece in pieces if piece != WORD_END]
+        along = (ending[child] + most.get(child, 0) for child in children)
+        most[node] = max(along, default=0) + ending[(*node, WORD_END)]
+    return [most[node] for node in trie.nodes]

@@ -1,22 +1,13 @@
 """What workers ask of a service for `dream`, `restyle` and `excite`. Private to one version."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
 
-from contrasent.core.dreaming import (
-    Aim,
-    Embeddings,
-    Neuron,
-    Offer,
-    Restyling,
-    Stride,
-    Style,
-    Waypoint,
-)
+from contrasent.core.dreaming import Aim, Embeddings, Neuron, Offer, Stride, Waypoint
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES, MAX_STRIDE, MAX_STYLE_CHARACTERS
 from contrasent.http.scoring import FLOAT32
@@ -59,20 +50,8 @@ AimMessage = Neuron | RestylingMessage
 def message_for(aim: Aim) -> AimMessage:
     if isinstance(aim, Neuron):
         return aim
-    return RestylingMessage(
-        content=aim.content,
-        style_hash=aim.style.hash,
-        layers=aim.layers,
-        content_weight=aim.content_weight,
-        style_weight=aim.style_weight,
-    )
-
-
-def aim_of(message: AimMessage, find_style: Callable[[str], Style]) -> Aim:
-    if isinstance(message, Neuron):
-        return message
-    weights = message.content_weight, message.style_weight
-    return Restyling(message.content, find_style(message.style_hash), message.layers, *weights)
+    fields = dict(vars(aim))
+    return RestylingMessage(style_hash=fields.pop("style").hash, **fields)
 
 
 Texts = Annotated[Sequence[str], Field(max_length=MAX_SENTENCES)]

@@ -1,7 +1,7 @@
 """Requests to a scoring service, and its answers."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -29,6 +29,8 @@ VOCABULARY_HEADER = "Contrasent-Vocabulary"  # the hash of the vocabulary that w
 QUEUED_HEADER = "Contrasent-Queued-Seconds"  # the part of its time that went to other requests
 MODEL_HEADER = "Contrasent-Model"  # the identity of the model that answered
 
+ServedModel = Annotated[str, Field(description="A model that the deployment serves.")]
+
 
 class Prefixes(VocabularyChoice):
     prefixes: list[str] = Field(min_length=1, max_length=MAX_SENTENCES)
@@ -53,8 +55,7 @@ class Prefixes(VocabularyChoice):
 
 
 class ModelPrefixes(UsersText, Prefixes):
-    model: str
-    """A model that the deployment serves."""
+    model: ServedModel
 
 
 class VocabularyReference(VocabularyChoice):
@@ -137,8 +138,7 @@ class StatesRequest(Sentences):
 
 
 class ModelStatesRequest(UsersText, StatesRequest):
-    model: str
-    """A model that the deployment serves."""
+    model: ServedModel
 
 
 class HiddenStates(Output):
@@ -163,8 +163,7 @@ class ReadoutCheckRequest(Input):
 
 
 class ModelReadoutCheckRequest(UsersText, ReadoutCheckRequest):
-    model: str
-    """A model that the deployment serves."""
+    model: ServedModel
 
 
 class Checked(Output):

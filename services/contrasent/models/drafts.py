@@ -1,26 +1,21 @@
 """Reading texts that grow word by word, with the keys and values of what was read before."""
 
-import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from transformers import DynamicCache
 
-from contrasent.core.errors import one_line
 from contrasent.core.protocols import LogProbs, States
-from contrasent.models.cache import PrefixCache
-from contrasent.models.memory import fitted
-from contrasent.models.readouts.base import Read
-from contrasent.models.readouts.causal import CausalReadout
+from contrasent.models.causal import CausalReadout
+from contrasent.models.devices import fitted
+from contrasent.models.model import PrefixCache
+from contrasent.models.passes import Tap, tapping
+from contrasent.models.readout import Read, probing
 from contrasent.models.rows import shared_length
 from contrasent.models.speller import Pieces
-
-logger = logging.getLogger(__name__)
 
 # Enough for the beams of a slice's runs, under the default judge.
 _KEPT_BYTES = 512 * 2**20
@@ -34,25 +29,20 @@ class Reading(NamedTuple):
     state: States | None
 
 
-class _Reached(Exception):
-    """Ends a pass at the block whose output is wanted."""
-
-
-class TreeReader:
+class DraftReader:
     """A *node* is a beginning of a text, from the start piece. A pass reads only the new ones."""
 
     def __init__(self, readout: CausalReadout) -> None:
         self._readout = readout
         self._network = readout.network
         self._start, _ = readout.frame
-        self._kept: PrefixCache[torch.Tensor] = PrefixCache(_KEPT_BYTES)
+        self._kept = PrefixCache(_KEPT_BYTES)
         self._longest = min(_NODES_PER_PASS, readout.longest_tree_row)
         self.keeps = readout.uses_tree and self._agrees()
 
     def read(self, texts: Sequence[Pieces], layer: int | None = None) -> dict[Pieces, Reading]:
         short = [text for text in texts if self.keeps and len(text) < self._longest]
-        whole = self._read_whole(sorted(set(texts).difference(short)))
-        found = {text: Reading(row, None) for text, row in whole.items()}
+        found = self._read_whole(sorted(set(texts).difference(short)))
         for group, readings in fitted(partial(self._extend, layer=layer), self._groups(short)):
             found.update(zip(group, readings, strict=True))
         return found
@@ -61,7 +51,7 @@ class TreeReader:
         self, opening: Pieces, texts: Sequence[Pieces], layers: Sequence[int]
     ) -> list[torch.Tensor]:
         """Those blocks' outputs for each text after the opening: (layers, its pieces, units)."""
-        stem = self._start + opening
+        stem, taps = self._start + opening, self._taps(layers)
 
         @torch.inference_mode()
         def work(group: Sequence[Pieces]) -> list[torch.Tensor]:
@@ -70,9 +60,9 @@ class TreeReader:
                 old = self._known(stem)
             own = [_nodes(self._start + text)[len(stem) :] for text in group]
             new = _places([node for nodes in own for node in nodes])
-            with self._noting(layers, stop=True) as outputs, suppress(_Reached):
+            with tapping(taps) as outputs:
                 self._network(**self._inputs(old, new))
-            stacked = torch.stack(outputs)
+            stacked = torch.cat([outputs[tap] for tap in taps]).float()
             return [stacked[:, [new[node] for node in nodes]] for nodes in own]
 
         found: dict[Pieces, torch.Tensor] = {}
@@ -94,26 +84,31 @@ class TreeReader:
 
     def _known(self, path: Pieces) -> dict[Pieces, torch.Tensor]:
         """Its nodes that are kept, up to the first that is not."""
-        found = ((node, self._kept.get((None, node))) for node in _nodes(path))
-        return dict(takewhile(lambda pair: pair[1] is not None, found))  # type: ignore[arg-type]
+        known = {}
+        for node in _nodes(path):
+            if (kept := self._kept.get(None, node)) is None:
+                break
+            known[node] = kept
+        return known
 
     @torch.inference_mode()
     def _extend(self, texts: Sequence[Pieces], layer: int | None = None) -> list[Reading]:
         paths = [self._start + text for text in texts]
-        new = _places([n for path in paths for n in _nodes(path)[len(self._known(path[:-1])) :]])
-        old = {n: kept for p in paths for n, kept in self._known(p[:-1]).items() if n not in new}
-        inputs = self._inputs(old, new)
-        ends = self._readout.tensor(np.array([(0, new[path]) for path in paths]).T)
-        with self._noting([layer] if layer else []) as outputs:
-            logits = self._readout.output.logits(lambda: self._network(**inputs).logits, ends)
+        known = {path: self._known(path[:-1]) for path in paths}
+        new = _places([node for path in paths for node in _nodes(path)[len(known[path]) :]])
+        old = {n: kept for own in known.values() for n, kept in own.items() if n not in new}
+        inputs, ends = self._inputs(old, new), [new[path] for path in paths]
+        taps = self._taps([layer] if layer else [])
+        with tapping(taps, stop=False) as outputs:
+            logits = self._readout.logits(lambda: self._network(**inputs), [(0, n) for n in ends])
         added = [
             torch.stack([one.keys[0, :, len(old) :], one.values[0, :, len(old) :]])
             for one in inputs["cache"].layers
         ]
         # Each is (layers, keys and values, heads, units).
         for node, kept in zip(new, torch.stack(added).unbind(3), strict=True):
-            self._kept.add((None, node), kept.clone())
-        states = outputs[0][ends[1]].cpu().numpy() if layer else [None] * len(texts)
+            self._kept.add(None, node, kept.clone())
+        states = outputs[taps[0]][0, ends].float().cpu().numpy() if layer else [None] * len(texts)
         return list(map(Reading, logits.log_softmax(-1).cpu().numpy(), states))
 
     def _inputs(
@@ -137,42 +132,25 @@ class TreeReader:
             "use_cache": True,
         }
 
-    @contextmanager
-    def _noting(self, layers: Sequence[int], stop: bool = False) -> Iterator[list[torch.Tensor]]:
-        """These blocks' outputs in a pass, each (pieces, units). It may `stop` at the last."""
-        found: list[torch.Tensor] = []
+    def _taps(self, layers: Sequence[int]) -> list[Tap]:
+        return [Tap(self._network.base_model.layers[layer - 1]) for layer in layers]
 
-        def note(block: Any, inputs: Any, output: torch.Tensor) -> None:
-            found.append(output[0].float())
-            if stop and len(found) == len(layers):
-                raise _Reached
-
-        hooks = [self._network.base_model.layers[n - 1].register_forward_hook(note) for n in layers]
-        try:
-            yield found
-        finally:
-            for hook in hooks:
-                hook.remove()
-
-    def _read_whole(self, texts: Sequence[Pieces]) -> dict[Pieces, LogProbs]:
+    def _read_whole(self, texts: Sequence[Pieces]) -> dict[Pieces, Reading]:
         """The slow way, which suits any causal network."""
-        rows = self._readout.rows(list(map(Read, texts)))
-        passes = self._readout.passes(rows, lambda _, logits: logits.log_softmax(-1))
-        return {texts[n]: row for ns, rows in passes for n, row in zip(ns, rows, strict=True)}
+        found = self._readout.distributions(self._readout.rows(list(map(Read, texts))))
+        return {texts[number]: Reading(log_probs, None) for number, log_probs in found}
 
     def _agrees(self) -> bool:
         """Whether this network gives the same answer with kept keys and values as without."""
         (pieces,) = self._readout.speller.starts(["it is we"])
         texts = [pieces[:2], pieces[::2]]
-        try:
+        whole = self._read_whole(texts)
+        with probing("take kept keys and values"):
             self._extend([pieces[:1]])
             quick = np.array([reading.log_probs for reading in self._extend(texts)])
-        except Exception as refusal:  # each architecture refuses in its own way
-            logger.info("the network takes no kept keys and values: %s", one_line(refusal))
-            return False
-        plain = self._read_whole(texts)
-        error = max(np.abs(row - plain[text]).max() for text, row in zip(texts, quick, strict=True))
-        return bool(error <= (0.2 if self._readout.is_half else 0.01) * quick.std())
+            error = np.abs(quick - [whole[text].log_probs for text in texts]).max()
+            return bool(error <= (0.2 if self._readout.is_half else 0.01) * quick.std())
+        return False
 
 
 def _nodes(path: Pieces) -> list[Pieces]:

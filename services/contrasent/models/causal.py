@@ -11,14 +11,17 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from contrasent.core.errors import ModelError
+from contrasent.core.protocols import ModelSettings
 from contrasent.core.sentence import begins_closing
-from contrasent.models.readouts.base import Read
-from contrasent.models.readouts.decoder import DecoderReadout
-from contrasent.models.readouts.edges import text_ends, text_start
-from contrasent.models.rows import Row, padded
+from contrasent.models.decoder import DecoderReadout
+from contrasent.models.readout import Read
+from contrasent.models.rows import Row
 from contrasent.models.speller import Pieces, Speller, Units
 from contrasent.models.trie import WORD_END
 
+_TURN_MARK = re.compile(r"<\|?(im_start|im_end|eot(_id)?|end|user|\w*turn\w*)\|?>", re.IGNORECASE)
+_SEPARATORS = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>")
 _JOINER = re.compile(r"['’-](\w|$)")
 # Groups of pieces, by how their text begins. They are numbered on from WORD_END, which is one too.
 _SPACE, _SPACE_OR_CLOSING, _NO_SPACE, _SPACE_OR_END = -2, -3, -4, -5
@@ -29,22 +32,21 @@ class CausalReadout(DecoderReadout):
     family = "causal"
     overhead = 1
 
-    def __init__(self, network: Any, speller: Speller, batch_pieces: int) -> None:
-        super().__init__(network, speller, batch_pieces)
-        self._start, self.start_name = text_start(speller.tokenizer)
-        self.frame = (self._start,), ()
+    def __init__(self, settings: ModelSettings, network: Any, speller: Speller) -> None:
+        super().__init__(settings, network, speller)
+        start, self.start_name = text_start(speller.tokenizer)
+        self.frame = (start,), ()
         self.choose_method()
 
     def rows(self, reads: Sequence[Read]) -> list[Row]:
-        paths = [((self._start, *read.context, *read.node), n) for n, read in enumerate(reads)]
+        paths = [(self.framed(context + node), n) for n, (context, node) in enumerate(reads)]
         return self.decoder_rows(paths) if paths else []
 
-    def forward(self, rows: Sequence[Row]) -> torch.Tensor:
-        inputs = {"input_ids": self.tensor(padded([row.pieces for row in rows]))}
+    def forward(self, rows: Sequence[Row]) -> Any:
+        inputs = self.inputs([row.pieces for row in rows])
         if tree := self.tree_inputs(rows):
             inputs["attention_mask"], inputs["position_ids"] = tree
-        logits: torch.Tensor = self.network(use_cache=False, **self.with_language(inputs)).logits
-        return logits
+        return self.network(**inputs)
 
     def word_log_probs(self, sentences: Sequence[Units]) -> list[list[float]]:
         """With the probability that each word ends where it does."""
@@ -53,7 +55,8 @@ class CausalReadout(DecoderReadout):
             pieces: Pieces = sum(units, ())
             for index, piece in enumerate((*pieces, _SPACE)):
                 wanted[pieces[:index]][piece] = None
-        values = self.pick(list(map(Read, wanted)), [np.array(list(w)) for w in wanted.values()])
+        rows = self.rows(list(map(Read, wanted)))
+        values = self.pick(rows, [np.array(list(asked)) for asked in wanted.values()])
         after = {
             left: dict(zip(asked, found.tolist(), strict=True))
             for (left, asked), found in zip(wanted.items(), values, strict=True)
@@ -94,7 +97,9 @@ class CausalReadout(DecoderReadout):
         spaced = np.array([text[:1].isspace() for text in texts])
         closing = np.array(list(map(begins_closing, texts)))
         joins = np.array([_JOINER.match(text) is not None for text in texts])
-        final = np.isin(np.arange(len(texts)), text_ends(self.speller.tokenizer))
+        tokenizer = self.speller.tokenizer
+        ends = {tokenizer.eos_token_id, *_separators(tokenizer).values()}
+        final = np.array([piece in ends for piece in range(len(texts))])
         groups = {
             _SPACE_OR_END: spaced | final,
             _NO_SPACE: ~spaced | final,
@@ -104,3 +109,23 @@ class CausalReadout(DecoderReadout):
             WORD_END: spaced | (closing & ~joins) | final,
         }
         return np.stack([groups[n] for n in sorted(groups)], 1)
+
+
+def text_start(tokenizer: Any) -> tuple[int, str | None]:
+    """The piece before every text, and its name if it is not the tokenizer's BOS, or else EOS.
+
+    A chat model's BOS or EOS may mark a turn. It learnt plain text between separators of documents.
+    """
+    own = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+    if own is None:
+        raise ModelError("its tokenizer has no BOS or EOS, so it cannot be read as causal")
+    ends_turns = tokenizer.bos_token_id is None and tokenizer.chat_template
+    if ends_turns or _TURN_MARK.fullmatch(tokenizer.convert_ids_to_tokens(own)):
+        for name, piece in _separators(tokenizer).items():
+            return piece, None if piece == own else name
+    return own, None
+
+
+def _separators(tokenizer: Any) -> dict[str, int]:
+    known = tokenizer.get_added_vocab()
+    return {name: known[name] for name in _SEPARATORS if name in known}

@@ -1,0 +1,175 @@
+"""A network, as the `Dreamer` that `dream`, `restyle` and `excite` ask."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import torch
+
+from contrasent.core.dreaming import Aim, Neuron, Offer, Stride, Waypoint
+from contrasent.core.errors import InputError, TooLongError, TooShortError
+from contrasent.models.devices import Turns, in_order
+from contrasent.models.gauges import Gauge, Gauges
+from contrasent.models.model import require_finite
+from contrasent.models.passes import Passes
+from contrasent.models.readout import Readout
+from contrasent.models.rows import equal_batches
+from contrasent.models.speller import Pieces
+
+# Layer normalisation keeps a loss finite however far a step overshoots, so divergence shows in
+# the embeddings. They may grow to this many times their first length.
+_LONGEST = 1000
+
+
+class NetworkDreamer:
+    def __init__(self, readout: Readout, turns: Turns) -> None:
+        self._name = readout.name
+        self._readout = readout
+        self._speller = readout.speller
+        self._turns = turns
+        self._passes = Passes(readout)
+        self._gauges = Gauges(self._passes, turns)
+
+    def check(self, aims: Sequence[Aim], texts: Sequence[str], decodes: bool) -> None:
+        if decodes and (family := self._readout.family) != "masked":
+            raise InputError(
+                f"{self._name} is a {family} model, with no head that reads each piece back; "
+                "choose a masked model for the method sleeptalk, or the method fluent"
+            )
+        for aim in aims:
+            self._gauges.check(aim)
+        self._spell(aims[0], texts)
+
+    def prepare(self, aim: Aim) -> None:
+        self._gauges.of(aim)
+
+    @torch.no_grad()
+    def measure(self, aim: Aim, texts: Sequence[str]) -> list[list[float]]:
+        rows, gauge = self._spell(aim, texts), self._gauges.of(aim)
+
+        def read(batch: Sequence[int]) -> list[list[float]]:
+            states = self._passes.read([rows[n] for n in batch], gauge.taps)
+            return gauge.terms(states, in_place=False).tolist()
+
+        return self._in_batches(read, rows)
+
+    def promise(self, aim: Aim, offers: Sequence[Offer]) -> list[list[float]]:
+        """The gradient is taken with the fillings' mean embedding in the gap.
+
+        In BERT that ranks them better than it does with any one word there.
+        """
+        gauge, speller = self._gauges.of(aim), self._speller
+        rows, spelled, places = [], [], []
+        for offer in offers:
+            left, right = speller.sides(offer.gap)
+            spelled.append((speller.words if left else speller.firsts)(offer.fillings))
+            rows.append((*left, *spelled[-1][0][:1], *right))
+            places.append(len(left))
+            self._require_fit(aim, f"{offer.gap.left} _ {offer.gap.right}", rows[-1])
+
+        def estimate(batch: Sequence[int]) -> list[list[float]]:
+            fillings = [self._embed_means(spelled[n]) for n in batch]  # (fillings, width)
+            own = [rows[n] for n in batch]
+            embeddings = torch.stack(list(map(self._passes.embed, own)))
+            gaps = range(len(batch)), [places[n] for n in batch]
+            embeddings[gaps] = torch.stack([some.mean(0) for some in fillings])
+            slopes = self._gradient(aim, gauge, own, embeddings, in_place=False)
+            return [(f @ s).tolist() for f, s in zip(fillings, slopes[gaps], strict=True)]
+
+        return self._in_batches(estimate, rows)
+
+    def ascend(self, aim: Aim, stride: Stride) -> Waypoint:
+        """Each step takes a turn of its own, so a request for scores waits for one step at most."""
+        self.check([aim], [], decodes=True)
+        rows, gauge = self._spell(aim, [stride.text]), self._gauges.of(aim)
+        with self._turns.take():
+            own = self._passes.embed(rows[0])
+            embeddings = _start(own, stride)
+        for _ in range(stride.steps):
+            with self._turns.take():
+                (slope,) = self._gradient(aim, gauge, rows, embeddings[None], in_place=True)
+                if stride.normalize and (peak := slope.abs().max()):
+                    slope = slope / peak  # or its squares could leave the range of float32
+                    slope = slope / slope.norm() * own.norm()
+                embeddings = embeddings + stride.rate * slope
+                _require_bounded(embeddings, own, stride)
+        with self._turns.take(), torch.no_grad():
+            best = self._passes.logits(rows[0], embeddings)[:, self._writable].argmax(1)
+            text = self._speller.text([self._writable[place] for place in best.tolist()])
+            states = self._passes.read(rows, gauge.taps, embeddings[None])
+            (terms,) = gauge.terms(states, in_place=True).tolist()
+            require_finite(self._name, "states", terms)
+            drift = (embeddings - own).norm(dim=1).mean().item()
+            return Waypoint(embeddings.float().cpu().numpy(), text, tuple(terms), drift)
+
+    @cached_property
+    def _writable(self) -> list[int]:
+        """A special piece would vanish from the text."""
+        texts = self._speller.piece_texts[: self._passes.table.num_embeddings]
+        return [piece for piece, text in enumerate(texts) if text and "[unused" not in text]
+
+    @torch.enable_grad()
+    def _gradient(
+        self, aim: Aim, gauge: Gauge, rows: Sequence[Pieces], at: torch.Tensor, in_place: bool
+    ) -> torch.Tensor:
+        """Of each row's score, at these embeddings: (rows, pieces, width)."""
+        at = at.detach().requires_grad_()
+        terms = gauge.terms(self._passes.read(rows, gauge.taps, at), in_place)
+        return torch.autograd.grad(terms.sum(0) @ at.new_tensor(aim.weights), at)[0]
+
+    def _embed_means(self, words: Sequence[Pieces]) -> torch.Tensor:
+        parts = self._passes.embed(tuple(chain(*words))).split(list(map(len, words)))
+        return torch.stack([part.mean(0) for part in parts])
+
+    def _in_batches(
+        self, work: Callable[[Sequence[int]], list[list[float]]], rows: Sequence[Pieces]
+    ) -> list[list[float]]:
+        with self._turns.take():
+            found = in_order(work, equal_batches(rows, self._readout.batch_pieces))
+        require_finite(self._name, "states or gradients", *found)
+        return found
+
+    def _spell(self, aim: Aim, texts: Sequence[str]) -> list[Pieces]:
+        rows = self._speller.starts(texts)
+        for text, row in zip(texts, rows, strict=True):
+            self._require_fit(aim, text, row)
+        return rows
+
+    def _require_fit(self, aim: Aim, text: str, row: Pieces) -> None:
+        has = f"the text that begins {text[:40]!r} has {len(row)} pieces in {self._name}"
+        if len(row) > (most := self._passes.most_pieces):
+            raise TooLongError(f"{has}, which takes 1 to {most}; shorten it")
+        if not row:
+            raise TooShortError(f"{has}; give it some words")
+        position = aim.position if isinstance(aim, Neuron) else None
+        if position is not None and not -len(row) <= position < len(row):
+            raise TooShortError(
+                f"{has}, so no position {position}; choose from 0 to {len(row) - 1}, "
+                f"or from -1 back to -{len(row)}"
+            )
+
+
+def _start(own: torch.Tensor, stride: Stride) -> torch.Tensor:
+    if stride.embeddings is not None:
+        if stride.embeddings.shape != own.shape:
+            raise InputError(
+                f"the embeddings have the shape {stride.embeddings.shape}, and this model gives "
+                f"the text {tuple(own.shape)}; go on with the model that began the run"
+            )
+        return torch.tensor(stride.embeddings).to(own)
+    if stride.noise is None:
+        return own
+    noise = np.random.default_rng(stride.noise).standard_normal(own.shape, np.float32)
+    return torch.tensor(noise).to(own) * own.square().mean().sqrt()
+
+
+def _require_bounded(embeddings: torch.Tensor, own: torch.Tensor, stride: Stride) -> None:
+    growth = (embeddings.norm() / own.norm()).item()
+    if not growth <= _LONGEST:
+        became = f"grew {growth:.3g}-fold" if np.isfinite(growth) else "are no longer numbers"
+        remedy = "" if stride.normalize else "normalize the steps and "
+        raise InputError(
+            f"the steps diverge at the rate {stride.rate:g}: the embeddings {became}; "
+            f"{remedy}choose a rate from 0.001 to 0.1"
+        )

@@ -1,1 +1,0 @@
-"""A causal model as the judge."""

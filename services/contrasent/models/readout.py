@@ -1,0 +1,262 @@
+"""What all readouts share: from reads to rows, to batches, to the pieces that were asked for."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from contrasent.core.errors import TooLongError, one_line
+from contrasent.core.protocols import Family, LogProbs, ModelSettings
+from contrasent.models.devices import fitted
+from contrasent.models.rows import Row, batches, padded
+from contrasent.models.speller import Pieces, Speller
+from contrasent.models.trie import Screen, WordTrie
+
+logger = logging.getLogger(__name__)
+
+# On a CPU, a pass of its own costs about as much as this many pieces of padding.
+_CPU_PADDING = 32
+
+
+class Query(NamedTuple):
+    """Asks for the log-probability of every word of the trie after the context."""
+
+    context: Pieces
+    trie: WordTrie
+
+
+class Read(NamedTuple):
+    """Asks what follows a node after the context."""
+
+    context: Pieces
+    node: Pieces = ()
+
+
+class Readout(ABC):
+    """How a family gives P(piece | left). Not thread-safe: a pass puts hooks on the network."""
+
+    family: ClassVar[Family]
+    tail: Pieces | None = None
+    start_name: str | None = None
+    uses_tree = False
+    overhead: int  # positions that go to special pieces
+    frame: tuple[Pieces, Pieces]  # the special pieces before and after a whole sentence
+
+    def __init__(self, settings: ModelSettings, network: Any, speller: Speller) -> None:
+        self.name = settings.name
+        self.network = network
+        self.speller = speller
+        on_cpu = network.device.type == "cpu"
+        self.batch_pieces = settings.batch_pieces or (1024 if on_cpu else 4096)
+        self.padding = _CPU_PADDING if on_cpu else self.batch_pieces
+        self.positions = _positions(network)
+        self.is_half = network.dtype != torch.float32
+        self._output: Any = network.get_output_embeddings() or torch.nn.Identity()
+
+    @property
+    def encoder(self) -> Any:
+        """The part of the network that reads a sentence, without the output layer."""
+        return self.network.base_model
+
+    @property
+    def piece_groups(self) -> torch.Tensor:
+        """(pieces, groups) of 0 and 1. A negative piece asks for a group, counted from the end."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def rows(self, reads: Sequence[Read]) -> list[Row]:
+        """Rows that between them make each read once, under its place in `reads`."""
+
+    @abstractmethod
+    def forward(self, rows: Sequence[Row]) -> Any:
+        """One pass, giving the network's output."""
+
+    def batches(self, rows: Sequence[Row]) -> Iterator[list[Row]]:
+        """The rows, in groups that can share a pass without changing each other's results."""
+        return batches(rows, self.batch_pieces, self.padding)
+
+    def holding(self, contexts: Sequence[Pieces]) -> AbstractContextManager[None]:
+        """Stands around all the passes that read after these contexts."""
+        return nullcontext()
+
+    def require_room(self, text: str, pieces: int) -> None:
+        if self.positions is not None and (needed := pieces + self.overhead) > self.positions:
+            raise TooLongError(
+                f"the text that begins {text[:40]!r} needs {needed} positions, "
+                f"and {self.name} has {self.positions}; shorten it"
+            )
+
+    def read(self, queries: Sequence[Query]) -> list[LogProbs]:
+        """For each query, each word's sum of log P(piece | context, earlier pieces)."""
+        return [q.trie.word_sums(e) for q, e in zip(queries, self.edges(queries), strict=True)]
+
+    def edges(self, queries: Sequence[Query]) -> list[LogProbs]:
+        """For each query, the log-probability of every edge of its trie."""
+        found = [np.empty(len(query.trie.edge_pieces), dtype=np.float32) for query in queries]
+        with self.holding([query.context for query in queries]):
+            self._read_nodes(queries, [query.trie.nodes for query in queries], found)
+        return found
+
+    def screen(
+        self, contexts: Sequence[Pieces], screen: Screen, tolerance: float
+    ) -> list[LogProbs]:
+        """Like `read`, within the tolerance."""
+        trie, root = screen.trie, screen.trie.edges[()]
+        queries = [Query(context, trie) for context in contexts]
+        found = [screen.table.copy() for _ in contexts]  # each (edges,)
+        is_read = np.zeros((len(contexts), len(trie.nodes)), dtype=np.bool_)
+        is_read[:, 0] = True  # the root
+        with self.holding(contexts):
+            rows, pieces = self.rows(list(map(Read, contexts))), self.tensor(trie.edge_pieces[root])
+            for number, values in self.distributions(rows, pieces):
+                found[number][root] = values
+            while tolerance < 1:
+                chosen = []
+                for edges, marks in zip(found, is_read, strict=True):
+                    numbers = screen.worth_reading(edges, marks, tolerance)
+                    marks[numbers] = True
+                    chosen.append([trie.nodes[number] for number in numbers])
+                if not any(chosen):
+                    break
+                self._read_nodes(queries, chosen, found)
+        return list(map(trie.word_sums, found))
+
+    def distributions(
+        self, rows: Sequence[Row], pieces: torch.Tensor | slice = slice(None)
+    ) -> Iterator[tuple[int, LogProbs]]:
+        """Each read's number, with the log-probabilities there of these pieces, or of all."""
+        for numbers, values in self._passes(rows, lambda _, x: x.log_softmax(-1)[:, pieces]):
+            yield from zip(numbers, values, strict=True)
+
+    def pick(self, rows: Sequence[Row], wanted: Sequence[NDArray[np.int64]]) -> list[LogProbs]:
+        """The log-probabilities of the pieces that are wanted at each read."""
+
+        def choose(numbers: list[int], logits: torch.Tensor) -> torch.Tensor:
+            counts = [len(wanted[number]) for number in numbers]
+            owners = self.tensor(np.repeat(np.arange(len(numbers)), counts))
+            pieces = self.tensor(np.concatenate([wanted[number] for number in numbers]))
+            logits -= logits.amax(-1, keepdim=True)  # a log-softmax in place, to spare the memory
+            chosen = logits[owners, pieces]
+            totals = logits.exp_().sum(-1)
+            if (grouped := pieces < 0).any():
+                groups = self.piece_groups
+                masses = (logits[:, : len(groups)] @ groups).clamp_min(torch.finfo().tiny)
+                chosen[grouped] = masses[owners[grouped], pieces[grouped]].log()
+            return chosen - totals.log()[owners]
+
+        found: dict[int, LogProbs] = {}
+        for numbers, values in self._passes(rows, choose):
+            ends = np.cumsum([len(wanted[number]) for number in numbers])
+            found.update(zip(numbers, np.split(values, ends[:-1]), strict=True))
+        return [found[number] for number in range(len(wanted))]
+
+    def logits(self, forward: Callable[[], Any], places: list[tuple[int, int]]) -> torch.Tensor:
+        """Of a pass, at these rows and indices, in float32: (places, pieces).
+
+        The output layer costs up to half as much as all the others, so it runs only there. A
+        stand-in takes its place during the pass, so any scaling that follows the layer is kept.
+        """
+        rows, indices = self.tensor(np.array(places).T)
+        own_forward, narrowed = self._output.forward, False
+
+        def narrow(states: torch.Tensor) -> Any:
+            nonlocal narrowed
+            narrowed, states = True, states[rows, indices][None]
+            if not self._output_weights:
+                return own_forward(states)
+            return torch.nn.functional.linear(states.float(), *self._output_weights)
+
+        self._output.forward = narrow
+        try:
+            found: torch.Tensor = forward().logits
+        finally:
+            del self._output.forward
+        # Some networks use the layer's weights without calling it.
+        return (found[0] if narrowed else found[rows, indices]).float()
+
+    def tensor(self, array: NDArray[Any]) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.network.device)
+
+    def inputs(self, sequences: Sequence[Sequence[int]]) -> dict[str, Any]:
+        """A multilingual XLM is told each piece's language, and is misread without it."""
+        config, ids = self.network.config, self.tensor(padded(sequences))
+        inputs: dict[str, Any] = {"input_ids": ids}
+        if self.family == "causal":
+            inputs["use_cache"] = False
+        if getattr(config, "use_lang_emb", False) and config.n_langs > 1:
+            english = (getattr(config, "lang2id", None) or {}).get("en", config.lang_id)
+            inputs["langs"] = torch.full_like(ids, english)
+        return inputs
+
+    def framed(self, pieces: Pieces) -> Pieces:
+        return self.frame[0] + pieces + self.frame[1]
+
+    def unframed(self, values: torch.Tensor) -> torch.Tensor:
+        """A view of (..., pieces, units), without the frame's pieces."""
+        return values[..., len(self.frame[0]) : values.shape[-2] - len(self.frame[1]), :]
+
+    @cached_property
+    def _output_weights(self) -> list[torch.Tensor]:
+        """In float32: GPT-2's logits are near -100, where bfloat16 steps by 0.5."""
+        layer, pieces = (
+            self._output,
+            getattr(self.network.config.get_text_config(), "vocab_size", 0),
+        )
+        # DeBERTa's newer head names an inner layer, whose states must keep the network's type.
+        if type(layer) is not torch.nn.Linear or layer.out_features < pieces:
+            return []
+        return [weights.float() for weights in (layer.weight, layer.bias) if weights is not None]
+
+    def _passes(
+        self, rows: Sequence[Row], reduce: Callable[[list[int], torch.Tensor], torch.Tensor]
+    ) -> Iterator[tuple[list[int], LogProbs]]:
+        """For each pass, its reads' numbers and what `reduce` makes of them and their logits."""
+
+        @torch.inference_mode()
+        def work(batch: Sequence[Row]) -> tuple[list[int], LogProbs]:
+            numbers = [number for row in batch for number in row.reads]
+            places = [(i, index) for i, row in enumerate(batch) for index in row.reads.values()]
+            logits = self.logits(lambda: self.forward(batch), places)
+            return numbers, reduce(numbers, logits).cpu().numpy()
+
+        return (result for _, result in fitted(work, self.batches(rows)))
+
+    def _read_nodes(
+        self, queries: Sequence[Query], nodes: Sequence[Sequence[Pieces]], into: Sequence[LogProbs]
+    ) -> None:
+        """Fill in the edges of these nodes of each query."""
+        reads, wanted, slots = [], [], []
+        for (context, trie), own, edges in zip(queries, nodes, into, strict=True):
+            for node in own:
+                reads.append(Read(context, node))
+                wanted.append(trie.edge_pieces[trie.edges[node]])
+                slots.append(edges[trie.edges[node]])
+        for slot, values in zip(slots, self.pick(self.rows(reads), wanted), strict=True):
+            slot[:] = values
+
+
+@contextmanager
+def probing(ability: str) -> Iterator[None]:
+    """Around a trial of what some networks cannot do. An error only ends the trial."""
+    try:
+        yield
+    except Exception as refusal:  # each architecture refuses in its own way
+        logger.info("the network cannot %s: %s", ability, one_line(refusal))
+
+
+def _positions(network: Any) -> int | None:
+    """The longest sequence that the network takes, if it has a limit."""
+    config = network.config.get_text_config()
+    limit = getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", None)
+    if not limit or limit < 0:
+        return None
+    # RoBERTa and its kin count positions from just past their padding id.
+    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return int(limit if padding is None else limit - padding - 1)

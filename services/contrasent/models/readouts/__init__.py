@@ -1,1 +1,0 @@
-"""One readout per family: how P(piece | left) is got from a network."""
