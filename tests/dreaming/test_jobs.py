@@ -16,7 +16,7 @@ from contrasent.schemas.exports import export
 from contrasent.schemas.materials import MaterialReader
 from contrasent.schemas.results import DreamResult, RestyleResult, Results
 from contrasent.schemas.specs import JobSpec
-from contrasent.search.aiming.analysis import bleu, dreamed_words
+from contrasent.search.dreaming import bleu, dreamed_words
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 from tests.support.fakes import SEEDS, HashModel, assignment, in_process

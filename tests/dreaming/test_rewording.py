@@ -9,11 +9,10 @@ from contrasent.core.protocols import Continuation, Cue
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordkinds import Lexicon
 from contrasent.io.styles import parse_style
-from contrasent.search.aiming.phrasebook import Phrasebook
-from contrasent.search.aiming.reference import ReferenceSampler
-from contrasent.search.aiming.rewording import KeepsMarks, RewordingPool
 from contrasent.search.constraints import AnyRepeats, Length, NoNames, Places, WholeWords
 from contrasent.search.part import Context
+from contrasent.search.phrasebook import Phrasebook
+from contrasent.search.restyling import KeepsMarks, ReferenceSampler, RewordingPool
 
 REFERENCE = [
     "And he said unto them, Ye cannot enter the ship.",

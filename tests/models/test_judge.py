@@ -10,7 +10,7 @@ from contrasent.core.protocols import DEFAULT_JUDGE, Cue
 from contrasent.core.sentence import parse_all
 from contrasent.models.compact import compute_in_float32
 from contrasent.models.judging import tree
-from contrasent.search.topic import passage_about
+from contrasent.search.fluency import passage_about
 from tests.support import tiny
 
 FIT = [

@@ -15,7 +15,7 @@ from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordkinds import FUNCTION_WORDS, PREPOSITIONS
 from contrasent.core.wordlist import words_by_frequency
 from contrasent.schemas.probability_specs import NaturalPairsSpec, PairsSpec
-from contrasent.search.pairing.opposition import opposed_pairs
+from contrasent.search.pairs import opposed_pairs
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 from tests.support.fakes import SEEDS, HashModel, assignment, hash_models, in_process, pairs_for

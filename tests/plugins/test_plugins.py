@@ -16,6 +16,7 @@ from contrasent.models.plugged import PluggedModel
 from contrasent.schemas.slices import AssignedRun
 from contrasent.schemas.specs import CompareSpec
 from contrasent.scoring.app import create_app
+from contrasent.search import objectives, samplers
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 from tests.support import tiny
@@ -160,22 +161,29 @@ def test_a_model_that_answers_in_the_wrong_shape_is_named():
         PluggedModel("flat:", "cpu", Flat(), 0).next_word(["It"], Vocabulary.of(WORDS))
 
 
-def test_a_built_in_sampler_takes_one_file_and_one_registration(cli, cohort, tmp_path, monkeypatch):
-    (tmp_path / "animals.py").write_text(
-        "from contrasent.search.samplers.base import Sampler\n"
-        "class Animals(Sampler):\n"
-        "    def sample(self, gap, count, rng):\n"
-        "        return ['cat', 'dog', '##s', '?']\n"
-    )
-    monkeypatch.setattr("contrasent.search.samplers.__path__", [str(tmp_path)])
-    monkeypatch.setitem(
-        parts.BUILT_IN["sampler"], "animals", parts.BuiltIn("samplers.animals:Animals")
-    )
+def test_a_built_in_sampler_takes_one_class_and_one_line(cli, cohort, monkeypatch):
+    class Animals(samplers.Sampler):
+        def sample(self, gap, count, rng):
+            return ["cat", "dog", "##s", "?"]
+
+    monkeypatch.setattr(samplers, "Animals", Animals, raising=False)
+    monkeypatch.setitem(parts.BUILT_IN["sampler"], "animals", parts.BuiltIn("Animals"))
     flags = ["--sampler", "animals", "--vocabulary-size", 9, "--max-evaluations", 10, "--json"]
     flags += ["--no-fluency"]
     done = cli("synthesize", "It is late.", "--models", ",".join(cohort[:2]), *flags)
     words = set(json.loads(done.out)["results"][0]["sentence"].lower().rstrip(".").split())
     assert set() < words - {"it", "is", "late"} <= {"cat", "dog"}
+
+
+def test_a_built_in_objective_takes_one_class_and_one_line(monkeypatch):
+    class Brevity(objectives.SentenceObjective):
+        def of_sentence(self, sentence):
+            return -len(sentence.text)
+
+    monkeypatch.setattr(objectives, "Brevity", Brevity, raising=False)
+    monkeypatch.setitem(parts.BUILT_IN["objective"], "brevity", parts.BuiltIn("Brevity"))
+    (result,) = in_process(spec_for(SEED, objective="brevity")).results
+    assert result.score == -len(result.sentence) > -len(SEED)
 
 
 def test_the_manual_documents_every_public_name():

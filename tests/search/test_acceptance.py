@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from contrasent.core.sentence import Sentence
-from contrasent.search.acceptance import Annealing, Discounted, Greedy, Trial
-from contrasent.search.scored import Scored
+from contrasent.core.sentence import Edit, Sentence
+from contrasent.search.climb import Annealing, Discounted, Greedy
+from contrasent.search.state import Scored, SearchState
 
 
 def accepts(rule, candidate, current, position=0, evaluation=1, rng=None):
-    pair = (Scored(Sentence(("w",) * len(values)), values) for values in (candidate, current))
-    return rule.accepts(Trial(*pair, position, evaluation), rng)
+    new, old = (Scored(Sentence(("w",) * len(values)), values) for values in (candidate, current))
+    state = SearchState(old, old, old, evaluations=evaluation)
+    return rule.accepts(replace(new, trail=(Edit("replace", position, "w"),)), state, rng)
 
 
 def test_a_near_tie_goes_to_the_earlier_sentence():

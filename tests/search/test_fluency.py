@@ -10,8 +10,7 @@ from contrasent.core.protocols import Continuation
 from contrasent.core.sentence import Sentence
 from contrasent.schemas.exports import rows_of
 from contrasent.schemas.specs import ScoreSpec, SynthesizeSpec
-from contrasent.search.fluency import Fluency
-from contrasent.search.topic import content_counts, kept_share
+from contrasent.search.fluency import Fluency, content_counts, kept_share
 from contrasent.study.stimuli.candidates import Recipe, harvest_of
 from tests.support.fakes import (
     SEEDS,

@@ -13,7 +13,7 @@ from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import most_frequent
 from contrasent.schemas.specs import ScoreSpec
-from contrasent.search.objectives.jsd import JensenShannon
+from contrasent.search.objectives import JensenShannon
 from contrasent.search.part import Context
 from tests.support.fakes import HashModel, hash_models, in_process, map_for, spec_for, with_maps
 

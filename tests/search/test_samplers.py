@@ -12,7 +12,7 @@ from contrasent.core.vocabulary import most_frequent
 from contrasent.core.wordlist import usual_case, words_by_frequency
 from contrasent.io.lexicons import default_lexicon
 from contrasent.search.part import Context
-from contrasent.search.samplers.average import AverageSampler
+from contrasent.search.samplers import AverageSampler
 from tests.support.fakes import in_process, spec_for
 
 SEED = "The old dog saw a cat today."

@@ -11,8 +11,7 @@ from contrasent.core.materials import Materials
 from contrasent.core.sentence import Sentence
 from contrasent.runners.synthesize import SynthesizeRunner
 from contrasent.schemas.specs import ScoreSpec
-from contrasent.search.asking import Models
-from contrasent.search.driver import step_all
+from contrasent.search.asking import Models, step_all
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 from tests.support.fakes import assignment, failing_on, hash_models, in_process, spec_for

@@ -22,7 +22,7 @@ from contrasent.models.judging.features import Examiner
 from contrasent.models.judging.heads import HEAD_FILE, PROBE, Head
 from contrasent.models.loading import load_models
 from contrasent.models.network import NetworkModel
-from contrasent.search.topic import passage_about
+from contrasent.search.fluency import passage_about
 
 # A little past the middle, where the states tell most. Later blocks need not run at all.
 LAYER = 13

@@ -14,7 +14,7 @@ from contrasent.core.materials import ResponseMap, Values, fingerprint
 from contrasent.core.protocols import ModelInfo, Pooling, States
 from contrasent.io.responses import Responses
 from contrasent.schemas.encoding import LayerFit, ResponseFit
-from contrasent.search.scored import NEAR_TIE
+from contrasent.search.state import NEAR_TIE
 
 _PENALTIES = np.logspace(-1, 7, 17)
 _FEWEST_SENTENCES = 10

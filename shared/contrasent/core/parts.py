@@ -1,12 +1,13 @@
 """The swappable parts, by name: those built in, and those that installed packages plug in.
 
-A part is named here as an entry point names it, and is imported only where it runs. So the gateway
-can check a job's parts without importing the search.
+A part is only named here, and is imported where it runs. So the gateway can check a job's parts
+without importing the search.
 """
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Literal
 
@@ -18,32 +19,30 @@ SEARCH_ROLES: tuple[Role, ...] = ("sampler", "objective", "constraint")
 
 @dataclass(frozen=True)
 class BuiltIn:
-    """`target` is under contrasent.search. `reads` names job fields that most parts ignore."""
+    """A class in contrasent.search.samplers or .objectives. It `reads` fields that most ignore."""
 
-    target: str
+    class_name: str
     reads: tuple[str, ...] = ()
     fewest_models: int = 2
 
 
 BUILT_IN: dict[Role, dict[str, BuiltIn]] = {
     "sampler": {
-        "judge": BuiltIn("samplers.judge:JudgeSampler", ("judge",)),
-        "mixed": BuiltIn("samplers.mixed:MixedSampler", ("proposer",)),
-        "masked": BuiltIn("samplers.masked:MaskedSampler", ("proposer", "two_masks")),
-        "masked-pos": BuiltIn(
-            "samplers.masked_pos:MaskedPosSampler", ("proposer", "two_masks", "lexicon")
-        ),
-        "phrase": BuiltIn("samplers.phrase:PhraseSampler", ("proposer",)),
-        "average": BuiltIn("samplers.average:AverageSampler"),
-        "random": BuiltIn("samplers.random:RandomSampler"),
+        "judge": BuiltIn("JudgeSampler", ("judge",)),
+        "mixed": BuiltIn("MixedSampler", ("proposer",)),
+        "masked": BuiltIn("MaskedSampler", ("proposer", "two_masks")),
+        "masked-pos": BuiltIn("MaskedPosSampler", ("proposer", "two_masks", "lexicon")),
+        "phrase": BuiltIn("PhraseSampler", ("proposer",)),
+        "average": BuiltIn("AverageSampler"),
+        "random": BuiltIn("RandomSampler"),
     },
     "objective": {
-        "jsd": BuiltIn("objectives.jsd:JensenShannon"),
-        "cosine": BuiltIn("objectives.cosine:Cosine"),
-        "brain": BuiltIn("objectives.brain:BrainCosine", ("maps",)),
-        "brain-rms": BuiltIn("objectives.brain:BrainRms", ("maps",)),
-        "drive": BuiltIn("objectives.response:Drive", ("maps", "response"), fewest_models=1),
-        "suppress": BuiltIn("objectives.response:Suppress", ("maps", "response"), fewest_models=1),
+        "jsd": BuiltIn("JensenShannon"),
+        "cosine": BuiltIn("Cosine"),
+        "brain": BuiltIn("BrainCosine", ("maps",)),
+        "brain-rms": BuiltIn("BrainRms", ("maps",)),
+        "drive": BuiltIn("Drive", ("maps", "response"), fewest_models=1),
+        "suppress": BuiltIn("Suppress", ("maps", "response"), fewest_models=1),
     },
     "constraint": {},
     "model": {},
@@ -64,7 +63,7 @@ def installed(role: Role) -> list[str]:
 def load(role: Role, name: str) -> Any:
     """The class or function of a part that is installed."""
     if name in BUILT_IN[role]:
-        return EntryPoint(name, f"contrasent.search.{BUILT_IN[role][name].target}", role).load()
+        return getattr(import_module(f"contrasent.search.{role}s"), BUILT_IN[role][name].class_name)
     entry = plug_ins(role)[name]
     try:
         return entry.load()

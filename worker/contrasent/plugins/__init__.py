@@ -8,10 +8,10 @@ from contrasent.core.protocols import WordModel
 from contrasent.core.sentence import Edit, Gap, Sentence
 from contrasent.search.asking import Asking
 from contrasent.search.constraints import Constraint
-from contrasent.search.objectives.base import PrefixObjective, SentenceObjective
+from contrasent.search.objectives import PrefixObjective, SentenceObjective
 from contrasent.search.part import Context
 from contrasent.search.questions import ask_losses, ask_next_words, ask_proposer, ask_responses
-from contrasent.search.samplers.base import Sampler
+from contrasent.search.samplers import Sampler
 
 __all__ = [
     "Asking",

@@ -15,7 +15,7 @@ from contrasent.runners.sleeptalk import SleepTalkRunner
 from contrasent.runners.surprisal import SurprisalRunner
 from contrasent.runners.synthesize import SynthesizeRunner
 from contrasent.schemas.slices import AssignedRun, RunReport
-from contrasent.search.driver import Run
+from contrasent.search.asking import Run
 
 
 class Runner(Run, Protocol):

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from contrasent.schemas.corpus import CorpusSummary, Reject
-from contrasent.search.asking import Asking
-from contrasent.search.together import together
+from contrasent.search.asking import Asking, together
 
 T = TypeVar("T")
 

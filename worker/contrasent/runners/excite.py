@@ -8,7 +8,7 @@ from contrasent.runners.corpus import TOO_LONG
 from contrasent.runners.mine import MiningRunner
 from contrasent.schemas.aimed_specs import ExciteSpec
 from contrasent.schemas.slices import AssignedRun
-from contrasent.search.aiming.objective import AimObjective
+from contrasent.search.dreaming import AimObjective
 from contrasent.search.part import Context
 
 

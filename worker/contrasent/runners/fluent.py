@@ -20,20 +20,16 @@ from contrasent.schemas.aimed_specs import DreamSpec, PursuitSpec, RestyleSpec
 from contrasent.schemas.results import SynthesisResult
 from contrasent.schemas.settings import SearchSettings
 from contrasent.schemas.slices import AssignedRun
-from contrasent.search.aiming.guided import GuidedSampler
-from contrasent.search.aiming.objective import AimObjective
-from contrasent.search.aiming.phrasebook import phrasebook_of
-from contrasent.search.aiming.questions import ask_terms
-from contrasent.search.aiming.reference import ReferenceSampler
-from contrasent.search.aiming.rewording import KeepsMarks, RewordingPool, passage_for
 from contrasent.search.asking import Asking
-from contrasent.search.beam import Taste
 from contrasent.search.constraints import AnyRepeats, WholeWords
-from contrasent.search.fluency import Fluency
+from contrasent.search.dreaming import AimObjective, GuidedSampler, ask_terms
+from contrasent.search.fluency import ANY_TOPIC, Fluency
 from contrasent.search.part import Context
-from contrasent.search.pool import Pool
+from contrasent.search.phrasebook import phrasebook_of
+from contrasent.search.restyling import KeepsMarks, ReferenceSampler, RewordingPool, passage_for
+from contrasent.search.search import Pool
 from contrasent.search.state import SearchState
-from contrasent.search.topic import ANY_TOPIC
+from contrasent.search.sweep import Taste
 
 # The gradient's order of words is worth heeding, and a neuron has its own topic.
 _DREAMING = Taste(strain=0.15, risk=8, topic=0, sampler=1)

@@ -15,11 +15,10 @@ from contrasent.schemas.results import Ranking, ScoreResult
 from contrasent.schemas.slices import AssignedRun, RunReport
 from contrasent.schemas.specs import MineSpec
 from contrasent.search.asking import Asking
-from contrasent.search.objectives.base import Objective, SentenceObjective
+from contrasent.search.objectives import Objective, SentenceObjective, top_words
 from contrasent.search.part import Context
-from contrasent.search.peak import top_words
 from contrasent.search.questions import ask_warnings
-from contrasent.search.scored import NEAR_TIE, Scored, beats
+from contrasent.search.state import NEAR_TIE, Scored, beats
 
 _BATCH, _EXACT_BATCH = 32, 4  # sentences a step
 _SAFETY = 2  # an error not yet seen is taken to be at most this many times the largest one seen

@@ -11,7 +11,7 @@ from contrasent.schemas.probability_specs import NaturalPairsSpec
 from contrasent.schemas.results import Opposition, Pairing
 from contrasent.schemas.slices import AssignedRun, RunReport
 from contrasent.search.asking import Asking
-from contrasent.search.pairing.opposition import opposed_pairs
+from contrasent.search.pairs import opposed_pairs
 from contrasent.search.questions import ask_log_probs, ask_warnings
 
 _BATCH, _BATCH_OF_CHAINS = 16, 2  # sentences a step

@@ -14,10 +14,9 @@ from contrasent.schemas.results import (
     SynthesisResult,
 )
 from contrasent.schemas.settings import SearchSettings
-from contrasent.search.peak import TopWords
-from contrasent.search.rerank import Reranking
-from contrasent.search.scored import Scored
-from contrasent.search.state import SearchState
+from contrasent.search.fluency import Reranking
+from contrasent.search.objectives import TopWords
+from contrasent.search.state import Scored, SearchState
 
 ALMOST_DONE = 0.999  # the most that a run reports until it is over
 

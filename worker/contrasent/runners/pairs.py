@@ -14,8 +14,7 @@ from contrasent.schemas.probability_specs import PairsSpec
 from contrasent.schemas.results import PairLogProbs, PairResult
 from contrasent.schemas.slices import AssignedRun
 from contrasent.search.asking import Asking
-from contrasent.search.pairing.objective import TASTE, Drop
-from contrasent.search.pairing.sampler import ContrastSampler, ContrastWriter
+from contrasent.search.pairs import TASTE, ContrastSampler, ContrastWriter, Drop
 from contrasent.search.part import Context
 from contrasent.search.questions import ask_log_probs, ask_warnings
 from contrasent.search.state import SearchState

@@ -11,7 +11,7 @@ from contrasent.runners.searching import seed_of
 from contrasent.schemas.aimed_specs import PursuitSpec
 from contrasent.schemas.results import DreamResult, Frame, RestyleResult, SynthesisResult
 from contrasent.schemas.slices import AssignedRun
-from contrasent.search.aiming.analysis import dreamed_words
+from contrasent.search.dreaming import dreamed_words
 
 
 @dataclass(frozen=True)

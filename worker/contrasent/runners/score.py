@@ -8,7 +8,7 @@ from contrasent.schemas.results import ScoreResult
 from contrasent.schemas.slices import AssignedRun
 from contrasent.schemas.specs import ScoreSpec
 from contrasent.search.asking import Asking
-from contrasent.search.peak import top_words
+from contrasent.search.objectives import top_words
 from contrasent.search.questions import ask_warnings
 
 

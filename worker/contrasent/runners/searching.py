@@ -11,12 +11,11 @@ from contrasent.schemas.results import SynthesisResult
 from contrasent.schemas.settings import SearchSettings
 from contrasent.schemas.slices import AssignedRun, RunReport
 from contrasent.search.asking import Asking
-from contrasent.search.confirm import Confirming, taken_as_exact
-from contrasent.search.peak import top_words
-from contrasent.search.rerank import rerank
+from contrasent.search.fluency import rerank
+from contrasent.search.objectives import top_words
 from contrasent.search.search import Search
 from contrasent.search.state import SearchState
-from contrasent.search.stopping import Stopping
+from contrasent.search.stopping import Confirming, Stopping, taken_as_exact
 
 _SENTENCE = TypeAdapter(Sentence)
 

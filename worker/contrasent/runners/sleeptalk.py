@@ -11,13 +11,11 @@ from contrasent.schema import Output
 from contrasent.schemas.aimed_specs import PursuitSpec, RestyleSpec
 from contrasent.schemas.results import Frame, SynthesisResult
 from contrasent.schemas.slices import AssignedRun, RunReport
-from contrasent.search.aiming.analysis import bleu
-from contrasent.search.aiming.questions import ask_terms
-from contrasent.search.aiming.sleeptalk import Sighting, SleepTalk
 from contrasent.search.asking import Asking
+from contrasent.search.dreaming import Sighting, SleepTalk, ask_terms, bleu
 from contrasent.search.questions import ask_warnings
-from contrasent.search.scored import beats
 from contrasent.search.search import random_stream
+from contrasent.search.state import beats
 
 _SKETCHES = 10  # after the first
 

@@ -11,17 +11,13 @@ from contrasent.schemas.settings import Measure, SearchSettings
 from contrasent.schemas.slices import AssignedRun
 from contrasent.schemas.specs import CohortSpec
 from contrasent.search import constraints
-from contrasent.search.acceptance import Acceptance, Annealing, Discounted, Greedy
-from contrasent.search.beam import Taste
-from contrasent.search.climb import HillClimb
-from contrasent.search.fluency import Fluency
-from contrasent.search.objectives.base import Objective
+from contrasent.search.climb import Acceptance, Annealing, Discounted, Greedy, HillClimb
+from contrasent.search.fluency import Fluency, passage_about
+from contrasent.search.objectives import Objective
 from contrasent.search.part import Context, build
-from contrasent.search.pool import Pool
-from contrasent.search.samplers.base import Sampler
-from contrasent.search.search import Search, random_stream
-from contrasent.search.sweep import Sweep
-from contrasent.search.topic import passage_about
+from contrasent.search.samplers import Sampler
+from contrasent.search.search import Pool, Search, random_stream
+from contrasent.search.sweep import Sweep, Taste
 
 
 def context_for(

@@ -18,15 +18,13 @@ _JOINER = re.compile(r"(?<=.)['’-](?=.)")
 
 
 class Rule(Protocol):
-    def allows(self, sentence: Sentence, edit: Edit) -> bool: ...
-
-
-class Constraint(Part, ABC):
-    """A rule that is plugged in."""
-
     @abstractmethod
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
         """`sentence` is as it stands; `sentence.edited(edit)` is what it would become."""
+
+
+class Constraint(Part, Rule, ABC):
+    """A rule that is plugged in."""
 
 
 @dataclass(frozen=True)

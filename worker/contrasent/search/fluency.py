@@ -1,15 +1,21 @@
-"""The judge's two parts in a search: it follows each draft word by word, and gives verdicts."""
+"""What keeps a search fluent and on its seed's topic: the judge's part in it."""
 
 import math
-from collections.abc import Collection, Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
 
+from contrasent.core.errors import TooLongError
 from contrasent.core.protocols import Cue
-from contrasent.core.sentence import Sentence
-from contrasent.search.asking import Asking
+from contrasent.core.sentence import WORDS_REMEMBERED, Sentence, bare
+from contrasent.core.wordkinds import FUNCTION_WORDS
+from contrasent.core.wordlist import in_general
+from contrasent.search.asking import Asking, together
 from contrasent.search.questions import ask_continuations, ask_fitness, ask_surprisals
-from contrasent.search.scored import Scored
-from contrasent.search.topic import content_counts, kept_share
+from contrasent.search.state import Scored, SearchState, beats, ranked, shared_words
 
 _USUAL_STRAIN = 2.5  # nats a word
 # A draft's risk is how far its prospects have lately fallen short of this. Each word counts this
@@ -17,6 +23,34 @@ _USUAL_STRAIN = 2.5  # nats a word
 _GOOD_PROSPECT, _MEMORY = 0.8, 0.65
 # The share of its seed's topic that a result keeps, and the share beyond which more is no better.
 _LEAST_KEPT, _ENOUGH_KEPT = 0.15, 0.25
+_ROUNDS, _PER_ROUND = 4, 10  # of verdicts, each of which costs some ten evaluations
+# A sentence's promise is its gain over the seed, which falls by this share for a nat a word of
+# strain, by this for a risk of 1, and by this for being all like one that was read before.
+_STRAINED, _RISKY, _ALIKE = 0.75, 0.02, 0.6
+_ENDING = re.compile(r"(?<=...)(?:ing|ed|es|s|e|'s)$")
+_COMMON = 6.0  # a word of less surprisal than this, in nats, says next to nothing of a topic
+_RARE = 12.0
+
+_PASSAGE = """Each sentence is followed by another plain, well-formed sentence on the same topic.
+
+The farmer sold his horses after the long winter.
+The horses had cost the farmer far more than he could afford.
+
+She often plays the piano when guests arrive.
+She taught herself to play on a piano that nobody wanted.
+
+We found a wallet on the floor of the bus.
+We handed the wallet to the driver as soon as we could.
+
+"""
+
+ANY_TOPIC = """Each line is a plain, well-formed sentence on a topic of its own.
+
+The farmer sold his horses after the long winter.
+She taught herself to play on a piano that nobody wanted.
+Prices will rise again if the harvest is poor.
+We handed the wallet to the driver as soon as we could.
+"""
 
 
 @dataclass(frozen=True)
@@ -74,9 +108,89 @@ class Fluency:
         doubt = (1 - chance) * max(0, scored.reward - seed.reward)
         return replace(scored, fitness=fitness, doubt=doubt)
 
+    def judged(self, state: SearchState, room: int) -> Asking[SearchState]:
+        """With the finished drafts that pass among its leads, which have `room` for so many."""
+        seed = state.initial
+        read: list[Scored] = []
+        waiting = [draft for draft in state.finished if self.deserves_verdict(draft.sentence)]
+        for _ in range(_ROUNDS + (room - 1) // _PER_ROUND):
+            bar = state.leads[-1].rank if len(state.leads) == room else seed.reward
+            waiting, start = [draft for draft in waiting if beats(draft.reward, bar)], len(read)
+            for _ in range(min(_PER_ROUND, len(waiting))):
+                best, *waiting = ranked(waiting, lambda draft: _promise(draft, seed, read))
+                read.append(best)
+            found = yield from together(self.verdict(draft, seed) for draft in read[start:])
+            passed = ranked(filter(None, found), lambda one: one.rank)
+            worthy = [one for one in passed if beats(one.rank, bar)][: room + 1]
+            for lead in filter(None, (yield from together(map(with_loss, worthy)))):
+                state = state.leading(lead, room)
+        return state
+
+
+class Judged(NamedTuple):
+    scored: Scored
+    loss: float
+
+
+class Reranking(NamedTuple):
+    """`ranked` has the most coherent first. It holds the seed only if nothing scored higher."""
+
+    initial_loss: float
+    ranked: tuple[Judged, ...]
+    too_long: tuple[str, ...]
+
+
+def rerank(seed: Scored, shortlist: tuple[Scored, ...]) -> Asking[Reranking]:
+    """A run's best sentences, by their loss under the judge (thesis, chapter 4)."""
+    initial_loss = (yield from with_loss(seed)).loss
+    judged, too_long = [], []
+    for finalist in shortlist:
+        try:
+            judged.append(Judged(finalist, (yield from with_loss(finalist)).loss))
+        except TooLongError:
+            too_long.append(finalist.sentence.text)
+    order = ranked(judged or [Judged(seed, initial_loss)], lambda one: -one.loss)
+    return Reranking(initial_loss, order, tuple(too_long))
+
 
 def with_loss(scored: Scored) -> Asking[Scored]:
     if scored.surprisals:
         return scored
-    (found,) = yield from ask_surprisals([scored.sentence.closed()])
+    (found,) = yield from ask_surprisals([scored.sentence])
     return replace(scored, surprisals=found)
+
+
+def passage_about(seed: Sentence) -> str:
+    """After it, the judge goes on with a sentence on the seed's topic."""
+    return f"{_PASSAGE}{seed.closed().text}\n"
+
+
+def kept_share(seed: Sentence, words: Iterable[str]) -> float:
+    """Of the seed's content words, in any form. The rarer ones count for more."""
+    weights, stems = _weights(seed), set(map(stem, words))
+    return sum(w for s, w in weights.items() if s in stems) if weights else 1.0
+
+
+def content_counts(words: Iterable[str]) -> Counter[str]:
+    return Counter(word for word in map(bare, words) if word and word not in FUNCTION_WORDS)
+
+
+@lru_cache(WORDS_REMEMBERED)
+def stem(word: str) -> str:
+    return _ENDING.sub("", bare(word))
+
+
+@lru_cache(256)
+def _weights(seed: Sentence) -> Mapping[str, float]:
+    rarity = {
+        stem(word): min(max(-math.log(in_general(word)) - _COMMON, 0.5), _RARE - _COMMON)
+        for word in content_counts(seed.words)
+    }
+    return {word: value / sum(rarity.values()) for word, value in rarity.items()}
+
+
+def _promise(draft: Scored, seed: Scored, read: Sequence[Scored]) -> float:
+    words = draft.sentence.words
+    shared = max((shared_words(words, other.sentence.words) for other in read), default=0)
+    discount = _STRAINED ** (draft.strain / len(words)) * _ALIKE ** (shared / len(words))
+    return float((draft.reward - seed.reward) * discount * _RISKY**draft.risk)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from contrasent.core import parts
 from contrasent.core.errors import ContrasentError, InputError, one_line
 from contrasent.core.materials import ResponseMap
+from contrasent.core.parts import Role, load
 from contrasent.core.sentence import Sentence
 from contrasent.core.wordkinds import Lexicon
 from contrasent.search.asking import Asking
@@ -40,14 +40,10 @@ class Part:
 
 
 def build(
-    base: Callable[..., T],
-    role: parts.Role,
-    name: str,
-    context: Context,
-    options: Mapping[str, Any],
+    base: Callable[..., T], role: Role, name: str, context: Context, options: Mapping[str, Any]
 ) -> T:
     """The part with this name. `options` holds every plug-in's, by name."""
-    cls = parts.load(role, name)
+    cls = load(role, name)
     if base not in (inspect.getmro(cls) if inspect.isclass(cls) else ()):
         raise InputError(f"the {role} {name!r} must subclass its base class in contrasent.plugins")
     try:

@@ -1,17 +1,59 @@
-"""What the strategies share: how a run starts, and how a candidate is judged and scored."""
+"""What the strategies share: the edits on offer, how a run starts, and how an edit is scored."""
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from contrasent.core.sentence import Edit, Sentence
+import numpy as np
+
+from contrasent.core.limits import MAX_OFFERS, MAX_SENTENCE_WORDS
+from contrasent.core.sentence import EDIT_KINDS, Edit, Sentence
 from contrasent.search.asking import Asking
+from contrasent.search.constraints import NoRepeats, Rule
 from contrasent.search.fluency import Fluency, with_loss
-from contrasent.search.objectives.base import Objective
-from contrasent.search.pool import Pool
+from contrasent.search.objectives import Objective
+from contrasent.search.part import answered
 from contrasent.search.questions import ask_fitness, ask_warnings
-from contrasent.search.scored import Scored
-from contrasent.search.state import SearchState
+from contrasent.search.samplers import Sampler
+from contrasent.search.state import Scored, SearchState
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`proposals` is the thesis's K. `spares` more make up for the words that are blocked.
+
+    The rules of `scope` ignore an edit's words, so they apply before any are sampled.
+    """
+
+    sampler: Sampler
+    scope: Sequence[Rule]
+    repeats: NoRepeats
+    rules: Sequence[Rule]
+    proposals: int
+    spares: int = 0
+
+    def blanks(self, sentence: Sentence, position: int, width: int) -> list[Edit]:
+        """The edits in scope at this position, still without words."""
+        edits = (Edit(kind, position, width=width) for kind in EDIT_KINDS)
+        return [e for e in edits if all(rule.allows(sentence, e) for rule in self.scope)]
+
+    def fill(self, sentence: Sentence, blank: Edit, rng: np.random.Generator) -> Asking[list[Edit]]:
+        """Up to K edits that the rules allow, the sampler's favourite first."""
+        offers: Iterable[str] = [""]
+        if blank.kind != "delete":
+            # A sampler may offer the words that the sentence already has, which are passed over.
+            count = min(MAX_OFFERS, self.proposals + self.spares + MAX_SENTENCE_WORDS)
+            gap = sentence.gap(blank.kind, blank.position, blank.width)
+            gap = replace(gap, avoid=self.repeats.taken(sentence))
+            offers = dict.fromkeys((yield from answered(self.sampler.sample(gap, count, rng))))
+        edits = (Edit(blank.kind, blank.position, str(offer), blank.width) for offer in offers)
+        return list(islice((e for e in edits if self.allows(sentence, e)), self.proposals))
+
+    def allows(self, sentence: Sentence, edit: Edit, scope: Sequence[Rule] = ()) -> bool:
+        """Whether its words pass. One that did not come from `blanks` needs the `scope` too."""
+        return all(rule.allows(sentence, edit) for rule in (*scope, self.repeats, *self.rules))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +72,8 @@ class Search(ABC):
 
     def start(self, seed: Sentence) -> Asking[SearchState]:
         warnings = yield from ask_warnings(seed)
-        scored = self.rewarded((yield from self.objective.evaluate(seed)))
+        scored = yield from self.objective.evaluate(seed)
+        scored = self._rewarded(scored, scored)
         if self.fluency:
             (fitness,) = yield from ask_fitness([seed])
             scored = yield from with_loss(replace(scored, fitness=fitness))
@@ -45,20 +88,13 @@ class Search(ABC):
         yield from ()
         return state
 
-    def scored(self, candidate: Scored, parent: Scored, words: int | None = None) -> Asking[Scored]:
-        found = yield from self.objective.evaluate(
-            candidate.sentence, parent, self.tolerance, words
-        )
-        return candidate.with_values(found)
+    def _score(self, draft: Scored, parent: Scored, seed: Scored, words: int = 0) -> Asking[Scored]:
+        found = yield from self.objective.evaluate(draft.sentence, parent, self.tolerance, words)
+        return self._rewarded(draft.with_values(found), seed)
 
-    def rewarded(self, scored: Scored, seed: Scored | None = None) -> Scored:
+    def _rewarded(self, scored: Scored, seed: Scored) -> Scored:
         """With what it has not earned set apart."""
         return scored
-
-
-def edited(parent: Scored, edit: Edit) -> Scored:
-    """Neither judged nor scored yet."""
-    return Scored(parent.sentence.edited(edit), (), trail=(*parent.trail, edit))
 
 
 def random_stream(seed: int, sentence: Sentence, repeat: int) -> int:

@@ -1,10 +1,73 @@
-"""All that a search remembers. It is the stored checkpoint, so new fields need defaults."""
+"""Scored sentences, how scores compare, and all that a search remembers of them."""
 
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from statistics import fmean
+from typing import TypeVar
 
-from contrasent.core.sentence import Edit
-from contrasent.search.scored import Scored, beats, pareto_front, ranked_in
-from contrasent.search.yields import Yields
+from contrasent.core.sentence import Edit, Sentence
+
+T = TypeVar("T")
+# By word: the sum of its gains, each in SDs among its rivals, and their number.
+Yields = Mapping[str, tuple[float, int]]
+
+# Rounding differs between batches, so scores this close count as equal, and the earlier one wins.
+NEAR_TIE = 1e-5
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A sentence, with a value after word 1, ..., after word n, or else one for the `whole`.
+
+    While a sweep is under way, the values stop where the sweep stands. With each comes every
+    model's `coverage`, and `unearned` sums those for which that is too low. `trail` has the edits
+    from the seed, if the history lacks them.
+
+    The rest is the judge's. `strain` is its surprise as it wrote the draft, in nats, and `risk`
+    how ill it thinks that the draft bodes. `doubt` is the part of the gain over the seed that it
+    expects to be lost, since the sentence may not be fit.
+    """
+
+    sentence: Sentence
+    positions: tuple[float, ...]
+    whole: float | None = None
+    coverage: tuple[tuple[float, ...], ...] = ()
+    unearned: float = 0.0
+    trail: tuple[Edit, ...] = ()
+
+    strain: float = 0.0
+    risk: float = 0.0
+    surprisals: tuple[float, ...] = ()
+    fitness: float | None = None
+    doubt: float = 0.0
+
+    @property
+    def loss(self) -> float:
+        return sum(self.surprisals) / len(self.sentence)
+
+    @property
+    def score(self) -> float:
+        return fmean(self.positions) if self.whole is None else self.whole
+
+    @property
+    def reward(self) -> float:
+        return self.score - self.unearned / len(self.sentence)
+
+    @property
+    def rank(self) -> float:
+        return self.reward - self.doubt
+
+    def improves_on(self, seed: "Scored") -> bool:
+        return beats(self.score, seed.score) and beats(self.reward, seed.reward)
+
+    def edited(self, edit: Edit) -> "Scored":
+        """Neither judged nor scored yet."""
+        return Scored(self.sentence.edited(edit), (), trail=(*self.trail, edit))
+
+    def with_values(self, found: "Scored") -> "Scored":
+        """With those of a fresh evaluation."""
+        return replace(self, positions=found.positions, whole=found.whole, coverage=found.coverage)
 
 
 @dataclass(frozen=True)
@@ -19,7 +82,7 @@ class Move:
 
 @dataclass(frozen=True)
 class SearchState:
-    """`iterations` is the random state too: each iteration seeds its own generator with it.
+    """The stored checkpoint, so new fields need defaults. `iterations` is the random state too.
 
     Exact scores alone go into `initial`, `best`, `history`, `best_scores` (each after its
     evaluation's number), `shortlist` (the best that beat the seed, highest first) and `front`.
@@ -31,7 +94,7 @@ class SearchState:
     best: Scored
     warnings: tuple[str, ...] = ()
     history: tuple[Move, ...] = ()
-    iterations: int = 0
+    iterations: int = 0  # each seeds its own generator
     best_iteration: int = 0
     evaluations: int = 0
     seconds: float = 0.0
@@ -57,11 +120,8 @@ class SearchState:
         """Having seen the candidate's exact score. The shortlist has `room` places."""
         if not candidate.improves_on(self.initial):
             return self
-        state = replace(
-            self,
-            shortlist=_listed(self.shortlist, candidate, room),
-            front=pareto_front(self.front, candidate),
-        )
+        shortlist = _listed(self.shortlist, candidate, room)
+        state = replace(self, shortlist=shortlist, front=_pareto_front(self.front, candidate))
         if not beats(candidate.rank, self.best.rank):
             return state
         scores = (*self.best_scores, (self.evaluations, candidate.score))
@@ -72,15 +132,42 @@ class SearchState:
         if not candidate.improves_on(self.initial):
             return self
         leads = _listed(self.leads, candidate, room)
-        return replace(
-            self,
-            leads=leads,
-            lead_front=pareto_front(self.lead_front, candidate),
-            best_iteration=self.iterations if leads[0] is candidate else self.best_iteration,
-        )
+        state = replace(self, leads=leads, lead_front=_pareto_front(self.lead_front, candidate))
+        return replace(state, best_iteration=self.iterations) if leads[0] is candidate else state
+
+
+def beats(later: float, earlier: float) -> bool:
+    return bool(later > earlier + NEAR_TIE)
+
+
+def ranked(items: Iterable[T], value: Callable[[T], float]) -> tuple[T, ...]:
+    """Highest value first. Each in its turn goes ahead of the first that it beats."""
+    order: list[tuple[float, T]] = []
+    for item in items:
+        own = value(item)
+        beaten = (place for place, (other, _) in enumerate(order) if beats(own, other))
+        order.insert(next(beaten, len(order)), (own, item))
+    return tuple(item for _, item in order)
+
+
+def shared_words(a: Sequence[str], b: Sequence[str]) -> int:
+    """With how many words they begin alike."""
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(a, b, strict=False))))
 
 
 def _listed(best: tuple[Scored, ...], candidate: Scored, room: int) -> tuple[Scored, ...]:
     if any(other.sentence == candidate.sentence for other in best):
         return best
-    return ranked_in(best, candidate, lambda scored: scored.rank)[:room]
+    return ranked([*best, candidate], lambda scored: scored.rank)[:room]
+
+
+def _pareto_front(front: tuple[Scored, ...], candidate: Scored) -> tuple[Scored, ...]:
+    """Those that no other matches in both score and loss, highest score first."""
+
+    def covers(a: Scored, b: Scored) -> bool:
+        return not (beats(b.score, a.score) or beats(a.loss, b.loss))
+
+    if not candidate.surprisals or any(covers(other, candidate) for other in front):
+        return front
+    rest = [other for other in front if not covers(candidate, other)]
+    return ranked([*rest, candidate], lambda scored: scored.score)

@@ -9,7 +9,7 @@ from pathlib import Path
 from contrasent.core.errors import ContrasentError, CutOffError, UnavailableError, one_line
 from contrasent.runners import RUNNERS, Runner
 from contrasent.schemas.slices import Assignment, Report, RunReport
-from contrasent.search.driver import step_all
+from contrasent.search.asking import step_all
 from contrasent.worker.resources import Resources
 
 logger = logging.getLogger(__name__)

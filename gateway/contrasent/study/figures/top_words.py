@@ -6,7 +6,7 @@ from matplotlib.patches import Patch
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
-from contrasent.search.peak import WORDS_PER_MODEL
+from contrasent.search.objectives import WORDS_PER_MODEL
 from contrasent.study.figures.canvas import colour, legend, wrapped
 from contrasent.study.figures.selection import Selection
 

@@ -18,7 +18,7 @@ from contrasent.schemas.results import (
     ScoreResult,
     SynthesisResult,
 )
-from contrasent.search.scored import NEAR_TIE
+from contrasent.search.state import NEAR_TIE
 from contrasent.study.stimuli.cuts import MIN_PREFIX, cuts_of
 from contrasent.study.stimuli.documents import Item
 from contrasent.study.stimuli.items import new_item

@@ -2,11 +2,11 @@
 
 import math
 import re
-from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import combinations
 
 from contrasent.core.dreaming import Style
 from contrasent.core.sentence import bare, closing_of, outer_marks, unpunctuated
@@ -23,6 +23,9 @@ _DISCOUNT = 0.75
 _LONGEST_PHRASE = 2
 _RARE = 4e-6  # a share of general English
 _NEIGHBOURS = 60  # phrases that are tried from each side of a gap
+# The shares of a substitute's evidence which a word before the sentence needs, where it seldom
+# breaks the grammar, and which any edit needs with no allowance for its words' rarity elsewhere.
+_FOR_OPENING, _FOR_ANY_EDIT = 0.4, 0.2
 
 
 class Phrasebook:
@@ -32,14 +35,15 @@ class Phrasebook:
         self._next: dict[Phrase, Counter[str]] = defaultdict(Counter)
         self._after: dict[str, Counter[Phrase]] = defaultdict(Counter)
         self._before: dict[str, Counter[Phrase]] = defaultdict(Counter)
-        self._cases: dict[str, Counter[str]] = defaultdict(Counter)
+        cases: dict[str, Counter[str]] = defaultdict(Counter)
         for passage in passages:
             text = passage.replace("--", "— ")
             self._count((EDGE, *ended(tokens(text))))
             written = text.split()
             for earlier, word in zip([".", *written], written, strict=False):
                 if not closing_of(earlier):  # else a capital may be the clause's
-                    self._cases[bare(word)][unpunctuated(word)] += 1
+                    cases[bare(word)][unpunctuated(word)] += 1
+        self._cases = {word: seen.most_common(1)[0][0] for word, seen in cases.items()}
         self._totals = {context: after.total() for context, after in self._next.items()}
         self._words = sorted(self._next[()])
 
@@ -49,8 +53,7 @@ class Phrasebook:
         return [phrase for side in sides for phrase, _ in side.most_common(_NEIGHBOURS)]
 
     def beginning_with(self, stem: str) -> list[str]:
-        later = islice(self._words, bisect_left(self._words, stem), None)
-        return list(takewhile(lambda word: word.startswith(stem), later))
+        return [word for word in self._words if word.startswith(stem)]
 
     def fit(self, left: Sequence[str], phrase: Phrase, right: Sequence[str]) -> float:
         """The log-probability of the phrase, and of the words that it bears on."""
@@ -72,12 +75,7 @@ class Phrasebook:
 
     def written(self, phrase: Phrase) -> str:
         """In mid-sentence case."""
-        return " ".join(
-            self._cases[word].most_common(1)[0][0]
-            if word in self._cases
-            else usual_case(word.capitalize())
-            for word in phrase
-        )
+        return " ".join(self._cases.get(word, usual_case(word.capitalize())) for word in phrase)
 
     def _count(self, words: Phrase) -> None:
         for at in range(1, len(words)):
@@ -99,6 +97,45 @@ class Phrasebook:
             return lower
         seen = self._next[context]
         return (max(0, seen[word] - _DISCOUNT) + _DISCOUNT * len(seen) * lower) / total
+
+
+@dataclass(frozen=True)
+class Place:
+    """A gap, in bare words. `prices` has the substitutes for each of the `old` ones."""
+
+    book: Phrasebook
+    evidence: float
+    left: Phrase
+    old: Phrase
+    right: Phrase
+    prices: Sequence[Mapping[str, float]]
+
+    def rivals(self) -> list[Phrase]:
+        phrases = self.book.beside(self.left[-1], self.right[0])
+        phrases += zip(*self.prices[:1], strict=True)
+        return [p for p in phrases if len(p) >= len(self.old) and set(p).isdisjoint(self.old)]
+
+    def gain(self, new: Phrase) -> float:
+        fit = self.book.fit
+        return fit(self.left, new, self.right) - fit(self.left, self.old, self.right)
+
+    def merit(self, new: Phrase) -> float:
+        """Above 0 if it is worth a try. Each word of a phrase must earn its own place."""
+        best, opens = -math.inf, self.left == (EDGE,) and not self.old
+        for partners in combinations(range(len(new)), len(self.old)):
+            bonuses = [-self.evidence * (_FOR_OPENING if opens else 1)] * len(new)
+            stays: list[Phrase] = [()] * len(new)
+            for at, was, prices in zip(partners, self.old, self.prices, strict=True):
+                # A word gains by being rare in general English, or the commonest would always win.
+                rarity = math.log(in_general(was) / in_general(new[at]))
+                bonuses[at] = rarity - prices.get(new[at], math.inf) - self.evidence
+                stays[at] = (was,)
+            gain = self.gain(new) if min(bonuses) > -math.inf else -math.inf
+            if gain > _FOR_ANY_EDIT * self.evidence:
+                without = [(*new[:at], *stays[at], *new[at + 1 :]) for at in range(len(new))]
+                own = [gain - self.gain(rest) + b for rest, b in zip(without, bonuses, strict=True)]
+                best = max(best, min(gain + sum(bonuses), *own))
+        return best
 
 
 @lru_cache(4)

@@ -1,0 +1,135 @@
+"""Pursuing an aim inside one model, by edits to words or by steps on their embeddings."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from contrasent.core.dreaming import Aim, Embeddings, Offer, Stride, Waypoint, score_of
+from contrasent.core.errors import LengthError
+from contrasent.core.sentence import Gap, Sentence
+from contrasent.search.asking import READING, Asking, Models, question
+from contrasent.search.objectives import SentenceObjective
+from contrasent.search.part import Context
+from contrasent.search.questions import ask_proposer
+from contrasent.search.samplers import Sampler
+
+_PROPOSED = 400
+# What it costs a word, in SDs of the estimates, to be e times further down the proposer's list.
+_PRICE_OF_RANK = 0.6
+_STRIDE = 10  # steps between checkpoints, at most
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+@dataclass
+class AimObjective(SentenceObjective):
+    context: Context
+    aim: Aim
+
+    def of_sentence(self, sentence: Sentence) -> Asking[float]:
+        return score_of(self.aim, (yield from ask_terms(self.aim, sentence.text)))
+
+
+@dataclass
+class GuidedSampler(Sampler):
+    """The proposer's words, in the order in which the gradient favours them."""
+
+    context: Context
+    aim: Aim
+
+    def sample(self, gap: Gap, count: int, rng: np.random.Generator) -> Asking[Sequence[str]]:
+        if not (words := (yield from ask_proposer(gap, max(count, _PROPOSED)))):
+            return []
+        (promise,) = yield from _ask_promise([Offer(gap, tuple(words))], self.aim)
+        ranks = np.arange(1, len(words) + 1)
+        merit = np.array(promise) / (np.std(promise) or 1) - _PRICE_OF_RANK * np.log(ranks)
+        return [words[place] for place in np.argsort(-merit, kind="stable")]
+
+
+class Sighting(NamedTuple):
+    """A waypoint after so many steps, and the terms of its text if the model can read that."""
+
+    step: int
+    waypoint: Waypoint
+    terms: list[float] | None
+
+
+@dataclass(frozen=True)
+class SleepTalk:
+    """The method of Yue and Samson: gradient steps on the embeddings, read back now and then.
+
+    `start` has no steps and no embeddings. It is sighted, as is the end and each `every`.
+    """
+
+    aim: Aim
+    start: Stride
+    steps: int
+    every: int
+
+    def begin(self) -> Asking[Sighting]:
+        return self._sight(0, self.start)
+
+    def advance(self, step: int, embeddings: Embeddings) -> Asking[Sighting]:
+        """To the next step that is to be kept, or part of the way."""
+        steps = min(_STRIDE, self.every - step % self.every, self.steps - step)
+        return self._sight(step + steps, replace(self.start, steps=steps, embeddings=embeddings))
+
+    def keeps(self, step: int) -> bool:
+        return step % self.every == 0 or step == self.steps
+
+    def _sight(self, step: int, stride: Stride) -> Asking[Sighting]:
+        (waypoint,) = yield from _ask_ascent([stride], self.aim)
+        try:
+            terms = (yield from ask_terms(self.aim, waypoint.text)) if self.keeps(step) else None
+        except LengthError:  # written out and read again, pieces can merge or split
+            terms = None
+        return Sighting(step, waypoint, terms)
+
+
+def ask_terms(aim: Aim, text: str) -> Asking[list[float]]:
+    (terms,) = yield from _ask_terms([text], aim)
+    return list(terms)
+
+
+def bleu(text: str, seed: str) -> float:
+    """From 0 to 100. Unsmoothed, as in the paper's 4.2, so 0 once no four words in a row remain.
+
+    Case, accents and the spaces around punctuation do not count: a tokenizer may lose them.
+    """
+    from sacrebleu import sentence_bleu  # slow to import
+
+    found = sentence_bleu(_folded(text), [_folded(seed)], smooth_method="none", tokenize="intl")
+    return min(100.0, found.score)
+
+
+def dreamed_words(texts: Iterable[str], seed: str) -> dict[str, int]:
+    """The words of the texts that the seed lacks, in lower case and commonest first."""
+    own = set(_WORD.findall(_folded(seed)))
+    words = (word for text in texts for word in _WORD.findall(text.lower()))
+    return dict(Counter(word for word in words if _folded(word) not in own).most_common())
+
+
+def _folded(text: str) -> str:
+    decomposed = unicodedata.normalize("NFD", text.lower())
+    return "".join(character for character in decomposed if not unicodedata.combining(character))
+
+
+# States run to the hundreds, so their rounding, which depends on the batch, exceeds a near-tie.
+@question(READING, mixes_runs=False)
+def _ask_terms(models: Models, texts: Sequence[str], aim: Aim) -> list[list[float]]:
+    return models.cohort[0].dreamer().measure(aim, texts)
+
+
+@question(READING, mixes_runs=False)
+def _ask_promise(models: Models, offers: Sequence[Offer], aim: Aim) -> list[list[float]]:
+    """The gradient's estimate of each filling's score, but for a constant."""
+    return models.cohort[0].dreamer().promise(aim, offers)
+
+
+@question(READING, mixes_runs=False)
+def _ask_ascent(models: Models, strides: Sequence[Stride], aim: Aim) -> list[Waypoint]:
+    return [models.cohort[0].dreamer().ascend(aim, stride) for stride in strides]

@@ -1,0 +1,168 @@
+"""Objectives give a sentence the score that a search raises. core/parts.py names them."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from contrasent.core.errors import ModelError
+from contrasent.core.materials import Values
+from contrasent.core.sentence import Sentence
+from contrasent.search.asking import Asking
+from contrasent.search.part import Context, Part, answered
+from contrasent.search.questions import ask_next_words, ask_responses, ask_screened
+from contrasent.search.state import NEAR_TIE, Scored
+
+WORDS_PER_MODEL = 5
+
+
+class Objective(Part, ABC):
+    @abstractmethod
+    def evaluate(
+        self, sentence: Sentence, parent: Scored | None = None, tolerance: float = 0, words: int = 0
+    ) -> Asking[Scored]:
+        """`parent` is a sentence that may begin alike, scored at the same `tolerance` or exactly.
+
+        Given a number of `words`, an objective with a value for each prefix may stop after those.
+        """
+
+    def _checked(self, value: float, text: str) -> float:
+        if not math.isfinite(value):
+            raise ModelError(f"{type(self).__name__} gives {value} for {text!r}; it must be finite")
+        return float(value)
+
+
+class PrefixObjective(Objective):
+    """The mean, over a sentence's prefixes, of a measure of the next-word distributions."""
+
+    @abstractmethod
+    def at_prefix(self, probabilities: Values) -> float:
+        """From (models, words). Each row sums to 1."""
+
+    def evaluate(
+        self, sentence: Sentence, parent: Scored | None = None, tolerance: float = 0, words: int = 0
+    ) -> Asking[Scored]:
+        """Asks only about the prefixes that the parent does not share."""
+        parent = parent or Scored(sentence, ())
+        values = zip(parent.positions, parent.coverage, strict=False)
+        known = dict(zip(parent.sentence.prefixes(), values, strict=False))
+        prefixes = sentence.prefixes()[: words or None]
+        new = [prefix for prefix in prefixes if prefix not in known]
+        answers = yield from ask_screened(new, tolerance)
+        for prefix, (probabilities, shares) in zip(new, answers, strict=True):
+            known[prefix] = self._checked(self.at_prefix(probabilities), prefix), shares
+        positions, coverage = zip(*map(known.__getitem__, prefixes), strict=True)
+        return Scored(sentence, positions, coverage=coverage)
+
+
+class SentenceObjective(Objective):
+    """One value for the whole sentence."""
+
+    @abstractmethod
+    def of_sentence(self, sentence: Sentence) -> float | Asking[float]: ...
+
+    def evaluate(
+        self, sentence: Sentence, parent: Scored | None = None, tolerance: float = 0, words: int = 0
+    ) -> Asking[Scored]:
+        if parent and parent.sentence == sentence:
+            return Scored(sentence, (), parent.whole)
+        value = yield from answered(self.of_sentence(sentence))
+        return Scored(sentence, (), self._checked(value, sentence.text))
+
+
+class JensenShannon(PrefixObjective):
+    def at_prefix(self, probabilities: Values) -> float:
+        """Controversy: H(sum w P) - sum w H(P), in nats (thesis, 2.1.1)."""
+        weights = np.array(self.context.weights)
+        divergence = _entropy(weights @ probabilities) - weights @ _entropy(probabilities)
+        return max(0.0, float(divergence))
+
+
+class Cosine(PrefixObjective):
+    def at_prefix(self, probabilities: Values) -> float:
+        return _mean_pairwise(_cosine_distance, probabilities, self.context)
+
+
+class BrainRms(SentenceObjective):
+    """The RMS difference of the responses that the models predict, in their own unit."""
+
+    def of_sentence(self, sentence: Sentence) -> Asking[float]:
+        (predicted,) = yield from ask_responses([sentence])
+        return _mean_pairwise(_rms_distance, _aligned(predicted, self.context), self.context)
+
+
+class BrainCosine(SentenceObjective):
+    """Of the deviations from the mean response, whose offset would make all vectors alike."""
+
+    def of_sentence(self, sentence: Sentence) -> Asking[float]:
+        (predicted,) = yield from ask_responses([sentence])
+        deviations = [p - m.means for p, m in zip(predicted, self.context.maps, strict=True)]
+        return _mean_pairwise(_cosine_distance, _aligned(deviations, self.context), self.context)
+
+
+class Drive(SentenceObjective):
+    """One predicted response, averaged over the models."""
+
+    def of_sentence(self, sentence: Sentence) -> Asking[float]:
+        (predicted,) = yield from ask_responses([sentence])
+        places = [fitted.responses.index(self.context.response) for fitted in self.context.maps]
+        chosen = [values[place] for values, place in zip(predicted, places, strict=True)]
+        return float(np.dot(chosen, self.context.weights))
+
+
+class Suppress(Drive):
+    """A search always raises its score, so this is the response with its sign changed."""
+
+    def of_sentence(self, sentence: Sentence) -> Asking[float]:
+        return -(yield from super().of_sentence(sentence))
+
+
+@dataclass(frozen=True)
+class TopWords:
+    """`probabilities` has a row for each model. The words are in the vocabulary's order."""
+
+    position: int
+    words: tuple[str, ...]
+    probabilities: tuple[tuple[float, ...], ...]
+
+
+def top_words(scored: Scored, context: Context) -> Asking[TopWords | None]:
+    """What each model predicts at the most controversial position (thesis, appendix A)."""
+    if not scored.positions:
+        return None
+    position = int(np.argmax(np.array(scored.positions) >= max(scored.positions) - NEAR_TIE))
+    (probabilities,) = yield from ask_next_words([scored.sentence.prefixes()[position]])
+    top = np.unique(np.argsort(-probabilities, kind="stable")[:, :WORDS_PER_MODEL])
+    words = tuple(context.words[i] for i in top)
+    return TopWords(position, words, tuple(map(tuple, probabilities[:, top].tolist())))
+
+
+def _mean_pairwise(distance: Callable[..., float], vectors: Values, context: Context) -> float:
+    """Over (models, values). A pair's weight is the product of its models' weights."""
+    distances = [distance(a, b) for a, b in combinations(vectors, 2)]
+    weights = [a * b for a, b in combinations(context.weights, 2)]
+    return float(np.average(distances, weights=weights))
+
+
+def _cosine_distance(a: Values, b: Values) -> float:
+    """From 0 to 2. A vector of zeros has no direction, and differs from none."""
+    lengths = np.linalg.norm(a) * np.linalg.norm(b)
+    return float(np.clip(1 - a @ b / lengths, 0, 2)) if lengths else 0.0
+
+
+def _rms_distance(a: Values, b: Values) -> float:
+    return float(np.sqrt(np.mean((a - b) ** 2)))
+
+
+def _entropy(probabilities: Values) -> Values:
+    logs = np.log(np.maximum(probabilities, np.finfo(float).tiny))  # so that 0 log 0 is 0
+    return np.asarray(-(probabilities * logs).sum(-1))
+
+
+def _aligned(by_model: list[Values], context: Context) -> Values:
+    """(models, responses). Maps may hold the same responses in different orders."""
+    pairs = zip(by_model, context.maps, strict=True)
+    return np.array([values[np.argsort(fitted.responses)] for values, fitted in pairs])

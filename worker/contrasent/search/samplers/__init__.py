@@ -1,1 +1,0 @@
-"""Samplers supply the words for replacements and insertions. core/parts.py names them."""
