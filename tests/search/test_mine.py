@@ -6,7 +6,6 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from contrasent.cli.in_process import InProcess
 from contrasent.core.errors import InputError, ModelError, TooLongError, UnavailableError
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.wordlist import words_by_frequency
@@ -158,19 +157,21 @@ def test_a_failed_job_keeps_what_it_had_and_blames_no_sentence():
     assert [(failure.sentence, failure.error) for failure in found.failures] == [("", "broken")]
 
 
-def test_the_command_reads_a_column_and_reports_what_it_left_out(cli, monkeypatch, tmp_path):
-    monkeypatch.setattr(InProcess, "run", lambda self, spec, _: in_process(spec))
+def test_the_command_reads_a_column_and_reports_what_it_left_out(cli, cohort, tmp_path):
     table, output = tmp_path / "in.csv", tmp_path / "out.json"
     table.write_text('id,text\n1,"Well, it is late."\n2,\n3,Hi.\n4,She came home.\n5,So it goes.\n')
-    command = ["mine", "--models", "a,b", "--vocabulary-size", 12, "--input", table]
+    models = ["--models", ",".join(cohort[:2]), "--vocabulary-size", 12]
+    command = ["mine", *models, "--input", table]
     refused = cli(*command, "--column", "txet")
-    assert (refused.status, "--column" in refused.err) == (2, True)
+    assert (refused.status, "--column" in refused.err, "txet" in refused.err) == (2, True, True)
     done = cli(*command, "--column", "text", "--top", 2, "--min-words", 2, "--output", output)
-    expected = by_score(["Well, it is late.", "She came home.", "So it goes."])[:2]
-    found = json.loads(output.read_bytes())["results"]
     assert done.status == 0
-    assert [(r["index"], r["score"]) for r in found] == [
-        ([0, 3, 4][r.index], r.score) for r in expected
+    usable = {0: "Well, it is late.", 3: "She came home.", 4: "So it goes."}
+    scored = json.loads(cli("score", *usable.values(), *models, "--json").out)["results"]
+    scores = {index: result["score"] for index, result in zip(usable, scored, strict=True)}
+    top = sorted(scores, key=scores.get, reverse=True)[:2]
+    assert [(r["index"], r["score"]) for r in json.loads(output.read_bytes())["results"]] == [
+        (index, pytest.approx(scores[index], abs=1e-6)) for index in top
     ]
     assert "The top 2 of 3 sentences" in done.out
     assert "Left out: 1 outside the bounds on length, 1 unusable." in done.out

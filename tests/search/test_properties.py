@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import count, pairwise
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from scipy.stats import entropy
 
 from contrasent.core.errors import UnavailableError
 from contrasent.core.parts import BUILT_IN
+from contrasent.core.protocols import Continuation
 from contrasent.core.sentence import EDIT_KINDS, Sentence, bare
 from contrasent.core.wordkinds import is_name, is_offensive
 from contrasent.core.wordlist import fragments, words_by_frequency
@@ -24,8 +26,11 @@ every_sampler = pytest.mark.parametrize("sampler", BUILT_IN["sampler"])
 SEEDS = st.sampled_from(["The dog saw the cat in the park today.", "We should leave at six now!"])
 WORDS = words_by_frequency()
 WHOLE_WORDS = {word.casefold() for word in WORDS[:10_000]} - fragments()
-# The average sampler draws from this, so it is offered what is no word.
-VOCABULARY = [*WORDS[:40], ",", "##ing", "[MASK]", "</s>", "'s", "non", "3"]
+NO_WORDS = [",", "##ing", "[MASK]", "</s>", "'s", "non", "3"]
+# Names, an obscenity, words of the seeds, and a word of each list of blocked ones.
+TEMPTING = ["Paris", "john", "shit", "dog", "six", *WORDS[:2], *NO_WORDS]
+# The average sampler draws from this, so it is offered them too.
+VOCABULARY = list(dict.fromkeys([*WORDS[:40], *TEMPTING]))
 
 PARTS = st.fixed_dictionaries(
     {
@@ -55,6 +60,19 @@ STRATEGIES = st.fixed_dictionaries(
 HOT = {"acceptance": "annealing", "temperature": 1e6, "cooling": 1}
 
 
+class Tempting(HashModel):
+    """As a proposer or a judge, its favourite words are those that a constraint forbids."""
+
+    def propose(self, gaps, count, masks=1):
+        found = zip(gaps, super().propose(gaps, count, masks), strict=True)
+        rest = ["time", "way"]
+        return [[" ".join([w, *rest][: gap.width]) for w in TEMPTING] + own for gap, own in found]
+
+    def continuations(self, cues, count):
+        offered = dict.fromkeys(TEMPTING if count else [], 0.0)
+        return [Continuation(c.log_probs | offered) for c in super().continuations(cues, count)]
+
+
 def job(text, sampler, parts, evaluations):
     words = {"vocabulary": VOCABULARY, "vocabulary_size": None}
     return spec_for(
@@ -65,27 +83,39 @@ def job(text, sampler, parts, evaluations):
 @every_sampler
 @settings(max_examples=20)
 @given(SEEDS, PARTS, st.sampled_from([HOT, {"strategy": "sweep", "fluency": False}]))
-def test_every_step_keeps_the_constraints(sampler, text, parts, strategy):
-    spec = job(text, sampler, parts | strategy, 25)
-    (result,) = in_process(spec).results
-    steps = result.history if result.trail is None else result.trail
-    assert strategy != HOT or len(steps) == result.evaluations
+def test_every_candidate_keeps_the_constraints(sampler, text, parts, strategy):
+    """A sweep's result shows few of its edits, or none, so they are seen as they are made."""
+    spec, seed, edited = (
+        job(text, sampler, parts | strategy, 25),
+        Sentence.parse(text),
+        Sentence.edited,
+    )
+    with mock.patch.object(Sentence, "edited", autospec=True, side_effect=edited) as spy:
+        (result,) = in_process(spec, {name: Tempting(name) for name in "abcj"}).results
+    tried = {call.args: edited(*call.args) for call in spy.call_args_list}
+    assert spy.call_count >= result.evaluations
     assert result.evaluations or spec.frozen
 
-    seed = Sentence.parse(text)
-    trail = [seed, *(Sentence.parse(move.sentence) for move in steps)]
-    assert strategy == HOT or trail[-1].text == result.sentence
-    for (before, after), move in zip(pairwise(trail), steps, strict=True):
+    steps = result.history if result.trail is None else result.trail
+    trail = [text, *(step.sentence for step in steps)]
+    made = {(b.text, e.kind, e.position, e.width, after.text) for (b, e), after in tried.items()}
+    for (before, after), step in zip(pairwise(trail), steps, strict=True):
+        assert (before, step.edit, step.position, step.width, after) in made
+    assert len(steps) == result.evaluations if strategy == HOT else trail[-1] == result.sentence
+
+    for (before, edit), after in tried.items():
         old, new = list(map(bare, before.words)), list(map(bare, after.words))
-        start, width = move.position, move.width
-        added = [] if move.edit == "delete" else new[start : start + width]
-        rest = old[start:] if move.edit == "insert" else old[start + width :]
+        start, width = edit.position, edit.width
+        added = [] if edit.kind == "delete" else new[start : start + width]
+        rest = old[start:] if edit.kind == "insert" else old[start + width :]
         assert new == old[:start] + added + rest != old
-        cut_short = strategy != HOT and move.edit == "delete" and not rest
+        cut_short = strategy != HOT and edit.kind == "delete" and not rest
         assert cut_short or width in ((2, 3) if sampler == "phrase" else (1,))
-        assert move.edit in spec.edits
+        assert edit.kind in spec.edits
         assert set(added) <= WHOLE_WORDS - {word.lower() for word in spec.blocked_words}
-        assert not any(is_offensive(word) or is_name(word, start == 0) for word in added[:1])
+        for place, word in enumerate(edit.added, start):
+            assert not is_offensive(word)
+            assert not is_name(word, first=place == 0)
         for word in set(added) - {word.lower() for word in spec.allow_repeats}:
             assert Counter(old + added)[word] == 1
         assert (spec.min_words or len(seed) - 3) <= len(new) <= (spec.max_words or len(seed) + 3)
