@@ -92,7 +92,7 @@ def test_the_references_own_wording_is_offered_with_the_texts_marks(text, place,
         ("Ye cannot enters the ship.", (2,)),  # another modern form
         ("It came to pass.", (2,)),  # the reference has it so too
         ("And John wept.", (1,)),  # a name
-        ("She ran to, you know.", (2, "replace", 2)),  # it would swallow the comma
+        ("She ran to (you), I know.", (2, "replace", 2)),  # it would swallow a bracket
         ('"He said so."', (0, "insert")),
         ("It came to pass. Peter wept.", (4, "insert")),  # before an inner sentence
         ("They say, him it hath.", (2, "insert")),  # "say unto", but for the comma

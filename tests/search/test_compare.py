@@ -79,7 +79,9 @@ def test_a_plug_ins_option_varies_only_where_the_plug_in_is_used():
 
 def test_long_values_get_short_and_distinct_labels():
     grid = {"blocked_words": [["word"] * 60, ["word"] * 61]}
-    assert len({setting.label for setting in comparison(grid=grid).settings}) == 2
+    first, second = (setting.label for setting in comparison(grid=grid).settings)
+    assert first != second
+    assert len(first) == len(second) < 200
 
 
 @pytest.mark.parametrize(
