@@ -11,7 +11,7 @@ from pathlib import Path
 
 from contrasent.io.lists import read_sentences
 from contrasent.schemas.results import SynthesisResult
-from contrasent.study.reading import read_results
+from contrasent.study.documents import read_results
 from support import print_table
 
 

@@ -13,9 +13,9 @@ import numpy as np
 from scipy import stats
 
 from contrasent.io.responses import read_responses
-from contrasent.schemas.encoding import Encoding
 from contrasent.schemas.results import ScoreResult
-from contrasent.study.reading import read_results
+from contrasent.study.documents import read_results
+from contrasent.study.reports import Encoding
 from support import CONTRASENT, print_table
 
 COHORT = ["openai-community/gpt2", "FacebookAI/roberta-base"]

@@ -19,11 +19,10 @@ from contrasent.io.trials import Columns, read_trials
 from contrasent.schemas.probability_specs import SurprisalSpec
 from contrasent.schemas.readouts import ReadoutChoice
 from contrasent.schemas.results import SurprisalResult
-from contrasent.study.analysis.choices import score_choices
-from contrasent.study.analysis.documents import AnalysisSettings, Interval
-from contrasent.study.analysis.scores import Scores
-from contrasent.study.analysis.significance import corrected
-from contrasent.study.analysis.verdict import analyse
+from contrasent.study.reports import AnalysisSettings, Interval
+from contrasent.study.significance import Scores, corrected
+from contrasent.study.trials import score_choices
+from contrasent.study.verdict import analyse
 from support import GPT2, ROBERTA, T5, load, print_table, run_once
 
 COLUMNS = Columns(

@@ -12,7 +12,7 @@ from scipy.stats import spearmanr
 
 from contrasent.schemas.aimed_specs import DEFAULT_MODEL, DreamSpec
 from contrasent.schemas.results import DreamResult, Results
-from contrasent.study.figures.selection import Selection
+from contrasent.study.canvas import Selection
 from support import load, print_table, run_once, save_figure
 
 TEXTS = [

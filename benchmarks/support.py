@@ -27,10 +27,9 @@ from contrasent.schemas.results import Estimate, Results
 from contrasent.schemas.slices import RUNS_PER_SLICE
 from contrasent.schemas.specs import JobSpec
 from contrasent.schemas.summary import estimate
+from contrasent.study.canvas import Selection, render
+from contrasent.study.documents import read_results
 from contrasent.study.figures import FIGURES
-from contrasent.study.figures.canvas import render
-from contrasent.study.figures.selection import Selection
-from contrasent.study.reading import read_results
 from contrasent.worker.local import LocalJob
 from contrasent.worker.resources import Resources
 

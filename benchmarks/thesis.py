@@ -17,8 +17,8 @@ from contrasent.models.checking import check_readout
 from contrasent.schemas.results import ComparedResult, Results, ScoreResult
 from contrasent.schemas.spec import DEFAULT_PROPOSER
 from contrasent.schemas.specs import CompareSpec, ScoreSpec
-from contrasent.study.figures.convergence import best_so_far
-from contrasent.study.figures.selection import Selection
+from contrasent.study.canvas import Selection
+from contrasent.study.search_figures import best_so_far
 from support import (
     GPT2,
     ROBERTA,

@@ -13,9 +13,9 @@ from scipy.special import expit, log_softmax
 
 from contrasent.core.materials import Values
 from contrasent.core.sentence import Sentence
-from contrasent.study.analysis import significance
-from contrasent.study.analysis.brain import score_responses
-from contrasent.study.analysis.scores import Scores
+from contrasent.study import significance
+from contrasent.study.significance import Scores
+from contrasent.study.trials import score_responses
 from support import print_table
 
 SIZES = [(3, 50), (6, 50), (12, 12), (30, 8), (30, 50)]  # people, items

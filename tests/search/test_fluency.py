@@ -12,7 +12,8 @@ from contrasent.schemas.exports import rows_of
 from contrasent.schemas.specs import ScoreSpec, SynthesizeSpec
 from contrasent.search.fluency import Fluency
 from contrasent.search.topic import content_counts, kept_share
-from contrasent.study.stimuli.candidates import Recipe, harvest_of
+from contrasent.study.documents import Recipe
+from contrasent.study.pooling import items_of
 from tests.support.fakes import (
     SEEDS,
     HashModel,
@@ -178,7 +179,7 @@ def test_results_give_the_coverage_and_no_trial_is_cut_where_it_is_thin():
         prefixes = Sentence.parse(result.sentence).prefixes()
         true = Distracted(name).next_word(prefixes, spec.shared_vocabulary, normalize=False)
         assert coverage == pytest.approx(np.exp(true).sum(1), rel=1e-5)
-    (item,) = harvest_of(found, "file", Recipe()).items
+    (item,) = items_of(found, Recipe())
     assert np.argmax(result.positions) == 3 != len(item.prefix.split()) - 1
 
 

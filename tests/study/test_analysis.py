@@ -14,9 +14,9 @@ from contrasent.core.sentence import parse_all
 from contrasent.core.vocabulary import most_frequent
 from contrasent.io.maps import dump_map
 from contrasent.io.trials import Trial
-from contrasent.study.analysis.cloze import with_answers
-from contrasent.study.analysis.scores import Scores
-from contrasent.study.stimuli.lists import default_catch_sentences
+from contrasent.study.lists import default_catch_sentences
+from contrasent.study.significance import Scores
+from contrasent.study.trials import with_answers
 from tests.support.fakes import DATA
 from tests.support.study import item, pair, saved, sentence, table, whole_set
 
@@ -74,6 +74,11 @@ def test_a_subject_has_one_vote_and_one_weight(analyze, tmp_path):
     assert (alone["ceiling"], alone["winner"]) == (None, None)
 
 
+def test_a_shared_control_makes_no_ceiling(analyze, tmp_path):
+    rows = [trial("x", 0, 1), trial("y", 1, 1), *(trial(s, 2, 1, group="control") for s in "xy")]
+    assert analyze(table(tmp_path / "t.csv", HEADER + COLUMNS, rows), PATTERN)["ceiling"] is None
+
+
 def crowd():
     rng = np.random.default_rng(0)
     leads = rng.normal(size=(80, 1)) + rng.normal(size=(80, 3)) * [0, 1.5, 2]
@@ -87,7 +92,7 @@ def test_the_winner_beats_all_after_the_correction(analyze, tmp_path):
     path = table(tmp_path / "t.csv", HEADER + COLUMNS, rows)
     found = analyze(path, PATTERN, "--save", tmp_path / "figure.svg")
     p = [one["p"] for one in found["comparisons"]]
-    assert all(one["low"] > 0 for one in found["comparisons"][:2])
+    assert [one["low"] > 0 for one in found["comparisons"][:2]] == [True, True]
     assert [one["q"] for one in found["comparisons"]] == pytest.approx(
         stats.false_discovery_control(p)
     )

@@ -8,8 +8,8 @@ import pytest
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import bare
-from contrasent.study.stimuli.documents import Design
-from contrasent.study.stimuli.lists import default_catch_sentences, lists_of
+from contrasent.study.documents import Design
+from contrasent.study.lists import default_catch_sentences, lists_of
 from tests.support.study import item, pair, saved, whole_set
 
 CATCH = default_catch_sentences()
@@ -86,6 +86,11 @@ def test_a_manifest_makes_the_same_files_and_the_same_set_again(cli, tmp_path):
     assert "4 lists of up to 41 trials, 1 of them" in done.out
     assert "will load jsPsych from the internet" in done.err
     assert "other hashes" not in cli("export", first / "manifest.json", "--to", second).err
+    manifest = json.loads((first / "manifest.json").read_text())
+    manifest["files"]["lists.csv"] = "0"
+    (tmp_path / "changed.json").write_text(json.dumps(manifest))
+    said = cli("export", tmp_path / "changed.json", "--to", tmp_path / "c").err
+    assert "other hashes for lists.csv\n" in said
     assert contents(first) == contents(second)
     again = json.loads(cli("select", first / "manifest.json", "--afresh", "--json").out)
     assert again["items"] == json.loads(path.read_text())["items"]

@@ -1,5 +1,7 @@
 import json
 import shlex
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,10 +12,10 @@ from scipy.stats import pearsonr
 from contrasent.core.dreaming import read_sketch, sketch
 from contrasent.schemas.aimed_specs import DreamSpec
 from contrasent.schemas.drop_off import drop_offs
+from contrasent.schemas.results import Results
 from contrasent.schemas.specs import CompareSpec, ScoreSpec
+from contrasent.study.canvas import Selection, render
 from contrasent.study.figures import FIGURES
-from contrasent.study.figures.canvas import render
-from contrasent.study.figures.selection import Selection
 from tests.support.fakes import in_process, map_for, spec_for, with_maps
 from tests.support.servers import ROOT
 
@@ -125,6 +127,12 @@ def test_the_drop_off_is_the_mean_over_seeds_and_then_over_units(documents):
     assert steps[:3] == [(0, 40), (0, None), (20, None)]
 
 
+def test_the_figures_names_are_known_without_the_libraries_that_draw_them():
+    code = "from contrasent.study.figures import FigureName as names; import sys, typing; "
+    code += "print(*typing.get_args(names), *{'matplotlib', 'sklearn', 'scipy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == list(FIGURES)
+
+
 def test_a_sketch_keeps_distances():
     points = np.random.default_rng(1).normal(size=(40, 768)).astype(np.float32)
     ratios = pdist(read_sketch(sketch(points))) / pdist(points)
@@ -133,8 +141,15 @@ def test_a_sketch_keeps_distances():
 
 def test_results_of_format_1_can_be_drawn(plot, tmp_path):
     earlier = json.loads((ROOT / "tests/data/format-1/results.json").read_bytes())
-    (tmp_path / "old").write_text(json.dumps(list(earlier.values())[-1]))
-    assert [plot(f"{name} old").status for name in ("convergence", "trail")] == [0, 0]
+    stored = list(earlier.values())[-1]
+    (tmp_path / "old").write_text(json.dumps(stored))
+    (run,) = stored["results"]
+    seed, (first, second, third) = run["initial_score"], (e["score"] for e in run["history"])
+    (curve,) = axes_of("convergence", {"old": Results.model_validate(stored)}, "old").lines
+    assert list(curve.get_ydata()) == [seed, seed, first, *[second] * 7, third]
+    assert plot("trail old").status == 0
+    texts = [text.strip() for text in ElementTree.parse(tmp_path / "f.svg").getroot().itertext()]
+    assert f"{third:.3f}|The dog|as|saw little the Mr" in "|".join(filter(None, texts))
     assert "run `contrasent score` on it" in plot("top-words old").err
 
 

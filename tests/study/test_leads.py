@@ -7,10 +7,8 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from contrasent.study.analysis.brain import _shares
-from contrasent.study.analysis.leads import Crossing
-from contrasent.study.analysis.scores import Scores
-from contrasent.study.analysis.significance import winners
+from contrasent.study.significance import Crossing, Scores, winners
+from contrasent.study.trials import _shares
 
 
 def leads_of(differences):

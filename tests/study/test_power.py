@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from contrasent.study.analysis.documents import AnalysisSettings, Simulation
-from contrasent.study.analysis.power import Choices, Cloze, recoveries
-from contrasent.study.analysis.scores import Scores
-from contrasent.study.analysis.verdict import analyse
+from contrasent.study.reports import AnalysisSettings, Simulation
+from contrasent.study.significance import Scores
+from contrasent.study.simulation import Choices, Cloze, recoveries
+from contrasent.study.verdict import analyse
 from tests.support.study import item, pair, saved, whole_set
 
 
@@ -22,6 +22,11 @@ def test_recovery_is_that_of_the_binomial():
     right = 0.2 / 2 + 0.8 / (1 + np.exp(-1 / 5))
     for found in simulate([[1] * 9, [-1] * 9], 5, people=[3], lapse=0.2):
         assert found.best == pytest.approx(stats.binom.sf(7, 15, right), abs=0.035)
+
+
+def test_more_choice_noise_makes_choices_nearer_to_guesses():
+    found, _ = simulate([[4], [-4]], 1, people=[1], lapse=0, choice_noise=2)
+    assert found.best == pytest.approx(1 / (1 + np.exp(-4 / 2)), abs=0.035)
 
 
 def test_guessers_give_a_winner_no_more_often_than_alpha():
@@ -63,7 +68,8 @@ def test_a_cloze_set_has_its_models_read_the_prefixes(cli, cohort, tmp_path):
     done = cli("power", path, "--people=30", "--items=12", "--vocabulary-size=30")
     assert done.out.splitlines()[2].split() == ["12", "30", "100%", "100%", "0%"]
     assert "no natural sentences" in done.err
-    assert "--misfit has no effect on cloze trials" in cli("power", path, "--misfit=1").err
+    for flag in ("--misfit", "--choice-noise"):
+        assert f"{flag} has no effect on cloze trials" in cli("power", path, flag, 1).err
 
 
 @pytest.mark.parametrize("models", ["ab", "abcd"])

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.schemas.specs import MineSpec
-from contrasent.study.stimuli.cuts import cuts_of
-from contrasent.study.stimuli.features import features_of
+from contrasent.study.matching import features_of
+from contrasent.study.pooling import cuts_of
 from tests.support.fakes import SEEDS, in_process, spec_for
 from tests.support.study import LOOSE, chosen, item, pair, saved, sentence, triplets
 
@@ -59,7 +59,7 @@ def test_the_solver_finds_what_trying_every_set_finds(seed):
             InputError, match=r"matching the groups on \w+( and \w+)? binds"
         ) as refusal:
             chosen(pool, 4, **wishes)
-        remedy = re.findall(r"--(\w+)-tolerance ([\d.]+)", str(refusal.value))
+        remedy = re.findall(r"`(\w+)_tolerance=([\d.]+)`", str(refusal.value))
         assert len(chosen(pool, 4, **wishes | {f"{f}_tolerance": x for f, x in remedy}).items) == 4
         return
     made = chosen(pool, 4, **wishes)
@@ -107,8 +107,8 @@ def test_near_duplicates_are_never_both_chosen(first, second):
         (4, {}, "balance over models binds: a vs c needs 2 items, and has 1"),
         (2, {"vetoed": ["i5"]}, "a vs c needs 1 items, and has 0"),
         (2, {"controls": 2}, "make 1 controls, not 2"),
-        (2, {"kept": ["i0", "i1"]}, "give --afresh"),
-        (2, {"kept": ["i4"], "length_tolerance": 1}, r"--length-tolerance 4\.01; or give --afresh"),
+        (2, {"kept": ["i0", "i1"]}, "give `afresh=True`"),
+        (2, {"kept": ["i4"], "length_tolerance": 1}, r"`length_tolerance=4\.01`; or give `afresh"),
     ],
 )
 def test_an_impossible_request_names_what_binds(count, wishes, cause):
@@ -197,9 +197,14 @@ def test_a_sentence_is_cut_where_a_next_word_is_due(select, tmp_path):
         by_cut = select(path, "--items=1", "--rank-by-cut", *flags)
         peak = max(value for result in results for value in result.positions[least - 1 : -1])
         assert by_cut["items"][0]["controversy"] == peak
+        assert any(one["group"] == "control" for one in made["pool"]["candidates"])
         for one in made["pool"]["candidates"]:
             assert least <= len(one["prefix"].split()) < len(one["sentences"][0].split())
-    assert list(cuts_of(Sentence.parse("We all went home. Then it rained."), 3)) == [3, 5, 6]
+
+
+@pytest.mark.parametrize("end", [".", '!"', "…", "。", "\uff01", "\uff1f", "؟", "।"])
+def test_no_cut_follows_the_end_of_a_sentence_within_a_text(end):
+    assert list(cuts_of(Sentence.parse(f"We all went, home{end} Then it rained."), 3)) == [3, 5, 6]
 
 
 def test_an_earlier_sets_cut_after_the_last_word_stays_only_if_it_is_kept():
@@ -229,7 +234,7 @@ def test_an_items_seed_is_no_control_beside_it(select, tmp_path):
 def test_a_judge_reads_what_has_no_loss_and_a_corpus_gives_controls(cli, select, cohort, tmp_path):
     mined = in_process(MineSpec(sentences=SEEDS, models=["a", "b"], vocabulary_size=9))
     path = saved(mined, tmp_path / "mined.json")
-    assert "--natural FILE" in select(path, "--items=4", "--judge=none", status=2)
+    assert "add some with --natural" in select(path, "--items=4", "--judge=none", status=2)
     (tmp_path / "corpus.txt").write_text("???\nThe cat sat down\n")
     made = select(
         path, "--items=4", "--judge", cohort[0], "--natural", tmp_path / "corpus.txt", *FLAGS

@@ -7,8 +7,8 @@ import numpy as np
 
 from contrasent.core.protocols import LEFT_TO_RIGHT
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.study.stimuli.documents import Item, Pool, SelectionSettings
-from contrasent.study.stimuli.selection import select
+from contrasent.study.documents import Item, Pool, SelectionSettings
+from contrasent.study.selection import select
 from tests.support.fakes import in_process, pairs_for
 
 LOOSE = {"length_tolerance": 99, "frequency_tolerance": 99, "fluency_tolerance": 99}

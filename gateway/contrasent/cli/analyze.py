@@ -20,7 +20,7 @@ from contrasent.cli.study_tables import analysis_table
 from contrasent.core.errors import InputError
 from contrasent.io.layout import Layout
 from contrasent.io.trials import Columns, Trial, read_trials
-from contrasent.study.analysis.documents import Analysis, AnalysisSettings
+from contrasent.study.reports import Analysis, AnalysisSettings
 
 
 def analyze(
@@ -41,7 +41,7 @@ def analyze(
     report: Reporting,
 ) -> None:
     """Find the model that best predicts people's choices, cloze answers or brain responses."""
-    from contrasent.study.analysis.verdict import analyse
+    from contrasent.study.verdict import analyse
 
     check_figures(save)
     settings = AnalysisSettings(**given)
@@ -60,9 +60,9 @@ def analyze(
         found = _of_trials(files, columns, layout, contenders, settings, backend)
     report.deliver(found, analysis_table(found), found.warnings)
     if save:
-        from contrasent.study.figures.verdict import draw
+        from contrasent.study.figures import draw_verdict
 
-        save_figures(save, lambda: draw(found))
+        save_figures(save, lambda: draw_verdict(found))
 
 
 def _of_trials(
@@ -73,8 +73,8 @@ def _of_trials(
     settings: AnalysisSettings,
     backend: Where,
 ) -> Analysis:
-    from contrasent.study.analysis.attention import attended
-    from contrasent.study.analysis.verdict import analyse
+    from contrasent.study.trials import attended
+    from contrasent.study.verdict import analyse
 
     by_file, warnings, shown = {}, list[str](), contenders.shown_texts()
     for path in files:

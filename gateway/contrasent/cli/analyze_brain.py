@@ -21,7 +21,7 @@ from contrasent.io.text import read_bytes
 from contrasent.io.trials import Columns
 
 if TYPE_CHECKING:
-    from contrasent.study.analysis.scores import Scores
+    from contrasent.study.significance import Scores
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class BrainFlags:
         backend: Backend,
     ) -> tuple["Scores", list[str]]:
         """With warnings. `models` are the maps' own, unless they have moved."""
-        from contrasent.study.analysis.brain import score_responses
+        from contrasent.study.trials import score_responses
 
         if replace(columns, subject=Columns.subject) != Columns():
             raise InputError("with --map, only --subject-column and --sentence-column name columns")

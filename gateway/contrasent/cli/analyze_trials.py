@@ -19,12 +19,11 @@ from contrasent.core.errors import InputError
 from contrasent.core.protocols import LEFT_TO_RIGHT, WordReadout, require_readout
 from contrasent.io.trials import Trial
 from contrasent.schemas.readouts import ReadoutChoice
-from contrasent.study.analysis.documents import OutOfVocabulary
-from contrasent.study.reading import read_set, set_of
-from contrasent.study.stimuli.documents import Manifest, Pool, StimulusSet
+from contrasent.study.documents import Manifest, Pool, StimulusSet, read_set, set_of
+from contrasent.study.reports import OutOfVocabulary
 
 if TYPE_CHECKING:
-    from contrasent.study.analysis.scores import Scores
+    from contrasent.study.significance import Scores
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +62,7 @@ class Contenders:
         return {text for item in items for text in (*item.sentences, item.prefix) if text}
 
     def with_roles(self, trials: list[Trial]) -> list[Trial]:
-        from contrasent.study.analysis.roles import with_roles
+        from contrasent.study.trials import with_roles
 
         return trials if self._document is None else with_roles(trials, self._document)
 
@@ -75,7 +74,7 @@ class Contenders:
         refuse_unused(reason, readout=self.readout, **dict.fromkeys(self.chain, True))
 
     def on_choices(self, trials: Sequence[Trial], backend: Backend) -> "Scores":
-        from contrasent.study.analysis.choices import score_choices
+        from contrasent.study.trials import score_choices
 
         self.refuse_cloze_flags("on choices")
         preferences = {
@@ -94,19 +93,19 @@ class Contenders:
     def on_cloze(
         self, trials: Sequence[Trial], backend: Backend
     ) -> tuple["Scores", OutOfVocabulary]:
-        from contrasent.study.analysis import cloze
+        from contrasent.study.trials import prefixes_of, score_cloze, sort_out, with_answers
 
         if not (models := self.names()):
             raise InputError("name the models, with --set or --models")
         self.refuse_choice_flags("on cloze answers")
         vocabulary = vocabulary_for(self.vocabulary, self._pool)
         if self.add_answers:
-            vocabulary = cloze.with_answers(vocabulary, trials)
-        inside, outside = cloze.sort_out(trials, vocabulary)
+            vocabulary = with_answers(vocabulary, trials)
+        inside, outside = sort_out(trials, vocabulary)
         backend.prepare(models)
-        prefixes = cloze.prefixes_of(inside)
+        prefixes = prefixes_of(inside)
         found = {m: readings.read_next_words(backend, m, prefixes, vocabulary) for m in models}
-        return cloze.score_cloze(inside, vocabulary, found), outside
+        return score_cloze(inside, vocabulary, found), outside
 
     @cached_property
     def _document(self) -> StimulusSet | Manifest | None:

@@ -16,6 +16,8 @@ def say(message: str) -> None:
     from contrasent.core.notes import respelled
 
     def flag(name: str, value: str | None) -> str | None:
+        if name in ("compare", "restyle", "score"):
+            return None
         if name in ("pairs", "select", "analyze", "up", "frames", "synthesize", "dream", "submit"):
             return None
         name = name.replace("_", "-")

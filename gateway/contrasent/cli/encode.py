@@ -21,7 +21,7 @@ from contrasent.core.protocols import Pooling
 from contrasent.io.maps import dump_map
 from contrasent.io.output import check_output, write_output
 from contrasent.io.responses import read_responses
-from contrasent.schemas.encoding import Encoding, LayerChoice
+from contrasent.study.reports import Encoding, LayerChoice
 
 
 def encode(

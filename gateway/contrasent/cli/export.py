@@ -14,8 +14,7 @@ from contrasent.core.errors import UnavailableError
 from contrasent.core.materials import file_hash
 from contrasent.io.lists import read_sentences
 from contrasent.io.output import check_folder, write_folder
-from contrasent.study.reading import read_set, set_of
-from contrasent.study.stimuli.documents import CATCH, Design, Manifest
+from contrasent.study.documents import CATCH, Design, Manifest, read_set, set_of
 
 
 def export(
@@ -35,8 +34,8 @@ def export(
     ] = None,
 ) -> None:
     """Write counterbalanced lists for jsPsych, PsychoPy and BIDS, with a manifest."""
-    from contrasent.study.formats import files_of, jspsych
-    from contrasent.study.stimuli.lists import default_catch_sentences, lists_of
+    from contrasent.study.formats import fetch_library, files_of
+    from contrasent.study.lists import default_catch_sentences, lists_of
 
     check_folder(to)
     read = read_set(stimuli)
@@ -57,7 +56,7 @@ def export(
         say("These sentences have no prefix to cut at, so there is no page and no catch trial.")
     else:
         try:
-            files |= jspsych.fetch_library()
+            files |= fetch_library()
         except UnavailableError as error:
             warn(f"the page will load jsPsych from the internet, since {error}")
     write_folder(to, files)

@@ -28,7 +28,7 @@ def check_figures(paths: Sequence[Path] | None) -> None:
 
 
 def save_figures(paths: Sequence[Path], draw: Callable[[], "Figure"]) -> None:
-    from contrasent.study.figures.canvas import render
+    from contrasent.study.canvas import render
 
     for path in paths:
         content, warnings = render(draw, path.suffix[1:].lower())

@@ -35,7 +35,7 @@ def refuse_overwriting(command: str, flags: Given) -> None:
 
 def place_for_unfinished(found: "Results", output: Path) -> Path:
     """Results that stop short replace only the same job's, if those had got no further."""
-    from contrasent.study.reading import read_results
+    from contrasent.study.documents import read_results
 
     if not output.exists():
         return output

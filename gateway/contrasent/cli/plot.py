@@ -1,25 +1,14 @@
 """The command `plot`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from contrasent.cli.figure_files import check_figures, save_figures
-from contrasent.study.reading import read_results
-
-FigureName = Literal[
-    "convergence",
-    "top-words",
-    "positions",
-    "trail",
-    "scatter",
-    "front",
-    "steps",
-    "drop-off",
-    "dreamed-words",
-    "drift",
-]
+from contrasent.study.canvas import Selection
+from contrasent.study.documents import read_results
+from contrasent.study.figures import FIGURES, FigureName
 
 
 def plot(
@@ -51,8 +40,5 @@ def plot(
     """Draw a figure from results."""
     check_figures(save)
     documents = {str(path): read_results(path) for path in results}
-    from contrasent.study.figures import FIGURES
-    from contrasent.study.figures.selection import Selection
-
     chosen = Selection(documents, sentence, setting)
     save_figures(save, lambda: FIGURES[figure](chosen))

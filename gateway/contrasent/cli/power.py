@@ -17,12 +17,11 @@ from contrasent.cli.setting_flags import fields_of
 from contrasent.cli.study_flags import refuse_unused_vocabulary, vocabulary_for
 from contrasent.cli.study_tables import power_table
 from contrasent.core.errors import InputError
-from contrasent.study.analysis.documents import Power, Recovery, Simulation
-from contrasent.study.reading import read_set, set_of
-from contrasent.study.stimuli.documents import CONTROL, Item, Manifest, Pool
+from contrasent.study.documents import CONTROL, Item, Manifest, Pool, read_set, set_of
+from contrasent.study.reports import Power, Recovery, Simulation
 
 if TYPE_CHECKING:
-    from contrasent.study.analysis.power import Stimuli
+    from contrasent.study.simulation import Stimuli
 
 _FEWEST_NATURAL = 200  # to draw from, if the pool has as many. Models may have to read each.
 
@@ -37,8 +36,8 @@ def power(
     report: Reporting,
 ) -> None:
     """Simulate participants from each model, and show how often that model is recovered."""
-    from contrasent.study.analysis.power import item_counts, recoveries
-    from contrasent.study.stimuli.chance import shuffled
+    from contrasent.study.lists import shuffled
+    from contrasent.study.simulation import item_counts, recoveries
 
     check_figures(save)
     settings, document = Simulation(**given), read_set(stimuli)
@@ -48,7 +47,7 @@ def power(
         raise InputError(f"{stimuli} has no choices or cloze trials; select from pairs or jsd jobs")
     if pool.task == "cloze":
         refuse_unused(
-            "on cloze trials", **{flag: flag in given for flag in ("temperature", "misfit")}
+            "on cloze trials", **{flag: flag in given for flag in ("choice_noise", "misfit")}
         )
     else:
         refuse_unused_vocabulary("on choices", vocabulary)
@@ -71,15 +70,15 @@ def power(
     made = Power(models=pool.models, recoveries=found, settings=settings, warnings=warnings)
     report.deliver(made, power_table(made), warnings)
     if save:
-        from contrasent.study.figures.power import draw
+        from contrasent.study.figures import draw_power
 
-        save_figures(save, lambda: draw(made))
+        save_figures(save, lambda: draw_power(made))
 
 
 def _read(
     items: Sequence[Item], pool: Pool, settings: Simulation, vocabulary: Given, backend: Backend
 ) -> "Stimuli":
-    from contrasent.study.analysis.power import Choices, Cloze
+    from contrasent.study.simulation import Choices, Cloze
 
     if pool.task == "cloze":
         words, prefixes = vocabulary_for(vocabulary, pool), [item.prefix or "" for item in items]

@@ -21,7 +21,7 @@ from contrasent.schemas.jobs import Progress, seconds_left
 from contrasent.schemas.probability_specs import SurprisalSpec
 from contrasent.schemas.readouts import ReadoutChoice
 from contrasent.schemas.results import SurprisalResult
-from contrasent.study.stimuli.documents import Item
+from contrasent.study.documents import Item
 
 T = TypeVar("T")
 

@@ -29,9 +29,13 @@ from contrasent.io.text import read_bytes
 from contrasent.schemas.corpus import sift
 from contrasent.schemas.results import PairResult, Results, ScoreResult
 from contrasent.schemas.settings import NO_MODEL
-from contrasent.study.reading import parse_results_or_set
-from contrasent.study.stimuli.cuts import MIN_PREFIX
-from contrasent.study.stimuli.documents import SelectionSettings, Source, StimulusSet
+from contrasent.study.documents import (
+    MIN_PREFIX,
+    SelectionSettings,
+    Source,
+    StimulusSet,
+    parse_results_or_set,
+)
 
 _SETTINGS = [field for field in SelectionSettings.model_fields if field != "items"]
 
@@ -117,9 +121,9 @@ def select(
     report: Reporting,
 ) -> None:
     """Choose a balanced, matched set of the most controversial items, with natural controls."""
-    from contrasent.study.stimuli import selection
-    from contrasent.study.stimuli.candidates import Recipe
-    from contrasent.study.stimuli.pooling import PoolBuilder
+    from contrasent.study import selection
+    from contrasent.study.documents import Recipe
+    from contrasent.study.pooling import PoolBuilder
 
     earlier, jobs = _read(files)
     if items is None and earlier is None:

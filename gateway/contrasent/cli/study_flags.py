@@ -10,7 +10,7 @@ from contrasent.core.errors import InputError
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.io.trials import Columns
 from contrasent.schemas.vocabulary import VocabularyChoice
-from contrasent.study.stimuli.documents import Pool
+from contrasent.study.documents import Pool
 
 
 def vocabulary_for(given: Given, pool: Pool | None) -> Vocabulary:

@@ -9,8 +9,8 @@ from rich.console import Group, RenderableType
 from rich.table import Column
 
 from contrasent.cli.cells import numbers, prose, table_of
-from contrasent.study.analysis.documents import Analysis, Interval, Power
-from contrasent.study.stimuli.documents import Item, StimulusSet
+from contrasent.study.documents import Item, StimulusSet
+from contrasent.study.reports import Analysis, Interval, Power
 
 _WORDS_SHOWN = 8
 _SHARES = ("best", "wins", "loses")

@@ -10,8 +10,8 @@ from contrasent.cli.probability_tables import natural_pairs_table, pairs_table, 
 from contrasent.core.readout_check import TOO_CLOSE, ReadoutCheck
 from contrasent.http.scoring import Distributions
 from contrasent.schemas.corpus import CorpusSummary
-from contrasent.schemas.encoding import Encoding
 from contrasent.schemas.results import Estimate, Results, ScoreResult, SynthesisResult
+from contrasent.study.reports import Encoding
 
 _TOP_WORDS = 10
 

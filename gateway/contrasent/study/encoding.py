@@ -13,8 +13,8 @@ from contrasent.core.errors import InputError
 from contrasent.core.materials import ResponseMap, Values, fingerprint
 from contrasent.core.protocols import ModelInfo, Pooling, States
 from contrasent.io.responses import Responses
-from contrasent.schemas.encoding import LayerFit, ResponseFit
 from contrasent.search.scored import NEAR_TIE
+from contrasent.study.reports import LayerFit, ResponseFit
 
 _PENALTIES = np.logspace(-1, 7, 17)
 _FEWEST_SENTENCES = 10
@@ -74,8 +74,11 @@ def fit_map(
         return maps, int(np.argmin(errors))
 
     def correlations(predicted: Values) -> list[ResponseFit]:
-        found = _correlations(predicted, values)
-        return [ResponseFit(name=name, r=r) for name, r in zip(names, found, strict=True)]
+        """Pearson's r of each response, and 0 where either side is constant."""
+        a, b = predicted - predicted.mean(0), values - values.mean(0)
+        lengths = np.linalg.norm(a, axis=0) * np.linalg.norm(b, axis=0)
+        found = (a * b).sum(0) / np.where(lengths > 0, lengths, np.inf)
+        return [ResponseFit(name=name, r=r) for name, r in zip(names, found.tolist(), strict=True)]
 
     by_layer = np.empty((len(layers), *values.shape))
     by_choice = np.empty(values.shape)
@@ -106,10 +109,3 @@ def _ridge(states: States, values: Values) -> tuple[Values, Values, Values, Valu
     )
     weights = np.atleast_2d(ridge.coef_).T * responses.scale_ / units.scale_[:, None]
     return units.mean_, weights, responses.mean_, -np.atleast_1d(ridge.best_score_)
-
-
-def _correlations(a: Values, b: Values) -> list[float]:
-    """Pearson's r of each pair of columns, and 0 where one is constant."""
-    a, b = a - a.mean(0), b - b.mean(0)
-    lengths = np.linalg.norm(a, axis=0) * np.linalg.norm(b, axis=0)
-    return [float(p / n) if n else 0.0 for p, n in zip((a * b).sum(0), lengths, strict=True)]

@@ -18,7 +18,7 @@ from contrasent.io.sheets import unmarked
 from contrasent.io.tables import MISSING, Table, listed
 from contrasent.io.text import read_bytes
 from contrasent.io.trial_tables import Columns, Task, trial_tables, value_key
-from contrasent.study.stimuli.documents import CATCH, CONTROL
+from contrasent.study.documents import CATCH, CONTROL
 
 __all__ = ["Columns", "Trial", "read_trials"]
 

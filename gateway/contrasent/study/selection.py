@@ -5,15 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from statistics import fmean
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.core.typography import tidied
 from contrasent.schemas.results import NaturalPair, Results
-from contrasent.study.stimuli.chance import shuffled
-from contrasent.study.stimuli.clashes import clashes
-from contrasent.study.stimuli.documents import (
+from contrasent.study.documents import (
     CONTROL,
     GroupSummary,
     Item,
@@ -21,8 +20,8 @@ from contrasent.study.stimuli.documents import (
     SelectionSettings,
     StimulusSet,
 )
-from contrasent.study.stimuli.features import features_of
-from contrasent.study.stimuli.program import Group, Program
+from contrasent.study.lists import shuffled
+from contrasent.study.matching import Group, Program, clashes, features_of
 
 _ALL = "the items"
 
@@ -31,12 +30,16 @@ def select(
     pool: Pool, settings: SelectionSettings, vetoed: Collection[str], kept: Collection[str]
 ) -> StimulusSet:
     """`vetoed` and `kept` are ids."""
-    barred = _barred(pool, vetoed)
+    # A veto also bars the item's twins in other groups.
+    barred = {frozenset(item.sentences) for item in pool.candidates if item.id in vetoed}
     # Controls are all worth the same, so their order decides among them.
-    offered = [item for item in shuffled(pool.candidates, settings.seed) if item.id not in barred]
-    offered = [item for item in offered if item.group != CONTROL or settings.control_count]
-    # An earlier release also cut after the last word.
-    offered = [item for item in offered if item.id in kept or _asks_for_a_word(item)]
+    offered = [
+        item
+        for item in shuffled(pool.candidates, settings.seed)
+        if frozenset(item.sentences) not in barred
+        and (item.group != CONTROL or settings.control_count)
+        and (item.id in kept or _asks_for_a_word(item))
+    ]
     forced = {place for place, item in enumerate(offered) if item.id in kept}
     groups = _groups(pool, offered, forced, settings)
     features = list(map(features_of, offered))
@@ -53,7 +56,7 @@ def select(
     except TimeoutError:
         raise InputError(
             f"the solver found no set in {settings.time_limit:g} s, and there may be none; "
-            "raise --time-limit, or widen the tolerances"
+            "raise `time_limit`, or widen the tolerances"
         ) from None
     if solution is None:
         raise InputError(_why_not(program, groups, settings))
@@ -61,11 +64,13 @@ def select(
         (offered[place] for place in solution.chosen),
         key=lambda item: (item.group == CONTROL, item.group, -(item.controversy or 0), item.id),
     )
-    late = f"after {settings.time_limit:g} s a better set was still possible; raise --time-limit"
+    late = f"after {settings.time_limit:g} s a better set was still possible; raise `time_limit`"
     return StimulusSet(
         items=[item for item in chosen if item.group != CONTROL],
         controls=[item for item in chosen if item.group == CONTROL],
-        groups=_summaries(chosen),
+        groups=[
+            _summary(name, list(own)) for name, own in groupby(chosen, lambda item: item.group)
+        ],
         settings=settings,
         vetoed=sorted(vetoed),
         kept=sorted(offered[place].id for place in forced),
@@ -94,6 +99,23 @@ def ids_vetoed_in(pool: Pool, jobs: Iterable[Results]) -> set[str]:
     return found
 
 
+def biases(chosen: Sequence[Item], pool: Pool) -> Iterator[str]:
+    """The ways in which the set would decide its own verdict."""
+    seeds = {text for s in pool.sources if s.spec for text in s.spec.get("sentences", ())}
+    seeds = {" ".join(text.split()) for text in seeds}
+    favoured = Counter(
+        tuple(item.preferred_by)
+        for item in chosen
+        if item.preferred_by and [text in seeds for text in item.sentences] == [False, True]
+    )
+    for (a, b), count in favoured.items():
+        if count > favoured[b, a] + 1:
+            yield (
+                f"{b} prefers the natural sentence in {count} items, and {a} in {favoured[b, a]}, "
+                f"so people who choose by naturalness will make {b} win; run pairs both ways round"
+            )
+
+
 def _by_name(pool: Pool) -> dict[tuple[str, ...], set[str]]:
     named = defaultdict(set)
     for item in pool.candidates:
@@ -107,13 +129,8 @@ def _name(text: str) -> tuple[str, ...]:
 
 
 def _asks_for_a_word(item: Item) -> bool:
+    """A stored set may also have cuts after the last word."""
     return item.prefix != Sentence.parse(item.sentences[0]).prefixes()[-1]
-
-
-def _barred(pool: Pool, vetoed: Collection[str]) -> set[str]:
-    """The vetoed items, and their twins in other groups."""
-    texts = {frozenset(item.sentences) for item in pool.candidates if item.id in vetoed}
-    return {item.id for item in pool.candidates if frozenset(item.sentences) in texts}
 
 
 def _groups(
@@ -134,25 +151,25 @@ def _groups(
     if (total := sum(map(len, places.values()))) < settings.items:
         raise InputError(
             f"there are {total} candidates for {settings.items} items; "
-            "lower --items, or add more results"
+            "lower `items`, or add more results"
         )
     for name, group in groups.items():
         if len(group.places) < group.size:
             raise InputError(
                 f"the balance over models binds: {name} needs {group.size} items, and has "
-                f"{len(group.places)}; add results for it, lower --items, or give --no-balance"
+                f"{len(group.places)}; add results for it, lower `items`, or give `balance=False`"
             )
     if len(controls.places) < controls.size:
         raise InputError(
             f"the natural sentences make {len(controls.places)} controls, not {controls.size}; "
-            "add some with --natural FILE, or lower --controls"
+            "add some with `natural`, or lower `controls`"
         )
     groups[CONTROL] = controls
     for name, group in groups.items():
         if held[name] > group.size:
             raise InputError(
                 f"the earlier set has {held[name]} in {name}, where there is now room for "
-                f"{group.size}; give --afresh, or ask for more"
+                f"{group.size}; give `afresh=True`, or ask for more"
             )
     return groups
 
@@ -161,16 +178,15 @@ def _why_not(program: Program, groups: dict[str, Group], settings: SelectionSett
     afresh = ""
     with suppress(TimeoutError):
         if program.kept and replace(program, kept=()).best([0] * len(program.features)):
-            afresh = "; or give --afresh, since a set exists that keeps less of the earlier one"
+            afresh = "; or give `afresh=True`, since some set keeps less of the earlier one"
     with suppress(TimeoutError):
         if (loosest := program.loosest()) is not None:
             needed = {f: settings.tolerance(f) + x for f, x in loosest.excess.items() if x > 1e-7}
-            flags = (
-                f"--{f}-tolerance {math.ceil(100 * x + 1e-3) / 100}" for f, x in needed.items()
-            )
+            rounded = {f: math.ceil(100 * x + 1e-3) / 100 for f, x in needed.items()}
+            options = " and ".join(f"`{f}_tolerance={x}`" for f, x in rounded.items())
             return (
                 f"matching the groups on {' and '.join(needed)} binds; "
-                f"add more candidates, or give {' '.join(flags)}{afresh}"
+                f"add more candidates, or give {options}{afresh}"
             )
         fullest = program.fullest()
         chosen = set(fullest.chosen if fullest else ())
@@ -178,44 +194,21 @@ def _why_not(program: Program, groups: dict[str, Group], settings: SelectionSett
         short = (f"{room[n]} of {g.size} for {n}" for n, g in groups.items() if room[n] < g.size)
         counts = f", leaving {' and '.join(short)}" if fullest else " within the earlier set"
         return (
-            f"the ban on near-duplicates binds{counts}; add more results or --natural sentences "
+            f"the ban on near-duplicates binds{counts}; add more results or `natural` sentences "
             "(an item's seed is no control beside it), "
-            f"ask for fewer, or raise --max-overlap from {settings.max_overlap:g}{afresh}"
+            f"ask for fewer, or raise `max_overlap` from {settings.max_overlap:g}{afresh}"
         )
     return "no set meets the tolerances and the ban on near-duplicates; loosen them" + afresh
 
 
-def biases(chosen: Sequence[Item], pool: Pool) -> Iterator[str]:
-    """The ways in which the set would decide its own verdict."""
-    seeds = {text for s in pool.sources if s.spec for text in s.spec.get("sentences", ())}
-    seeds = {" ".join(text.split()) for text in seeds}
-    favoured = Counter(
-        tuple(item.preferred_by)
-        for item in chosen
-        if item.preferred_by and [text in seeds for text in item.sentences] == [False, True]
+def _summary(group: str, items: Sequence[Item]) -> GroupSummary:
+    features = list(map(features_of, items))
+    means = {feature: fmean(one[feature] for one in features) for feature in features[0]}
+    return GroupSummary(
+        group=group,
+        items=len(items),
+        controversy=None if group == CONTROL else fmean(item.controversy or 0 for item in items),
+        length=means["length"],
+        frequency=means["frequency"],
+        fluency=means.get("fluency"),
     )
-    for (a, b), count in favoured.items():
-        if count > favoured[b, a] + 1:
-            yield (
-                f"{b} prefers the natural sentence in {count} items, and {a} in {favoured[b, a]}, "
-                f"so people who choose by naturalness will make {b} win; run pairs both ways round"
-            )
-
-
-def _summaries(chosen: Sequence[Item]) -> list[GroupSummary]:
-    found = []
-    for group in dict.fromkeys(item.group for item in chosen):
-        own = [item for item in chosen if item.group == group]
-        features = list(map(features_of, own))
-        means = {feature: fmean(one[feature] for one in features) for feature in features[0]}
-        found.append(
-            GroupSummary(
-                group=group,
-                items=len(own),
-                controversy=None if group == CONTROL else fmean(i.controversy or 0 for i in own),
-                length=means["length"],
-                frequency=means["frequency"],
-                fluency=means.get("fluency"),
-            )
-        )
-    return found

@@ -1,44 +1,25 @@
-"""Counterbalanced lists of trials, with catch trials among them."""
+"""Counterbalanced lists of trials, with catch trials among them.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+Draws come from hashes, so that a manifest gives the same lists under any version of NumPy.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence, bare, capitalised, unpunctuated
 from contrasent.core.wordlist import usual_case
-from contrasent.study.stimuli.chance import shuffled
-from contrasent.study.stimuli.documents import CATCH, Design, StimulusSet, Task
+from contrasent.study.documents import CATCH, Design, Paradigm, StimulusSet
 
+T = TypeVar("T")
 Row = dict[str, Any]
 
 _SHORTEST_CATCH = 5
 _SHUFFLES = 50
-
-
-@dataclass(frozen=True)
-class _Trial:
-    item: str
-    group: str
-    sentences: Sequence[str]
-    prefix: str | None = None
-    expected: str | None = None  # of a catch trial: the right sentence, or the next word
-
-    def mirrored(self) -> "_Trial":
-        return replace(self, sentences=self.sentences[::-1])
-
-    def row(self, task: Task) -> Row:
-        names = ("sentence1", "sentence2") if task == "choice" else ("sentence",)
-        row = {
-            "item": self.item,
-            "group": self.group,
-            **dict(zip(names, self.sentences, strict=True)),
-        }
-        if task == "reading":
-            return row
-        return row | ({"prefix": self.prefix} if self.prefix else {}) | {"expected": self.expected}
 
 
 def default_catch_sentences() -> list[str]:
@@ -49,13 +30,11 @@ def default_catch_sentences() -> list[str]:
 def lists_of(chosen: StimulusSet, design: Design, catch: Sequence[str]) -> list[list[Row]]:
     """Every second list is the one before it backwards, with each pair's sentences swapped."""
     items, task = [*chosen.items, *chosen.controls], chosen.pool.task
-    if design.parts > len(chosen.items):
-        raise InputError(
-            f"{len(chosen.items)} items cannot fill {design.parts} parts; lower --parts"
-        )
+    if (size := len(chosen.items)) < design.parts:
+        raise InputError(f"{size} items cannot fill {design.parts} parts; lower `parts`")
     # Dealt out in this order, each part and each side gets its share of each model's favourites.
     items = sorted(shuffled(items, design.seed), key=lambda item: (item.group, item.preferred_by))
-    trials = [_Trial(item.id, item.group, item.sentences, item.prefix) for item in items]
+    trials = [_trial(task, item.id, item.group, item.sentences, item.prefix) for item in items]
     catches = _catch_trials(task, catch, design, len(trials) // design.parts)
     lists = []
     for number in range(design.list_count // 2):
@@ -64,44 +43,72 @@ def lists_of(chosen: StimulusSet, design: Design, catch: Sequence[str]) -> list[
         count = len(own)
         for n, check in enumerate(checks):
             own.insert(n + round((n + 0.5) * count / len(checks)), check)
-        lists += [own, [trial.mirrored() for trial in reversed(own)]]
+        lists += [own, list(map(_mirrored, reversed(own)))]
     return [
-        [{"list": number, "trial": n, **trial.row(task)} for n, trial in enumerate(own, 1)]
+        [{"list": number, "trial": n, **trial} for n, trial in enumerate(own, 1)]
         for number, own in enumerate(lists, 1)
     ]
 
 
-def _sides(trials: Sequence[_Trial]) -> list[_Trial]:
-    return [trial.mirrored() if n % 2 else trial for n, trial in enumerate(trials)]
+def digest(*key: object) -> str:
+    return hashlib.sha256(json.dumps(key).encode()).hexdigest()
 
 
-def _catch_trials(task: Task, texts: Sequence[str], design: Design, others: int) -> list[_Trial]:
+def uniform(*key: object) -> float:
+    """From 0 up to 1."""
+    return int(digest(*key)[:12], 16) / 16**12
+
+
+def shuffled(things: Iterable[T], *key: object) -> list[T]:
+    return [thing for _, thing in sorted(enumerate(things), key=lambda e: digest(*key, e[0]))]
+
+
+def _trial(task: Paradigm, item: str, group: str, texts: Sequence[str], prefix: str | None) -> Row:
+    names = ("sentence1", "sentence2") if task == "choice" else ("sentence",)
+    row: Row = {"item": item, "group": group, **dict(zip(names, texts, strict=True))}
+    if task == "reading":
+        return row
+    return row | ({"prefix": prefix} if prefix else {}) | {"expected": None}
+
+
+def _mirrored(trial: Row) -> Row:
+    if "sentence1" not in trial:
+        return trial
+    return trial | {"sentence1": trial["sentence2"], "sentence2": trial["sentence1"]}
+
+
+def _sides(trials: Sequence[Row]) -> list[Row]:
+    return [_mirrored(trial) if n % 2 else trial for n, trial in enumerate(trials)]
+
+
+def _catch_trials(task: Paradigm, texts: Sequence[str], design: Design, others: int) -> list[Row]:
     if task == "reading":
         if design.catch:
-            raise InputError("this set's sentences are only read, so none can catch; drop --catch")
+            raise InputError("this set's sentences are only read, so none can catch; drop `catch`")
         return []
     count = min(12, len(texts), max(4, others // 10)) if design.catch is None else design.catch
     if count > len(texts):
         raise InputError(
             f"there are {len(texts)} sentences for {count} catch trials; "
-            "lower --catch, or give more with --catch-file"
+            "lower `catch`, or give more with `catch_file`"
         )
     trials = [_catch(task, n, text, design.seed) for n, text in enumerate(texts, 1)]
     return shuffled(trials, design.seed, CATCH)[:count]
 
 
-def _catch(task: Task, number: int, text: str, seed: int) -> _Trial:
+def _catch(task: Paradigm, number: int, text: str, seed: int) -> Row:
     """A sentence against its own words in disorder, or without its last word."""
     sentence, name = Sentence.parse(text), f"{CATCH}{number}"
     if len(set(map(bare, sentence.words))) < _SHORTEST_CATCH:
         raise InputError(f"{text!r} is too short to catch; give {_SHORTEST_CATCH} different words")
     if task == "cloze":
-        last = unpunctuated(sentence.words[-1])
-        return _Trial(name, CATCH, [sentence.text], sentence.prefixes()[-2], last)
+        trial = _trial(task, name, CATCH, [sentence.text], sentence.prefixes()[-2])
+        return trial | {"expected": unpunctuated(sentence.words[-1])}
     words = [usual_case(sentence.words[0]), *sentence.words[1:]]
     words = [unpunctuated(word) or word for word in words]
     neighbours = set(pairwise(words))
     orders = (shuffled(words, seed, number, attempt) for attempt in range(_SHUFFLES))
     first, *rest = min(orders, key=lambda order: len(neighbours.intersection(pairwise(order))))
     disorder = Sentence((capitalised(first), *rest), sentence.closing)
-    return _Trial(name, CATCH, [sentence.text, disorder.text], expected=sentence.text)
+    trial = _trial(task, name, CATCH, [sentence.text, disorder.text], None)
+    return trial | {"expected": sentence.text}

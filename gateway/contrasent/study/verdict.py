@@ -8,24 +8,31 @@ import numpy as np
 
 from contrasent.core.errors import InputError
 from contrasent.core.materials import Values
-from contrasent.study.analysis import significance
-from contrasent.study.analysis.documents import (
+from contrasent.study.documents import CONTROL
+from contrasent.study.reports import (
     Analysis,
     AnalysisSettings,
     Ceiling,
     Comparison,
     GroupScores,
     Interval,
-    Measure,
+    Metric,
     ModelScore,
     SubjectScores,
 )
-from contrasent.study.analysis.leads import DECIMALS, FEWEST, enough
-from contrasent.study.analysis.scores import Scores
-from contrasent.study.stimuli.documents import CONTROL
+from contrasent.study.significance import (
+    DECIMALS,
+    FEWEST,
+    Scores,
+    best_shares,
+    corrected,
+    enough,
+    pairs_of,
+    winners,
+)
 
 
-def analyse(every: Scores, measure: Measure, settings: AnalysisSettings) -> Analysis:
+def analyse(every: Scores, measure: Metric, settings: AnalysisSettings) -> Analysis:
     """Controls have their own row among the groups, and no part in the rest."""
     scores = every.among([group != CONTROL for group in every.groups])
     counts = Counter(every.subjects)
@@ -35,16 +42,16 @@ def analyse(every: Scores, measure: Measure, settings: AnalysisSettings) -> Anal
     if idle := sorted(stayed.difference(scores.subjects)):
         raise InputError(
             f"subject {idle[0]} answered only controls; if the group is of people and not of "
-            "items, rename that column, or name another with --group-column"
+            "items, rename that column, or name another with `group_column`"
         )
     scores = _best_first(scores)
     names, count = scores.models, len(scores.models)
     means = scores.means()
     resampled = scores.resampled(settings.resamples, np.random.default_rng(settings.seed))
 
-    first, second = significance.pairs_of(count).tolist()
+    first, second = pairs_of(count).tolist()
     leads = scores.leads(first, second)
-    q = significance.corrected(leads.p)
+    q = corrected(leads.p)
     comparisons = [
         Comparison(
             value=leads.mean[pair],
@@ -58,25 +65,20 @@ def analyse(every: Scores, measure: Measure, settings: AnalysisSettings) -> Anal
         )
         for pair, (a, b) in enumerate(zip(first, second, strict=True))
     ]
-    wins, over_items = (
-        bool(significance.winners(leads.mean, p, settings.alpha, count)[0])
-        for p in (leads.p, leads.p_items)
-    )
+    wins = bool(winners(leads.mean, leads.p, settings.alpha, count)[0])
+    over_items = bool(winners(leads.mean, leads.p_items, settings.alpha, count)[0])
     level = [one.models[1] for one in comparisons[: count - 1] if one.q >= settings.alpha]
     verdict = f"{names[0]} wins." if wins else _no_winner(scores, level, over_items)
 
-    ceiling, against = _ceiling(scores, means, resampled)
+    rows = count if np.isnan(means[count:]).any() else len(means)  # with a ceiling, if known
+    intervals = list(map(_interval, means[:rows], resampled[:rows]))
+    ceiling, against = _ceiling(scores, intervals[count:])
     if ceiling and (against[0] or 0) < settings.alpha and means[0] < ceiling.lower.value:
         verdict += " Every model falls short of the noise ceiling."
-    shares = significance.best_shares(resampled[:count].T)
+    shares = best_shares(resampled[:count].T)
     models = [
-        ModelScore(
-            **dict(_interval(means[n], resampled[n])),
-            model=name,
-            best_share=shares[n],
-            q_against_ceiling=against[n],
-        )
-        for n, name in enumerate(names)
+        ModelScore(**dict(interval), model=name, best_share=share, q_against_ceiling=q)
+        for name, interval, share, q in zip(names, intervals[:count], shares, against, strict=True)
     ]
     return Analysis(
         measure=measure,
@@ -108,15 +110,15 @@ def _interval(value: float, resampled: Values) -> Interval:
 
 
 def _ceiling(
-    scores: Scores, means: Values, resampled: Values
+    scores: Scores, bounds: Sequence[Interval]
 ) -> tuple[Ceiling | None, Sequence[float | None]]:
-    """From the rows after the models', if any. With each model's q against its lower bound."""
+    """With each model's q against its lower bound."""
     models = len(scores.models)
-    if len(means) == models or np.isnan(means[models]):
+    if not bounds:
         return None, [None] * models
-    lower, upper = map(_interval, means[models:], resampled[models:])
+    lower, upper = bounds
     shared = scores.among((~np.isnan(scores.values[models])).tolist())
-    q = significance.corrected(shared.leads(range(models), [models] * models).p)
+    q = corrected(shared.leads(range(models), [models] * models).p)
     return Ceiling(lower=lower, upper=upper), q.tolist()
 
 

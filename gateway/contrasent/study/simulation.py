@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import ClassVar, Literal, Protocol
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,23 +12,11 @@ from scipy.special import expit
 
 from contrasent.core.materials import Values
 from contrasent.core.protocols import LogProbs
-from contrasent.study.analysis import significance
-from contrasent.study.analysis.choices import agreement
-from contrasent.study.analysis.documents import Recovery, Simulation
-from contrasent.study.analysis.leads import Crossing
+from contrasent.study.reports import Recovery, Simulation
+from contrasent.study.significance import Crossing, best_shares, pairs_of, winners
+from contrasent.study.trials import agreement
 
 _VALUES_AT_ONCE = 2**22
-
-
-class Stimuli(Protocol):
-    bounded: ClassVar[bool]
-
-    def __len__(self) -> int: ...
-
-    def scores(
-        self, true: int, items: NDArray[np.intp], people: int, rng: np.random.Generator
-    ) -> Values:
-        """(models, people, items), when the people follow the `true` model."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +31,9 @@ class Choices:
     def scores(
         self, true: int, items: NDArray[np.intp], people: int, rng: np.random.Generator
     ) -> Values:
+        """(models, people, items), when the people follow the `true` model."""
         own, lapse = self.preferences[:, items], self.settings.lapse
-        felt = rng.normal(own[true], self.settings.misfit) / self.settings.temperature
+        felt = rng.normal(own[true], self.settings.misfit) / self.settings.choice_noise
         first = rng.random((people, len(items))) < lapse / 2 + (1 - lapse) * expit(felt)
         return agreement(own[:, None], np.where(first, 1, -1))
 
@@ -76,6 +65,9 @@ class Cloze:
         return ladders.reshape(len(own), -1)
 
 
+Stimuli = Choices | Cloze
+
+
 def item_counts(settings: Simulation, size: int) -> list[int]:
     return sorted(set(settings.items or (max(1, size // share) for share in (1, 2, 4, 8))))
 
@@ -89,7 +81,7 @@ def recoveries(
     parts: int = 1,
 ) -> Iterator[Recovery]:
     """People take turns at the `parts` among which the items are shared."""
-    first, second = significance.pairs_of(len(models))
+    first, second = pairs_of(len(models))
     for true, count, people in product(range(len(models)), counts, sorted(set(settings.people))):
         rng = np.random.default_rng([settings.seed, true, count, people])
         who, what = np.indices((people, count)).reshape(2, -1)
@@ -110,14 +102,14 @@ def recoveries(
             differences = (scores[:, first] - scores[:, second]).reshape(-1, len(items))
             leads, shape = crossing.leads(differences), (len(scores), -1)
             by_pair = leads.mean.reshape(shape), leads.p.reshape(shape)
-            won.append(significance.winners(*by_pair, settings.alpha, len(models)))
+            won.append(winners(*by_pair, settings.alpha, len(models)))
         wins = np.concatenate(won)
         yield Recovery(
             stimuli=name,
             model=models[true],
             items=count,
             people=people,
-            best=significance.best_shares(np.concatenate(means))[true],
+            best=best_shares(np.concatenate(means))[true],
             wins=wins[:, true].mean(),
             loses=np.delete(wins, true, 1).any(1).mean(),
             extrapolated=count > len(stimuli),

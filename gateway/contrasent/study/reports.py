@@ -1,13 +1,15 @@
-"""The documents that `analyze --json` and `power --json` print."""
+"""The documents that `analyze`, `power` and `encode` give, and their settings."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from contrasent.core import VERSION
+from contrasent.core.protocols import ModelInfo, Pooling
 from contrasent.schema import Input, Output
+from contrasent.schemas.aimed_specs import Numbers
 
-Measure = Literal["accuracy", "log_likelihood", "correlation"]
+Metric = Literal["accuracy", "log_likelihood", "correlation"]
 
 
 class Inference(Input):
@@ -87,7 +89,7 @@ class OutOfVocabulary(Output):
 class Analysis(Output):
     format: Literal[1] = 1
     version: str = VERSION
-    measure: Measure
+    measure: Metric
     verdict: str
     winner: str | None
     """The model that is significantly better than every other, over subjects and items."""
@@ -120,7 +122,7 @@ class Simulation(Inference):
     """How many experiments to simulate from each model, at each size."""
     lapse: float = Field(0.1, ge=0, le=1)
     """The share of trials on which a participant follows no one model."""
-    temperature: float = Field(5, gt=0)
+    choice_noise: float = Field(5, gt=0)
     """In a choice, the difference in nats at which the likelier sentence wins 73% of the time."""
     misfit: float = Field(5, ge=0)
     """In a choice, the SD in nats by which all participants depart from the model on an item."""
@@ -148,4 +150,40 @@ class Power(Output):
     models: list[str]
     recoveries: list[Recovery]
     settings: Simulation
+    warnings: list[str]
+
+
+class LayerChoice(Input):
+    layer: Numbers | None = None
+    """The block, counted from 1, or several to choose among, as in 2,4,8-12. By default, all."""
+
+
+class ResponseFit(Output):
+    name: str
+    r: float
+    """Between the measured responses and those predicted for held-out sentences."""
+
+
+class LayerFit(Output):
+    layer: int
+    responses: list[ResponseFit]
+
+
+class Encoding(Output):
+    format: Literal[1] = 1
+    model: ModelInfo
+    layer: int
+    """Of the saved map, which is fitted on all the sentences."""
+    pooling: Pooling
+    sentences: int
+    """Distinct ones: the responses to a sentence's copies are averaged."""
+    folds: int
+    seed: int
+    responses: list[ResponseFit]
+    """Each fold chooses its layer and its penalties without its held-out sentences."""
+    layers: list[LayerFit]
+    """Each layer by itself. The best of these is an overestimate."""
+    hash: str
+    """Of the map's file."""
+    version: str = VERSION
     warnings: list[str]

@@ -1,19 +1,30 @@
-"""A stimulus set, as `select` writes it, and the manifest of its export."""
+"""A stimulus set and the manifest of its export, and reading these and results back."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from contrasent.core import VERSION
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.protocols import WordReadout
-from contrasent.schema import Input, Output
-from contrasent.schemas.results import Provenance
+from contrasent.io.text import decode, read_bytes
+from contrasent.schema import Input, Output, explain
+from contrasent.schemas.results import Provenance, Results
 
-Task = Literal["choice", "cloze", "reading"]
+Paradigm = Literal["choice", "cloze", "reading"]
 Feature = Literal["length", "frequency", "fluency"]
 CONTROL, CATCH = "control", "catch"  # the groups that are about no models
+MIN_PREFIX = 3  # words. After "A few", almost any word will do
+
+_FORMAT = 1
+_RESULTS = "a job's results", "what a job, such as `synthesize` or `dream`, wrote with `output`"
+_SET = "a stimulus set", "what `select` wrote with `output`, or the manifest of its export"
 
 
 class Item(Output):
@@ -38,6 +49,19 @@ class Item(Output):
     @property
     def shown(self) -> list[str]:
         return [self.prefix] if self.prefix else self.sentences
+
+    @property
+    def paradigm(self) -> Paradigm:
+        return "choice" if len(self.sentences) == 2 else "cloze" if self.prefix else "reading"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How results become items. By default a pair is against the seed if its job ran one way."""
+
+    against: Literal["synthetic", "seed"] | None = None
+    min_prefix: int = MIN_PREFIX
+    rank_by_cut: bool = False
 
 
 class SelectionSettings(Input):
@@ -80,7 +104,7 @@ class Source(Output):
 class Pool(Output):
     """All that a set is chosen from, so that choosing again needs no other file and no model."""
 
-    task: Task
+    task: Paradigm
     """`reading` has single sentences with no prefix to cut at."""
     models: list[str]
     readout: WordReadout
@@ -153,3 +177,49 @@ class Manifest(Output):
     files: dict[str, str]
     """The SHA-256 of each."""
     set: StimulusSet
+
+
+def read_results(path: Path) -> Results:
+    with _opened(read_bytes(path), path, *_RESULTS) as given:
+        return Results.model_validate(given)
+
+
+def read_set(path: Path) -> StimulusSet | Manifest:
+    return _parse_set(read_bytes(path), path)
+
+
+def parse_results_or_set(content: bytes, path: Path) -> Results | StimulusSet:
+    with _opened(content, path, *_RESULTS) as given:
+        if not given.keys() & {"set", "pool"}:
+            return Results.model_validate(given)
+    return set_of(_parse_set(content, path))
+
+
+def set_of(document: StimulusSet | Manifest) -> StimulusSet:
+    return document.set if isinstance(document, Manifest) else document
+
+
+def _parse_set(content: bytes, path: Path) -> StimulusSet | Manifest:
+    with _opened(content, path, *_SET) as given:
+        return (Manifest if "set" in given else StimulusSet).model_validate(given)
+
+
+@contextmanager
+def _opened(content: bytes, path: Path, wanted: str, remedy: str) -> Iterator[dict[str, Any]]:
+    """Its JSON. If that, or validating it, fails, the error says what the file should be."""
+
+    def other(cause: str) -> InputError:
+        return InputError(f"{path} does not hold {wanted} ({cause}); give {remedy}")
+
+    try:
+        given = json.loads(decode(content, str(path)))
+    except (ValueError, RecursionError) as error:
+        raise other("it is not JSON") from error
+    if not isinstance(given, dict):
+        raise other("it is not a JSON object")
+    if isinstance(given.get("format"), int) and given["format"] > _FORMAT:
+        raise InputError(f"a newer contrasent wrote {path} (format {given['format']}); upgrade")
+    try:
+        yield given
+    except ValidationError as error:
+        raise other(explain(error.errors()[:1])) from error

@@ -1,1 +1,0 @@
-"""From people's responses to the model that is most like them."""

@@ -1,0 +1,244 @@
+"""From jobs' results and natural sentences to the pool of items from which a set is chosen."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from contrasent.core.errors import InputError
+from contrasent.core.protocols import LEFT_TO_RIGHT, WordReadout
+from contrasent.core.sentence import Sentence
+from contrasent.core.vocabulary import thin
+from contrasent.io.subjects import STOP
+from contrasent.schemas.readouts import ReadoutChoice
+from contrasent.schemas.results import (
+    ComparedResult,
+    DreamResult,
+    NaturalPair,
+    PairResult,
+    Results,
+    ScoreResult,
+    SynthesisResult,
+)
+from contrasent.search.scored import NEAR_TIE
+from contrasent.study.documents import CONTROL, Item, Pool, Recipe, Source
+from contrasent.study.lists import digest, shuffled
+
+# From texts to each one's surprisals: a word's each, and then its closing punctuation's.
+Judge = Callable[[Sequence[str]], Sequence[Sequence[float]]]
+Naturals = Mapping[str, Mapping[str, float]]  # each text's known log-probabilities, by model
+
+_NOUNS = {"choice": "pairs", "cloze": "sentences for cloze trials", "reading": "whole sentences"}
+_PARTNERS = 3  # or cuts, for each natural sentence, which gives the solver room to match controls
+
+
+class PoolBuilder:
+    """`judge` names the model whose losses the pool holds."""
+
+    def __init__(self, judge: str | None) -> None:
+        self.judge = judge
+        self.warnings: list[str] = []
+        self._items: dict[str, Item] = {}
+        self._naturals: dict[str, dict[str, float]] = defaultdict(dict)
+        self._losses: dict[str, float] = {}
+        self._sources: list[Source] = []
+        self._models: list[str] = []
+        self._kinds: dict[tuple[str, WordReadout], str] = {}  # with a file of each
+
+    def add_pool(self, pool: Pool, name: str) -> None:
+        unjudged = {} if pool.judge == self.judge else {"loss": None}
+        items = [item.model_copy(update=unjudged) for item in pool.candidates]
+        self._add(items, pool.readout, name)
+        self._sources += pool.sources
+        self._models += pool.models
+
+    def add_results(self, found: Results, source: Source, recipe: Recipe) -> None:
+        spec, name = found.spec, source.file
+        if spec["kind"] == "surprisal":
+            raise InputError(
+                f"{name} holds surprisals, which rank nothing; give another job's results"
+            )
+        if not (items := list(items_of(found, recipe))):
+            raise InputError(
+                f"{name} offers no item; give the results of a job that has finished and, "
+                'for pairs, has run both ways round, unless you give `against="seed"`'
+            )
+        used = len(items)
+        if runs := found.of_kind(PairResult):
+            texts = {text for item in items for text in item.sentences}
+            used = sum(bool(run.score) and run.sentence in texts for run in runs)
+        if useless := len(found.results) - used:
+            self.warnings.append(
+                f"{useless} of the {len(found.results)} results in {name} make no item: they are "
+                "unfinished or too short, or half of a triplet is missing"
+            )
+        readout = {field: spec[field] for field in ReadoutChoice.model_fields if field in spec}
+        self._add(items, ReadoutChoice(**readout).word_readout, name)
+        self._sources.append(source)
+        self._models += _models_of(spec)
+        for run in found.of_kind(SynthesisResult):
+            known = run.log_probs if isinstance(run, PairResult) else {}
+            self._naturals[_text(run.seed_sentence)] |= {m: both.seed for m, both in known.items()}
+            if spec.get("judge") == self.judge:
+                losses = {run.seed_sentence: run.initial_loss, run.sentence: run.loss}
+                self._losses |= {_text(t): loss for t, loss in losses.items() if loss is not None}
+
+    def add_naturals(self, naturals: Naturals, source: Source) -> None:
+        for text, log_probs in naturals.items():
+            self._naturals[text].update(log_probs)
+        self._sources.append(source)
+
+    def pool(self, seed: int, judge: Judge) -> Pool:
+        """`judge` is asked only for the losses that no job gave."""
+        items = [item for item in self._items.values() if item.group != CONTROL]
+        task = items[0].paradigm
+        if task == "choice":
+            controls = _control_pairs(self._naturals, seed)
+        else:
+            controls = _control_sentences(self._naturals, items, seed)
+        candidates = list(({item.id: item for item in controls} | self._items).values())
+        if self.judge is not None and any(item.loss is None for item in candidates):
+            losses_of = _prefix_losses if task == "cloze" else self._sentence_losses
+            judged = zip(candidates, losses_of(candidates, judge), strict=True)
+            candidates = [item.model_copy(update={"loss": loss}) for item, loss in judged]
+        return Pool(
+            task=task,
+            models=list(dict.fromkeys(self._models)),
+            readout=next((readout for _, readout in self._kinds), LEFT_TO_RIGHT),
+            judge=self.judge,
+            sources=list({source.hash: source for source in self._sources}.values()),
+            candidates=sorted(candidates, key=lambda item: item.id),
+        )
+
+    def _add(self, items: Sequence[Item], readout: WordReadout, name: str) -> None:
+        for item in items:
+            self._kinds.setdefault((_NOUNS[item.paradigm], readout), name)
+            known = self._items.get(item.id, item)
+            seeds = sorted({*known.seeds, *item.seeds})
+            self._items[item.id] = known.model_copy(update={"seeds": seeds})
+        if len(self._kinds) > 1:
+            ((a, _), first), ((b, _), second), *_ = self._kinds.items()
+            clash = f"{a}, and {second} {b}" if a != b else f"another readout than {second}"
+            raise InputError(f"{first} has {clash}; make a set from each")
+
+    def _sentence_losses(self, items: Sequence[Item], judge: Judge) -> Iterator[float]:
+        texts = {text for item in items if item.loss is None for text in item.sentences}
+        if missing := sorted(texts.difference(self._losses)):
+            for text, surprisals in zip(missing, judge(missing), strict=True):
+                self._losses[text] = sum(surprisals) / (len(surprisals) - 1)
+        for item in items:
+            yield fmean(self._losses[t] for t in item.sentences) if item.loss is None else item.loss
+
+
+def items_of(found: Results, recipe: Recipe) -> Iterator[Item]:
+    """Those that a job's results offer."""
+    if found.spec["kind"] == "pairs":
+        yield from _synthetic_pairs(found.of_kind(PairResult), recipe.against)
+        return
+    for pair in found.of_kind(NaturalPair):
+        about = {"preferred_by": pair.models, "log_probs": pair.log_probs}
+        yield _item(f"{_rivalry(pair.models)}: natural", pair.sentences, pair.score, **about)
+    for result in found.of_kind(ScoreResult):
+        if item := _single(result, found.spec, recipe):
+            yield item
+
+
+def cuts_of(sentence: Sentence, fewest: int) -> dict[int, str]:
+    """The prefixes that ask for a next word, by their length. After the last, a stop is due."""
+    prefixes = enumerate(sentence.prefixes()[:-1], 1)
+    return {n: prefix for n, prefix in prefixes if n >= fewest and not STOP.search(prefix)}
+
+
+def _synthetic_pairs(results: Sequence[PairResult], against: str | None) -> Iterator[Item]:
+    """A triplet's two new sentences, or each with its seed."""
+    runs = {(r.index, r.accept, r.reject): r for r in results}
+    both_ways = any((index, reject, accept) in runs for index, accept, reject in runs)
+    good = {key: run for key, run in runs.items() if run.log_probs and run.score > 0}
+    for (index, accept, reject), run in good.items():
+        models, own = [accept, reject], run.log_probs.items()
+        if against == "seed" or not (against or both_ways):
+            known = {model: [both.synthetic, both.seed] for model, both in own}
+            # People tend to choose the seed, so each direction must have its share.
+            group, texts = f"{accept} accepts, {reject} rejects", [run.sentence, run.seed_sentence]
+            yield _item(group, texts, run.score, preferred_by=models, log_probs=known)
+        elif accept < reject and (other := good.get((index, reject, accept))):
+            known = {m: [both.synthetic, other.log_probs[m].synthetic] for m, both in own}
+            margin = min(known[accept][0] - known[accept][1], known[reject][1] - known[reject][0])
+            about = {"preferred_by": models, "log_probs": known, "seeds": [run.seed_sentence]}
+            yield _item(_rivalry(models), [run.sentence, other.sentence], margin, **about)
+
+
+def _single(result: ScoreResult, spec: dict[str, Any], recipe: Recipe) -> Item | None:
+    """Each objective, or neuron, has its own scale, and so its own group."""
+    setting = result.setting if isinstance(result, ComparedResult | DreamResult) else None
+    own = next((s for s in spec.get("settings") or () if s["label"] == setting), spec)
+    aims = [own.get("objective"), own.get("response"), setting if "model" in spec else None]
+    aim = " ".join(part for part in aims if part not in (None, "jsd"))
+    group = _rivalry(_models_of(spec)) + (f": {aim}" if aim else "")
+    try:
+        sentence = Sentence.parse(result.sentence)
+    except InputError:  # a gradient method can end on punctuation alone
+        return None
+    prefix, score = None, result.score
+    if result.positions:
+        coverage = np.transpose(result.coverage)  # none is known of an early release's results
+        barred = set(np.flatnonzero(thin(coverage, coverage))) if result.coverage else set()
+        allowed = cuts_of(sentence, recipe.min_prefix)
+        cuts = [(result.positions[n - 1], allowed[n]) for n in allowed if n - 1 not in barred]
+        if not cuts:
+            return None
+        peak, prefix = next(cut for cut in cuts if cut[0] >= max(cuts)[0] - NEAR_TIE)
+        score = peak if recipe.rank_by_cut else score
+    seeds = [result.seed_sentence] if isinstance(result, SynthesisResult) else []
+    return _item(group, [result.sentence], score, prefix=prefix, seeds=seeds)
+
+
+def _control_pairs(naturals: Naturals, seed: int) -> Iterator[Item]:
+    """The two sentences of each have one length."""
+    by_length = defaultdict(list)
+    for text in shuffled(sorted(naturals), seed):
+        by_length[len(Sentence.parse(text))].append(text)
+    for alike in by_length.values():
+        for place, first in enumerate(alike):
+            for second in alike[place + 1 : place + 1 + _PARTNERS]:
+                a, b = naturals[first], naturals[second]
+                known = {model: [a[model], b[model]] for model in a if model in b}
+                yield _item(CONTROL, [first, second], None, log_probs=known)
+
+
+def _control_sentences(naturals: Naturals, items: Sequence[Item], seed: int) -> Iterator[Item]:
+    """They are cut where some item is, if the items are cut."""
+    lengths = {len(item.prefix.split()) for item in items if item.prefix}
+    for text in naturals:
+        cuts = cuts_of(Sentence.parse(text), min(lengths, default=1))
+        drawn = shuffled([cuts[length] for length in cuts if length in lengths], seed, text)
+        prefixes = (drawn or list(cuts.values()))[:_PARTNERS] if lengths else [None]
+        yield from (_item(CONTROL, [text], None, prefix=prefix) for prefix in prefixes)
+
+
+def _prefix_losses(items: Sequence[Item], judge: Judge) -> Iterator[float]:
+    """All are read, since a job's losses, and an earlier set's, may be of whole sentences."""
+    texts = sorted({item.sentences[0] for item in items})
+    read = dict(zip(texts, judge(texts), strict=True))
+    return (fmean(read[item.sentences[0]][: len(item.shown[0].split())]) for item in items)
+
+
+def _item(group: str, texts: Sequence[str], controversy: float | None, **fields: Any) -> Item:
+    sentences = list(map(_text, texts))
+    # With a letter in front, no spreadsheet reads it as a number.
+    name = "i" + digest(group, sorted(sentences), fields.get("prefix"))[:8]
+    return Item(id=name, group=group, sentences=sentences, controversy=controversy, **fields)
+
+
+def _models_of(spec: dict[str, Any]) -> list[str]:
+    return list(spec.get("models") or [spec["model"]])
+
+
+def _rivalry(models: Sequence[str]) -> str:
+    return " vs ".join(sorted(models))
+
+
+def _text(text: str) -> str:
+    return Sentence.parse(text).text

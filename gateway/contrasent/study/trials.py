@@ -1,0 +1,248 @@
+"""From what people did to scores: which trials count, and what each model earns on them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from contrasent.core.errors import InputError
+from contrasent.core.limits import MAX_WORD_CHARACTERS
+from contrasent.core.materials import Values
+from contrasent.core.protocols import LogProbs
+from contrasent.core.sentence import Sentence, unpunctuated
+from contrasent.core.vocabulary import Vocabulary
+from contrasent.core.wordlist import is_english, words_by_frequency
+from contrasent.io.trials import Trial
+from contrasent.study.documents import CATCH, CONTROL, Manifest, StimulusSet, set_of
+from contrasent.study.lists import default_catch_sentences
+from contrasent.study.matching import bare_words
+from contrasent.study.reports import Exclusion, OutOfVocabulary
+from contrasent.study.significance import Scores, numbered
+
+Words = tuple[str, ...]
+
+_TIE = 1e-9
+_WORD = re.compile(r"[^\W_]+(['-][^\W_]+)*")
+_FEWEST_SENTENCES = 5
+
+
+@dataclass(frozen=True)
+class Attended:
+    trials: list[Trial]
+    excluded: list[Exclusion]
+    unanswered: int
+
+
+def with_roles(trials: Sequence[Trial], document: StimulusSet | Manifest) -> list[Trial]:
+    """Tells a set's items, controls and catch trials apart, whatever the answers' file records.
+
+    If the set has none of the trials, it only lends its models, and they stay as they are.
+    """
+    made = set_of(document)
+    offered, chosen = (
+        {frozenset(map(bare_words, item.shown)): item.group for item in items}
+        for items in (made.pool.candidates, [*made.items, *made.controls])
+    )
+    texts = document.catch_sentences if isinstance(document, Manifest) else None
+    catches = set(map(bare_words, texts or default_catch_sentences()))
+    endings = {words[:-1]: words[-1] for words in catches}
+    labels = {CATCH, CONTROL, *offered.values()}
+
+    def placed(trial: Trial) -> Trial | None:
+        shown = list(map(bare_words, trial.shown))
+        key = frozenset(shown)
+        if trial.group == CONTROL or trial.expected:
+            return trial
+        if key not in chosen and (expected := _expected(shown, catches, endings)):
+            return replace(trial, group=CATCH, expected=expected)
+        if (group := chosen.get(key) or offered.get(key)) is None:
+            return trial if trial.group in labels else None
+        return replace(trial, group=group if group == CONTROL else trial.group or group)
+
+    found = list(map(placed, trials))
+    if not any(one and one.group not in (CATCH, CONTROL) for one in found):
+        return [one or trial for one, trial in zip(found, trials, strict=True)]
+    if strays := [trial for one, trial in zip(found, trials, strict=True) if one is None]:
+        raise InputError(
+            f"{len(strays)} trials are not in the set, such as {strays[0].shown[0][:60]!r}. If "
+            "they are catch trials, give the export's manifest.json as `set`; or put catch or "
+            "control in their column 'group', or leave them out with `where`"
+        )
+    return list(filter(None, found))
+
+
+def attended(trials: Sequence[Trial], min_catch: float) -> Attended:
+    """Those that were answered, by subjects who passed their catch trials."""
+    right = defaultdict(list)
+    for trial in trials:
+        if trial.group == CATCH:
+            if not trial.expected:
+                raise InputError(
+                    f"{trial.shown[0][:60]!r} is a catch trial; give its answer in a column "
+                    "'expected', or the export's manifest.json as `set`"
+                )
+            given, wanted = (answered_word(a).casefold() for a in (trial.answer, trial.expected))
+            right[trial.subject].append(given == wanted)
+    failed = {subject: fmean(own) for subject, own in right.items() if fmean(own) < min_catch}
+    rest = [trial for trial in trials if trial.group != CATCH and trial.subject not in failed]
+    if not (answered := [trial for trial in rest if trial.answer]):
+        raise InputError(
+            f"all {len(failed)} subjects failed the catch trials; check which values choose each "
+            "sentence, or lower `min_catch`"
+            if failed and not rest
+            else "no trial has an answer; check which column holds them"
+        )
+    excluded = [Exclusion(subject=name, catch_accuracy=share) for name, share in failed.items()]
+    return Attended(answered, excluded, len(rest) - len(answered))
+
+
+def agreement(preferences: ArrayLike, choices: ArrayLike) -> Values:
+    """Of their signs. No preference earns a half, as a guess would."""
+    product = np.multiply(preferences, choices)
+    return np.where(np.abs(product) < _TIE, 0.5, product > 0)
+
+
+def score_choices(trials: Sequence[Trial], preferences: Mapping[str, Sequence[float]]) -> Scores:
+    """A model is right where it prefers the sentence that the subject chose.
+
+    `preferences` has each model's log-probability of the first sentence less the second's.
+    """
+    choices = np.array([1 if trial.answer == "1" else -1 for trial in trials])
+    items = [tuple(sorted(trial.shown)) for trial in trials]
+    subjects = [trial.subject for trial in trials]
+    sides = np.array([1 if t.shown == item else -1 for t, item in zip(trials, items, strict=True)])
+
+    # A subject who saw an item twice still has one vote.
+    item, voter = numbered(items), numbered(list(zip(subjects, items, strict=True)))
+    repeats = np.bincount(voter)[voter]
+    votes = choices * sides / repeats
+    majority, own = np.bincount(item, votes)[item], np.bincount(voter, votes)[voter]
+    alone = np.bincount(item)[item] == repeats
+    lower = np.where(alone, np.nan, agreement(majority - own, votes))
+    ceiling = [] if alone.all() else [lower, agreement(majority, votes)]
+
+    rows = [*(agreement(values, choices) for values in preferences.values()), *ceiling]
+    return Scores(list(preferences), np.array(rows), subjects, items, [t.group for t in trials])
+
+
+def answered_word(answer: str) -> str:
+    """The first word, without its case and outer punctuation. An answer with none stays whole."""
+    return _typed(answer).lower() or answer
+
+
+def with_answers(vocabulary: Vocabulary, trials: Sequence[Trial]) -> Vocabulary:
+    """In English a word gets its usual case, or else that in which it was most often typed."""
+    spellings: dict[str, str] = {}
+    typed = Counter(_typed(trial.answer) for trial in trials)
+    for word in sorted(typed, key=lambda word: (-typed[word], not word.islower(), word)):
+        spellings.setdefault(word.lower(), word.lower() if word.isupper() else word)
+    english = is_english(" ".join(prefixes_of(trials)))
+    usual = {word.lower(): word for word in words_by_frequency() if english}
+    new = (usual.get(key, spellings[key]) for key in sorted(spellings.keys() - _places(vocabulary)))
+    words = [word for word in new if _WORD.fullmatch(word) and len(word) <= MAX_WORD_CHARACTERS]
+    return Vocabulary.of([*vocabulary.words, *words])
+
+
+def sort_out(
+    trials: Sequence[Trial], vocabulary: Vocabulary
+) -> tuple[list[Trial], OutOfVocabulary]:
+    places = _places(vocabulary)
+    inside = [trial for trial in trials if answered_word(trial.answer) in places]
+    if not inside:
+        raise InputError("no answer is in the vocabulary; give a larger one, or `add_answers=True`")
+    words = Counter(w for trial in trials if (w := answered_word(trial.answer)) not in places)
+    return inside, OutOfVocabulary(
+        answers=words.total(), share=words.total() / len(trials), words=dict(words.most_common())
+    )
+
+
+def prefixes_of(trials: Sequence[Trial]) -> list[str]:
+    return list(dict.fromkeys(trial.shown[0] for trial in trials))
+
+
+def score_cloze(
+    trials: Sequence[Trial], vocabulary: Vocabulary, log_probs: Mapping[str, LogProbs]
+) -> Scores:
+    """A model earns the log-probability of the subject's word. Its rows are `prefixes_of`'s."""
+    places = _places(vocabulary)
+    numbers = {prefix: number for number, prefix in enumerate(prefixes_of(trials))}
+    rows = [numbers[trial.shown[0]] for trial in trials]
+    columns = [places[answered_word(trial.answer)] for trial in trials]
+    values = np.array([own[rows, columns] for own in log_probs.values()], dtype=np.float64)
+    subjects, groups = [t.subject for t in trials], [t.group for t in trials]
+    return Scores(list(log_probs), values, subjects, rows, groups, bounded=False)
+
+
+def score_responses(
+    subjects: Sequence[str],
+    sentences: Sequence[Sentence],
+    measured: Values,
+    predicted: Mapping[str, Mapping[Sentence, Values]],
+) -> Scores:
+    """A model earns the correlation between its map's predictions and the brain's responses.
+
+    `measured` is (rows, responses). A subject's rows for one sentence are averaged.
+    """
+    rows = defaultdict(list)
+    for row, key in enumerate(zip(subjects, sentences, strict=True)):
+        rows[key].append(row)
+    subjects, sentences = [subject for subject, _ in rows], [sentence for _, sentence in rows]
+    data = np.array([measured[own].mean(0) for own in rows.values()])
+    places = {name: np.flatnonzero(np.array(subjects) == name) for name in dict.fromkeys(subjects)}
+    for name, own in places.items():
+        if len(own) < _FEWEST_SENTENCES:
+            raise InputError(
+                f"{f'subject {name}' if name else 'the table'} has {len(own)} held-out sentences, "
+                f"and a correlation needs {_FEWEST_SENTENCES}; give more"
+            )
+        data[own] = _standardised(data[own])
+
+    predictions = [np.array([own[s] for s in sentences]) for own in predicted.values()]
+    item = numbered(sentences)
+    counts, sums = np.bincount(item)[item, None], np.zeros((item.max() + 1, data.shape[1]))
+    np.add.at(sums, item, data)
+    ceiling = [(sums[item] - data) / np.maximum(1, counts - 1), sums[item] / counts]
+    values = np.full((len(predictions) + 2, len(data)), np.nan)
+    for own in places.values():
+        values[:-2, own] = [_shares(data[own], one[own]) for one in predictions]
+        if len(shared := own[counts[own, 0] > 1]) >= _FEWEST_SENTENCES:
+            values[-2:, shared] = [_shares(data[shared], one[shared]) for one in ceiling]
+    return Scores(list(predicted), values, subjects, sentences, [""] * len(data))
+
+
+def _expected(shown: Sequence[Words], catches: set[Words], endings: dict[Words, str]) -> str:
+    """A catch trial's right answer. Empty for any other trial."""
+    if len(shown) == 1:
+        return endings.get(shown[0], "")
+    plain = [str(side) for side, words in enumerate(shown, 1) if words in catches]
+    return plain[0] if plain and sorted(shown[0]) == sorted(shown[1]) else ""
+
+
+def _typed(answer: str) -> str:
+    return next(filter(None, map(unpunctuated, answer.split())), "")
+
+
+def _places(vocabulary: Vocabulary) -> dict[str, int]:
+    return {answered_word(word): place for place, word in enumerate(vocabulary.words)}
+
+
+def _standardised(values: Values) -> Values:
+    spread = values.std(0)
+    return np.asarray((values - values.mean(0)) / np.where(spread > 0, spread, np.inf))
+
+
+def _shares(x: Values, y: Values) -> Values:
+    """For each sentence, the jackknife's pseudo-value of Pearson's r, over the responses.
+
+    Their mean is r, and they vary as much as r would with other sentences, so they serve as
+    trials do.
+    """
+    x, y, others = _standardised(x), _standardised(y), len(x) - 1
+    # Over the other sentences, each about their own mean
+    xy, xx, yy = ((a * b).sum(0) - a * b * len(x) / others for a, b in ((x, y), (x, x), (y, y)))
+    without = xy / np.sqrt(np.where(xx * yy > 1e-9, xx * yy, np.inf))
+    return np.asarray(((x * y).mean(0) + others * (without.mean(0) - without)).mean(1))
