@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from contrasent.http.peer import Peer
+from contrasent.http.connection import Connection
 from contrasent.schemas.slices import RUNS_PER_SLICE, AssignedRun, Assignment, Report
 from contrasent.schemas.specs import SynthesizeSpec
 from contrasent.worker.resources import Resources
@@ -75,10 +75,12 @@ def late_report(evaluations: int = 1000) -> Report:
 def commit_until(url: str, report: Report, stop: threading.Event, pause: float = 0) -> int:
     """Claim the first runs of a job and commit this report, again and again. Gives how often."""
     body, count = report.model_dump_json().encode(), 0
-    with closing(Peer("the gateway", url, 60)) as peer:
+    with closing(Connection("the gateway", url, 60)) as gateway:
         while not stop.wait(pause):
-            if lease := peer.send("POST", "/internal/leases").json()["lease"]:
+            if lease := gateway.send("POST", "/internal/leases").json()["lease"]:
                 path = f"/internal/leases/{lease['id']}/commit"
-                peer.send("POST", path, content=body, headers={"Content-Type": "application/json"})
+                gateway.send(
+                    "POST", path, content=body, headers={"Content-Type": "application/json"}
+                )
                 count += 1
     return count

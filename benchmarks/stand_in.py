@@ -16,7 +16,7 @@ from scipy.special import log_softmax
 
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.vocabulary import most_frequent
-from contrasent.http.ports import LOOPBACK, bind
+from contrasent.http.access import LOOPBACK, bind
 from contrasent.http.scoring import FLOAT32, MODEL_HEADER, VOCABULARY_HEADER
 from contrasent.http.server import serve
 

@@ -16,7 +16,7 @@ from contrasent.cli.progress import show_progress
 from contrasent.cli.tables import with_interval
 from contrasent.core.protocols import ModelSettings, Scorer
 from contrasent.core.sentence import parse_all
-from contrasent.http.ports import LOOPBACK, free_port, listens
+from contrasent.http.access import LOOPBACK, free_port, listens
 from contrasent.http.remote import RemoteScorer
 from contrasent.http.replicas import Replicas
 from contrasent.io.lists import read_sentences

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from contrasent.http.ports import LOOPBACK, free_port, listens
+from contrasent.http.access import LOOPBACK, free_port, listens
 
 MODELS = "openai-community/gpt2,FacebookAI/roberta-base"
 SENTENCES = [

@@ -9,7 +9,7 @@ from contrasent.cli.model_flags import ModelFlags
 from contrasent.cli.progress import describe
 from contrasent.core.protocols import ModelSettings
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.http.ports import free_port
+from contrasent.http.access import free_port
 from contrasent.schemas.jobs import Progress
 from contrasent.schemas.settings import SearchSettings
 from contrasent.worker import local

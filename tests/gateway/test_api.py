@@ -1,10 +1,13 @@
 """The REST API over real HTTP, with real scoring services. The test itself wakes the worker."""
 
+import threading
+
 import pytest
 
 from contrasent.core import VERSION
+from contrasent.core.errors import InputError
 from contrasent.core.vocabulary import most_frequent
-from contrasent.http.ports import free_port
+from contrasent.http.access import free_port
 from contrasent.scoring.app import create_app as create_service
 from tests.support.api import examples, problem, submit
 from tests.support.gateway import gateway_for
@@ -99,6 +102,11 @@ def test_a_proposer_must_be_masked(gateway, job, cohort):
     assert "cannot propose" in problem(gateway.post("/v1/jobs", json=job | {"proposer": cohort[0]}))
 
 
+def test_a_judge_must_be_causal(gateway, job, cohort):
+    job |= {"models": [cohort[0], cohort[1]], "fluency": True, "judge": cohort[2]}
+    assert "cannot judge" in problem(gateway.post("/v1/jobs", json=job))
+
+
 def test_every_other_error_is_a_problem_too(gateway):
     def post(content):
         return gateway.post(
@@ -134,6 +142,23 @@ def test_a_job_waits_for_a_service_that_is_down(services, job, tiny_model, redis
             wait_for(lambda: gateway.work() or gateway.get(path).json()["status"] == "succeeded")
 
 
+def test_a_service_that_is_slow_to_check_a_job_refuses_nothing(
+    services, job, tiny_model, redis_url, tmp_path, monkeypatch
+):
+    def refuse_late(*_):
+        released.wait(30)
+        raise InputError("too late")
+
+    released = threading.Event()
+    monkeypatch.setattr("contrasent.gateway.services._ADMISSION_SECONDS", 0.5)
+    monkeypatch.setattr(tiny_model("t5"), "check", refuse_late)
+    with gateway_for(services, tmp_path, redis_url) as gateway:
+        submit(gateway, **job, sampler="random")
+        released.set()
+        monkeypatch.setattr("contrasent.gateway.services._ADMISSION_SECONDS", 20)
+        assert "too late" in problem(gateway.post("/v1/jobs", json=job | {"sampler": "random"}))
+
+
 def test_a_job_is_kept_while_the_broker_is_down(services, job, tmp_path):
     with gateway_for(services, tmp_path, f"redis://127.0.0.1:{free_port()}/0") as gateway:
         path = "/v1/jobs/" + submit(gateway, **job, sampler="random")
@@ -141,7 +166,7 @@ def test_a_job_is_kept_while_the_broker_is_down(services, job, tmp_path):
 
 
 def test_a_job_says_that_no_worker_answers(services, job, redis_url, tmp_path, monkeypatch):
-    monkeypatch.setattr("contrasent.gateway.dispatcher.PATIENT_SECONDS", 1)
+    monkeypatch.setattr("contrasent.gateway.workers.PATIENT_SECONDS", 1)
     with gateway_for(services, tmp_path, redis_url) as gateway:
         path = "/v1/jobs/" + submit(gateway, **job, sampler="random")
         assert "no worker answers" in wait_for(lambda: gateway.get(path).json()["waiting"])

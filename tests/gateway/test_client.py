@@ -11,8 +11,8 @@ import pytest
 
 from contrasent import client as public
 from contrasent.client import Client, InputError, NotFoundError, UnavailableError
-from contrasent.http.ports import free_port
-from contrasent.http.repeating import repeating
+from contrasent.http.access import free_port
+from contrasent.http.background import repeating
 from tests.support.api import TOKEN
 from tests.support.gateway import gateway_app, gateway_for
 from tests.support.servers import ROOT, serving

@@ -9,9 +9,8 @@ import pytest
 import sqlalchemy as sa
 
 from contrasent.core.errors import UnavailableError
-from contrasent.gateway.fleet import Fleet
-from contrasent.gateway.reaper import Reaper
-from contrasent.gateway.store.files import FileStore
+from contrasent.gateway.store.jobs import FileStore
+from contrasent.gateway.workers import Reaper
 from tests.support.api import assert_same_sentences, finished, metrics, problem, submit
 from tests.support.fakes import SEEDS, spec_for
 from tests.support.gateway import gateway_for
@@ -96,7 +95,7 @@ def test_no_lease_ends_for_want_of_room_although_that_would_take_none(quota, tmp
     with closing(Store(f"sqlite:///{tmp_path}/jobs.sqlite")) as store:
         store.jobs.submit(spec_for(SEEDS[0]))
         store.leases.claim()
-        reaper = Reaper(store.database, store.leases, Fleet({}, None, 1), 1000)
+        reaper = Reaper(store.database, store.leases)
         reaper.one_round()
         with quota():
             with pytest.raises(UnavailableError, match="disk is full"):

@@ -1,18 +1,19 @@
 """Tokens, foreign pages, limits and probes, on both APIs."""
 
 import re
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from prometheus_client import CollectorRegistry
 
 from contrasent.core.errors import StartupError
 from contrasent.core.materials import file_hash
+from contrasent.http.access import LOOPBACK, bind, free_port, url_of
 from contrasent.http.guard import OPEN_PATHS
-from contrasent.http.metrics import create_registry
-from contrasent.http.ports import LOOPBACK, bind, free_port, url_of
 from contrasent.scoring.app import create_app as create_service
-from contrasent.worker.probes import serve_probes
+from contrasent.worker.process import serve_probes
 from contrasent.worker.worker import Worker
 from tests.support.api import TOKEN, client_for, metrics, problem, submit
 from tests.support.gateway import gateway_for
@@ -72,12 +73,22 @@ def test_every_route_but_the_probes_needs_the_token(guarded, token):
 
 def test_without_a_token_no_server_answers_a_foreign_page(gateway, services):
     probes = bind(LOOPBACK, 0)
-    serve_probes(probes, None, lambda: True, create_registry())
+    serve_probes(probes, None, lambda: True, CollectorRegistry())
     for url in (gateway.url, next(iter(services.values())), url_of(probes.getsockname())):
         with client_for(url) as client:
             for cases, status in ((OWN, 200), (FOREIGN, 403)):
                 found = [client.get("/metrics", headers=headers).status_code for headers in cases]
                 assert found == [status] * len(cases)
+
+
+def test_a_worker_answers_its_three_probes_and_no_other_path():
+    probes, connected = bind(LOOPBACK, 0), threading.Event()
+    serve_probes(probes, TOKEN, connected.is_set, CollectorRegistry())
+    paths = ("/live", "/ready?x", "/metrics", "/health", "/")
+    with client_for(url_of(probes.getsockname())) as client:
+        assert [client.get(path).status_code for path in paths] == [200, 503, 401, 404, 404]
+        connected.set()
+        assert [client.get(path).status_code for path in paths] == [200, 200, 401, 404, 404]
 
 
 def test_a_foreign_page_changes_nothing_in_the_store(gateway, job):

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from contrasent.core import VERSION
 from contrasent.core.errors import InputError
-from contrasent.http import bodies
+from contrasent.http import guard
 from contrasent.http.dreaming import MeasureRequest
 from contrasent.http.scoring import ProposeRequest
 from contrasent.schema import VERSION_HEADER
@@ -76,10 +76,10 @@ def test_each_bound_is_exact_whatever_the_texts_hold(value, encoding, indent):
     body = json.dumps(value, ensure_ascii=False, indent=indent).encode(encoding)
     names = ("MAX_BODY_VALUES", "MAX_BODY_KEYS", "MAX_BODY_DEPTH", "MAX_ITEMS", "MAX_FIELDS")
     for name, found in zip(names, measured(value), strict=True):
-        with patch.object(bodies, name, found):
-            bodies.require_modest(body, 100)
-        with patch.object(bodies, name, found - 1), pytest.raises(InputError):
-            bodies.require_modest(body, 100)
+        with patch.object(guard, name, found):
+            guard.require_modest(body, 100)
+        with patch.object(guard, name, found - 1), pytest.raises(InputError):
+            guard.require_modest(body, 100)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_a_grid_cannot_multiply_a_long_list(gateway):
 
 def test_a_report_of_any_size_is_taken_from_a_leases_holder_alone(gateway, job, monkeypatch):
     path = f"/v1/jobs/{submit(gateway, **job, sampler='random')}"
-    monkeypatch.setattr(bodies, "MAX_BODY_DEPTH", 3)
+    monkeypatch.setattr(guard, "MAX_BODY_DEPTH", 3)
     gateway.work()
     assert gateway.get(path).json()["status"] == "succeeded"
     commit = f"/internal/leases/{'0' * 32}/commit"

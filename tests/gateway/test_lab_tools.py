@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from contrasent.http.logs import subject
+from contrasent.http.background import subject
 from contrasent.schemas.specs import MineSpec
 from tests.support.api import client_for, metrics, problem, submit
 from tests.support.fakes import SEEDS, in_process
@@ -135,7 +135,7 @@ def test_a_full_queue_gets_429_and_the_metrics_count_it(services, job, redis_url
     with gateway_for(services, tmp_path, redis_url, max_queued_runs=3) as gateway:
         submit(gateway, **job)
         refused = gateway.post("/v1/jobs", json=job)
-        assert "--max-queued-runs" in problem(refused, 429)
+        assert "`max_queued_runs`" in problem(refused, 429)
         assert refused.headers["retry-after"].isdigit()
         found = metrics(gateway)
     assert found["contrasent_jobs", "queued"] == 1

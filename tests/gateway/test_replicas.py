@@ -13,7 +13,7 @@ from contrasent.core import VERSION
 from contrasent.core.errors import StartupError, UnavailableError
 from contrasent.core.vocabulary import most_frequent
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.http.ports import LOOPBACK, bind, free_port
+from contrasent.http.access import LOOPBACK, bind, free_port
 from contrasent.http.remote import RemoteScorer
 from contrasent.http.replicas import Replicas
 from contrasent.schema import VERSION_HEADER
@@ -106,7 +106,7 @@ def test_a_replica_that_differs_is_refused(services, job, cohort, redis_url, tmp
             stop = threading.Event()
             with (
                 bind(LOOPBACK, 0) as bound,
-                pytest.raises(StartupError, match=r"refuses this service.*--revision, --tail"),
+                pytest.raises(StartupError, match=r"refuses this service.*`revision`, `tail`"),
                 joined(gateway.url, None, bound, info, stop),
             ):
                 assert stop.wait(30)
@@ -167,7 +167,7 @@ def test_services_join_and_leave_in_mid_job(services, job, trio, cohort, redis_u
 def test_a_service_that_dies_without_leaving_is_forgotten(
     tiny_model, redis_url, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("contrasent.gateway.fleet._SILENCE_SECONDS", 0.5)
+    monkeypatch.setattr("contrasent.gateway.services._SILENCE_SECONDS", 0.5)
     info = tiny_model("gpt2").info()
     with gateway_for({}, tmp_path, redis_url) as gateway:
         offer = {"port": free_port(), "info": vars(info)}
@@ -214,7 +214,7 @@ def test_a_replica_that_is_dropped_while_in_use_is_only_unavailable(services, co
     with closing(Replicas(cohort[0], None, 30)) as replicas:
         replicas.use([services[cohort[0]]])
         (replica,) = replicas.usable()
-        replica.peer.close()
+        replica.connection.close()
         assert not replica.look(1)
         with pytest.raises(UnavailableError):
-            replica.post("/v1/check", json={})
+            replica.post("/v1/check", {}, {})

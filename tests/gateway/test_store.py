@@ -14,11 +14,9 @@ from contrasent.core.errors import (
     NotFoundError,
     UnavailableError,
 )
-from contrasent.gateway.fleet import Fleet
-from contrasent.gateway.reaper import Reaper
-from contrasent.gateway.store.files import FileStore
-from contrasent.gateway.store.jobs import Idempotency, JobStore
+from contrasent.gateway.store.jobs import FileStore, Idempotency, JobStore
 from contrasent.gateway.store.leases import MAX_DEATHS
+from contrasent.gateway.workers import Reaper
 from contrasent.schemas.jobs import JobQuery, RunQuery
 from contrasent.schemas.slices import Report
 from contrasent.schemas.specs import ScoreSpec
@@ -237,7 +235,7 @@ def test_a_full_queue_refuses_jobs_until_there_is_room(store):
 def test_the_gateways_own_absence_costs_no_worker_its_lease(store):
     store.jobs.submit(spec_for(SEEDS[0]))
     store.leases.claim()
-    reaper = Reaper(store.database, store.leases, Fleet({}, None, 1), LEASE_SECONDS)
+    reaper = Reaper(store.database, store.leases)
     for freed in (0, 1):  # at its start, and then while it is watching
         store.skipped += LEASE_SECONDS + 1
         reaper.one_round()

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from contrasent.http.ports import free_port
+from contrasent.http.access import free_port
 from contrasent.scoring.app import create_app as create_service
 from contrasent.worker.worker import Worker
 from tests.support.api import client_for, submit

@@ -22,7 +22,7 @@ EVERY_COMMAND = "from contrasent.cli.main import *; list(map(app_of, MODULES))"
         (EVERY_COMMAND, "torch transformers fastapi celery sqlalchemy scipy matplotlib openpyxl"),
         ("import contrasent.client", "torch fastapi pandas"),
         ("import contrasent.worker.local", "torch fastapi celery"),
-        ("import contrasent.worker.tasks", "torch fastapi uvicorn alembic"),
+        ("import contrasent.worker.process", "torch fastapi uvicorn alembic"),
         ("import contrasent.gateway.app", "torch matplotlib sklearn contrasent.search"),
     ],
 )

@@ -14,7 +14,7 @@ import zipfile
 import pytest
 
 from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.http.ports import free_port, listens
+from contrasent.http.access import free_port, listens
 from tests.support import tiny
 from tests.support.api import client_for
 from tests.support.installs import build_wheel, copy_source, git_url, install

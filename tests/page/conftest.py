@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from contrasent.core.wordlist import sound_words
-from contrasent.http.ports import LOOPBACK, free_port
+from contrasent.http.access import LOOPBACK, free_port
 from contrasent.scoring.app import create_app as create_service
 from tests.support import tiny
 from tests.support.api import submit

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from starlette.responses import Response
 
 from contrasent.core.errors import ModelError
-from contrasent.http.ports import LOOPBACK, free_port
+from contrasent.http.access import LOOPBACK, free_port
 from contrasent.runners import RUNNERS
 from tests.support.api import TOKEN, client_for, submit
 from tests.support.gateway import gateway_app

@@ -81,7 +81,7 @@ def test_a_worker_tells_the_gateway_of_its_plug_ins(
     job |= {**own, "options": {"short-words": {"letters": 3}}, "fluency": False}
     with serving(create_app(tiny_model("gpt2"))) as first, pytest.MonkeyPatch.context() as patch:
         lstm = request.getfixturevalue("lstm")
-        patch.setattr("contrasent.gateway.catalogue.installed", lambda r: [*parts.BUILT_IN[r]])
+        patch.setattr("contrasent.gateway.app.installed", lambda r: [*parts.BUILT_IN[r]])
         job["models"] = [cohort[0], lstm]
         with (
             serving(create_app(tiny.load(lstm))) as second,

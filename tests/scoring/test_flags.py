@@ -2,7 +2,7 @@
 
 import pytest
 
-from contrasent.http.ports import free_port
+from contrasent.http.access import free_port
 
 
 def test_serve_takes_the_precision_from_its_flag_or_the_environment(cli, cohort, monkeypatch):

@@ -11,10 +11,9 @@ from contrasent.core.errors import InputError, UnavailableError
 from contrasent.core.protocols import Cue
 from contrasent.core.sentence import Gap, Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary, most_frequent
-from contrasent.http.ports import free_port, listens
-from contrasent.http.remote import RemoteScorer
+from contrasent.http.access import free_port, listens
+from contrasent.http.remote import RemoteScorer, ServiceClock
 from contrasent.http.replicas import Replicas
-from contrasent.http.service_clock import ServiceClock
 from contrasent.models.readouts.base import Readout
 from contrasent.scoring.app import create_app
 from tests.support import tiny
@@ -161,7 +160,7 @@ def test_a_vocabulary_is_checked_even_without_sentences(service, remote):
 
 
 def test_a_service_with_another_model_is_never_used(model, service, remote, tmp_path):
-    with pytest.raises(UnavailableError, match="correct --service"):
+    with pytest.raises(UnavailableError, match="correct `service`"):
         remote(service.base_url, "another").info()
     port = free_port()
     with serving(create_app(model), port) as url:
@@ -186,7 +185,7 @@ def test_a_wait_behind_other_callers_is_not_charged(model, service, remote):
 def test_calls_inside_a_stack_ignore_the_environments_proxy(model, service, remote, monkeypatch):
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
     monkeypatch.setenv("no_proxy", "")
-    monkeypatch.setattr("contrasent.http.peer.is_loopback", lambda host: False)
+    monkeypatch.setattr("contrasent.http.connection.is_loopback", lambda host: False)
     assert remote(service.base_url).info() == model.info()
 
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-from contrasent.gateway.dispatcher import Dispatcher
-from contrasent.http.broker import WAKE_UP_TASK, create_celery
+from contrasent.http.broker import WAKE_UP_TASK, create_celery, top_up
 from tests.support import servers
 from tests.support.store import connected
 
@@ -29,7 +28,7 @@ def test_sqlite_does_not_gather_spent_messages(tmp_path):
     url = f"sqlite:///{tmp_path}/broker.sqlite"
     with create_celery(f"sqla+{url}", "wake-ups") as app, app.connection_for_read() as connection:
         for _ in range(5):
-            Dispatcher(None, app).top_up(1)
+            top_up(app, 1)
             connection.default_channel.basic_get("wake-ups").ack()
     with connected(url) as database:
         assert database.exec_driver_sql("SELECT count(*) FROM kombu_message").scalar() == 1

@@ -16,7 +16,7 @@ import redis
 import yaml
 
 from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.http.ports import LOOPBACK, free_port
+from contrasent.http.access import LOOPBACK, free_port
 from tests.support import tiny
 from tests.support.api import TOKEN, client_for, finished, submit
 from tests.support.servers import ROOT, postgres, program, running, wait_for

@@ -87,11 +87,7 @@ def test_a_worker_is_alive_and_not_ready_without_its_broker(stack):
     with client_for(f"http://127.0.0.1:{worker.port}") as probe:
         redis.end()
         wait_for(lambda: probe.get("/ready").status_code == 503)
-        assert [probe.get(path).status_code for path in ("/live", "/health", "/metrics")] == [
-            200,
-            503,
-            401,
-        ]
+        assert [probe.get(path).status_code for path in ("/live", "/metrics")] == [200, 401]
         redis.start()
         wait_for(lambda: probe.get("/ready").is_success)
         probe.headers["Authorization"] = f"Bearer {TOKEN}"

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from contrasent.core.errors import StartupError
-from contrasent.http.ports import LOOPBACK, free_port
+from contrasent.http.access import LOOPBACK, free_port
 from contrasent.launcher.supervisor import Process, Supervisor
 
 TALKER = "print('a line of the log\\n' * 100_000); raise SystemExit('error: its last words')"

@@ -1,4 +1,4 @@
-from contrasent.http.ports import free_port
+from contrasent.http.access import free_port
 
 
 def test_no_two_servers_are_given_one_port():

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 import redis
 
-from contrasent.http.ports import free_port
+from contrasent.http.access import free_port
 from tests.support.api import assert_same_sentences, finished, submit
 from tests.support.servers import program, running, wait_for
 from tests.support.stack import CONTRASENT, up

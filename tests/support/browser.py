@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 
-from contrasent.http.ports import LOOPBACK
+from contrasent.http.access import LOOPBACK
 from tests.support.servers import program
 
 # Refusing requests one by one from Python would slow each down, and turn the cache off.

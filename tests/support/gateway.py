@@ -3,31 +3,35 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
-from contrasent.gateway.app import Policy, create_app
-from contrasent.gateway.deployment import Deployment
-from contrasent.gateway.fleet import Fleet
-from contrasent.gateway.store.database import Database
-from contrasent.http.broker import create_celery
+from contrasent.gateway import GatewaySettings
+from contrasent.gateway.app import create_app
 from contrasent.worker.worker import Worker
 from tests.support.api import client_for
 from tests.support.servers import serving, wait_for
 
 
-def gateway_app(services, folder, broker_url, proposer=None, judge=None, **policy):
+def gateway_app(services, folder, broker_url, proposer=None, judge=None, **settings):
     """`services` gives each model a URL, or a list of them."""
-    policy = Policy(**{"lease_seconds": 30, **policy})
     urls = {name: [given] if isinstance(given, str) else given for name, given in services.items()}
-    fleet = Fleet(urls, policy.token, policy.lease_seconds)
-    deployment = Deployment(fleet, [name for name in urls if name != judge], proposer, judge)
-    database = Database(f"sqlite:///{folder}/jobs.sqlite")
-    return create_app(database, deployment, create_celery(broker_url, folder.name), policy)
+    return create_app(
+        GatewaySettings(
+            service_urls=urls,
+            default_models=[name for name in urls if name != judge],
+            default_proposer=proposer,
+            default_judge=judge,
+            database_url=f"sqlite:///{folder}/jobs.sqlite",
+            broker_url=broker_url,
+            queue=folder.name,
+            **settings,
+        )
+    )
 
 
 @contextmanager
-def gateway_for(services, folder, broker_url, proposer=None, **policy):
-    token = policy.get("token")
+def gateway_for(services, folder, broker_url, proposer=None, **settings):
+    token = settings.get("token")
     with (
-        serving(gateway_app(services, folder, broker_url, proposer, **policy)) as url,
+        serving(gateway_app(services, folder, broker_url, proposer, **settings)) as url,
         client_for(url, token) as client,
         closing(Worker(url, {}, 1, token)) as worker,
     ):

@@ -5,7 +5,7 @@ import signal
 import subprocess
 from contextlib import ExitStack, contextmanager
 
-from contrasent.http.ports import LOOPBACK, free_port, listens
+from contrasent.http.access import LOOPBACK, free_port, listens
 from tests.support.api import TOKEN, client_for
 from tests.support.servers import program, wait_for
 from tests.support.stack import CONTRASENT

@@ -12,7 +12,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from contrasent.http.ports import LOOPBACK, bind, free_port, listens
+from contrasent.http.access import LOOPBACK, bind, free_port, listens
 from contrasent.http.server import Server
 
 ROOT = Path(__file__).parents[2]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from contrasent.http.ports import free_port, listens
+from contrasent.http.access import free_port, listens
 from tests.support.api import client_for
 from tests.support.servers import running, wait_for
 

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 
 from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.files import FileStore
-from contrasent.gateway.store.jobs import JobStore
+from contrasent.gateway.store.jobs import FileStore, JobStore
 from contrasent.gateway.store.leases import LeaseStore
 from contrasent.gateway.store.results import ResultStore
 from contrasent.schemas.materials import MaterialReader

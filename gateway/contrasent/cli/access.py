@@ -7,8 +7,13 @@ import typer
 
 from contrasent.cli.flags import Flags
 from contrasent.core.errors import InputError
-from contrasent.http.ports import is_loopback
-from contrasent.http.tokens import MAKE_TOKEN, TOKEN_VARIABLE, checked_token, token_in_environment
+from contrasent.http.access import (
+    MAKE_TOKEN,
+    TOKEN_VARIABLE,
+    checked_token,
+    is_loopback,
+    token_in_environment,
+)
 from contrasent.io.text import decode, read_bytes
 
 # There is no flag for the token itself, since all a machine's users can read a command line.

@@ -11,6 +11,7 @@ from contrasent.core.errors import InputError, UnavailableError
 from contrasent.core.materials import FileKind
 from contrasent.core.protocols import ModelInfo
 from contrasent.core.readout_check import ReadoutCheck
+from contrasent.http.access import TOKEN_VARIABLE
 from contrasent.http.scoring import (
     Distributions,
     HiddenStates,
@@ -18,7 +19,6 @@ from contrasent.http.scoring import (
     ModelReadoutCheckRequest,
     ModelStatesRequest,
 )
-from contrasent.http.tokens import TOKEN_VARIABLE
 from contrasent.schemas.results import Results
 from contrasent.schemas.specs import JobSpec
 

@@ -19,9 +19,9 @@ from contrasent.cli.signals import until_interrupted
 from contrasent.cli.startup import lasting
 from contrasent.core.errors import InputError, ModelError
 from contrasent.core.protocols import ModelSettings
-from contrasent.http.logs import start_log
-from contrasent.http.peer import checked_url
-from contrasent.http.ports import LOOPBACK, bind, is_loopback, listen
+from contrasent.http.access import LOOPBACK, bind, is_loopback, listen
+from contrasent.http.background import start_log
+from contrasent.http.connection import checked_url
 
 if TYPE_CHECKING:
     from contrasent.models.model import LanguageModel

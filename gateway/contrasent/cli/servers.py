@@ -15,8 +15,9 @@ from contrasent.cli.signals import until_interrupted
 from contrasent.cli.startup import lasting
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_QUEUED_RUNS
-from contrasent.http.logs import start_log
-from contrasent.http.ports import LOOPBACK, bind
+from contrasent.gateway import GatewaySettings
+from contrasent.http.access import LOOPBACK, bind
+from contrasent.http.background import start_log
 from contrasent.schemas.settings import NO_MODEL
 
 DEFAULT_BROKER = f"redis://{LOOPBACK}:6379/0"
@@ -111,23 +112,26 @@ def gateway(
     require_token_beyond_loopback(host, token)
     with until_interrupted(), bind(host, port) as bound:
         with lasting():
-            from contrasent.gateway.app import Policy, create_app
-            from contrasent.gateway.deployment import Deployment
-            from contrasent.gateway.fleet import Fleet
-            from contrasent.gateway.store.database import Database
+            from contrasent.gateway.app import create_app
             from contrasent.http import server
-            from contrasent.http.broker import create_celery
 
         start_log()
-        celery = create_celery(broker_url, queue)
         # Typer would split the variable at spaces, which a folder's name may have.
         named = models or list(filter(None, [os.environ.get("CONTRASENT_MODELS")]))
-        cohort = options.split_list(named, "--models") if named else None
-        helpers = (None if name == NO_MODEL else name for name in (proposer, judge))
-        with closing(Fleet(_addresses(services), token, lease_seconds)) as fleet:
-            deployment = Deployment(fleet, cohort, *helpers)
-            policy = Policy(lease_seconds, max_queued_runs, token)
-            server.serve(create_app(Database(database_url), deployment, celery, policy), bound)
+        urls = _addresses(services)
+        settings = GatewaySettings(
+            service_urls=urls,
+            default_models=options.split_list(named, "--models") if named else list(urls),
+            default_proposer=None if proposer == NO_MODEL else proposer,
+            default_judge=None if judge == NO_MODEL else judge,
+            database_url=database_url,
+            broker_url=broker_url,
+            queue=queue,
+            lease_seconds=lease_seconds,
+            max_queued_runs=max_queued_runs,
+            token=token,
+        )
+        server.serve(create_app(settings), bound)
 
 
 def worker(
@@ -161,8 +165,7 @@ def worker(
     with until_interrupted():
         with lasting():
             from contrasent.http.broker import create_celery
-            from contrasent.worker.probes import serve_probes
-            from contrasent.worker.tasks import run_worker
+            from contrasent.worker.process import run_worker, serve_probes
             from contrasent.worker.worker import Worker
 
         start_log()
@@ -171,7 +174,7 @@ def worker(
         with closing(slices):
             if health_port is not None:
                 bound = bind(host, health_port)
-                serve_probes(bound, token, connected.is_set, slices.metrics.registry)
+                serve_probes(bound, token, connected.is_set, slices.registry)
             slices.greet()
             run_worker(celery, slices, slots, connected)
 

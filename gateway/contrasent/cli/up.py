@@ -15,7 +15,7 @@ from contrasent.cli.model_flags import ModelFlags, by_model
 from contrasent.cli.signals import until_interrupted
 from contrasent.core.errors import InputError, StartupError
 from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.http.ports import LOOPBACK
+from contrasent.http.access import LOOPBACK
 from contrasent.launcher.config import AUTO, Config, Machine, Reading, read_config
 from contrasent.schemas.spec import DEFAULT_PROPOSER
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from contrasent.client.jobs import Client
 from contrasent.core.readout_check import ReadoutCheck
-from contrasent.http.peer import SCORING_SECONDS
+from contrasent.http.connection import SCORING_SECONDS
 from contrasent.http.scoring import (
     Distributions,
     HiddenStates,

@@ -18,8 +18,8 @@ from contrasent.core.errors import (
     UnavailableError,
 )
 from contrasent.core.materials import FileKind
-from contrasent.http.peer import Peer
-from contrasent.http.tokens import checked_token, token_in_environment
+from contrasent.http.access import checked_token, token_in_environment
+from contrasent.http.connection import Connection
 from contrasent.schemas.exports import rows_of
 from contrasent.schemas.jobs import (
     ACTIVE,
@@ -47,7 +47,7 @@ class Client:
     def __init__(self, url: str = "http://127.0.0.1:8000", token: str | None = None) -> None:
         token = checked_token(token, "the token") if token else token_in_environment()
         url = re.sub(r"/(v1|docs)/?$", "", url)
-        self._gateway = Peer("the gateway", url, 120, token, use_proxy=True)
+        self._gateway = Connection("the gateway", url, 120, token, use_proxy=True)
         self._has_answered = False
 
     def __enter__(self) -> Self:

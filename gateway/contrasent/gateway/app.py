@@ -1,66 +1,52 @@
 """The gateway's API, put together."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, closing
+from typing import get_args
 
-from celery import Celery
 from fastapi import FastAPI
+from prometheus_client import Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from contrasent.core.errors import UnavailableError
-from contrasent.core.limits import MAX_QUEUED_RUNS
-from contrasent.gateway.catalogue import Catalogue
-from contrasent.gateway.deployment import Deployment
-from contrasent.gateway.dispatcher import Dispatcher
-from contrasent.gateway.metrics import gateway_metrics
-from contrasent.gateway.reaper import Reaper
-from contrasent.gateway.routes.files import file_routes
-from contrasent.gateway.routes.internal import internal_routes
-from contrasent.gateway.routes.jobs import job_routes
-from contrasent.gateway.routes.models import model_routes
-from contrasent.gateway.routes.page import page_files, page_routes
-from contrasent.gateway.routes.results import result_routes
-from contrasent.gateway.routes.submitting import submitting_routes
+from contrasent.core.parts import SEARCH_ROLES, installed
+from contrasent.gateway import GatewaySettings
+from contrasent.gateway.file_routes import file_routes, page_files
+from contrasent.gateway.routes import job_routes, model_routes, result_routes, submitting_routes
+from contrasent.gateway.services import Services
 from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.files import FileStore
-from contrasent.gateway.store.jobs import JobStore
+from contrasent.gateway.store.jobs import FileStore, JobStore
 from contrasent.gateway.store.leases import LeaseStore
 from contrasent.gateway.store.results import ResultStore
-from contrasent.http.api import create_api
-from contrasent.http.repeating import repeating
+from contrasent.gateway.workers import Dispatcher, Reaper, internal_routes
+from contrasent.http.background import repeating
+from contrasent.http.broker import create_celery, top_up
+from contrasent.http.server import create_api, create_registry
+from contrasent.schemas.jobs import Status
 
 
-@dataclass(frozen=True)
-class Policy:
-    lease_seconds: float
-    max_queued_runs: int = MAX_QUEUED_RUNS
-    token: str | None = None
-
-
-def create_app(
-    database: Database, deployment: Deployment, celery: Celery, policy: Policy
-) -> FastAPI:
-    """The app closes the database and the deployment's fleet when it stops."""
-    fleet, files, catalogue = deployment.fleet, FileStore(database), Catalogue()
-    jobs, results = JobStore(database, policy.max_queued_runs), ResultStore(database)
-    leases = LeaseStore(database, policy.lease_seconds)
-    dispatcher = Dispatcher(leases, celery)
-    reaper = Reaper(database, leases, fleet, policy.lease_seconds)
+def create_app(settings: GatewaySettings) -> FastAPI:
+    celery = create_celery(settings.broker_url, settings.queue)
+    with ExitStack() as opening:
+        services = opening.enter_context(closing(Services(settings)))
+        database = opening.enter_context(closing(Database(settings.database_url)))
+        opened = opening.pop_all()
+    jobs, files = JobStore(database, settings.max_queued_runs), FileStore(database)
+    leases, results = LeaseStore(database, settings.lease_seconds), ResultStore(database)
+    dispatcher, reaper = Dispatcher(leases, celery), Reaper(database, leases)
+    parts = {role: installed(role) for role in SEARCH_ROLES}  # workers announce more
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with (
-            closing(database),
-            closing(fleet),
-            repeating(reaper.one_round),
-            repeating(dispatcher.one_round),
-        ):
+        with opened:
+            for chore in (services.drop_silent, reaper.one_round, dispatcher.one_round):
+                opened.enter_context(repeating(chore))
             yield
 
     def require_ready() -> None:
         if trouble := database.trouble():
             raise UnavailableError(trouble)
-        for part, probe in (("store", leases.busy_slots), ("broker", lambda: dispatcher.top_up(0))):
+        for part, probe in (("store", leases.busy_slots), ("broker", lambda: top_up(celery, 0))):
             try:
                 probe()
             except Exception as error:  # its own words may name hosts and users
@@ -69,22 +55,40 @@ def create_app(
     app = create_api(
         "contrasent gateway",
         "Submit a job, wait until its status is final, and fetch its results.",
-        policy.token,
+        settings.token,
         require_ready,
-        gateway_metrics(jobs, leases, reaper, fleet),
+        create_registry(lambda: _metrics(jobs, leases, reaper, services)),
         page_files(),
         lifespan=lifespan,
     )
     for routes in (
-        submitting_routes(jobs, files, deployment, catalogue),
+        submitting_routes(jobs, files, services, parts),
         job_routes(jobs, lambda: database.trouble() or dispatcher.trouble),
         result_routes(results),
-        model_routes(deployment),
+        model_routes(services),
         file_routes(files),
+        internal_routes(leases, services, parts),
     ):
-        app.include_router(routes, prefix="/v1")
-    app.include_router(
-        internal_routes(leases, catalogue, fleet), prefix="/internal", include_in_schema=False
-    )
-    app.include_router(page_routes(results), prefix="/internal", include_in_schema=False)
+        app.include_router(routes)
     return app
+
+
+def _metrics(
+    jobs: JobStore, leases: LeaseStore, reaper: Reaper, services: Services
+) -> Iterator[Metric]:
+    stored = GaugeMetricFamily("contrasent_jobs", "The stored jobs.", labels=["status"])
+    by_status = jobs.by_status()
+    for status in get_args(Status):
+        stored.add_metric([status], by_status.get(status, 0))
+    yield stored
+    unfinished, busy, freed = jobs.queued_runs(), leases.busy_slots(), reaper.runs_freed
+    yield GaugeMetricFamily("contrasent_unfinished_runs", "Of queued and running jobs.", unfinished)
+    yield GaugeMetricFamily("contrasent_leases", "The worker slots that hold runs.", busy)
+    yield CounterMetricFamily("contrasent_freed_runs", "Taken back from silent workers.", freed)
+    labels = ["model", "state"]
+    replicas = GaugeMetricFamily("contrasent_replicas", "The scoring services.", labels=labels)
+    for model in services.last_seen():
+        states = [replica.state for replica in model.replicas]
+        for state in ("ready", "down", "refused"):
+            replicas.add_metric([model.name, state], states.count(state))
+    yield replicas

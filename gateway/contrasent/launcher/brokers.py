@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from contrasent.core.errors import StartupError
-from contrasent.http.ports import LOOPBACK, bind, bracketed, free_port
+from contrasent.http.access import LOOPBACK, bind, bracketed, free_port
 from contrasent.launcher.layout import Layout, sqlite_url
 from contrasent.launcher.supervisor import Process, Supervisor
 

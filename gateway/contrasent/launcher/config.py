@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import DEFAULT_JUDGE, Family, Precision
-from contrasent.http.ports import EVERY_ADDRESS, LOOPBACK, is_loopback
+from contrasent.http.access import EVERY_ADDRESS, LOOPBACK, is_loopback
 from contrasent.io.text import decode, read_bytes
 from contrasent.schema import Input
 from contrasent.schemas.settings import NO_MODEL

@@ -8,9 +8,9 @@ from contrasent.cli.model_flags import require_word_ends
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import ModelInfo
 from contrasent.gateway.store.database import Database
+from contrasent.http.access import bind, url_of
 from contrasent.http.broker import prepare_broker
-from contrasent.http.peer import Peer
-from contrasent.http.ports import bind, url_of
+from contrasent.http.connection import Connection
 from contrasent.launcher.brokers import start_broker
 from contrasent.launcher.folder import sole_use
 from contrasent.launcher.layout import Layout, Served
@@ -53,7 +53,9 @@ def _inspect(services: Served, layout: Layout) -> None:
     """What can be known only once the models have loaded."""
     infos = []
     for name, process in services:
-        with closing(Peer(process.name, url_of(process.address), 30, layout.token)) as service:
+        with closing(
+            Connection(process.name, url_of(process.address), 30, layout.token)
+        ) as service:
             infos.append(info := service.get("/v1/info", ModelInfo))
         if name == layout.proposer and info.family != "masked":
             raise InputError(

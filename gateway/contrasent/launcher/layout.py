@@ -14,8 +14,7 @@ from sqlalchemy import URL
 
 from contrasent.cli.model_flags import PER_MODEL_FLAGS
 from contrasent.core.protocols import ModelSettings
-from contrasent.http.ports import EVERY_ADDRESS, LOOPBACK, free_port, url_of
-from contrasent.http.tokens import TOKEN_VARIABLE
+from contrasent.http.access import EVERY_ADDRESS, LOOPBACK, TOKEN_VARIABLE, free_port, url_of
 from contrasent.launcher.supervisor import Process
 
 # -P, because a stray file in the working folder must not stand in for a module.

@@ -10,8 +10,7 @@ from pathlib import Path
 from contrasent.cli.options import GPU_SLOTS
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import ModelSettings
-from contrasent.http.ports import LOOPBACK
-from contrasent.http.tokens import MAKE_TOKEN, TOKEN_VARIABLE
+from contrasent.http.access import LOOPBACK, MAKE_TOKEN, TOKEN_VARIABLE
 from contrasent.launcher.config import AUTO, Config, Reading
 from contrasent.launcher.layout import Layout
 

@@ -12,7 +12,7 @@ from typing import NoReturn, Self
 
 from contrasent.cli.console import ERROR_PREFIX, say
 from contrasent.core.errors import StartupError
-from contrasent.http.ports import listens
+from contrasent.http.access import listens
 from contrasent.launcher.logs import Log
 
 _GRACE_SECONDS = 8

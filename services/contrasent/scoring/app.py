@@ -9,7 +9,6 @@ from fastapi import Body, Depends, FastAPI, Header, Query, Response
 from contrasent.core.errors import UnavailableError
 from contrasent.core.protocols import ModelInfo, normalized
 from contrasent.core.readout_check import ReadoutCheck
-from contrasent.http.api import create_api
 from contrasent.http.scoring import (
     FLOAT32_MEDIA_TYPE,
     MODEL_HEADER,
@@ -31,6 +30,7 @@ from contrasent.http.scoring import (
     WordLogProbs,
     WordLogProbsRequest,
 )
+from contrasent.http.server import create_api
 from contrasent.models.checking import check_readout
 from contrasent.models.model import LanguageModel
 from contrasent.scoring.aiming import aim_routes

@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager, suppress
 
 from contrasent.core.errors import ContrasentError, StartupError, UnavailableError
 from contrasent.core.protocols import ModelInfo
-from contrasent.http.peer import Peer
-from contrasent.http.ports import EVERY_ADDRESS
-from contrasent.http.repeating import repeating
+from contrasent.http.access import EVERY_ADDRESS
+from contrasent.http.background import repeating
+from contrasent.http.connection import Connection
 from contrasent.schemas.jobs import Health
 from contrasent.schemas.slices import ANNOUNCE_SECONDS, Joining
 
@@ -26,7 +26,7 @@ def joined(
     offer = Joining(port=port, info=info)
     # The gateway takes the address that it is called from, so that must be where this listens.
     source = None if host in EVERY_ADDRESS else host
-    gateway = Peer("the gateway", url, 10, token, source=source)
+    gateway = Connection("the gateway", url, 10, token, source=source)
     refusals: list[ContrasentError] = []
     state = ""
 

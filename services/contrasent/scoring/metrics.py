@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from prometheus_client import CollectorRegistry, Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
-from contrasent.http.metrics import create_registry
+from contrasent.http.server import create_registry
 from contrasent.models.model import LanguageModel
 from contrasent.scoring.merged_model import MergedModel
 

@@ -8,7 +8,6 @@ import socket
 from typing import Any
 
 from celery import Celery
-from kombu import Connection
 from kombu.utils.url import maybe_sanitize_url
 
 from contrasent.core.errors import InputError, StartupError, one_line
@@ -51,20 +50,26 @@ def create_celery(broker_url: str, queue: str) -> Celery:
     return app
 
 
-def count_messages(connection: Connection, queue: str) -> int:
-    """How many wait in the queue, which is made if need be. Fails at once if the broker is down."""
-    connection.ensure_connection(max_retries=0)
-    channel: Any = connection.default_channel
-    return int(channel.queue_declare(queue).message_count)
+def top_up(app: Celery, wanted: int) -> None:
+    """Fill the queue to so many wake-ups, and make it if need be. Fails at once with no broker."""
+    queue = app.conf.task_default_queue
+    with app.connection_for_write() as connection:
+        connection.ensure_connection(max_retries=0)
+        channel: Any = connection.default_channel
+        waiting = channel.queue_declare(queue).message_count
+        if wanted and not waiting:
+            channel.queue_purge(queue)  # the SQLite transport would keep spent ones for ever
+        for _ in range(wanted - waiting):
+            app.send_task(WAKE_UP_TASK, connection=connection)
 
 
 def prepare_broker(broker_url: str, queue: str) -> None:
     """Check that the broker answers, and make the queue before several processes race to."""
-    with create_celery(broker_url, queue).connection_for_write() as connection:
-        try:
-            count_messages(connection, queue)
-        except Exception as error:  # each transport has its own
-            raise StartupError(
-                f"the broker at {maybe_sanitize_url(broker_url)} does not answer "
-                f"({one_line(error)}); start it, or correct --broker-url"
-            ) from error
+    app = create_celery(broker_url, queue)
+    try:
+        top_up(app, 0)
+    except Exception as error:  # each transport has its own
+        raise StartupError(
+            f"the broker at {maybe_sanitize_url(broker_url)} does not answer "
+            f"({one_line(error)}); start it, or correct `broker_url`"
+        ) from error

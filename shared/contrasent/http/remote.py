@@ -1,11 +1,21 @@
-"""A model's scoring services, as one scorer of words."""
+"""A model's scoring services, as one `Scorer` and its `Dreamer`."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
+from httpx import Response
 
-from contrasent.core.errors import ModelError
+from contrasent.core.dreaming import Aim, Offer, Restyling, Stride, Waypoint
+from contrasent.core.errors import (
+    ModelError,
+    UnavailableError,
+    UnknownStyleError,
+    UnknownVocabularyError,
+)
 from contrasent.core.protocols import (
     LEFT_TO_RIGHT,
     Continuation,
@@ -18,25 +28,21 @@ from contrasent.core.protocols import (
 )
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.http.remote_dreamer import RemoteDreamer
-from contrasent.http.replicas import Replicas
-from contrasent.http.scoring import (
-    FLOAT32,
-    VOCABULARY_HEADER,
-    Checked,
-    Continuations,
-    Proposed,
-    Verdicts,
-    WordLogProbs,
-)
-from contrasent.http.service_calls import Fields, Post, ServiceCalls
+from contrasent.http import dreaming, scoring
+from contrasent.http.background import SUBJECT_HEADER, subject
+from contrasent.http.replicas import Replica, Replicas, ranked
 from contrasent.schemas.readouts import ReadoutChoice
+
+Fields = dict[str, Any]
 
 # Prefixes times words: a good batch for a GPU, and well within the timeout on a CPU.
 _VALUES_PER_REQUEST = 100_000
 _SCREENED_VALUES_PER_REQUEST = 1_000_000
 _PREFIXES_PER_REQUEST = 1000
 _CUES_PER_REQUEST = 512  # with all the words that they can ask, within a body's bound on values
+# Texts that begin alike go to one replica, which has them cached and shares the work on their
+# start. With fewer words, every sentence that begins with "The" would.
+_ROUTING_WORDS = 3
 
 
 class RemoteScorer:
@@ -48,26 +54,28 @@ class RemoteScorer:
         identity: str | None = None,
         give_up: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._calls = ServiceCalls(replicas, identity, give_up)
-
-    @property
-    def seconds_served(self) -> float:
-        return self._calls.seconds_served
+        self._replicas = replicas
+        self._identity = identity
+        self._give_up = give_up
+        self._info: ModelInfo | None = None
+        self._headers = {SUBJECT_HEADER: subject()}
+        self.seconds_served = 0.0  # without the time spent queueing behind other callers
 
     def info(self) -> ModelInfo:
-        return self._calls.info
+        if self._info is None:
+            self._info = next(one.info for one in self._replicas.usable(self._identity) if one.info)
+        return self._info
 
     def check(
         self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
     ) -> list[list[str]]:
-        def ask(post: Post, texts: list[str]) -> list[list[str]]:
-            body = {"sentences": texts, "sentences_only": vocabulary is None}
-            response = post("/v1/check", *_naming(vocabulary, body))
-            return Checked.model_validate_json(response.content).warnings
-
-        if vocabulary is not None and not sentences:  # no text would take it to a replica
-            self._calls.send("/v1/check", *_naming(vocabulary, {"sentences": []}))
-        return self._calls.scatter([sentence.text for sentence in sentences], ask)
+        body: Fields = {"sentences": _texts(sentences), "sentences_only": vocabulary is None}
+        upload = {}
+        if vocabulary is not None:
+            body["vocabulary_hash"], upload["vocabulary"] = vocabulary.hash, vocabulary.words
+            if not sentences:  # no text would take the vocabulary to a replica
+                self._send("/v1/check", body, upload)
+        return self._scatter("/v1/check", body, lambda answer: answer.json()["warnings"], upload)
 
     def next_word(
         self,
@@ -76,73 +84,165 @@ class RemoteScorer:
         tolerance: float = 0,
         normalize: bool = True,
     ) -> LogProbs:
+        def read(answer: Response) -> LogProbs:
+            if (used := answer.headers.get(scoring.VOCABULARY_HEADER)) != vocabulary.hash:
+                raise ModelError(
+                    f"the service for {self.info().name} used the vocabulary {used}, not "
+                    f"{vocabulary.hash}; run one version of contrasent everywhere"
+                )
+            return np.frombuffer(answer.content, scoring.FLOAT32).reshape(-1, len(vocabulary))
+
         values = _SCREENED_VALUES_PER_REQUEST if tolerance else _VALUES_PER_REQUEST
         size = min(_PREFIXES_PER_REQUEST, values // len(vocabulary))
         options = {"allow_empty": True, "tolerance": tolerance, "normalize": normalize}
-
-        def ask(post: Post, texts: list[str]) -> list[LogProbs]:
-            rows: list[LogProbs] = []
-            for start in range(0, len(texts), size):
-                body = {"prefixes": texts[start : start + size], **options}
-                response = post("/v1/next-word", *_naming(vocabulary, body))
-                if (used := response.headers.get(VOCABULARY_HEADER)) != vocabulary.hash:
-                    raise ModelError(
-                        f"the service for {self._calls.info.name} used the vocabulary {used}, not "
-                        f"{vocabulary.hash}; run one version of contrasent everywhere"
-                    )
-                rows.extend(np.frombuffer(response.content, FLOAT32).reshape(-1, len(vocabulary)))
-            return rows
-
-        return np.array(self._calls.scatter(prefixes, ask), np.float32).reshape(-1, len(vocabulary))
+        body = {"prefixes": prefixes, "vocabulary_hash": vocabulary.hash, **options}
+        rows = self._scatter("/v1/next-word", body, read, {"vocabulary": vocabulary.words}, size)
+        return np.array(rows, np.float32).reshape(-1, len(vocabulary))
 
     def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
-        body = {"gaps": [asdict(gap) for gap in gaps], "count": count, "masks": masks}
-        return Proposed.model_validate_json(self._calls.send("/v1/propose", body)).words
+        body = {"gaps": list(map(asdict, gaps)), "count": count, "masks": masks}
+        return scoring.Proposed.model_validate_json(self._send("/v1/propose", body)).words
 
     def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
-        def ask(post: Post, share: list[Cue]) -> list[Continuation]:
-            found = []
-            for start in range(0, len(share), _CUES_PER_REQUEST):
-                some = list(map(asdict, share[start : start + _CUES_PER_REQUEST]))
-                answer = post("/v1/continue", {"cues": some, "count": count}, None).content
-                found += Continuations.model_validate_json(answer).results
-            return found
+        def read(answer: Response) -> list[Continuation]:
+            return scoring.Continuations.model_validate_json(answer.content).results
 
+        body = {"cues": list(map(asdict, cues)), "count": count}
         # A run's drafts go to one replica, which has kept what it read of them.
-        return self._calls.scatter(cues, ask, lambda cue: cue.passage)
+        passages = [cue.passage for cue in cues]
+        return self._scatter("/v1/continue", body, read, size=_CUES_PER_REQUEST, keys=passages)
 
     def fitness(self, sentences: Sequence[Sentence]) -> list[float]:
-        def ask(post: Post, texts: list[str]) -> list[float]:
-            answer = post("/v1/fitness", {"sentences": texts}, None).content
-            return Verdicts.model_validate_json(answer).fitness
-
-        return self._calls.scatter([sentence.text for sentence in sentences], ask)
+        body = {"sentences": _texts(sentences)}
+        if not sentences:  # asks whether the model can judge at all
+            self._send("/v1/fitness", body)
+        return self._scatter("/v1/fitness", body, lambda answer: answer.json()["fitness"])
 
     def word_log_probs(
         self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT
     ) -> list[list[float]]:
-        options = ReadoutChoice.of(readout).model_dump(exclude_defaults=True)
-
-        def ask(post: Post, texts: list[str]) -> list[list[float]]:
-            response = post("/v1/word-log-probs?warn=false", {"sentences": texts, **options}, None)
-            found = WordLogProbs.model_validate_json(response.content)
+        def read(answer: Response) -> list[list[float]]:
+            found = scoring.WordLogProbs.model_validate_json(answer.content)
             return [[*result.log_probs, result.closing_log_prob] for result in found.results]
 
-        return self._calls.scatter([sentence.text for sentence in sentences], ask)
+        options = ReadoutChoice.of(readout).model_dump(exclude_defaults=True)
+        body = {"sentences": _texts(sentences), **options}
+        return self._scatter("/v1/word-log-probs?warn=false", body, read)
 
     def hidden_states(
         self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
     ) -> States:
-        body = {"sentences": [s.text for s in sentences], "layers": layers, "pooling": pooling}
-        content = self._calls.send("/v1/hidden-states", body)
-        return np.frombuffer(content, FLOAT32).reshape(len(sentences), len(layers), -1)
+        body = {"sentences": _texts(sentences), "layers": layers, "pooling": pooling}
+        content = self._send("/v1/hidden-states", body)
+        return np.frombuffer(content, scoring.FLOAT32).reshape(len(sentences), len(layers), -1)
 
-    def dreamer(self) -> RemoteDreamer:
-        return RemoteDreamer(self._calls)
+    def dreamer(self) -> "RemoteDreamer":
+        return RemoteDreamer(self._send)
+
+    def _send(self, path: str, body: Fields, upload: Fields | None = None) -> bytes:
+        """To one replica. `upload` holds what the body names by hash, should that lack it."""
+        (answer,) = self._post(path, [body], upload, str(body))
+        self.seconds_served += _seconds([answer])
+        return answer.content
+
+    def _scatter(
+        self,
+        path: str,
+        body: Fields,
+        read: Callable[[Response], Iterable[Any]],
+        upload: Fields | None = None,
+        size: int | None = None,
+        keys: Sequence[str] = (),
+    ) -> list[Any]:
+        """An answer for each item of the body's first field, from the replica that owns its key.
+
+        The replicas work at once, each on `size` items a request.
+        """
+        field, items = next(iter(body.items()))
+        keys = keys or [" ".join(text.split()[:_ROUTING_WORDS]) for text in items]
+        usable = self._replicas.usable(self.info().identity())
+        owners = {key: ranked(usable, key)[0] for key in set(keys)}
+        shares: dict[Replica, list[int]] = defaultdict(list)
+        for place, key in enumerate(keys):
+            shares[owners[key]].append(place)
+
+        def ask(places: list[int]) -> list[Response]:
+            share, step = [items[place] for place in places], size or len(places)
+            bodies = [body | {field: share[i : i + step]} for i in range(0, len(share), step)]
+            return self._post(path, bodies, upload, keys[places[0]])
+
+        with ThreadPoolExecutor(len(usable)) as pool:
+            by_share = list((pool.map if len(shares) > 1 else map)(ask, shares.values()))
+        self.seconds_served += max(map(_seconds, by_share), default=0)
+        found: dict[int, Any] = {}
+        for places, answers in zip(shares.values(), by_share, strict=True):
+            found.update(zip(places, (row for one in answers for row in read(one)), strict=True))
+        return [found[place] for place in range(len(items))]
+
+    def _post(
+        self, path: str, bodies: Sequence[Fields], upload: Fields | None, key: str
+    ) -> list[Response]:
+        identity = self.info().identity()
+
+        def post(replica: Replica, body: Fields) -> Response:
+            try:
+                answer = replica.post(path, body, self._headers, self._give_up)
+            except (UnknownVocabularyError, UnknownStyleError):
+                answer = replica.post(path, body | (upload or {}), self._headers, self._give_up)
+            if answer.headers.get(scoring.MODEL_HEADER) != identity:
+                raise UnavailableError(f"{replica.name} restarted with another model")
+            return answer
+
+        return self._replicas.ask(lambda one: [post(one, body) for body in bodies], key, identity)
 
 
-def _naming(vocabulary: Vocabulary | None, body: Fields) -> tuple[Fields, Fields | None]:
-    """The body with the vocabulary's hash, and the words for a service that lacks them."""
-    if vocabulary is None:
-        return body, None
-    return {**body, "vocabulary_hash": vocabulary.hash}, {"vocabulary": vocabulary.words}
+class RemoteDreamer:
+    def __init__(self, send: Callable[[str, Fields, Fields | None], bytes]) -> None:
+        self._send = send
+
+    def check(self, aims: Sequence[Aim], texts: Sequence[str], decodes: bool) -> None:
+        request = dreaming.AimCheck.of(aims, texts, decodes)
+        self._send(dreaming.CHECK_PATH, request.model_dump(mode="json"), None)
+
+    def prepare(self, aim: Aim) -> None:
+        """Each service prepares when it is first asked, and reports that time as queueing."""
+
+    def measure(self, aim: Aim, texts: Sequence[str]) -> list[list[float]]:
+        request = dreaming.MeasureRequest(aim=dreaming.message_for(aim), texts=texts)
+        content = self._ask(dreaming.MEASURE_PATH, aim, request)
+        return dreaming.Rows.model_validate_json(content).rows
+
+    def promise(self, aim: Aim, offers: Sequence[Offer]) -> list[list[float]]:
+        request = dreaming.PromiseRequest(aim=dreaming.message_for(aim), offers=offers)
+        content = self._ask(dreaming.PROMISE_PATH, aim, request)
+        return dreaming.Rows.model_validate_json(content).rows
+
+    def ascend(self, aim: Aim, stride: Stride) -> Waypoint:
+        content = self._ask(dreaming.ASCEND_PATH, aim, dreaming.AscendRequest.of(aim, stride))
+        return dreaming.Reached.model_validate_json(content).waypoint()
+
+    def _ask(self, path: str, aim: Aim, request: dreaming.AimRequest) -> bytes:
+        style = {"style": aim.style.text} if isinstance(aim, Restyling) else None
+        return self._send(path, request.model_dump(mode="json"), style)
+
+
+class ServiceClock:
+    """Runs only while services work for these scorers. Those asked at once count once."""
+
+    def __init__(self, scorers: Iterable[RemoteScorer]) -> None:
+        self._last = {scorer: scorer.seconds_served for scorer in scorers}
+        self._now = 0.0
+
+    def __call__(self) -> float:
+        self._now += max(scorer.seconds_served - last for scorer, last in self._last.items())
+        self._last = {scorer: scorer.seconds_served for scorer in self._last}
+        return self._now
+
+
+def _texts(sentences: Sequence[Sentence]) -> list[str]:
+    return [sentence.text for sentence in sentences]
+
+
+def _seconds(answers: Sequence[Response]) -> float:
+    queued = sum(float(answer.headers.get(scoring.QUEUED_HEADER, 0)) for answer in answers)
+    return sum(answer.elapsed.total_seconds() for answer in answers) - queued

@@ -8,18 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import tenacity
+from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
 
 from contrasent.core.errors import ContrasentError, LeaseLostError, StartupError, UnavailableError
 from contrasent.core.parts import SEARCH_ROLES, installed, plug_ins
-from contrasent.http.logs import about
-from contrasent.http.peer import Peer
-from contrasent.http.remote import RemoteScorer
-from contrasent.http.service_clock import ServiceClock
+from contrasent.http.background import about
+from contrasent.http.connection import Connection, checked_url
+from contrasent.http.remote import RemoteScorer, ServiceClock
+from contrasent.http.replicas import Replicas
 from contrasent.schemas.jobs import Health, Parts
 from contrasent.schemas.materials import MaterialReader
 from contrasent.schemas.slices import ANNOUNCE_SECONDS, Addresses, Claim, Lease, Report
-from contrasent.worker.directory import Directory
-from contrasent.worker.metrics import WorkerMetrics
 from contrasent.worker.resources import Resources
 from contrasent.worker.slices import run_slice
 
@@ -27,10 +26,15 @@ logger = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 4  # for the step under way. Docker kills what has not stopped after ten
 _RETRY_SECONDS = 0.5
+_NOWHERE = Addresses(configured=[], joined=[], identity=None)
 
 
 class Worker:
-    """Shared by all the slots of a process. `services` maps models' names to their URLs."""
+    """Shared by all the slots of a process.
+
+    The gateway names the services with every lease. URLs in `services` stand in for those that the
+    gateway was given, which may be of no use here.
+    """
 
     def __init__(
         self,
@@ -39,16 +43,30 @@ class Worker:
         slice_seconds: float,
         token: str | None = None,
     ) -> None:
-        self._gateway = Peer("the gateway", gateway_url, 15, token)
-        self._directory = Directory(services, token)
-        self._files = MaterialReader(self._download)
+        for name, urls in services.items():
+            for url in urls:
+                checked_url(url, f"the service for {name}")
+        self._gateway = Connection("the gateway", gateway_url, 15, token)
+        self._own_urls, self._token = services, token
         self._slice_seconds = slice_seconds
+        self._files = MaterialReader(self._download)
+        self._replicas: dict[str, Replicas] = {}
+        self._slots_awake = 0
+        self._lock = threading.RLock()
         self._stopping = threading.Event()
         self._give_up_at = float("inf")
-        self.metrics = WorkerMetrics()
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self._busy = Gauge(
+            "contrasent_busy_slots", "The slots that run a slice.", registry=registry
+        )
+        self._slices = Counter(
+            "contrasent_slices", "The slices that have ended.", ["outcome"], registry=registry
+        )
 
     def close(self) -> None:
         self._gateway.close()
+        self._forget_services()
 
     def stop(self) -> None:
         """Slices commit after the step under way or, if that takes long, without it."""
@@ -75,13 +93,19 @@ class Worker:
 
     def wake_up(self) -> None:
         """Run slices until the gateway has nothing more to give."""
+        with self._lock:
+            self._slots_awake += 1
         try:
-            with self._directory.in_use():
-                while not self._stopping.is_set() and self.run_one_slice():
-                    pass
+            while not self._stopping.is_set() and self.run_one_slice():
+                pass
         except ContrasentError as error:
             logger.warning("%s", error)
             self._stopping.wait(_RETRY_SECONDS)
+        finally:
+            with self._lock:
+                self._slots_awake -= 1
+                if not self._slots_awake:  # an idle worker hears no news of services
+                    self._forget_services()
 
     def run_one_slice(self) -> bool:
         """Returns whether there was anything to do."""
@@ -90,15 +114,12 @@ class Worker:
             return False
         over = threading.Event()
         threading.Thread(target=self._renew, args=(lease, over), daemon=True).start()
-        with (
-            about(lease.job_id, [run.index for run in lease.assignment.runs]),
-            self._directory.in_use(),
-            self.metrics.busy_slots.track_inprogress(),
-        ):
+        numbers = [run.index for run in lease.assignment.runs]
+        with about(lease.job_id, numbers), self._busy.track_inprogress():
             try:
                 self._commit(lease, self._advance(lease, claim.services, over))
             except LeaseLostError as error:
-                self.metrics.slices.labels("discarded").inc()
+                self._slices.labels("discarded").inc()
                 logger.info("%s", error)
             finally:
                 over.set()
@@ -107,25 +128,33 @@ class Worker:
     def _advance(
         self, lease: Lease, services: Mapping[str, Addresses], over: threading.Event
     ) -> Report:
-        assignment = lease.assignment
-        identities = {name: told.identity for name, told in services.items()}
-        identities |= assignment.provenance.identities() if assignment.provenance else {}
-        scorers = {
-            name: RemoteScorer(
-                self._directory.find(name, services.get(name), lease.seconds),
-                identities.get(name),
+        spec, provenance = lease.assignment.spec, lease.assignment.provenance
+        begun_with = provenance.identities() if provenance else {}
+        scorers = {}
+        for name in spec.model_names():
+            addresses = services.get(name, _NOWHERE)
+            with self._lock:
+                new = Replicas(name, self._token, lease.seconds)
+                replicas = self._replicas.setdefault(name, new)
+                replicas.use([*self._own_urls.get(name, addresses.configured), *addresses.joined])
+            scorers[name] = RemoteScorer(
+                replicas,
+                begun_with.get(name, addresses.identity),
                 lambda: over.is_set() or time.monotonic() > self._give_up_at,
             )
-            for name in assignment.spec.model_names()
-        }
-        with ThreadPoolExecutor(len(assignment.spec.cohort())) as pool:
+        with ThreadPoolExecutor(len(spec.cohort())) as pool:
             return run_slice(
-                assignment,
+                lease.assignment,
                 Resources(scorers, pool.map, self._files),
                 self._slice_seconds,
                 lambda: over.is_set() or self._stopping.is_set(),
                 ServiceClock(scorers.values()),
             )
+
+    def _forget_services(self) -> None:
+        with self._lock:
+            while self._replicas:
+                self._replicas.popitem()[1].close()
 
     def _patiently(self, call: Callable[[], object]) -> None:
         tenacity.Retrying(
@@ -159,7 +188,7 @@ class Worker:
         path = f"/internal/leases/{lease.id}/commit"
         as_bytes = {"Content-Type": "application/octet-stream"}  # free of the bounds on JSON
         self._patiently(lambda: self._gateway.post(path, report, Health, headers=as_bytes))
-        self.metrics.slices.labels("waiting" if report.waiting else "advanced").inc()
+        self._slices.labels("waiting" if report.waiting else "advanced").inc()
         logger.info("%s", report.waiting or f"advanced for {report.seconds:.1f} s")
         for run in report.runs:
             if run.error is not None:

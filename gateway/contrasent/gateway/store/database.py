@@ -1,11 +1,13 @@
 """Opening the database, bringing it up to date, and its transactions."""
 
 import os
+import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import command
@@ -14,7 +16,6 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from contrasent.core.errors import ContrasentError, StartupError, UnavailableError, one_line
-from contrasent.gateway.store.room import NO_ROOM, is_about_room, lacks_room
 from contrasent.gateway.store.tables import files
 
 _WRITE_LOCK = 0x636F6E74  # an advisory lock's number in PostgreSQL
@@ -22,7 +23,15 @@ _CONNECTIONS = 8
 _WAIT_SECONDS = 30
 _CALM_SECONDS = 2  # a worker tries its commit again sooner than this
 _TRIAL_BYTES = 2**18
+_LEAST_FREE_BYTES = 2**18
+_NO_ROOM = (
+    "the job store's disk is full, or over its quota; free some space, "
+    "and its jobs go on by themselves"
+)
 _UNWRITABLE = "the job store cannot be written; see the gateway's log, and check its database"
+# SQLite calls a quota, and a full disk under its index of the log, an I/O error.
+# The last code is PostgreSQL's.
+_FULL_CODES = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "53100")
 # Without the last two, a connection over a cut link would hang for many minutes.
 _POSTGRES = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 1000 * _WAIT_SECONDS}
 
@@ -74,6 +83,10 @@ class Database:
         postgres = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
         return self._transaction("BEGIN" if self._is_sqlite else postgres)
 
+    def rows(self, query: sa.Executable) -> Sequence[Any]:
+        with self.reading() as connection:
+            return connection.execute(query).all()
+
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
         postgres = f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
@@ -82,25 +95,28 @@ class Database:
             with self._writer, self._transaction(opening) as connection:
                 yield connection
         except UnavailableError as error:
-            self._failure = time.monotonic(), NO_ROOM if str(error) == NO_ROOM else _UNWRITABLE
+            self._failure = time.monotonic(), _NO_ROOM if str(error) == _NO_ROOM else _UNWRITABLE
             raise
 
     def trouble(self) -> str | None:
         """Why nothing can be stored just now, in words that anyone may read."""
-        failure = self._failure
-        return NO_ROOM if lacks_room(self._file) else failure and failure[1]
+        if self._file is not None:  # a full disk is then known before any write has failed
+            with suppress(OSError):
+                disk = shutil.disk_usage(self._file)
+                if disk.free < _LEAST_FREE_BYTES < disk.total:  # some file systems give no sizes
+                    return _NO_ROOM
+        return failure[1] if (failure := self._failure) else None
 
     def try_to_recover(self) -> None:
         """A small write can succeed where a checkpoint cannot, so only a trial ends the trouble."""
         failure = self._failure
         if failure is None or time.monotonic() - failure[0] < _CALM_SECONDS:
             return
-        trial = files.c.hash == "trial"
         with suppress(UnavailableError):
             with self.writing() as connection:
                 content = os.urandom(_TRIAL_BYTES)  # PostgreSQL would compress any other
                 connection.execute(files.insert().values(hash="trial", content=content))
-                connection.execute(files.delete().where(trial))
+                connection.execute(files.delete().filter_by(hash="trial"))
             if self._failure is failure:
                 self._failure = None
 
@@ -112,8 +128,9 @@ class Database:
                 yield connection
         except (sa.exc.OperationalError, sa.exc.TimeoutError) as error:
             cause = getattr(error, "orig", None) or error
+            code = getattr(cause, "sqlite_errorname" if self._is_sqlite else "sqlstate", None)
             failed = f"the database failed ({one_line(cause)}); check it and try again"
-            raise UnavailableError(NO_ROOM if is_about_room(cause) else failed) from error
+            raise UnavailableError(_NO_ROOM if code in _FULL_CODES else failed) from error
 
     def _private_file(self) -> Path | None:
         """SQLite gives the files that it makes beside this one the same mode."""

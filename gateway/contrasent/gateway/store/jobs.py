@@ -1,25 +1,32 @@
-"""Jobs as their users see them: submit, look up, cancel, retry and delete."""
+"""Jobs as their users see them, and the files that they name."""
 
-import logging
 import time
 import uuid
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
 
-from contrasent.core.errors import BusyError, ConflictError, InputError
+from contrasent.core.errors import BusyError, ConflictError, InputError, NotFoundError
 from contrasent.core.limits import MAX_QUEUED_RUNS
+from contrasent.core.materials import file_hash
 from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.rows import changing_runs, end_job, find_job, update_job
-from contrasent.gateway.store.tables import jobs, requests, runs, vetoes
-from contrasent.http.logs import about
+from contrasent.gateway.store.tables import (
+    changing_runs,
+    end_job,
+    files,
+    find_job,
+    jobs,
+    log_event,
+    requests,
+    runs,
+    update_job,
+    update_runs,
+    vetoes,
+)
 from contrasent.schemas.jobs import ACTIVE, Job, JobList, JobQuery, Progress, seconds_left
 from contrasent.schemas.specs import JobSpec
-
-logger = logging.getLogger(__name__)
 
 _SLOTS = sa.select(sa.func.count(runs.c.lease.distinct())).where(
     runs.c.job_id == jobs.c.id, runs.c.status == "running"
@@ -45,40 +52,32 @@ class JobStore:
 
     def submit(self, spec: JobSpec, once: Idempotency | None = None) -> Job:
         job_id, now = uuid.uuid4().hex, time.time()
-        fresh: dict[str, Any] = dict.fromkeys(("fraction", "evaluations", "deaths"), 0)
-        fresh |= {"job_id": job_id, "status": "queued", "checkpoint": spec.first_checkpoint()}
+        fresh = {"job_id": job_id, "status": "queued", "checkpoint": spec.first_checkpoint()}
         new_runs = [
             fresh | {"number": number, "input": run.model_dump(mode="json")}
             for number, run in enumerate(spec.split())
         ]
+        job = jobs.insert().values(
+            id=job_id,
+            kind=spec.kind,
+            status="queued",
+            created_at=now,
+            due_at=now,
+            vocabulary_hash=spec.vocabulary_hash(),
+            runs=len(new_runs),
+        )
+        request = {"job_id": job_id, "spec": spec.model_dump(mode="json")}
+        if once:
+            request |= {"idempotency_key": once.key, "body_hash": once.body_hash}
         with self._database.writing() as connection:
             if once and (earlier := _made_by(connection, once)):
                 return earlier
             self._require_room(connection, len(new_runs))
-            connection.execute(
-                jobs.insert().values(
-                    id=job_id,
-                    kind=spec.kind,
-                    status="queued",
-                    created_at=now,
-                    due_at=now,
-                    vocabulary_hash=spec.vocabulary_hash(),
-                    runs=len(new_runs),
-                    **dict.fromkeys(
-                        ("seconds_worked", "succeeded", "failed", "evaluations", "done"), 0
-                    ),
-                )
-            )
-            connection.execute(
-                requests.insert().values(
-                    job_id=job_id,
-                    idempotency_key=once and once.key,
-                    body_hash=once and once.body_hash,
-                    spec=spec.model_dump(mode="json"),
-                )
-            )
+            connection.execute(job)
+            connection.execute(requests.insert(), request)
             connection.execute(runs.insert(), new_runs)
-            return _noted(connection, job_id, f"accepted: {spec.kind}, {len(new_runs)} runs")
+            log_event(job_id, f"accepted: {spec.kind}, {len(new_runs)} runs")
+            return _get(connection, job_id)
 
     def made_by(self, once: Idempotency) -> Job | None:
         with self._database.reading() as connection:
@@ -106,13 +105,11 @@ class JobStore:
 
     def active_among(self, job_ids: Collection[str]) -> set[str]:
         query = sa.select(jobs.c.id).where(jobs.c.id.in_(job_ids), jobs.c.status.in_(ACTIVE))
-        with self._database.reading() as connection:
-            return set(connection.scalars(query))
+        return {job.id for job in self._database.rows(query)}
 
     def by_status(self) -> dict[str, int]:
         query = sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status)
-        with self._database.reading() as connection:
-            return {row[0]: row[1] for row in connection.execute(query)}
+        return dict(self._database.rows(query))
 
     def queued_runs(self) -> int:
         with self._database.reading() as connection:
@@ -123,16 +120,13 @@ class JobStore:
         with self._database.writing() as connection:
             if find_job(connection, job_id).status in ACTIVE:
                 end_job(connection, job_id, "cancelled", time.time())
-                connection.execute(
-                    runs.update()
-                    .where(runs.c.job_id == job_id, runs.c.status.in_(ACTIVE))
-                    .values(status="cancelled", lease=None, lease_expires_at=None)
-                )
+                ended = {"status": "cancelled", "lease": None, "lease_expires_at": None}
+                update_runs(connection, job_id, runs.c.status.in_(ACTIVE), ended)
             return _get(connection, job_id)
 
     def retry(self, job_id: str) -> Job:
         """Queue a job's failed and cancelled runs again, each from its last checkpoint."""
-        stopped = (runs.c.job_id == job_id, runs.c.status.in_(("failed", "cancelled")))
+        stopped = runs.c.status.in_(("failed", "cancelled"))
         with self._database.writing() as connection:
             job, now = find_job(connection, job_id), time.time()
             count = job.runs - job.succeeded if job.status == "cancelled" else job.failed
@@ -142,10 +136,10 @@ class JobStore:
             if job.status not in ACTIVE:
                 update_job(connection, job_id, status="queued", due_at=now, finished_at=None)
             with changing_runs(connection, job_id, now):
-                connection.execute(
-                    runs.update().where(*stopped).values(status="queued", error=None, deaths=0)
-                )
-            return _noted(connection, job_id, f"{count} runs are queued again")
+                afresh = {"status": "queued", "error": None, "deaths": 0}
+                update_runs(connection, job_id, stopped, afresh)
+            log_event(job_id, f"{count} runs are queued again")
+            return _get(connection, job_id)
 
     def delete(self, job_id: str) -> None:
         with self._database.writing() as connection:
@@ -153,14 +147,13 @@ class JobStore:
                 raise ConflictError(
                     f"the job is {status}; POST /v1/jobs/{job_id}/cancel before you delete it"
                 )
-            with about(job_id):
-                logger.info("deleted")
+            log_event(job_id, "deleted")
             for table in (runs, requests, vetoes):
                 connection.execute(table.delete().where(table.c.job_id == job_id))
             connection.execute(jobs.delete().where(jobs.c.id == job_id))
 
     def _require_room(self, connection: sa.Connection, more: int) -> None:
-        limit = f"the limit is {self._max_queued_runs} (the gateway's --max-queued-runs)"
+        limit = f"the limit is {self._max_queued_runs} (the gateway's `max_queued_runs`)"
         if more > self._max_queued_runs:
             raise InputError(f"the job would queue {more} runs, and {limit}; split it")
         if (queued := connection.execute(_QUEUED_RUNS).scalar_one()) + more > self._max_queued_runs:
@@ -168,6 +161,30 @@ class JobStore:
                 f"{queued} runs are unfinished, the job would add {more}, and {limit}; "
                 "try again later, or cancel a job"
             )
+
+
+class FileStore:
+    """By hash. Files are kept for as long as the store, so that jobs can be repeated."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def put(self, content: bytes) -> str:
+        hash = file_hash(content)
+        with self._database.writing() as connection:
+            if connection.scalar(sa.select(files.c.hash).where(files.c.hash == hash)) is None:
+                connection.execute(files.insert().values(hash=hash, content=content))
+        return hash
+
+    def get(self, hash: str) -> bytes:
+        query = sa.select(files.c.content).where(files.c.hash == hash)
+        # PostgreSQL cannot even compare some characters, such as NUL.
+        if not (found := hash.isalnum() and self._database.rows(query)):
+            raise NotFoundError(
+                f"no file has the hash {hash[:100]!r}; POST it to /v1/maps, /v1/lexicons or "
+                "/v1/styles, and give the hash that comes back"
+            )
+        return bytes(found[0].content)
 
 
 def _made_by(connection: sa.Connection, once: Idempotency) -> Job | None:
@@ -181,34 +198,15 @@ def _made_by(connection: sa.Connection, once: Idempotency) -> Job | None:
     return None if earlier is None else _get(connection, earlier.job_id)
 
 
-def _noted(connection: sa.Connection, job_id: str, event: str) -> Job:
-    with about(job_id):
-        logger.info(event)
-    return _get(connection, job_id)
-
-
 def _get(connection: sa.Connection, job_id: str) -> Job:
     return _describe(find_job(connection, job_id, _STATUS))
 
 
 def _describe(job: Any) -> Job:
+    """The row's columns are named as the fields that they fill."""
     # `done` gathers rounding errors as it is added to.
     over = job.succeeded + job.failed == job.runs
     fraction = 1 if over else min(1, max(0, round(job.done / job.runs, 9)))
     estimate = seconds_left(fraction, job.seconds_worked, job.slots) if job.status in ACTIVE else 0
-    return Job(
-        id=job.id,
-        kind=job.kind,
-        status=job.status,
-        progress=Progress(
-            runs=job.runs,
-            succeeded=job.succeeded,
-            failed=job.failed,
-            evaluations=job.evaluations,
-            fraction=fraction,
-            seconds_left=estimate,
-        ),
-        waiting=job.waiting,
-        created_at=datetime.fromtimestamp(job.created_at, UTC),
-        finished_at=job.finished_at and datetime.fromtimestamp(job.finished_at, UTC),
-    )
+    progress = Progress(**job._mapping, fraction=fraction, seconds_left=estimate)
+    return Job(**job._mapping, progress=progress)

@@ -12,12 +12,18 @@ import sqlalchemy as sa
 from contrasent.core.errors import LeaseLostError
 from contrasent.core.protocols import ModelInfo
 from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.rows import changing_runs, spec_of, update_job
-from contrasent.gateway.store.tables import jobs, runs
-from contrasent.http.logs import about
+from contrasent.gateway.store.tables import (
+    changing_runs,
+    jobs,
+    runs,
+    spec_of,
+    update_job,
+    update_runs,
+)
+from contrasent.http.background import about
 from contrasent.schemas.mining import excerpt
 from contrasent.schemas.results import Provenance
-from contrasent.schemas.slices import RUNS_PER_SLICE, Lease, Report, RunReport
+from contrasent.schemas.slices import RUNS_PER_SLICE, Assignment, Lease, Report, RunReport
 from contrasent.schemas.upgrades import upgraded
 
 logger = logging.getLogger(__name__)
@@ -28,14 +34,17 @@ RETRY_SECONDS = 2  # how long a job rests after finding a service down
 _LAST_CHANCE = MAX_DEATHS - 1
 _RELEASED = {"status": "queued", "lease": None, "lease_expires_at": None}
 _LEASED = runs.c.lease > ""  # unlike IS NOT NULL, every database answers this from the index
+# Its rows are sorted afterwards, since asking for the order would lead SQLite to scan every run.
+_HELD = sa.select(runs.c.job_id, runs.c.number, runs.c.deaths)
+_LOST = "the lease has ended: its job was cancelled, or its runs were freed"
 
 
 class LeaseStore:
     def __init__(
-        self, database: Database, lease_seconds: float, clock: Callable[[], float] = time.time
+        self, database: Database, seconds: float, clock: Callable[[], float] = time.time
     ) -> None:
         self._database = database
-        self._lease_seconds = lease_seconds
+        self.seconds = seconds
         self._clock = clock
 
     def claim(self) -> Lease | None:
@@ -46,47 +55,32 @@ class LeaseStore:
             job = connection.execute(_due(now)).first()
             if job is None or not (chosen := _choose(connection, job.id)):
                 return None
-            connection.execute(
-                runs.update()
-                .where(runs.c.job_id == job.id, runs.c.number.in_([run.number for run in chosen]))
-                .values(
-                    status="running", lease=lease_id, lease_expires_at=now + self._lease_seconds
-                )
-            )
+            held = {"status": "running", "lease": lease_id, "lease_expires_at": now + self.seconds}
+            update_runs(connection, job.id, runs.c.number.in_([run.number for run in chosen]), held)
             update_job(connection, job.id, status="running", due_at=now)
             spec = upgraded(spec_of(connection, job.id))
-        assignment = {
-            "spec": spec
-            | {"sentences": [run.input["sentence"] for run in chosen], "columns": None},
-            "vocabulary_hash": job.vocabulary_hash,
-            "provenance": job.provenance,
-            "runs": [
-                {
-                    "index": run.number,
-                    "input": run.input,
-                    "checkpoint": run.checkpoint,
-                    "excerpt": excerpt(job.kind, spec["sentences"], run.checkpoint),
-                }
-                for run in chosen
-            ],
-        }
-        return Lease.model_validate(
+        assigned = [
             {
-                "id": lease_id,
-                "job_id": job.id,
-                "seconds": self._lease_seconds,
-                "assignment": assignment,
+                "index": run.number,
+                "input": run.input,
+                "checkpoint": run.checkpoint,
+                "excerpt": excerpt(job.kind, spec["sentences"], run.checkpoint),
             }
+            for run in chosen
+        ]
+        spec = spec | {"sentences": [run.input["sentence"] for run in chosen], "columns": None}
+        assignment = Assignment(
+            spec=spec, vocabulary_hash=job.vocabulary_hash, provenance=job.provenance, runs=assigned
         )
+        return Lease(id=lease_id, job_id=job.id, seconds=self.seconds, assignment=assignment)
 
     def renew(self, lease_id: str) -> None:
         if not self._prolong(runs.c.lease == lease_id):
-            raise _lost()
+            raise LeaseLostError(_LOST)
 
     def require_held(self, lease_id: str) -> None:
-        with self._database.reading() as connection:
-            if not _runs_where(connection, runs.c.lease == lease_id):
-                raise _lost()
+        if not self._database.rows(_HELD.where(runs.c.lease == lease_id)):
+            raise LeaseLostError(_LOST)
 
     def renew_all(self) -> None:
         """For when the gateway was away, and no worker could renew its own."""
@@ -96,14 +90,14 @@ class LeaseStore:
         """Store each run's checkpoint and result together, and end the lease."""
         leased = runs.c.lease == lease_id
         with self._database.writing() as connection:
-            if not (held := _runs_where(connection, leased)):
-                raise _lost()
+            if not (held := sorted(connection.execute(_HELD.where(leased)))):
+                raise LeaseLostError(_LOST)
             job_id, now = held[0].job_id, self._clock()
             stored = connection.scalar(sa.select(jobs.c.provenance).where(jobs.c.id == job_id))
             first = Provenance.model_validate(stored) if stored else report.provenance
             # A last chance holds all other work up, so it is not offered again so soon.
             put_off = held[0].deaths >= _LAST_CHANCE and not report.suspect
-            rest = self._lease_seconds if put_off else RETRY_SECONDS
+            rest = self.seconds if put_off else RETRY_SECONDS
             update_job(
                 connection,
                 job_id,
@@ -130,7 +124,7 @@ class LeaseStore:
         )
         with self._database.writing() as connection:
             now = self._clock()
-            expired = _runs_where(connection, runs.c.lease_expires_at < now)
+            expired = sorted(connection.execute(_HELD.where(runs.c.lease_expires_at < now)))
             for job_id, of_job in groupby(expired, lambda run: run.job_id):
                 held = list(of_job)
                 numbers = [run.number for run in held]
@@ -141,34 +135,22 @@ class LeaseStore:
         return len(expired)
 
     def has_work_due(self) -> bool:
-        with self._database.reading() as connection:
-            return connection.execute(_due(self._clock())).first() is not None
+        return bool(self._database.rows(_due(self._clock())))
 
     def needs(self, model: ModelInfo) -> bool:
         """Whether an unfinished job began with this revision and readout."""
-        begun = sa.select(jobs.c.provenance).where(
-            jobs.c.due_at > 0, jobs.c.provenance.is_not(None)
-        )
-        with self._database.reading() as connection:
-            return any(
-                Provenance.model_validate(one).identities().get(model.name) == model.identity()
-                for one in connection.scalars(begun).all()
-            )
+        query = sa.select(jobs.c.provenance).where(jobs.c.due_at > 0)
+        begun = [Provenance.model_validate(one) for (one,) in self._database.rows(query) if one]
+        return any(one.identities().get(model.name) == model.identity() for one in begun)
 
     def busy_slots(self) -> int:
-        leases = sa.select(sa.func.count(runs.c.lease.distinct())).where(_LEASED)
-        with self._database.reading() as connection:
-            return connection.execute(leases).scalar_one()
+        return len(self._database.rows(sa.select(runs.c.lease).where(_LEASED).distinct()))
 
     def _prolong(self, which: sa.ColumnElement[bool]) -> int:
         with self._database.writing() as connection:
-            later = self._clock() + self._lease_seconds
+            later = self._clock() + self.seconds
             update = runs.update().where(which).values(lease_expires_at=later)
             return connection.execute(update).rowcount
-
-
-def _lost() -> LeaseLostError:
-    return LeaseLostError("the lease has ended: its job was cancelled, or its runs were freed")
 
 
 def _due(now: float) -> sa.Select[Any]:
@@ -193,12 +175,6 @@ def _choose(connection: sa.Connection, job_id: str) -> Sequence[Any]:
     return first[:1] if first[0].deaths else [run for run in first if not run.deaths]
 
 
-def _runs_where(connection: sa.Connection, which: sa.ColumnElement[bool]) -> Sequence[Any]:
-    """Sorted here, since asking for the order would lead SQLite to scan every run."""
-    found = sa.select(runs.c.job_id, runs.c.number, runs.c.deaths).where(which)
-    return sorted(connection.execute(found))
-
-
 def _same_models(first: Provenance | None, later: Provenance | None) -> bool:
     """A job's first two slices may meet different models. The later one's work is then redone."""
     return first is None or later is None or first.identities() == later.identities()
@@ -212,8 +188,7 @@ def _count_death(connection: sa.Connection, held: Sequence[Any], error: str) -> 
             values |= {"status": "failed", "error": error}
             with about(run.job_id, [run.number]):
                 logger.error("failed: %s", error)
-        of_run = runs.update().where(runs.c.job_id == run.job_id, runs.c.number == run.number)
-        connection.execute(of_run.values(values))
+        update_runs(connection, run.job_id, runs.c.number == run.number, values)
 
 
 def _after(run: RunReport) -> dict[str, Any]:

@@ -9,15 +9,14 @@ from contrasent.core.materials import file_hash
 from contrasent.core.sentence import Sentence
 from contrasent.core.typography import tidied
 from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.rows import find_job, spec_of
-from contrasent.gateway.store.tables import runs, vetoes
+from contrasent.gateway.store.tables import find_job, runs, spec_of, vetoes
 from contrasent.schemas.jobs import RunQuery, Veto, Vetoes
 from contrasent.schemas.merging import as_shown, merge_runs, place_of
 from contrasent.schemas.results import RESULTS, Provenance, Results, Run, RunList, StoredResult
 from contrasent.schemas.upgrades import upgraded
 
-_SHOWN = ("number", "status", "fraction", "evaluations", "error")
-_RUNS = sa.select(*(runs.c[name] for name in _SHOWN), runs.c.result).order_by(runs.c.number)
+_SHOWN = runs.c["number", "status", "fraction", "evaluations", "error", "result"]
+_RUNS = sa.select(*_SHOWN).order_by(runs.c.number)
 
 
 class ResultStore:
@@ -86,8 +85,5 @@ def _result(spec: dict[str, Any], row: Any) -> StoredResult | None:
 
 
 def _describe(spec: dict[str, Any], row: Any, vetoed: set[str]) -> Run:
-    return Run(
-        **{name: getattr(row, name) for name in _SHOWN},
-        **place_of(spec, row.number),
-        result=as_shown(_result(spec, row), spec, row.status, vetoed),
-    )
+    result = as_shown(_result(spec, row), spec, row.status, vetoed)
+    return Run(**row._asdict() | {"result": result}, **place_of(spec, row.number))

@@ -1,6 +1,19 @@
-"""The tables as they are now. Every change needs a migration. Times are Unix seconds."""
+"""The tables as they are now, and a job's rows in them.
+
+Every change to a table needs a migration. Times are Unix seconds.
+"""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import sqlalchemy as sa
+
+from contrasent.core.errors import NotFoundError
+from contrasent.http.background import about
+
+logger = logging.getLogger(__name__)
 
 metadata = sa.MetaData()
 
@@ -11,7 +24,7 @@ jobs = sa.Table(
     sa.Column("kind", sa.String(32), nullable=False),
     sa.Column("status", sa.String(16), nullable=False),
     sa.Column("waiting", sa.Text),
-    sa.Column("seconds_worked", sa.Double, nullable=False),
+    sa.Column("seconds_worked", sa.Double, nullable=False, default=0),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("finished_at", sa.Double),
     # Runs are claimed from the job that has been due longest, and from none before it is due.
@@ -21,10 +34,10 @@ jobs = sa.Table(
     sa.Column("provenance", sa.JSON(none_as_null=True)),
     # Sums over its runs, so that a status costs the same for a job of any size.
     sa.Column("runs", sa.Integer, nullable=False),
-    sa.Column("succeeded", sa.Integer, nullable=False),
-    sa.Column("failed", sa.Integer, nullable=False),
-    sa.Column("evaluations", sa.BigInteger, nullable=False),
-    sa.Column("done", sa.Double, nullable=False),  # of their fractions; a failed run's is 1
+    sa.Column("succeeded", sa.Integer, nullable=False, default=0),
+    sa.Column("failed", sa.Integer, nullable=False, default=0),
+    sa.Column("evaluations", sa.BigInteger, nullable=False, default=0),
+    sa.Column("done", sa.Double, nullable=False, default=0),  # of fractions; a failed run's is 1
     sa.Index("jobs_by_status", "status", "due_at"),
     sa.Index("jobs_by_age", "created_at"),
     sa.Index("jobs_by_turn", "due_at"),
@@ -48,12 +61,12 @@ runs = sa.Table(
     sa.Column("number", sa.Integer, primary_key=True),
     # queued, running (under a lease), succeeded, failed or cancelled
     sa.Column("status", sa.String(16), nullable=False),
-    sa.Column("fraction", sa.Double, nullable=False),
-    sa.Column("evaluations", sa.BigInteger, nullable=False),
+    sa.Column("fraction", sa.Double, nullable=False, default=0),
+    sa.Column("evaluations", sa.BigInteger, nullable=False, default=0),
     sa.Column("lease", sa.String(32)),
     sa.Column("lease_expires_at", sa.Double),
     # How many slices in a row have ended with the death of its worker or of a service.
-    sa.Column("deaths", sa.Integer, nullable=False),
+    sa.Column("deaths", sa.Integer, nullable=False, default=0),
     sa.Column("error", sa.Text),
     sa.Column("input", sa.JSON, nullable=False),
     sa.Column("checkpoint", sa.JSON(none_as_null=True)),
@@ -79,3 +92,61 @@ vetoes = sa.Table(
     sa.Column("hash", sa.String(64), primary_key=True),
     sa.Column("sentence", sa.Text, nullable=False),
 )
+
+_SUMS = sa.select(
+    sa.func.count().filter(runs.c.status == "succeeded").label("succeeded"),
+    sa.func.count().filter(runs.c.status == "failed").label("failed"),
+    sa.cast(sa.func.sum(runs.c.evaluations), sa.BigInteger).label("evaluations"),
+    sa.func.sum(sa.case((runs.c.status == "failed", 1.0), else_=runs.c.fraction)).label("done"),
+)
+
+
+def find_job(connection: sa.Connection, job_id: str, query: sa.Select[Any] | None = None) -> Any:
+    of_job = (sa.select(jobs) if query is None else query).where(jobs.c.id == job_id)
+    # PostgreSQL cannot even compare some characters, such as NUL.
+    row = connection.execute(of_job).first() if job_id.isalnum() else None
+    if row is None:
+        raise NotFoundError(f"there is no job {job_id[:100]!r}; GET /v1/jobs lists them")
+    return row
+
+
+def spec_of(connection: sa.Connection, job_id: str) -> dict[str, Any]:
+    query = sa.select(requests.c.spec).where(requests.c.job_id == job_id)
+    return dict(connection.execute(query).scalar_one())
+
+
+def update_job(connection: sa.Connection, job_id: str, **values: Any) -> None:
+    connection.execute(jobs.update().where(jobs.c.id == job_id).values(values))
+
+
+def update_runs(
+    connection: sa.Connection, job_id: str, which: sa.ColumnElement[bool], values: dict[str, Any]
+) -> None:
+    connection.execute(runs.update().where(runs.c.job_id == job_id, which).values(values))
+
+
+def end_job(connection: sa.Connection, job_id: str, status: str, now: float) -> None:
+    update_job(connection, job_id, status=status, waiting=None, due_at=None, finished_at=now)
+    log_event(job_id, status)
+
+
+def log_event(job_id: str, event: str) -> None:
+    with about(job_id):
+        logger.info(event)
+
+
+@contextmanager
+def changing_runs(
+    connection: sa.Connection, job_id: str, now: float, numbers: Sequence[int] | None = None
+) -> Iterator[None]:
+    """Keeps the job's sums true while these runs, or any, change, and ends it if all are over."""
+    sums = _SUMS.where(runs.c.job_id == job_id)
+    if numbers is not None:
+        sums = sums.where(runs.c.number.in_(numbers))
+    before = connection.execute(sums).one()._asdict()
+    yield
+    after = connection.execute(sums).one()._asdict()
+    update_job(connection, job_id, **{n: jobs.c[n] + (after[n] - before[n]) for n in after})
+    job = find_job(connection, job_id)
+    if job.succeeded + job.failed == job.runs:
+        end_job(connection, job_id, "failed" if job.failed else "succeeded", now)

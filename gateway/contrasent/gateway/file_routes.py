@@ -1,12 +1,16 @@
-"""Uploads: lists that are read and given back, and the files that jobs name by hash."""
+"""Files: lists that are read and given back, uploads that jobs name, and the web page's."""
 
+import hashlib
+from importlib.resources import files
+from pathlib import PurePath
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
+from starlette.routing import Route
 
 from contrasent.core.errors import InputError
 from contrasent.core.materials import FileKind
-from contrasent.gateway.store.files import FileStore
+from contrasent.gateway.store.jobs import FileStore
 from contrasent.io.layout import Layout, Separator
 from contrasent.io.lists import parse_sentences, parse_vocabulary
 from contrasent.schemas.jobs import SentenceList, Upload, WordList
@@ -16,6 +20,24 @@ _BYTES = "application/octet-stream"
 _FILE = {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}}
 _UPLOAD = {"requestBody": _FILE}
 _NAME = "the uploaded file"
+# Some hosts' own tables call a script plain text, and a browser then refuses to run it.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'"
+)
+_HEADERS = {
+    "Cache-Control": "no-cache",
+    "Content-Security-Policy": _POLICY,
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 async def _whole_body(request: Request) -> bytes:
@@ -42,7 +64,7 @@ Name = Annotated[
 
 
 def file_routes(store: FileStore) -> APIRouter:
-    router = APIRouter()
+    router = APIRouter(prefix="/v1")
 
     def keep(kind: FileKind, content: bytes, name: str) -> Upload:
         PARSERS[kind](content, name)
@@ -50,7 +72,7 @@ def file_routes(store: FileStore) -> APIRouter:
 
     @router.post("/sentences", openapi_extra=_UPLOAD)
     def read_sentences(content: Content, layout: GivenLayout, name: Name = _NAME) -> SentenceList:
-        """Read text, CSV, TSV, xlsx or JSON Lines, as `--input` does. Nothing is kept."""
+        """Read text, CSV, TSV, xlsx or JSON Lines, as the commands do. Nothing is kept."""
         found = parse_sentences(content, name, layout)
         return SentenceList(
             sentences=found.texts, columns=found.columns or None, warnings=found.warnings
@@ -58,7 +80,7 @@ def file_routes(store: FileStore) -> APIRouter:
 
     @router.post("/words", openapi_extra=_UPLOAD)
     def read_words(content: Content, layout: GivenLayout, name: Name = _NAME) -> WordList:
-        """Read a vocabulary, as `--vocabulary-file` does. Nothing is kept."""
+        """Read a vocabulary, as the commands do. Nothing is kept."""
         found = parse_vocabulary(content, name, layout)
         return WordList(words=found.texts, warnings=found.warnings)
 
@@ -83,3 +105,24 @@ def file_routes(store: FileStore) -> APIRouter:
         return Response(store.get(hash), media_type=_BYTES)
 
     return router
+
+
+def page_files() -> list[Route]:
+    """They are read now, so that the page stays of this gateway's version during an upgrade."""
+    return [
+        _route("/" if file.name == "index.html" else f"/page/{file.name}", file.read_bytes(), kind)
+        for file in (files("contrasent.gateway") / "page").iterdir()
+        if (kind := _MEDIA_TYPES.get(PurePath(file.name).suffix))
+    ]
+
+
+def _route(path: str, content: bytes, media_type: str) -> Route:
+    tag = f'"{hashlib.sha256(content).hexdigest()}"'
+    headers = _HEADERS | {"ETag": tag}
+
+    async def page_file(request: Request) -> Response:
+        if tag in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers=headers)
+        return Response(content, headers=headers, media_type=media_type)
+
+    return Route(path, page_file)

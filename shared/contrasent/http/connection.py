@@ -14,7 +14,7 @@ from contrasent.core.errors import (
     error_class,
     one_line,
 )
-from contrasent.http.ports import is_loopback
+from contrasent.http.access import is_loopback
 from contrasent.schema import PROBLEM_TYPE_PREFIX, VERSION_HEADER, Problem
 
 T = TypeVar("T")
@@ -33,8 +33,8 @@ def checked_url(url: str, name: str) -> httpx.URL:
     return address
 
 
-class Peer:
-    """One server. The errors that it reports are raised here as the same classes."""
+class Connection:
+    """To one server. The errors that it reports are raised here as the same classes."""
 
     def __init__(
         self,

@@ -1,0 +1,273 @@
+"""The routes of jobs, of their results, and of the served models."""
+
+import hashlib
+import json
+import time
+from collections import Counter
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import anyio.to_thread
+from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
+
+from contrasent.core.limits import MAX_WAIT_SECONDS
+from contrasent.core.parts import Role, require_parts
+from contrasent.core.readout_check import ReadoutCheck
+from contrasent.gateway import GatewaySettings
+from contrasent.gateway.services import Services
+from contrasent.gateway.store.jobs import FileStore, Idempotency, JobStore
+from contrasent.gateway.store.results import ResultStore
+from contrasent.http.scoring import (
+    Distributions,
+    HiddenStates,
+    ModelPrefixes,
+    ModelReadoutCheckRequest,
+    ModelStatesRequest,
+)
+from contrasent.schemas.exports import MEDIA_TYPES, Format, export
+from contrasent.schemas.jobs import (
+    ACTIVE,
+    IDEMPOTENCY_HEADER,
+    Job,
+    JobList,
+    JobQuery,
+    ModelList,
+    Parts,
+    RunQuery,
+    Veto,
+    Vetoes,
+)
+from contrasent.schemas.materials import MaterialReader
+from contrasent.schemas.results import Results, Run, RunList
+from contrasent.schemas.specs import JobSpec
+
+_POLL_SECONDS = 0.2
+_SENTENCE = "The children walked home."
+_KEY = "Your own name for this request. Sent again, it gives the job that it made."
+_WAIT = "Answer once the job is over or, at the latest, after this many seconds."
+
+Key = Annotated[
+    str | None, Header(alias=IDEMPOTENCY_HEADER, pattern="^[ -~]{1,255}$", description=_KEY)
+]
+Wait = Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description=_WAIT)]
+
+
+def submitting_routes(
+    store: JobStore, files: FileStore, services: Services, parts: dict[Role, list[str]]
+) -> APIRouter:
+    router = APIRouter(prefix="/v1")
+    materials = MaterialReader(files.get)
+
+    @router.post("/jobs", status_code=202)
+    def submit_job(
+        spec: Annotated[JobSpec, _job_examples(services.settings)],
+        body: Annotated[bytes, Depends(_body)],
+        response: Response,
+        key: Key = None,
+    ) -> Job:
+        """Store a job. From then on it survives restarts of every part of the stack."""
+        once = None if key is None else Idempotency(key, _digest(body))
+        if once is None or (job := store.made_by(once)) is None:
+            require_parts(spec.all_parts(), lambda role: parts[role])
+            job = store.submit(services.admit(spec, materials.read(spec)), once)
+        response.headers["Location"] = f"/v1/jobs/{job.id}"
+        return job
+
+    @router.get("/parts")
+    def list_parts() -> Parts:
+        """The samplers, objectives and constraints that jobs may name."""
+        return Parts.model_validate(parts)
+
+    return router
+
+
+def job_routes(store: JobStore, trouble: Callable[[], str | None]) -> APIRouter:
+    """`trouble` says what holds up every job just now."""
+    router = APIRouter(prefix="/v1")
+    long_polls = LongPolls(store)
+
+    def explained(job: Job) -> Job:
+        if job.status in ACTIVE and (reason := trouble()):
+            return job.model_copy(update={"waiting": reason})
+        return job
+
+    @router.get("/jobs")
+    def list_jobs(query: Annotated[JobQuery, Query()]) -> JobList:
+        page = store.newest(query)
+        return JobList(jobs=list(map(explained, page.jobs)), total=page.total)
+
+    @router.get("/jobs/{id}")
+    async def get_job(id: str, request: Request, wait: Wait = 0) -> Job:
+        """The job's status and progress."""
+        job = await anyio.to_thread.run_sync(store.get, id)
+        if wait and job.status in ACTIVE:
+            await long_polls.wait(id, wait, request.app.state.is_stopping)
+            job = await anyio.to_thread.run_sync(store.get, id)
+        return explained(job)
+
+    @router.post("/jobs/{id}/cancel")
+    def cancel_job(id: str) -> Job:
+        """Stop the job, and keep what it has found. A job that is over stays as it is."""
+        return store.cancel(id)
+
+    @router.post("/jobs/{id}/retry")
+    def retry_job(id: str) -> Job:
+        """Queue the failed and cancelled runs again. Each goes on from where it stopped."""
+        return store.retry(id)
+
+    @router.delete("/jobs/{id}", status_code=204)
+    def delete_job(id: str) -> None:
+        """Remove a job that is over, with its results, for good."""
+        store.delete(id)
+
+    return router
+
+
+def result_routes(store: ResultStore) -> APIRouter:
+    router = APIRouter()
+
+    @router.get(
+        "/v1/jobs/{id}/results",
+        response_model=Results,
+        responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
+    )
+    def get_results(
+        id: str,
+        format: Annotated[Format, Query(description="The last two give a row a run.")] = "json",
+    ) -> Response:
+        """The results, with the spec and provenance. While the job runs, the best so far."""
+        return Response(export(store.document(id), format), media_type=MEDIA_TYPES[format])
+
+    @router.get("/v1/jobs/{id}/runs")
+    def list_runs(id: str, query: Annotated[RunQuery, Query()]) -> RunList:
+        """A page of the job's runs, each with its status and its result so far."""
+        return store.runs(id, query)
+
+    @router.get("/v1/jobs/{id}/runs/{number}")
+    def get_run(id: str, number: int) -> Run:
+        """One run. A search's result has its history."""
+        return store.run(id, number)
+
+    @router.post("/v1/jobs/{id}/vetoes")
+    def veto_sentence(id: str, veto: Annotated[Veto, _example(sentence=_SENTENCE)]) -> Vetoes:
+        """Mark the job's results that have this sentence, so that `select` never chooses them."""
+        return store.veto(id, veto)
+
+    @router.get("/internal/jobs/{id}/settings", include_in_schema=False)
+    def get_settings(id: str) -> dict[str, Any]:
+        """Only the web page asks this."""
+        return store.settings(id)
+
+    return router
+
+
+def model_routes(services: Services) -> APIRouter:
+    """The served models, and what one can be asked at once, without a job."""
+    router, settings = APIRouter(prefix="/v1"), services.settings
+    model = _example_models(settings)[0]
+    prefixes = _example(model=model, prefixes=["She is also"], vocabulary_size=10)
+    states = _example(model=model, sentences=[_SENTENCE], layers=[1], pooling="last")
+    text = _example(model=model, sentences=[_SENTENCE])
+
+    @router.get("/models")
+    def list_models() -> ModelList:
+        """The models that jobs may name."""
+        return ModelList(
+            models=services.look(),
+            default_models=list(settings.default_models),
+            default_proposer=settings.default_proposer,
+            default_judge=settings.default_judge,
+        )
+
+    @router.post("/next-word")
+    def next_word(request: Annotated[ModelPrefixes, prefixes]) -> Distributions:
+        """Each word's probability after each prefix, and its share of the vocabulary's."""
+        return services.forward(request.model, "/v1/next-word", request, Distributions)
+
+    @router.post("/hidden-states")
+    def hidden_states(request: Annotated[ModelStatesRequest, states]) -> HiddenStates:
+        """One model's vector for each sentence and layer."""
+        return services.forward(request.model, "/v1/hidden-states", request, HiddenStates)
+
+    @router.post("/readout-check")
+    def readout_check(request: Annotated[ModelReadoutCheckRequest, text]) -> ReadoutCheck:
+        """One model's next-word loss beside that of word frequency, and under each tail."""
+        return services.forward(request.model, "/v1/readout-check", request, ReadoutCheck)
+
+    return router
+
+
+class LongPolls:
+    """However many callers wait, the store is asked about all their jobs in one query."""
+
+    def __init__(self, store: JobStore) -> None:
+        self._store = store
+        self._watched: Counter[str] = Counter()
+        self._ended: set[str] = set()
+        self._asked = 0.0
+        self._asking = anyio.Lock()
+
+    async def wait(self, job_id: str, seconds: float, give_up: Callable[[], bool]) -> None:
+        """Until the job is over or gone, at the latest. The caller holds no thread meanwhile."""
+        started = time.monotonic()
+        self._watched[job_id] += 1
+        try:
+            while (left := started + seconds - time.monotonic()) > 0 and not give_up():
+                await anyio.sleep(min(left, _POLL_SECONDS))
+                await self._refresh()
+                if job_id in self._ended and self._asked > started:
+                    return
+        finally:
+            self._watched -= Counter([job_id])
+
+    async def _refresh(self) -> None:
+        async with self._asking:
+            if (now := time.monotonic()) - self._asked >= _POLL_SECONDS:
+                watched = set(self._watched)
+                active = await anyio.to_thread.run_sync(self._store.active_among, watched)
+                self._ended, self._asked = watched - active, now
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+def _digest(body: bytes) -> str:
+    """Of what the caller sent, since a later version may fill in other defaults."""
+    return hashlib.sha256(json.dumps(json.loads(body), sort_keys=True).encode()).hexdigest()
+
+
+def _example(**fields: Any) -> Any:
+    return Body(openapi_examples={"example": {"value": fields}})
+
+
+def _example_models(settings: GatewaySettings) -> list[str]:
+    """The examples in /docs name the gateway's own models, so that they run as shown."""
+    return list(settings.default_models) or ["openai-community/gpt2", "FacebookAI/roberta-base"]
+
+
+def _job_examples(settings: GatewaySettings) -> Any:
+    models = _example_models(settings)
+    job = {
+        "sentences": ["The children walked home before the rain started."],
+        "models": models[:2],
+        "vocabulary_size": 500,
+    }
+    sampler = "masked" if settings.default_proposer else "random"
+    limits = {"max_evaluations": 10} | ({} if settings.default_judge else {"fluency": False})
+    search = {"sampler": sampler, "seed": 1, **limits}
+    grid = {"acceptance": ["greedy", "annealing"]}
+    examples: dict[str, dict[str, Any]] = {
+        "synthesize": job | search,
+        "score": job,
+        "compare": job | {"search": search, "grid": grid},
+        "surprisal": {"sentences": job["sentences"], "model": models[0]},
+    }
+    if settings.default_proposer:
+        examples["pairs"] = job | limits
+        neuron = {"model": models[0], "layer": 1, "unit": 0}
+        examples["dream"] = {"sentences": job["sentences"], **neuron, **limits}
+    return Body(
+        discriminator="kind",
+        openapi_examples={kind: {"value": {"kind": kind, **e}} for kind, e in examples.items()},
+    )
