@@ -12,8 +12,9 @@ import torch
 import transformers
 
 from contrasent.core.dreaming import Neuron, Stride
-from contrasent.schemas.aimed_specs import DEFAULT_MODEL, DreamSpec
-from support import load, print_table, run, seeds, timed
+from contrasent.tasks.dream import DreamSpec
+from contrasent.tasks.methods import DEFAULT_MODEL
+from support import job_of, load, print_table, run, seeds, timed
 
 LAYER, PIECES, STEPS, ROUNDS, RATE = 8, 64, 20, 5, 0.01
 TARGET = 1.3
@@ -52,7 +53,7 @@ def main(device: str) -> None:
     ]
     plain, quick = (STEPS / median(seconds) for seconds in zip(*rounds, strict=True))
     ratios = [slow / fast for slow, fast in rounds]
-    spec = DreamSpec(sentences=[text], layer=[LAYER], unit=[0], preset="paper")
+    spec = job_of(DreamSpec, sentences=[text], layer=[LAYER], unit=[0], preset="paper")
     seconds, _ = timed(lambda: run(spec, models))
     ratio = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
     print_table(

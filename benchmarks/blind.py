@@ -10,8 +10,8 @@ import random
 from pathlib import Path
 
 from contrasent.io.lists import read_sentences
-from contrasent.schemas.results import SynthesisResult
-from contrasent.study.reading import read_results
+from contrasent.study.documents import read_results
+from contrasent.tasks.synthesize import SynthesisResult
 from support import print_table
 
 

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.io.layout import Layout
 from contrasent.io.lists import read_corpus
-from contrasent.schemas.aimed_specs import DEFAULT_MODEL, DreamSpec, ExciteSpec
-from contrasent.schemas.results import ScoreResult
-from contrasent.schemas.spec import DEFAULT_PROPOSER
-from support import REFEREE, drawn_neurons, load, losses, print_table, run_once, seeds
+from contrasent.io.text import Layout
+from contrasent.tasks.dream import DreamSpec
+from contrasent.tasks.excite import ExciteSpec
+from contrasent.tasks.methods import DEFAULT_MODEL
+from contrasent.tasks.score import ScoreResult
+from support import REFEREE, drawn_neurons, job_of, load, losses, print_table, run_once, seeds
 
 UNITS, WINS_TARGET, LOSS_TARGET = 10, 9, 5.5
 LENGTH: dict[str, Any] = {"min_words": 8, "max_words": 14}
@@ -28,12 +29,11 @@ def main(corpus: Path, folder: Path, device: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     neurons, bests, dreams = drawn_neurons(UNITS), [], []
     for layer, unit in neurons:
-        baseline = ExciteSpec(sentences=texts, layer=layer, unit=unit, top=1, **LENGTH)
+        baseline = job_of(ExciteSpec, sentences=texts, layer=layer, unit=unit, top=1, **LENGTH)
         found = run_once(baseline, models, folder / f"corpus-{layer}-{unit}.json")
         bests += found.of_kind(ScoreResult)
     for (layer, unit), seed in zip(neurons, seeds(), strict=False):
-        spec = DreamSpec(sentences=[seed], layer=[layer], unit=[unit], **LENGTH)
-        spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
+        spec = job_of(DreamSpec, sentences=[seed], layer=[layer], unit=[unit], **LENGTH)
         dreams += run_once(spec, models, folder / f"dream-{layer}-{unit}.json").of_kind(ScoreResult)
     loss = losses(load([REFEREE], device)[REFEREE], [dream.sentence for dream in dreams])
     rows = [

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.model import LanguageModel
-from contrasent.schemas.settings import DEFAULT_SCREENING
-from contrasent.schemas.spec import DEFAULT_PROPOSER
-from contrasent.schemas.specs import SynthesizeSpec
-from support import GPT2, ROBERTA, T5, load, print_table, run, seeds, timed
+from contrasent.options.search import DEFAULT_SCREENING
+from contrasent.tasks.synthesize import SynthesizeSpec
+from support import GPT2, ROBERTA, T5, job_of, load, print_table, run, seeds, timed
 
 COHORT = [GPT2, ROBERTA, T5]
 
@@ -52,8 +50,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     device = parser.parse_args().device
 
-    spec = SynthesizeSpec(sentences=seeds()[:4], models=COHORT, max_evaluations=250)
-    spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
+    spec = job_of(SynthesizeSpec, sentences=seeds()[:4], models=COHORT, max_evaluations=250)
     recorders = {name: Recorder(model) for name, model in load(spec.model_names(), device).items()}
     wall, _ = timed(lambda: run(spec, recorders))
 

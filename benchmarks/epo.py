@@ -17,10 +17,9 @@ from contrasent.core.dreaming import Neuron
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.core.sentence import Sentence
-from contrasent.schemas.aimed_specs import DreamSpec
-from contrasent.schemas.results import DreamResult
-from contrasent.schemas.spec import DEFAULT_PROPOSER
-from support import GPT2, REFEREE, drawn_neurons, load, losses, print_table, run, seeds
+from contrasent.options import DEFAULT_PROPOSER
+from contrasent.tasks.dream import DreamResult, DreamSpec
+from support import GPT2, REFEREE, drawn_neurons, job_of, load, losses, print_table, run, seeds
 
 POPULATION, CHILDREN, TOP_PIECES = 8, 32, 512
 CEILING = 5.5  # nats a word under the referee
@@ -95,10 +94,9 @@ def main(units: int, seconds: float, device: str) -> None:
     rows, found = [], []
     for (layer, unit), seed in zip(drawn_neurons(units), seeds(), strict=False):
         neuron = Neuron(layer, unit)
-        spec = DreamSpec(
-            sentences=[seed], model=GPT2, layer=[layer], unit=[unit], time_limit=seconds
+        spec = job_of(
+            DreamSpec, sentences=[seed], model=GPT2, layer=[layer], unit=[unit], time_limit=seconds
         )
-        spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
         (dream,) = run(spec, models).of_kind(DreamResult)
         ours, _ = best(neuron, [seed, *(point.sentence for point in dream.front)])
         found.append([ours, *best(neuron, Epo(neuron, device).texts(seed, seconds))])

@@ -13,18 +13,16 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from contrasent.core.materials import Values
+from contrasent.core.files import Values
 from contrasent.core.protocols import WordReadout
 from contrasent.io.trials import Columns, read_trials
-from contrasent.schemas.probability_specs import SurprisalSpec
-from contrasent.schemas.readouts import ReadoutChoice
-from contrasent.schemas.results import SurprisalResult
-from contrasent.study.analysis.choices import score_choices
-from contrasent.study.analysis.documents import AnalysisSettings, Interval
-from contrasent.study.analysis.scores import Scores
-from contrasent.study.analysis.significance import corrected
-from contrasent.study.analysis.verdict import analyse
-from support import GPT2, ROBERTA, T5, load, print_table, run_once
+from contrasent.options import ReadoutChoice
+from contrasent.study.reports import AnalysisSettings, Interval
+from contrasent.study.significance import Scores, corrected
+from contrasent.study.trials import score_choices
+from contrasent.study.verdict import analyse
+from contrasent.tasks.surprisal import SurprisalResult, SurprisalSpec
+from support import GPT2, ROBERTA, T5, job_of, load, print_table, run_once
 
 COLUMNS = Columns(
     choice="rating",
@@ -76,7 +74,9 @@ def main(trials: Path, folder: Path, device: str) -> None:
     for name, readouts in OURS.items():
         model = load([name], device)
         for readout in readouts:
-            spec = SurprisalSpec(sentences=texts, model=name, **dict(ReadoutChoice.of(readout)))
+            spec = job_of(
+                SurprisalSpec, sentences=texts, model=name, **dict(ReadoutChoice.of(readout))
+            )
             job = run_once(spec, model, folder / f"{Path(name).name}-{readout.name}.json")
             own = {one.sentence[:-1]: one.log_prob for one in job.of_kind(SurprisalResult)}
             leads[readout.label(name)] = [own[t.shown[0]] - own[t.shown[1]] for t in read]

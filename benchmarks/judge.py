@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.core.sentence import capitalised, parse_all
-from contrasent.schemas.settings import SearchSettings
+from contrasent.options.search import SearchSettings
 from support import all_seeds, load, losses, print_table
 
 SMALL = "HuggingFaceTB/SmolLM2-135M"

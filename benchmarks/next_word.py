@@ -18,7 +18,7 @@ from contrasent.core.protocols import ModelSettings
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.loading import load_models
-from contrasent.schemas.settings import DEFAULT_SCREENING
+from contrasent.options.search import DEFAULT_SCREENING
 from support import GPT2, print_table, seeds, timed
 
 PREFIX = "She is also nicer when"

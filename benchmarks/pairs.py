@@ -7,27 +7,24 @@ import argparse
 from pathlib import Path
 from statistics import median
 
-from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.schemas.probability_specs import PairsSpec, SurprisalSpec
-from contrasent.schemas.results import PairResult, SurprisalResult
-from contrasent.schemas.slices import RUNS_PER_SLICE
-from contrasent.schemas.spec import DEFAULT_PROPOSER
-from support import GPT2, ROBERTA, all_seeds, load, print_table, run, run_once
+from contrasent.jobs.slices import RUNS_PER_SLICE
+from contrasent.tasks.pairs import PairResult, PairsSpec, contests_of
+from contrasent.tasks.surprisal import SurprisalResult, SurprisalSpec
+from support import GPT2, ROBERTA, all_seeds, job_of, load, print_table, run, run_once
 
 DROP_TARGET = 15
 
 
 def main(folder: Path, every: int, device: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    spec = PairsSpec(sentences=all_seeds()[::every], models=[GPT2, ROBERTA])
-    spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
+    spec = job_of(PairsSpec, sentences=all_seeds()[::every], models=[GPT2, ROBERTA])
     path = folder / "pairs.json"
     found = run_once(spec, load(spec.model_names(), device), path, at_once=RUNS_PER_SLICE)
     pairs = found.of_kind(PairResult)
     texts = [*spec.sentences, *(pair.sentence for pair in pairs)]
     afresh = {}
-    for name in spec.models:  # loaded again, so that no cache answers
-        read = run(SurprisalSpec(sentences=texts, model=name), load([name], device))
+    for name in spec.cohort():  # loaded again, so that no cache answers
+        read = run(job_of(SurprisalSpec, sentences=texts, model=name), load([name], device))
         afresh[name] = {one.sentence: one.log_prob for one in read.of_kind(SurprisalResult)}
 
     def drop(pair: PairResult, model: str) -> float:
@@ -35,7 +32,7 @@ def main(folder: Path, every: int, device: str) -> None:
 
     triplets = zip(pairs[::2], pairs[1::2], strict=True)
     print_table(
-        ["seed", *(f"{contest.accept} accepts" for contest in spec.contests)],
+        ["seed", *(f"{accept} accepts" for accept, _ in contests_of(dict(spec)))],
         [
             [a.seed_sentence, *(f"{p.sentence} ({p.score:.0f})" for p in (a, b))]
             for a, b in triplets

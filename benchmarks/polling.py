@@ -13,7 +13,7 @@ from http.client import HTTPConnection, HTTPException
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.jobs import JobStore
 from contrasent.gateway.store.leases import LeaseStore
-from contrasent.schemas.slices import RUNS_PER_SLICE, Report
+from contrasent.jobs.slices import RUNS_PER_SLICE, Report
 from simulation import commit_until, cpu_seconds, default_search, gateway, late_report, redis
 from support import print_table
 

@@ -15,13 +15,14 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from contrasent.core.materials import file_hash
+from contrasent.core.files import file_hash
 from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.io.layout import Layout
 from contrasent.io.lists import read_corpus
-from contrasent.schemas.aimed_specs import DEFAULT_MODEL, RestyleSpec
-from contrasent.schemas.results import ScoreResult
-from support import REFEREE, embedder, load, losses, print_table, run_once
+from contrasent.io.text import Layout
+from contrasent.tasks.methods import DEFAULT_MODEL
+from contrasent.tasks.restyle import RestyleSpec
+from contrasent.tasks.score import ScoreResult
+from support import REFEREE, embedder, job_of, load, losses, print_table, run_once
 
 HELD_OUT, SHOWN, RESAMPLES = 50, 2, 300
 METHODS: dict[str, dict[str, Any]] = {
@@ -44,8 +45,8 @@ def main(pairs: Path, play: Path, folder: Path, verses: int, device: str) -> Non
     folder.mkdir(parents=True, exist_ok=True)
 
     def restyled(method: str, style: str, count: int) -> list[str]:
-        spec = RestyleSpec(
-            sentences=inputs[:count], style=file_hash(styles[style]), **METHODS[method]
+        spec = job_of(
+            RestyleSpec, sentences=inputs[:count], style=file_hash(styles[style]), **METHODS[method]
         ).with_defaults(DEFAULT_MODEL, DEFAULT_JUDGE)
         found = run_once(spec, models, folder / f"{style}-{method}.json", styles[style])
         return [result.sentence for result in found.of_kind(ScoreResult)]

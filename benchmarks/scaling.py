@@ -20,9 +20,8 @@ from contrasent.core.protocols import Scorer
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.speller import Speller
 from contrasent.models.trie import WordTrie
-from contrasent.schemas.results import ComparedResult
-from contrasent.schemas.specs import CompareSpec
-from support import GPT2, ROBERTA, T5, load, print_table, remote, run, seeds, serving, timed
+from contrasent.tasks.compare import ComparedResult, CompareSpec
+from support import GPT2, ROBERTA, T5, job_of, load, print_table, remote, run, seeds, serving, timed
 
 SIZES = (3000, 30_000)
 SPARE_GIGABYTES = 1.5
@@ -44,7 +43,8 @@ def spare_gigabytes(name: str, process: int) -> float:
 
 def search(firsts: Sequence[str], scorers: Mapping[str, Scorer]) -> tuple[int, float]:
     """The prefixes and the seconds of a job with a sentence for each first word."""
-    spec = CompareSpec(
+    spec = job_of(
+        CompareSpec,
         sentences=[f"{first} {seeds()[n % 4]}" for n, first in enumerate(firsts)],
         models=[GPT2, T5],
         vocabulary_size=100,

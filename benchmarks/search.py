@@ -10,11 +10,20 @@ from pathlib import Path
 from statistics import fmean
 
 from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.schemas.results import SynthesisResult
-from contrasent.schemas.slices import RUNS_PER_SLICE
-from contrasent.schemas.spec import DEFAULT_PROPOSER
-from contrasent.schemas.specs import SynthesizeSpec
-from support import GPT2, ROBERTA, all_seeds, embedder, interval, load, print_table, run_once, timed
+from contrasent.jobs.slices import RUNS_PER_SLICE
+from contrasent.tasks.synthesize import SynthesisResult, SynthesizeSpec
+from support import (
+    GPT2,
+    ROBERTA,
+    all_seeds,
+    embedder,
+    interval,
+    job_of,
+    load,
+    print_table,
+    run_once,
+    timed,
+)
 
 SCORE_TARGET, NEAREST_TARGET, PER_JOB = 0.28, 0.8, 12
 
@@ -24,8 +33,7 @@ def main(folder: Path, models: list[str], sentences: int, device: str) -> None:
     loaded, texts = load([DEFAULT_JUDGE, *models], device), all_seeds()[:sentences]
     jobs = []
     for start in range(0, len(texts), PER_JOB):
-        spec = SynthesizeSpec(sentences=texts[start : start + PER_JOB], models=models)
-        spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
+        spec = job_of(SynthesizeSpec, sentences=texts[start : start + PER_JOB], models=models)
         path = folder / f"from-{start}.json"
         seconds, found = timed(partial(run_once, spec, loaded, path, at_once=RUNS_PER_SLICE))
         jobs.append(found.of_kind(SynthesisResult))

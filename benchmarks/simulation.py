@@ -9,12 +9,11 @@ from pathlib import Path
 
 import psutil
 
-from contrasent.http.peer import Peer
-from contrasent.schemas.slices import RUNS_PER_SLICE, AssignedRun, Assignment, Report
-from contrasent.schemas.specs import SynthesizeSpec
-from contrasent.worker.resources import Resources
-from contrasent.worker.slices import run_slice
-from support import CONTRASENT, listening, remote, seeds
+from contrasent.http.connection import Connection
+from contrasent.jobs.slices import RUNS_PER_SLICE, AssignedRun, Assignment, Report
+from contrasent.tasks.synthesize import SynthesizeSpec
+from contrasent.worker.slices import Resources, run_slice
+from support import CONTRASENT, job_of, listening, remote, seeds
 
 MODELS = ("first", "second", "judge")
 _HERE = Path(__file__).parent
@@ -44,7 +43,8 @@ def gateway(services: dict[str, str], database: str, broker: str) -> Iterator[tu
 
 
 def default_search(runs: int, evaluations: int = 10**6) -> SynthesizeSpec:
-    return SynthesizeSpec(
+    return job_of(
+        SynthesizeSpec,
         sentences=(seeds() * runs)[:runs],
         models=list(MODELS[:2]),
         judge="judge",
@@ -63,7 +63,7 @@ def late_report(evaluations: int = 1000) -> Report:
     with stand_ins(0) as services, ExitStack() as stack:
         scorers = {name: stack.enter_context(remote(name, url)) for name, url in services.items()}
         while True:
-            hash = spec.shared_vocabulary.hash
+            hash = spec.vocabulary_hash()
             work = Assignment(spec=spec, vocabulary_hash=hash, provenance=None, runs=runs)
             report = run_slice(work, Resources(scorers), 1)
             if report.runs[0].evaluations >= evaluations:
@@ -75,10 +75,12 @@ def late_report(evaluations: int = 1000) -> Report:
 def commit_until(url: str, report: Report, stop: threading.Event, pause: float = 0) -> int:
     """Claim the first runs of a job and commit this report, again and again. Gives how often."""
     body, count = report.model_dump_json().encode(), 0
-    with closing(Peer("the gateway", url, 60)) as peer:
+    with closing(Connection("the gateway", url, 60)) as gateway:
         while not stop.wait(pause):
-            if lease := peer.send("POST", "/internal/leases").json()["lease"]:
+            if lease := gateway.send("POST", "/internal/leases").json()["lease"]:
                 path = f"/internal/leases/{lease['id']}/commit"
-                peer.send("POST", path, content=body, headers={"Content-Type": "application/json"})
+                gateway.send(
+                    "POST", path, content=body, headers={"Content-Type": "application/json"}
+                )
                 count += 1
     return count

@@ -10,10 +10,11 @@ from typing import Any
 
 from scipy.stats import spearmanr
 
-from contrasent.schemas.aimed_specs import DEFAULT_MODEL, DreamSpec
-from contrasent.schemas.results import DreamResult, Results
-from contrasent.study.figures.selection import Selection
-from support import load, print_table, run_once, save_figure
+from contrasent.study.canvas import Selection
+from contrasent.tasks.dream import DreamResult, DreamSpec
+from contrasent.tasks.methods import DEFAULT_MODEL
+from contrasent.tasks.task import Results
+from support import job_of, load, print_table, run_once, save_figure
 
 TEXTS = [
     "It was the grey mare all right, and she was lame; nobody had ever seen an animal so proud and "
@@ -41,13 +42,15 @@ def half_steps(found: Results) -> dict[int, list[int]]:
 def main(folder: Path, device: str) -> None:
     models = load([DEFAULT_MODEL], device)
     folder.mkdir(parents=True, exist_ok=True)
-    spec = DreamSpec(sentences=TEXTS[:1], layer=[8], unit=[0], method="sleeptalk", steps=200)
+    spec = job_of(
+        DreamSpec, sentences=TEXTS[:1], layer=[8], unit=[0], method="sleeptalk", steps=200
+    )
     one = Selection({"one": run_once(spec, models, folder / "one.json")})
     for figure in ("steps", "drift", "dreamed-words"):
         save_figure(figure, one, folder)
     rows = []
     for name, settings in SWEEPS.items():
-        spec = DreamSpec(sentences=TEXTS, layer=LAYERS, unit=UNITS, **settings)
+        spec = job_of(DreamSpec, sentences=TEXTS, layer=LAYERS, unit=UNITS, **settings)
         found = run_once(spec, models, folder / f"{name}.json")
         if name == "default":
             save_figure("drop-off", Selection({name: found}), folder)

@@ -13,9 +13,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from contrasent.client.gateway import GatewayClient
+from contrasent.client import Client
+from contrasent.jobs.slices import RUNS_PER_SLICE
 from contrasent.launcher.layout import divide_slots
-from contrasent.schemas.slices import RUNS_PER_SLICE
 from simulation import (
     commit_until,
     cpu_seconds,
@@ -25,7 +25,7 @@ from simulation import (
     redis,
     stand_ins,
 )
-from support import CONTRASENT, listening, print_table
+from support import CONTRASENT, listening, print_table, submit
 
 TARGET = 7
 SLICE_SECONDS = 5  # the default
@@ -35,14 +35,12 @@ CALLERS = 8
 def throughput(url: str, broker: str, shares: Sequence[int], seconds: float) -> tuple[float, float]:
     """Evaluations a second while every slot has work, and the workers' share of a core."""
     command = [*CONTRASENT, "worker", f"--gateway-url={url}", f"--broker-url={broker}"]
-    with ExitStack() as stack, GatewayClient(url) as client:
+    with ExitStack() as stack, Client(url) as client:
         starts = (listening(*command, f"--slots={n}", "--health-port", quiet=True) for n in shares)
         workers = [stack.enter_context(start)[1] for start in starts]
-        client.wait(client.submit_spec(default_search(RUNS_PER_SLICE * sum(shares), 1)))  # warm-up
+        client.wait(submit(client, default_search(RUNS_PER_SLICE * sum(shares), 1)))  # warm-up
         spec = default_search(RUNS_PER_SLICE)
-        job = client.submit_spec(
-            spec.model_copy(update={"sentences": spec.sentences * sum(shares)})
-        )
+        job = submit(client, spec.model_copy(update={"sentences": spec.sentences * sum(shares)}))
         started, cpu, seen = time.perf_counter(), sum(map(cpu_seconds, workers)), []
         while (now := time.perf_counter() - started) < seconds:
             seen.append((now, client.job(job).progress.evaluations))
@@ -58,8 +56,8 @@ def throughput(url: str, broker: str, shares: Sequence[int], seconds: float) -> 
 
 def saturate(url: str, process: int) -> None:
     report, stop = late_report(), threading.Event()
-    with GatewayClient(url) as client, ThreadPoolExecutor(CALLERS) as pool:
-        jobs = [client.submit_spec(default_search(RUNS_PER_SLICE)) for _ in range(2 * CALLERS)]
+    with Client(url) as client, ThreadPoolExecutor(CALLERS) as pool:
+        jobs = [submit(client, default_search(RUNS_PER_SLICE)) for _ in range(2 * CALLERS)]
         started, cpu = time.perf_counter(), cpu_seconds(process)
         callers = [pool.submit(commit_until, url, report, stop) for _ in range(CALLERS)]
         time.sleep(15)

@@ -4,18 +4,17 @@ import argparse
 import sys
 import tempfile
 
-from contrasent.client.gateway import GatewayClient
-from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.schemas.results import Results, ScoreResult
-from contrasent.schemas.spec import DEFAULT_PROPOSER
-from contrasent.schemas.specs import SynthesizeSpec
-from support import GPT2, ROBERTA, load, run, seeds, serving, timed
+from contrasent.client import Client
+from contrasent.tasks.score import ScoreResult
+from contrasent.tasks.synthesize import SynthesizeSpec
+from contrasent.tasks.task import Results
+from support import GPT2, ROBERTA, job_of, load, run, seeds, serving, submit, timed
 
 TARGET = 1.15
 
 
-def submitted(client: GatewayClient, spec: SynthesizeSpec) -> Results:
-    return client.results(client.wait(client.submit_spec(spec)))
+def submitted(client: Client, spec: SynthesizeSpec) -> Results:
+    return client.results(client.wait(submit(client, spec)))
 
 
 def main() -> int:
@@ -23,13 +22,14 @@ def main() -> int:
     parser.add_argument("--device", default="cpu")
     device = parser.parse_args().device
 
-    spec = SynthesizeSpec(sentences=seeds()[:4], models=[GPT2, ROBERTA], max_evaluations=290)
-    spec = spec.with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)
+    spec = job_of(
+        SynthesizeSpec, sentences=seeds()[:4], models=[GPT2, ROBERTA], max_evaluations=290
+    )
     models = load(spec.model_names(), device)
     local_seconds, local = timed(lambda: run(spec, models))
     with tempfile.TemporaryDirectory() as folder:
-        flags = ["--models", ",".join(spec.models), "--device", device, "--data-dir", folder]
-        with serving("up", *flags) as (url, _), GatewayClient(url) as client:
+        flags = ["--models", ",".join(spec.cohort()), "--device", device, "--data-dir", folder]
+        with serving("up", *flags) as (url, _), Client(url) as client:
             seconds, remote = timed(lambda: submitted(client, spec))
 
     ours, theirs = ([r.sentence for r in job.of_kind(ScoreResult)] for job in (local, remote))

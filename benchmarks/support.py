@@ -12,27 +12,28 @@ import numpy as np
 import torch
 import transformers
 
-from contrasent.cli.progress import show_progress
-from contrasent.cli.tables import with_interval
-from contrasent.core.protocols import ModelSettings, Scorer
+from contrasent.api.progress import show_progress
+from contrasent.client import Client, Job
+from contrasent.core.protocols import DEFAULT_JUDGE, ModelSettings, Scorer
 from contrasent.core.sentence import parse_all
-from contrasent.http.ports import LOOPBACK, free_port, listens
+from contrasent.http.access import LOOPBACK, free_port, listens
 from contrasent.http.remote import RemoteScorer
 from contrasent.http.replicas import Replicas
 from contrasent.io.lists import read_sentences
+from contrasent.jobs.admission import FileReader
+from contrasent.jobs.slices import RUNS_PER_SLICE
 from contrasent.models.loading import load_models
 from contrasent.models.model import LanguageModel
-from contrasent.schemas.materials import MaterialReader
-from contrasent.schemas.results import Estimate, Results
-from contrasent.schemas.slices import RUNS_PER_SLICE
-from contrasent.schemas.specs import JobSpec
-from contrasent.schemas.summary import estimate
+from contrasent.options import DEFAULT_PROPOSER
+from contrasent.study.canvas import Selection, render
+from contrasent.study.documents import read_results
 from contrasent.study.figures import FIGURES
-from contrasent.study.figures.canvas import render
-from contrasent.study.figures.selection import Selection
-from contrasent.study.reading import read_results
+from contrasent.tasks.compare import estimate, with_interval
+from contrasent.tasks.results import Estimate
+from contrasent.tasks.spec import Spec
+from contrasent.tasks.task import Results
 from contrasent.worker.local import LocalJob
-from contrasent.worker.resources import Resources
+from contrasent.worker.slices import Resources
 
 T = TypeVar("T")
 Models = Mapping[str, LanguageModel]
@@ -40,6 +41,7 @@ Models = Mapping[str, LanguageModel]
 GPT2, ROBERTA, T5 = "openai-community/gpt2", "FacebookAI/roberta-base", "google-t5/t5-small"
 REFEREE = "HuggingFaceTB/SmolLM2-360M"  # no search calls it
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"  # nor this
+S = TypeVar("S", bound=Spec)
 CONTRASENT = (sys.executable, "-m", "contrasent.cli")
 
 _RUNS_AT_ONCE = 48  # large batches are quicker, and nobody waits for the first results
@@ -98,7 +100,7 @@ def load(names: Sequence[str], device: str) -> Models:
 
 
 def run_once(
-    spec: JobSpec, models: Models, path: Path, style: bytes = b"", at_once: int = _RUNS_AT_ONCE
+    spec: Spec, models: Models, path: Path, style: bytes = b"", at_once: int = _RUNS_AT_ONCE
 ) -> Results:
     """The job's results, which are kept at `path`. Those of the same job and models are reused."""
     if path.exists():
@@ -113,9 +115,9 @@ def run_once(
 
 
 def run(
-    spec: JobSpec, models: Mapping[str, Scorer], at_once: int = RUNS_PER_SLICE, style: bytes = b""
+    spec: Spec, models: Mapping[str, Scorer], at_once: int = RUNS_PER_SLICE, style: bytes = b""
 ) -> Results:
-    job = LocalJob(spec, Resources(models, files=MaterialReader(lambda _: style)), at_once)
+    job = LocalJob(spec, Resources(models, files=FileReader(lambda _: style)), at_once)
     show_progress(((progress, None) for progress in job.advance()), "runs")
     found = job.results()
     if found.failures:
@@ -156,3 +158,11 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     for cells in (header, ["---"] * len(header), *rows):
         print(f"| {' | '.join(cells)} |")
     print(flush=True)
+
+
+def submit(client: Client, spec: Spec) -> Job:
+    return client.submit(**spec.model_dump(mode="json"))
+
+
+def job_of(spec: type[S], **fields: Any) -> S:
+    return spec.model_validate(fields).with_defaults(DEFAULT_PROPOSER, DEFAULT_JUDGE)

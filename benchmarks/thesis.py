@@ -14,17 +14,19 @@ import numpy as np
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordlist import words_by_frequency
 from contrasent.models.checking import check_readout
-from contrasent.schemas.results import ComparedResult, Results, ScoreResult
-from contrasent.schemas.spec import DEFAULT_PROPOSER
-from contrasent.schemas.specs import CompareSpec, ScoreSpec
-from contrasent.study.figures.convergence import best_so_far
-from contrasent.study.figures.selection import Selection
+from contrasent.options import DEFAULT_PROPOSER
+from contrasent.study.canvas import Selection
+from contrasent.study.search_figures import best_so_far
+from contrasent.tasks.compare import ComparedResult, CompareSpec
+from contrasent.tasks.score import ScoreResult, ScoreSpec
+from contrasent.tasks.task import Results
 from support import (
     GPT2,
     ROBERTA,
     T5,
     Models,
     interval,
+    job_of,
     load,
     print_table,
     run_once,
@@ -52,7 +54,8 @@ def main() -> None:
     given.folder.mkdir(parents=True, exist_ok=True)
 
     models = load([*COHORT, DEFAULT_PROPOSER, JUDGE], given.device)
-    spec = CompareSpec(
+    spec = job_of(
+        CompareSpec,
         sentences=seeds()[: given.sentences],
         models=COHORT,
         vocabulary_size=given.vocabulary_size,
@@ -147,7 +150,7 @@ def print_tails(runs: Runs, models: Models, vocabulary_size: int, folder: Path) 
     }
     every_run = [run for some in runs.values() for run in some]
     texts = sorted({text for run in every_run for text in (run.seed_sentence, run.sentence)})
-    spec = ScoreSpec(sentences=texts, models=COHORT, vocabulary_size=vocabulary_size)
+    spec = job_of(ScoreSpec, sentences=texts, models=COHORT, vocabulary_size=vocabulary_size)
     rows = []
     for label, tails in readings.items():
         variants = {name: models[name].variant(tail) for name, tail in tails.items()}

@@ -1,10 +1,14 @@
 """The two kinds of schema, and their errors in plain words."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError
 from pydantic_core import CoreSchema
+
+from contrasent.core.errors import InputError
+
+T = TypeVar("T", bound=BaseModel)
 
 
 def _fail_fast(part: Any, handler: GetCoreSchemaHandler, followed: set[str]) -> None:
@@ -26,7 +30,10 @@ class Input(BaseModel):
     """What a caller sends. A misspelt field is refused, not ignored."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
     )
 
     @classmethod
@@ -63,23 +70,32 @@ PROBLEM_MEDIA_TYPE = "application/problem+json"
 _MOST_EXPLAINED = 5
 
 
-def explain(errors: Sequence[Mapping[str, Any]], label: Callable[[str], str] = str) -> str:
-    """pydantic's errors as one line. `label` turns a field's name into what the user typed."""
+def explain(errors: Sequence[Mapping[str, Any]]) -> str:
+    """pydantic's errors as one line."""
     lines = []
     for error in errors[:_MOST_EXPLAINED]:
-        names = [part for part in error["loc"] if isinstance(part, str)]
+        names = [f"`{part[:200]}`" for part in error["loc"] if isinstance(part, str)]
         last = error["loc"][-1] if error["loc"] else None
-        item = (
-            f", item {last + 1}"
-            if isinstance(last, int) and error["type"] != "json_invalid"
-            else ""
-        )
+        is_item = isinstance(last, int) and error["type"] != "json_invalid"
+        item = f", item {error['loc'][-1] + 1}" if is_item else ""
         message = {
-            "extra_forbidden": "there is no such field in this kind of request; see /docs",
+            "extra_forbidden": "there is no such option here; the reference lists them",
             "json_invalid": f"it is not valid JSON, at character {last}",
             "union_tag_not_found": 'give the job\'s "kind", such as "synthesize"',
             "model_attributes_type": "send a JSON object, as Content-Type application/json",
         }.get(error["type"], error["msg"][:1].lower() + error["msg"][1:200])
-        lines.append(f"{label(names[-1][:200]) if names else 'body'}{item}: {message}")
+        lines.append(f"{names[-1] if names else 'body'}{item}: {message}")
     more = len(errors) - len(lines)
     return "; ".join(lines) + (f"; and {more} more" if more else "")
+
+
+def validated(schema: type[T], given: Mapping[str, Any]) -> T:
+    try:
+        return schema.model_validate(given)
+    except ValidationError as error:
+        raise InputError(explain(error.errors())) from error
+
+
+def taken(schema: type[T], options: dict[str, Any]) -> T:
+    """Of a call's options, the schema's own. They leave the others."""
+    return validated(schema, {f: options.pop(f) for f in schema.model_fields if f in options})

@@ -1,17 +1,18 @@
 import json
 import os
+import re
 import signal
 
 import numpy as np
 import pytest
 
-from contrasent.cli.model_flags import ModelFlags
-from contrasent.cli.progress import describe
+from contrasent.api.loading import Loading
+from contrasent.api.progress import describe
 from contrasent.core.protocols import ModelSettings
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.http.ports import free_port
-from contrasent.schemas.jobs import Progress
-from contrasent.schemas.settings import SearchSettings
+from contrasent.http.access import free_port
+from contrasent.jobs.status import Progress
+from contrasent.options.search import SearchSettings
 from contrasent.worker import local
 from tests.support.servers import ROOT
 from tests.support.twin import Twin
@@ -97,18 +98,21 @@ def test_every_setting_of_the_search_is_a_flag(cli, two, cohort, tmp_path):
     assert (spec["two_masks"], spec["cooling"], spec["objective"]) == (0.3, 0.5, "cosine")
     assert (spec["frozen"], spec["blocked_words"]) == ([-1, 0], ["cat", "Dog"])
     assert cli(*command).out.split()[:4] == ["#", "score", "loss", "sentence"]
-    shown = cli("synthesize", "--help").out
+    shown = cli("synthesize", "--help-all").out
     for field in SearchSettings.model_fields.keys() - {"options"}:
         assert f"--{field.replace('_', '-')} " in shown
 
 
-def test_a_search_stops_if_its_judge_cannot_be_had(cli, two, cohort, monkeypatch):
-    monkeypatch.setattr("contrasent.cli.in_process.DEFAULT_JUDGE", "./no-such-judge")
+def test_a_search_stops_if_its_judge_cannot_be_had(cli, two, cohort):
     command = ["synthesize", *two, SENTENCE, "--proposer", cohort[1], "--max-evaluations", 5]
-    causes = {(): "cannot load ./no-such-judge", ("--judge", cohort[2]): "cannot judge"}
-    for flags, cause in causes.items():
-        done = cli(*command, *flags)
-        assert (done.status > 0, cause in done.err, "--no-fluency" in done.err) == (True,) * 3
+    causes = {
+        "./no-such-judge": "cannot load .* --judge none",
+        cohort[2]: "cannot judge .* --no-fluency",
+    }
+    for judge, cause in causes.items():
+        done = cli(*command, "--judge", judge)
+        assert done.status > 0
+        assert re.search(cause, done.err)
     assert cli(*command, "--no-fluency").status == 0
 
 
@@ -123,7 +127,7 @@ def test_compare_tabulates_a_grid(cli, two, cohort):
         "It is late.",
         "We should leave early.",
     ]
-    done = cli("compare", *two, *grid, *rest)
+    done = cli("synthesize", *two, *grid, *rest)
     header, *rows = done.out.splitlines()[:5]
     assert header.split()[:3] == ["setting", "runs", "gain"]
     assert [row.split()[:3] for row in rows] == [
@@ -166,7 +170,7 @@ def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop
     ("command", "cause"),
     [
         ("score Hello --models a", "at least two models"),
-        ("score Hello", "name the models"),
+        ("score Hello", "name the --models"),
         ("score Hello --models a,,b", "empty item"),
         ("score --models a,b", "there are no sentences"),
         ("score ... --models a,b", "sentence 1 has no words"),
@@ -187,14 +191,15 @@ def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop
         ("synthesize Hello --models a,b --sead 1", "--seed"),
         ("synthesize Hello --models a,b --discount 0.5", "needs discounted acceptance"),
         ("synthesize Hello --models a,b --sampler random --proposer c", "uses no proposer"),
-        ("synthesize tests/data/seeds.txt --models a,b", "write --input tests/data/seeds.txt"),
+        ("synthesize sedes.txt --models a,b", "cannot read sedes.txt"),
+        ("synthesize Hello README.md --models a,b", "not both"),
         ("synthesize Hello --models a,b --temperature 1", "needs annealing acceptance"),
         ("synthesize Hello --models a,b --sampler phrase --two-masks 1", "masked or masked-pos"),
         ("synthesize Hello --models a,b --edits swap", "--edits, item 1"),
         ("synthesize Hello --models a,b --frozen 0-2", "list each place"),
         ("synthesize Hello --models a,b --frozen 1", "none to freeze at 1"),
         ("synthesize Hello --models a,b --frozen -1", "every word of sentence 1 is frozen"),
-        ("synthesize Hello --models a,b --blocked-words ok,?", "item 2 of blocked_words"),
+        ("synthesize Hello --models a,b --blocked-words ok,?", "item 2 of --blocked-words"),
         (
             "synthesize Hello --models a,b --blocked-words-file README.md",
             "README.md has '# contrasent', not one word",
@@ -208,16 +213,19 @@ def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop
         ("score Hello --models a,b --response x", "drive or suppress"),
         ("score Hello --models a --objective drive --map README.md", "not a response map"),
         ("score Hello --models own:x,b", "no model 'own'"),
-        ("compare Hello --models a,b", "--vary"),
-        ("compare Hello --models a,b --vary sampler", "should be like sampler="),
-        ("compare Hello --models a,b --vary sampler=random,best", "no sampler 'best'"),
-        ("compare Hello --models a,b --vary colour=red", "not a setting of the search"),
-        ("compare Hello --models a,b --vary proposals=1,x", "the setting proposals=x"),
-        ("compare Hello --models a,b --vary seed=1,2 --seed 3", "both set and varied"),
-        ("compare Hello --models a,b --vary temperature=1,2", "no setting of the grid reads"),
+        ("compare Hello --models a,b", "compare is a part of synthesize"),
+        ("mine Hello --model a", "--model has no effect without --layer"),
+        ("mine Hello --layer 1 --unit 1 --models a,b", "--models has no effect with --layer"),
+        ("mine Hello --layer 1", "--unit: field required"),
+        ("synthesize Hello --models a,b --vary sampler", "should be like sampler="),
+        ("synthesize Hello --models a,b --vary sampler=random,best", "no sampler 'best'"),
+        ("synthesize Hello --models a,b --vary colour=red", "not a setting of the search"),
+        ("synthesize Hello --models a,b --vary proposals=1,x", "the setting proposals=x"),
+        ("synthesize Hello --models a,b --vary seed=1,2 --seed 3", "both set and varied"),
+        ("synthesize Hello --models a,b --vary temperature=1,2", "no setting of the grid reads"),
         ("encode README.md --model a", "no named column of numbers"),
         ("encode README.md --model a --layer 3-1", "the range 3-1 is empty"),
-        ("score Hello --models a,b --sheet 1", "--sheet has no effect without --input"),
+        ("score Hello --models a,b --sheet 1", "--sheet has no effect without a file"),
         ("score Hello --models a,b --vocabulary-column w", "without --vocabulary-file"),
         ("synthesise Hello", "did you mean synthesize?"),
         ("encode README.md --model a --save map.pkl", "end the name"),
@@ -241,8 +249,8 @@ def test_bad_input_gets_one_line(cli, monkeypatch, command, cause):
 
 
 def test_model_flags_apply_to_one_model_or_to_all_the_others():
-    flags = ModelFlags(["cuda:0", "b=cuda:1"], ["masked"], ["a=[MASK] ="], None)
-    assert flags.settings(["a", "b"], ["proposer"]) == [
+    flags = Loading(device=["cuda:0", "b=cuda:1"], family="masked", tail={"a": "[MASK] ="})
+    assert list(flags.settings_for(["a", "b"], ["proposer"]).values()) == [
         ModelSettings("a", "cuda:0", "masked", "[MASK] ="),
         ModelSettings("b", "cuda:1", "masked"),
         ModelSettings("proposer", "cuda:0"),

@@ -3,7 +3,7 @@
 import pytest
 
 from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.launcher import planning
+from contrasent.launcher import layout as planning
 from tests.support.api import TOKEN
 
 ROLES = "--models a,b --proposer p --judge j"
@@ -140,7 +140,11 @@ def test_a_fault_in_the_file_is_named(up, flags, old, new, cause):
 
 @pytest.mark.parametrize(
     ("flags", "cause"),
-    [("", "--models A,B"), (f"{ROLES} --replicas 0", "from 1 to"), ("--machine x", "--config")],
+    [
+        ("", "two models, each once, with --models"),
+        (f"{ROLES} --replicas 0", "from 1 to"),
+        ("--machine x", "--config"),
+    ],
 )
 def test_a_fault_in_the_flags_is_named(up, flags, cause):
     assert cause in up(flags)

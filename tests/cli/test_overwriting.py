@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from contrasent.cli.overwriting import place_for_unfinished
+from contrasent.api.saving import JobSaving
 from contrasent.worker.local import LocalJob
 from tests.support.study import item, saved, triplets, whole_set
 
@@ -90,6 +90,6 @@ def test_unfinished_results_replace_only_those_that_got_no_further(
         for status, count in (earlier, later)
     )
     path = saved(earlier, folder / "out.json")
-    assert (place_for_unfinished(later, path) == path) == replaces
+    assert (JobSaving(output=path).place_for(later) == path) == replaces
     other = later.model_copy(update={"spec": later.spec | {"seed": 9}})
-    assert place_for_unfinished(other, path) != path
+    assert JobSaving(output=path).place_for(other) != path

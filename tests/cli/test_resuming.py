@@ -10,11 +10,14 @@ from itertools import islice
 import pytest
 
 from contrasent.core.errors import InputError
-from contrasent.schemas.specs import CompareSpec, MineSpec, ScoreSpec, SynthesizeSpec
-from contrasent.schemas.upgrades import upgraded
+from contrasent.jobs.upgrades import upgraded
+from contrasent.tasks.compare import CompareSpec
+from contrasent.tasks.mine import MineSpec
+from contrasent.tasks.score import ScoreSpec
+from contrasent.tasks.synthesize import SynthesizeSpec
 from contrasent.worker import local
 from contrasent.worker.checkpoints import CheckpointFile
-from contrasent.worker.resources import Resources
+from contrasent.worker.slices import Resources
 from tests.support.api import assert_holds, assert_same_sentences
 from tests.support.fakes import DATA, SEEDS, failing_on, hash_models, spec_for, sweep_for
 from tests.support.servers import running, wait_for
@@ -24,11 +27,11 @@ COHORT = {"models": ["a", "b"], "vocabulary_size": 12}
 GRID = {"grid": {"sampler": ["random", "average"]}, "search": {"max_evaluations": 3}}
 
 
-def run(spec, path, slices=None, models=None, warn=pytest.fail):
+def run(spec, path, slices=None, models=None):
     models = models or hash_models()
     identities = {name: models[name].info().identity() for name in spec.model_names()}
     job = local.LocalJob(spec, Resources(models))
-    with closing(CheckpointFile(path, spec, identities, warn)) as file:
+    with closing(CheckpointFile(path, spec, identities)) as file:
         list(islice(job.advance(file), slices and slices + 1))
     return job.results()
 

@@ -6,19 +6,17 @@ import json
 
 import pytest
 import torch
-from pydantic import TypeAdapter
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from contrasent.core.dreaming import Neuron, read_sketch
 from contrasent.core.errors import InputError
-from contrasent.core.materials import file_hash
-from contrasent.schemas.exports import export
-from contrasent.schemas.materials import MaterialReader
-from contrasent.schemas.results import DreamResult, RestyleResult, Results
-from contrasent.schemas.specs import JobSpec
-from contrasent.search.aiming.analysis import bleu, dreamed_words
-from contrasent.worker.resources import Resources
-from contrasent.worker.slices import run_slice
+from contrasent.core.files import file_hash
+from contrasent.jobs.admission import FileReader
+from contrasent.search.dreaming import bleu, dreamed_words
+from contrasent.tasks.dream import DreamResult
+from contrasent.tasks.restyle import RestyleResult
+from contrasent.tasks.task import Results, parse_spec
+from contrasent.worker.slices import Resources, run_slice
 from tests.support.fakes import SEEDS, HashModel, assignment, in_process
 
 STYLE = b"And he said unto them, Go ye hence.\nAnd they went forth unto the ship.\n" * 20
@@ -45,7 +43,7 @@ def spec_of(tiny_folder):
         given = {"sentences": sentences, "model": tiny_folder(model)}
         for more in fields:
             given |= more
-        return TypeAdapter(JobSpec).validate_python(given).with_defaults(tiny_folder("bert"), "j")
+        return parse_spec(given).with_defaults(tiny_folder("bert"), "j")
 
     return make
 
@@ -53,7 +51,7 @@ def spec_of(tiny_folder):
 @pytest.mark.parametrize("job", JOBS)
 def test_a_run_that_is_resumed_at_every_step_equals_an_unbroken_one(models, spec_of, job):
     spec = spec_of(JOBS[job])
-    resources = Resources(models, files=MaterialReader(lambda _: STYLE))
+    resources = Resources(models, files=FileReader(lambda _: STYLE))
     (unbroken,) = run_slice(assignment(spec), resources, 1e6).runs
     checkpoint, slices = None, 0
     while (run := run_slice(assignment(spec, checkpoint), resources, 0).runs[0]).fraction < 1:
@@ -107,7 +105,7 @@ def test_candidates_without_the_position_are_passed_over(models, spec_of):
 
 def test_a_sweep_has_a_run_and_a_curve_for_each_neuron(models, spec_of):
     spec = spec_of(DREAM, SLEEPTALK, {"layer": [2, "1-1"], "unit": [5, 3]}, sentences=SEEDS[:2])
-    found = Results.model_validate_json(export(in_process(spec, models), "json"))
+    found = Results.model_validate_json(in_process(spec, models).dumped("json"))
     assert all(type(run) is DreamResult for run in found.results)
     neurons = [(2, 5), (2, 3), (1, 5), (1, 3)]
     assert [(r.index, (r.layer, r.unit)) for r in found.results] == [
@@ -119,7 +117,7 @@ def test_a_sweep_has_a_run_and_a_curve_for_each_neuron(models, spec_of):
     assert run.embedding_activation == run.frames[-1].embedding_score > run.initial_activation
     assert read_sketch(run.frames[-1].sketch).shape == (9, 64)
     assert [(c.layer, c.unit, c.runs) for c in found.drop_off] == [(*n, 2) for n in sorted(neurons)]
-    rows = list(csv.DictReader(io.StringIO(export(found, "csv").decode())))
+    rows = list(csv.DictReader(io.StringIO(found.dumped("csv").decode())))
     assert [(row["setting"], row["status"]) for row in rows[:2]] == [
         ("layer=2 unit=5", "succeeded"),
         ("layer=2 unit=3", "succeeded"),
@@ -204,12 +202,12 @@ def test_the_papers_settings_are_presets_that_a_stored_spec_spells_out(spec_of):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        (DREAM | {"steps": 5}, "steps setting needs the method sleeptalk"),
-        (RESTYLE | {"start": "random"}, "start setting needs the method sleeptalk"),
-        (DREAM | SLEEPTALK | {"strictness": 0.3}, "strictness setting needs the method fluent"),
-        (DREAM | SLEEPTALK | {"judge": "j"}, "judge setting needs the method fluent"),
+        (DREAM | {"steps": 5}, "steps` needs the method sleeptalk"),
+        (RESTYLE | {"start": "random"}, "start` needs the method sleeptalk"),
+        (DREAM | SLEEPTALK | {"strictness": 0.3}, "strictness` needs the method fluent"),
+        (DREAM | SLEEPTALK | {"judge": "j"}, "judge` needs the method fluent"),
         (DREAM | {"preset": "paper", "method": "fluent"}, "preset paper is of the method"),
-        (DREAM | SLEEPTALK | {"steps": 9000, "every": 1}, "raise every to 18"),
+        (DREAM | SLEEPTALK | {"steps": 9000, "every": 1}, "raise `every` to 18"),
         (DREAM | {"site": "attention"}, "needs a head"),
         (DREAM | {"site": "mlp", "head": 0}, "has no heads"),
         (DREAM | {"unit": [1, 1]}, "more than once"),
@@ -217,7 +215,7 @@ def test_the_papers_settings_are_presets_that_a_stored_spec_spells_out(spec_of):
         (DREAM | {"layer": "12-8"}, "write the lower end first"),
         (DREAM | {"fluency": True, "judge": "none"}, "need a judge"),
         (RESTYLE | {"fluency": False, "strictness": 0.9}, "needs fluency"),
-        (DREAM | {"models": ["a"]}, 'name it as "model"'),
+        (DREAM | {"models": ["a"]}, "name it as `model`"),
         (DREAM | {"max_words": 3}, "outside the bounds"),
         (DREAM | {"fluency": False, "strictness": 0.3}, "needs fluency"),
         (RESTYLE | {"content_weight": 0, "style_weight": 0}, "both 0"),

@@ -10,7 +10,7 @@ import torch
 from contrasent.core.dreaming import Neuron, Offer, Restyling, Stride, Style, score_of
 from contrasent.core.errors import InputError, TooLongError, TooShortError
 from contrasent.core.sentence import Gap
-from contrasent.models.dreaming.style import cheapest_pairing
+from contrasent.models.gauges import cheapest_pairing
 from tests.support import tiny
 
 TEXT = "The cat sat on the mat."
@@ -24,7 +24,7 @@ def plainly(model, text, module=None):
     readout, seen = model._readout, []
     before, after = readout.frame
     own = readout.speller.tokenizer(text, add_special_tokens=False).input_ids
-    inputs = readout.with_language({"input_ids": torch.tensor([[*before, *own, *after]])})
+    inputs = readout.inputs([[*before, *own, *after]])
     watched = readout.encoder.get_submodule(module or "")
     with watched.register_forward_pre_hook(lambda _, given: seen.extend(given)):
         states = readout.encoder(**inputs, output_hidden_states=True).hidden_states
@@ -81,11 +81,11 @@ def test_the_two_losses_are_the_papers(tiny_model):
         grams = [h.T @ h / len(h) for h in (states, reference)]
         content += (states - own).square().sum().item() / 2
         style += (grams[0] - grams[1]).square().sum().item() / 2
-    aim, dreamer = Restyling(TEXT, STYLE), model.dreamer()
+    target, dreamer = Restyling(TEXT, STYLE), model.dreamer()
     assert STYLE.passages == PASSAGES
-    in_place = dreamer.ascend(aim, Stride(other, 0, 1, False)).terms
+    in_place = dreamer.ascend(target, Stride(other, 0, 1, False)).terms
     assert in_place == pytest.approx((content, style), rel=1e-4)
-    (paired, same_style), (none, _) = dreamer.measure(aim, [other, TEXT])
+    (paired, same_style), (none, _) = dreamer.measure(target, [other, TEXT])
     assert 0 < paired <= content * 1.0001
     assert (same_style, none) == pytest.approx((style, 0), rel=1e-4, abs=1e-6)
 
@@ -121,36 +121,36 @@ AIMS = [
 ]
 
 
-@pytest.mark.parametrize("aim", AIMS)
-def test_gradients_match_finite_differences(tiny_model, aim):
+@pytest.mark.parametrize("target", AIMS)
+def test_gradients_match_finite_differences(tiny_model, target):
     dreamer = tiny_model("bert").dreamer()
 
     def reach(steps, embeddings=None):
-        return dreamer.ascend(aim, Stride(TEXT, steps, 0.01, False, None, embeddings))
+        return dreamer.ascend(target, Stride(TEXT, steps, 0.01, False, None, embeddings))
 
     start = reach(0).embeddings
     gradient = (reach(1).embeddings - start) / 0.01
     for direction in np.random.default_rng(0).standard_normal((4, *start.shape), np.float32):
-        up, down = (score_of(aim, reach(0, start + h * direction).terms) for h in (1e-3, -1e-3))
+        up, down = (score_of(target, reach(0, start + h * direction).terms) for h in (1e-3, -1e-3))
         tolerance = 0.005 * float(np.linalg.norm(gradient))
         assert (up - down) / 2e-3 == pytest.approx((gradient * direction).sum(), abs=tolerance)
 
 
 def test_a_promise_is_the_first_order_estimate(tiny_model):
-    model, aim = tiny_model("bert"), Neuron(2, 3)
+    model, target = tiny_model("bert"), Neuron(2, 3)
     dreamer, table = model.dreamer(), model._readout.network.get_input_embeddings().weight.numpy()
     cat, dog = (table[pieces[0]] for pieces in model._speller.words(["cat", "dog"]))
 
     def score(share):
-        embeddings = dreamer.ascend(aim, Stride(TEXT, 0, 1, False)).embeddings.copy()
+        embeddings = dreamer.ascend(target, Stride(TEXT, 0, 1, False)).embeddings.copy()
         embeddings[1] = cat + share * (dog - cat)
-        return dreamer.ascend(aim, Stride(TEXT, 0, 1, False, None, embeddings)).terms[0]
+        return dreamer.ascend(target, Stride(TEXT, 0, 1, False, None, embeddings)).terms[0]
 
     offers = [
         Offer(Gap("", "left."), ("we",)),
         Offer(Gap("The", "sat on the mat."), ("cat", "dog")),
     ]
-    _, (of_cat, of_dog) = dreamer.promise(aim, offers)
+    _, (of_cat, of_dog) = dreamer.promise(target, offers)
     assert of_dog - of_cat == pytest.approx((score(0.51) - score(0.49)) / 0.02, rel=0.02)
 
 
@@ -187,7 +187,7 @@ def test_half_precision_keeps_the_embeddings_in_float32(tiny_model):
 
 
 @pytest.mark.parametrize(
-    ("architecture", "aim", "message"),
+    ("architecture", "target", "message"),
     [
         ("bert", Neuron(0, 0), "no layer 0; choose from 1 to 2"),
         ("bert", Neuron(3, 0), "no layer 3; choose from 1 to 2"),
@@ -206,9 +206,9 @@ def test_half_precision_keeps_the_embeddings_in_float32(tiny_model):
         ("mamba", Neuron(1, 0, "mlp"), "no mlp .* choose the site block"),
     ],
 )
-def test_what_is_out_of_range_is_refused_with_the_range(tiny_model, architecture, aim, message):
+def test_what_is_out_of_range_is_refused_with_the_range(tiny_model, architecture, target, message):
     with pytest.raises(InputError, match=message):
-        tiny_model(architecture).dreamer().check([aim], [TEXT], False)
+        tiny_model(architecture).dreamer().check([target], [TEXT], False)
 
 
 def test_texts_that_do_not_fit_and_steps_that_diverge_are_refused(tiny_model):
@@ -218,22 +218,22 @@ def test_texts_that_do_not_fit_and_steps_that_diverge_are_refused(tiny_model):
         dreamer.measure(AIMS[0], ["go " * 511])
     with pytest.raises(TooShortError, match="0 pieces"):
         dreamer.measure(AIMS[0], ["\N{ZERO WIDTH SPACE}"])
-    for aim, rate in itertools.product((AIMS[0], AIMS[3]), (1e9, 1e300)):
+    for target, rate in itertools.product((AIMS[0], AIMS[3]), (1e9, 1e300)):
         with pytest.raises(InputError, match=r"diverge at the rate .* from 0\.001 to 0\.1"):
-            dreamer.ascend(aim, Stride(TEXT, 2, rate, False))
+            dreamer.ascend(target, Stride(TEXT, 2, rate, False))
     with pytest.raises(InputError, match=r"causal model, with no head .* method fluent"):
         tiny_model("gpt2").dreamer().check(AIMS[:1], [TEXT], True)
 
 
 def test_callers_who_come_together_read_a_style_once(tiny_model):
     model, rows = tiny_model("bert"), []
-    aim, dreamer = Restyling(TEXT, Style("Fie on thee now!\n" * 3000)), model.dreamer()
+    target, dreamer = Restyling(TEXT, Style("Fie on thee now!\n" * 3000)), model.dreamer()
     block = model._readout.encoder.encoder.layer[0]
     with (
         block.register_forward_pre_hook(lambda _, given: rows.append(given[0].shape[:2])),
         ThreadPoolExecutor(3) as pool,
     ):
-        list(pool.map(dreamer.prepare, [aim] * 3))
+        list(pool.map(dreamer.prepare, [target] * 3))
     assert sum(count for count, length in rows if length != 9) == 3000  # the content has 9
 
 

@@ -5,9 +5,10 @@ import pytest
 from scipy.stats import spearmanr
 
 from contrasent.core.dreaming import Neuron, Offer
-from contrasent.core.materials import file_hash
+from contrasent.core.files import file_hash
 from contrasent.core.sentence import Gap
-from contrasent.schemas.aimed_specs import DreamSpec, RestyleSpec
+from contrasent.tasks.dream import DreamSpec
+from contrasent.tasks.restyle import RestyleSpec
 from tests.support import tiny
 from tests.support.fakes import SEEDS, in_process
 

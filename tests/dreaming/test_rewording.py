@@ -8,12 +8,11 @@ from contrasent.core.errors import InputError
 from contrasent.core.protocols import Continuation, Cue
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordkinds import Lexicon
-from contrasent.io.styles import parse_style
-from contrasent.search.aiming.phrasebook import Phrasebook
-from contrasent.search.aiming.reference import ReferenceSampler
-from contrasent.search.aiming.rewording import KeepsMarks, RewordingPool
+from contrasent.io.materials import parse_style
 from contrasent.search.constraints import AnyRepeats, Length, NoNames, Places, WholeWords
 from contrasent.search.part import Context
+from contrasent.search.phrasebook import Phrasebook
+from contrasent.search.restyling import KeepsMarks, ReferenceSampler, RewordingPool
 
 REFERENCE = [
     "And he said unto them, Ye cannot enter the ship.",
@@ -93,7 +92,7 @@ def test_the_references_own_wording_is_offered_with_the_texts_marks(text, place,
         ("Ye cannot enters the ship.", (2,)),  # another modern form
         ("It came to pass.", (2,)),  # the reference has it so too
         ("And John wept.", (1,)),  # a name
-        ("She ran to, you know.", (2, "replace", 2)),  # it would swallow the comma
+        ("She ran to (you), I know.", (2, "replace", 2)),  # it would swallow a bracket
         ('"He said so."', (0, "insert")),
         ("It came to pass. Peter wept.", (4, "insert")),  # before an inner sentence
         ("They say, him it hath.", (2, "insert")),  # "say unto", but for the comma

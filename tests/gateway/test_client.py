@@ -11,8 +11,8 @@ import pytest
 
 from contrasent import client as public
 from contrasent.client import Client, InputError, NotFoundError, UnavailableError
-from contrasent.http.ports import free_port
-from contrasent.http.repeating import repeating
+from contrasent.http.access import free_port
+from contrasent.http.background import repeating
 from tests.support.api import TOKEN
 from tests.support.gateway import gateway_app, gateway_for
 from tests.support.servers import ROOT, serving
@@ -27,7 +27,7 @@ def working(gateway):
 def test_the_public_names_stay():
     assert set(public.__all__) >= {"Client", "Job", "Results", "ContrasentError", "InputError"}
     calls = {"models", "submit", "job", "wait", "results", "cancel", "retry", "delete", "close"}
-    calls |= {"upload", "rows"}
+    calls |= {"upload", "rows", "follow", "address_of", "ask"}
     assert {name for name in vars(Client) if not name.startswith("_")} == calls
 
 
@@ -52,7 +52,7 @@ def test_mistakes_are_told_at_once(gateway):
     with Client(gateway.url) as client:
         with pytest.raises(InputError, match="in brackets"):
             client.submit("score", "It is late.")
-        with pytest.raises(InputError, match="max_evals: there is no such field"):
+        with pytest.raises(InputError, match="`max_evals`: there is no such option"):
             client.submit("synthesize", ["It is late."], max_evals=3)
     with Client(f"http://127.0.0.1:{free_port()}") as client, pytest.raises(UnavailableError):
         client.models()

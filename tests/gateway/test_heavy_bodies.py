@@ -2,24 +2,26 @@
 
 import json
 import tracemalloc
+from typing import Annotated
 from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from contrasent.core import VERSION
 from contrasent.core.errors import InputError
-from contrasent.http import bodies
+from contrasent.gateway.routes import JOB_SPEC
+from contrasent.http import guard
 from contrasent.http.dreaming import MeasureRequest
 from contrasent.http.scoring import ProposeRequest
 from contrasent.schema import VERSION_HEADER
-from contrasent.schemas.specs import JobSpec
 from tests.support.api import client_for, problem, submit
 
 JSON = {"Content-Type": "application/json"}
 MILLION = 10**6
+JobSpec = Annotated[JOB_SPEC, Field(discriminator="kind")]
 JOB = {"kind": "score", "sentences": ["It is late."], "models": ["a", "b"]}
 HEAVY = {
     "sentences: it has over 100000": lambda: json.dumps(JOB | {"sentences": [1000] * MILLION}),
@@ -76,10 +78,10 @@ def test_each_bound_is_exact_whatever_the_texts_hold(value, encoding, indent):
     body = json.dumps(value, ensure_ascii=False, indent=indent).encode(encoding)
     names = ("MAX_BODY_VALUES", "MAX_BODY_KEYS", "MAX_BODY_DEPTH", "MAX_ITEMS", "MAX_FIELDS")
     for name, found in zip(names, measured(value), strict=True):
-        with patch.object(bodies, name, found):
-            bodies.require_modest(body, 100)
-        with patch.object(bodies, name, found - 1), pytest.raises(InputError):
-            bodies.require_modest(body, 100)
+        with patch.object(guard, name, found):
+            guard.require_modest(body, 100)
+        with patch.object(guard, name, found - 1), pytest.raises(InputError):
+            guard.require_modest(body, 100)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +110,7 @@ def test_a_grid_cannot_multiply_a_long_list(gateway):
 
 def test_a_report_of_any_size_is_taken_from_a_leases_holder_alone(gateway, job, monkeypatch):
     path = f"/v1/jobs/{submit(gateway, **job, sampler='random')}"
-    monkeypatch.setattr(bodies, "MAX_BODY_DEPTH", 3)
+    monkeypatch.setattr(guard, "MAX_BODY_DEPTH", 3)
     gateway.work()
     assert gateway.get(path).json()["status"] == "succeeded"
     commit = f"/internal/leases/{'0' * 32}/commit"

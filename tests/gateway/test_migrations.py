@@ -17,7 +17,7 @@ from contrasent.core.errors import StartupError
 from contrasent.gateway.store import database
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.tables import metadata
-from contrasent.schemas.jobs import JobQuery, RunQuery
+from contrasent.jobs.status import JobQuery, RunQuery
 from tests.support.api import assert_holds
 from tests.support.fakes import DATA, SEEDS, in_process, spec_for
 from tests.support.store import LEASE_SECONDS, Store, connected

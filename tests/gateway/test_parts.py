@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.schemas.specs import SynthesizeSpec
+from contrasent.tasks.synthesize import SynthesizeSpec
 from tests.support.api import assert_same_sentences, problem, submit
 from tests.support.fakes import in_process
 
@@ -100,7 +100,7 @@ def test_maps_are_fitted_uploaded_and_used_through_a_server(there, gateway, cli,
 def test_a_comparison_and_a_check_run_on_a_server(there, cli, cohort):
     flags = ["--models", ",".join(cohort[:2]), "--judge", cohort[2], "--vocabulary-size", 9]
     flags += ["--vary", "sampler=random,average", "--max-evaluations", 4, "--no-fluency"]
-    command = ["compare", "It is late.", "We left.", "He is here.", *flags]
+    command = ["synthesize", "It is late.", "We left.", "He is here.", *flags]
     found, expected = there(*command), json.loads(cli(*command, "--json").out)
     assert_same_sentences(found, expected)
     for ours, theirs in zip(found["summary"], expected["summary"], strict=True):

@@ -9,9 +9,9 @@ import pytest
 
 from contrasent.client import Client, InputError
 from contrasent.core.vocabulary import most_frequent
-from contrasent.schemas.specs import ScoreSpec
-from contrasent.schemas.upgrades import upgraded
+from contrasent.jobs.upgrades import upgraded
 from contrasent.scoring.app import create_app
+from contrasent.tasks.score import ScoreSpec
 from tests.support.api import problem
 from tests.support.fakes import SEEDS
 from tests.support.gateway import gateway_for, on_server

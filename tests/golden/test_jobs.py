@@ -1,13 +1,9 @@
 """Every kind of job gives the results, rows and table that are pinned."""
 
 import pytest
-from pydantic import TypeAdapter
 
-from contrasent.cli.console import console
-from contrasent.cli.tables import results_table
-from contrasent.core.materials import file_hash
-from contrasent.schemas.exports import rows_of
-from contrasent.schemas.specs import JobSpec
+from contrasent.core.files import file_hash
+from contrasent.tasks.task import parse_spec
 from tests.support.fakes import SEEDS, in_process, map_for, with_maps
 from tests.support.golden import assert_pinned
 
@@ -45,16 +41,12 @@ JOBS = {
 def test_a_job_gives_what_is_pinned(name, request):
     kind, *parts = JOBS[name]
     given = {"kind": kind} | {field: value for part in parts for field, value in part.items()}
-    spec = TypeAdapter(JobSpec).validate_python(given).with_defaults("a", "j")
+    spec = parse_spec(given).with_defaults("a", "j")
     found = in_process(spec, files=[STYLE, *MAP_FILES])
-    columns, rows = rows_of(found)
-    terminal = console()
-    with terminal.capture() as captured:
-        terminal.print(results_table(found))
-    table = [line.rstrip() for line in captured.get().splitlines()]
+    table = found.text().splitlines()
     made = {
         "document": found.model_dump(mode="json"),
-        "rows": [{column: row[column] for column in columns} for row in rows],
+        "rows": found.rows(),
         "table": table[:3] if kind == "compare" else table,  # its seconds follow
     }
     assert found.status == "succeeded"

@@ -7,12 +7,14 @@ import sys
 import pytest
 import yaml
 
-from contrasent.cli import extras
-from contrasent.cli.commands import MODULES
+from contrasent.api import extras
+from contrasent.cli.main import NAMES
 from contrasent.core import VERSION
 from tests.support.servers import ROOT
 
-EVERY_COMMAND = "from contrasent.cli.main import *; list(map(app_of, MODULES))"
+EVERY_COMMAND = (
+    "from contrasent.cli import commands, main; list(map(commands.command_named, main.NAMES))"
+)
 
 
 @pytest.mark.parametrize(
@@ -22,7 +24,7 @@ EVERY_COMMAND = "from contrasent.cli.main import *; list(map(app_of, MODULES))"
         (EVERY_COMMAND, "torch transformers fastapi celery sqlalchemy scipy matplotlib openpyxl"),
         ("import contrasent.client", "torch fastapi pandas"),
         ("import contrasent.worker.local", "torch fastapi celery"),
-        ("import contrasent.worker.tasks", "torch fastapi uvicorn alembic"),
+        ("import contrasent.worker.process", "torch fastapi uvicorn alembic"),
         ("import contrasent.gateway.app", "torch matplotlib sklearn contrasent.search"),
     ],
 )
@@ -49,7 +51,7 @@ def test_a_command_that_lacks_an_extra_names_it(cli, monkeypatch, command, extra
     assert (done.status, f"{ROOT}[{extra}]" in done.err) == (1, True)
 
 
-@pytest.mark.parametrize("command", MODULES)
+@pytest.mark.parametrize("command", NAMES)
 def test_each_command_has_help_and_is_in_the_manual(cli, command):
     assert f"\n  {command} " in cli().out
     assert cli(command, "--help").out.startswith(f"Usage: contrasent {command} ")

@@ -7,23 +7,24 @@ import json
 import pytest
 
 from contrasent.core.errors import InputError
-from contrasent.schemas.exports import export
-from contrasent.schemas.merging import merge_runs
-from contrasent.schemas.specs import CompareSpec, MineSpec, ScoreSpec
+from contrasent.tasks.compare import CompareSpec
+from contrasent.tasks.mine import MineSpec
+from contrasent.tasks.score import ScoreSpec
+from contrasent.tasks.task import Runs
 from tests.support.fakes import SEEDS, failing_on, in_process, spec_for
 
 COHORT = {"models": ["a", "b"], "vocabulary_size": 12}
 
 
 def rows(found):
-    return list(csv.DictReader(io.StringIO(export(found, "csv").decode())))
+    return list(csv.DictReader(io.StringIO(found.dumped("csv").decode())))
 
 
 @pytest.mark.parametrize("text", ["=cmd it", "+1 more", "-ish is odd", "@home now"])
 def test_a_formula_stays_text_in_csv_and_is_unchanged_in_json_lines(text):
     found = in_process(ScoreSpec(sentences=[text], **COHORT))
     assert rows(found)[0]["sentence"] == f"'{text}"
-    assert json.loads(export(found, "jsonl"))["sentence"] == text
+    assert json.loads(found.dumped("jsonl"))["sentence"] == text
 
 
 def test_a_negative_number_stays_a_number():
@@ -41,7 +42,7 @@ def test_every_run_has_a_row(of_job, unfinished):
     whole = in_process(spec_for(*SEEDS[:4], max_evaluations=2))
     begun = whole.results[2].model_copy(update={"stop_reason": None})
     runs = [(0, whole.results[0], None), (1, None, "too odd"), (2, begun, None), (3, None, None)]
-    found = rows(merge_runs(whole.spec, of_job, None, runs))
+    found = rows(Runs(whole.spec).merged(of_job, None, runs))
     assert [row["status"] for row in found] == ["succeeded", "failed", *unfinished]
     assert [row["seed_sentence"] for row in found] == SEEDS[:4]
     assert [row["error"] for row in found] == ["", "too odd", "", ""]

@@ -7,7 +7,7 @@ import pytest
 import safetensors.numpy
 
 from contrasent.core.errors import InputError
-from contrasent.io.maps import dump_map, parse_map
+from contrasent.io.materials import dump_map, parse_map
 from tests.support.fakes import map_for
 from tests.support.servers import ROOT
 
@@ -40,7 +40,7 @@ def test_a_map_reads_back_and_is_always_the_same_bytes():
         (pickle.dumps({"format": 1}), "not a response map"),
         (safetensors.numpy.save({"weights": np.zeros(3)}), "not a response map"),
         (described(format=2), "a newer contrasent wrote it"),
-        (described(layer=0), "layer: input should be"),
+        (described(layer=0), "`layer`: input should be"),
         (described(responses=["one"]), "damaged in its weights"),
         (dump_map(replace(map_for("a"), means=np.full(3, np.nan))), "damaged in its means"),
     ],

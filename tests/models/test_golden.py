@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.schemas.specs import ScoreSpec
+from contrasent.tasks.score import ScoreSpec
 from tests.support.fakes import in_process
 from tests.support.tiny import load
 

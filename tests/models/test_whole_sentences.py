@@ -8,7 +8,7 @@ import torch
 
 from contrasent.core.protocols import WordReadout
 from contrasent.core.sentence import Sentence, parse_all
-from contrasent.schemas.probability_specs import SurprisalSpec
+from contrasent.tasks.surprisal import SurprisalSpec
 from tests.support import tiny
 from tests.support.fakes import in_process
 from tests.support.twin import Twin

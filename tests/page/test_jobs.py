@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from starlette.responses import Response
 
 from contrasent.core.errors import ModelError
-from contrasent.http.ports import LOOPBACK, free_port
-from contrasent.runners import RUNNERS
+from contrasent.http.access import LOOPBACK, free_port
+from contrasent.runners import score
 from tests.support.api import TOKEN, client_for, submit
 from tests.support.gateway import gateway_app
 from tests.support.servers import serving
@@ -92,9 +92,9 @@ def test_an_ambiguous_file_is_settled_and_users_text_stays_text(form, gateway):
     form.get_by_label("Score", exact=False).first.check()
     form.get_by_label("Or a file").set_input_files(file(f"{MARKUP[-3:]}.tsv", "\n".join(rows)))
     reader = form.locator("#sentence-reader")
-    expect(reader.get_by_role("alert")).to_contain_text(re.compile(r"<i>\.tsv.*--column"))
-    reader.get_by_label("--column").fill("3")
-    reader.get_by_label("--header").select_option("true")
+    expect(reader.get_by_role("alert")).to_contain_text(re.compile(r"<i>\.tsv.*“column”"))
+    reader.get_by_label("column", exact=True).fill("3")
+    reader.get_by_label("header").select_option("true")
     expect(reader.get_by_role("status")).to_contain_text(f"1 sentence: It is {MARKUP} late.")
     form.get_by_label("Your own vocabulary").set_input_files(file("words.txt", "nan\nnull\n<i>\n"))
 
@@ -161,10 +161,10 @@ def test_each_kind_of_the_form_sends_only_its_own_settings(form, gateway, models
 
 
 def test_a_job_waits_is_cancelled_fails_and_is_retried(page, gateway, models, monkeypatch):
-    def failing(spec, run, materials, runner=RUNNERS["score"]):
+    def failing(spec, run, files, runner=score.runner):
         if run.index == 1:
             raise ModelError(f"{MARKUP} broke")
-        return runner(spec, run, materials)
+        return runner(spec, run, files)
 
     job = {"kind": "score", "sentences": ["It is late.", "We left."], "vocabulary_size": 5}
     page.goto(f"{gateway.url}/#job={submit(gateway, **job, models=[models[0], '<b>absent'])}")
@@ -174,7 +174,7 @@ def test_a_job_waits_is_cancelled_fails_and_is_retried(page, gateway, models, mo
     expect(page.get_by_role("button", name="Retry")).to_be_focused()
 
     with monkeypatch.context() as patch:
-        patch.setitem(RUNNERS, "score", failing)
+        patch.setattr(score, "runner", failing)
         page.goto(f"{gateway.url}/#job={submit(gateway, **job, models=models)}")
         expect(status(page)).to_contain_text("Failed")
     page.get_by_label("Show only what failed").click()

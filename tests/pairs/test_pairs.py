@@ -14,10 +14,10 @@ from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordkinds import FUNCTION_WORDS, PREPOSITIONS
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.schemas.probability_specs import NaturalPairsSpec, PairsSpec
-from contrasent.search.pairing.opposition import opposed_pairs
-from contrasent.worker.resources import Resources
-from contrasent.worker.slices import run_slice
+from contrasent.search.pairs import opposed_pairs
+from contrasent.tasks.natural_pairs import NaturalPairsSpec
+from contrasent.tasks.pairs import PairsSpec
+from contrasent.worker.slices import Resources, run_slice
 from tests.support.fakes import SEEDS, HashModel, assignment, hash_models, in_process, pairs_for
 
 
@@ -122,20 +122,20 @@ def test_a_run_that_is_resumed_after_every_step_equals_an_unbroken_one():
 
 def test_one_role_alone_sets_that_model_against_each_other():
     spec = PairsSpec(sentences=SEEDS, models=["a", "b", "c"], reject="b")
-    assert spec.contests == [("a", "b"), ("c", "b")]
+    assert spec.labels(dict(spec)) == ["accept=a reject=b", "accept=c reject=b"]
     assert PairsSpec(**spec.model_dump()) == spec
 
 
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"accept": "a"}, "name the models to accept and to reject"),
+        ({"accept": "a"}, "name the models to `accept` and to `reject`"),
         ({"accept": "a", "reject": "a"}, "named 2 times"),
         ({"models": ["a"]}, "at least two models"),
         ({"models": ["a", "b"], "accept": "c"}, "not among the models"),
         ({"models": ["a", "b"], "accept": "a", "reject": "a"}, "cannot both accept and reject"),
         ({"models": ["a", "b"], "judge": "a"}, "is in the cohort"),
-        ({"models": ["a", "b"], "orders": 3}, "need the readout chain"),
+        ({"models": ["a", "b"], "orders": 3}, "need `readout=.chain.`"),
         ({"models": ["a", "b"], "fluency": False, "strictness": 0.3}, "needs fluency"),
         ({"models": list(map(str, range(32)))}, "11904 runs"),
     ],

@@ -12,12 +12,12 @@ from contrasent.core import parts
 from contrasent.core.errors import InputError, ModelError
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.models.plugged import PluggedModel
-from contrasent.schemas.slices import AssignedRun
-from contrasent.schemas.specs import CompareSpec
+from contrasent.jobs.slices import AssignedRun
+from contrasent.models.model import PluggedModel
 from contrasent.scoring.app import create_app
-from contrasent.worker.resources import Resources
-from contrasent.worker.slices import run_slice
+from contrasent.search import objectives, samplers
+from contrasent.tasks.compare import CompareSpec
+from contrasent.worker.slices import Resources, run_slice
 from tests.support import tiny
 from tests.support.api import assert_same_sentences, problem, submit
 from tests.support.fakes import assignment, hash_models, in_process, spec_for
@@ -81,7 +81,7 @@ def test_a_worker_tells_the_gateway_of_its_plug_ins(
     job |= {**own, "options": {"short-words": {"letters": 3}}, "fluency": False}
     with serving(create_app(tiny_model("gpt2"))) as first, pytest.MonkeyPatch.context() as patch:
         lstm = request.getfixturevalue("lstm")
-        patch.setattr("contrasent.gateway.catalogue.installed", lambda r: [*parts.BUILT_IN[r]])
+        patch.setattr("contrasent.gateway.app.installed", lambda r: [*parts.BUILT_IN[r]])
         job["models"] = [cohort[0], lstm]
         with (
             serving(create_app(tiny.load(lstm))) as second,
@@ -160,22 +160,29 @@ def test_a_model_that_answers_in_the_wrong_shape_is_named():
         PluggedModel("flat:", "cpu", Flat(), 0).next_word(["It"], Vocabulary.of(WORDS))
 
 
-def test_a_built_in_sampler_takes_one_file_and_one_registration(cli, cohort, tmp_path, monkeypatch):
-    (tmp_path / "animals.py").write_text(
-        "from contrasent.search.samplers.base import Sampler\n"
-        "class Animals(Sampler):\n"
-        "    def sample(self, gap, count, rng):\n"
-        "        return ['cat', 'dog', '##s', '?']\n"
-    )
-    monkeypatch.setattr("contrasent.search.samplers.__path__", [str(tmp_path)])
-    monkeypatch.setitem(
-        parts.BUILT_IN["sampler"], "animals", parts.BuiltIn("samplers.animals:Animals")
-    )
+def test_a_built_in_sampler_takes_one_class_and_one_line(cli, cohort, monkeypatch):
+    class Animals(samplers.Sampler):
+        def sample(self, gap, count, rng):
+            return ["cat", "dog", "##s", "?"]
+
+    monkeypatch.setattr(samplers, "Animals", Animals, raising=False)
+    monkeypatch.setitem(parts.BUILT_IN["sampler"], "animals", parts.BuiltIn("Animals"))
     flags = ["--sampler", "animals", "--vocabulary-size", 9, "--max-evaluations", 10, "--json"]
     flags += ["--no-fluency"]
     done = cli("synthesize", "It is late.", "--models", ",".join(cohort[:2]), *flags)
     words = set(json.loads(done.out)["results"][0]["sentence"].lower().rstrip(".").split())
     assert set() < words - {"it", "is", "late"} <= {"cat", "dog"}
+
+
+def test_a_built_in_objective_takes_one_class_and_one_line(monkeypatch):
+    class Brevity(objectives.SentenceObjective):
+        def of_sentence(self, sentence):
+            return -len(sentence.text)
+
+    monkeypatch.setattr(objectives, "Brevity", Brevity, raising=False)
+    monkeypatch.setitem(parts.BUILT_IN["objective"], "brevity", parts.BuiltIn("Brevity"))
+    (result,) = in_process(spec_for(SEED, objective="brevity")).results
+    assert result.score == -len(result.sentence) > -len(SEED)
 
 
 def test_the_manual_documents_every_public_name():

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from contrasent.core.errors import InputError, ModelError
-from contrasent.schemas.specs import CompareSpec
+from contrasent.tasks.compare import CompareSpec
 from tests.support.fakes import failing_on, hash_models, in_process, sweep_for
 
 SEEDS = ["The dog saw the cat.", "We should leave early!", "It is far too late."]
@@ -79,7 +79,9 @@ def test_a_plug_ins_option_varies_only_where_the_plug_in_is_used():
 
 def test_long_values_get_short_and_distinct_labels():
     grid = {"blocked_words": [["word"] * 60, ["word"] * 61]}
-    assert len({setting.label for setting in comparison(grid=grid).settings}) == 2
+    first, second = (setting.label for setting in comparison(grid=grid).settings)
+    assert first != second
+    assert len(first) == len(second) < 200
 
 
 @pytest.mark.parametrize(
@@ -118,16 +120,16 @@ def test_a_failure_names_its_sentence_and_setting_and_stays_out_of_the_table():
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"grid": {}}, 'needs a "grid"'),
-        ({"grid": {"seed": 1}}, 'needs a "grid"'),
+        ({"grid": {}}, "needs a `grid`"),
+        ({"grid": {"seed": 1}}, "needs a `grid`"),
         ({"grid": {"seed": []}}, "one or more values"),
         ({"grid": {"seed": [1, 1]}}, "each given once"),
         ({"grid": {"seed": list(range(65))}}, "the limit is 64"),
         ({"grid": {"models": [["a"]]}}, "not a setting of the search"),
-        ({"grid": {"sampler": [{}]}}, "sampler: input should be a valid string"),
+        ({"grid": {"sampler": [{}]}}, "`sampler`: input should be a valid string"),
         ({"search": {"options": 3}}, "options should be like"),
         ({"grid": {"short.letters": [1, 2]}}, "no setting of the grid reads short.letters"),
-        ({"seed": 1}, 'belongs in "search"'),
+        ({"seed": 1, "search": {"seed": 2}}, "both in `search` and beside it"),
         ({"settings": [{"label": "a"}]}, "not both"),
         ({"search": {}, "grid": {}, "settings": [{"label": "a"}] * 2}, "give each its own"),
         ({"grid": {"max_words": [9, 4]}}, "sentence 1 has 5 words"),

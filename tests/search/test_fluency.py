@@ -2,17 +2,15 @@
 
 import numpy as np
 import pytest
-from rich.console import Console
 
-from contrasent.cli.tables import results_table
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import Continuation
 from contrasent.core.sentence import Sentence
-from contrasent.schemas.exports import rows_of
-from contrasent.schemas.specs import ScoreSpec, SynthesizeSpec
-from contrasent.search.fluency import Fluency
-from contrasent.search.topic import content_counts, kept_share
-from contrasent.study.stimuli.candidates import Recipe, harvest_of
+from contrasent.search.fluency import Fluency, content_counts, kept_share
+from contrasent.study.documents import Recipe
+from contrasent.study.pooling import items_of
+from contrasent.tasks.score import ScoreSpec
+from contrasent.tasks.synthesize import SynthesizeSpec
 from tests.support.fakes import (
     SEEDS,
     HashModel,
@@ -56,18 +54,14 @@ def test_nothing_that_fails_the_judge_is_returned(search):
 def test_a_run_that_finds_nothing_fit_returns_its_seed_and_says_so(search):
     found = in_process(SEARCHES[search](strictness=0.5), hash_models() | {"j": Refusing("j")})
     assert {(r.sentence == r.seed_sentence, r.unchanged) for r in found.results} == {(True, True)}
-    columns, rows = rows_of(found)
-    assert "unchanged" in columns
-    assert all(row["unchanged"] for row in rows)
-    with (console := Console(width=200)).capture() as shown:
-        console.print(results_table(found))
-    assert shown.get().count(" unchanged ") == len(found.results)
+    assert all(row["unchanged"] for row in found.rows())
+    assert found.text().count(" unchanged ") == len(found.results)
 
 
 @pytest.mark.parametrize("default", [None, "b"])
 def test_fluency_is_never_turned_off_for_want_of_a_judge(default):
     job = {"sentences": [SEED], "models": ["a", "b"]}
-    with pytest.raises(InputError, match="--no-fluency"):
+    with pytest.raises(InputError, match="`fluency=False`"):
         SynthesizeSpec(**job).with_defaults("a", default)
     for without in ({"fluency": False}, {"judge": "none"}):
         spec = SynthesizeSpec(**job, **without).with_defaults("a", default)
@@ -178,7 +172,7 @@ def test_results_give_the_coverage_and_no_trial_is_cut_where_it_is_thin():
         prefixes = Sentence.parse(result.sentence).prefixes()
         true = Distracted(name).next_word(prefixes, spec.shared_vocabulary, normalize=False)
         assert coverage == pytest.approx(np.exp(true).sum(1), rel=1e-5)
-    (item,) = harvest_of(found, "file", Recipe()).items
+    (item,) = items_of(found, Recipe())
     assert np.argmax(result.positions) == 3 != len(item.prefix.split()) - 1
 
 

@@ -12,9 +12,9 @@ from scipy.stats import entropy
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import most_frequent
-from contrasent.schemas.specs import ScoreSpec
-from contrasent.search.objectives.jsd import JensenShannon
+from contrasent.search.objectives import JensenShannon
 from contrasent.search.part import Context
+from contrasent.tasks.score import ScoreSpec
 from tests.support.fakes import HashModel, hash_models, in_process, map_for, spec_for, with_maps
 
 TEXT = "The dog saw the cat."
@@ -109,7 +109,7 @@ def test_a_search_drives_or_suppresses_one_models_response(objective, sign):
         (("xy", "xz"), {"objective": "brain"}, "fit them to the same responses"),
         (("x", "x"), {"objective": "brain"}, "choose the objective brain-rms"),
         (("xy", "xz"), {"objective": "drive", "response": "y"}, "b predicts no 'y'; choose from x"),
-        (("x", "x"), {"objective": "drive"}, "name the response"),
+        (("x", "x"), {"objective": "drive"}, "name the `response`"),
         (("x", "x"), {}, "maps need the objective"),
     ],
 )

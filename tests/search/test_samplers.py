@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from contrasent.core.materials import file_hash
+from contrasent.core.files import file_hash
 from contrasent.core.sentence import Gap, Sentence, bare
 from contrasent.core.vocabulary import most_frequent
 from contrasent.core.wordlist import usual_case, words_by_frequency
-from contrasent.io.lexicons import default_lexicon
+from contrasent.io.materials import default_lexicon
 from contrasent.search.part import Context
-from contrasent.search.samplers.average import AverageSampler
+from contrasent.search.samplers import AverageSampler
 from tests.support.fakes import in_process, spec_for
 
 SEED = "The old dog saw a cat today."

@@ -7,14 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from contrasent.core.errors import ModelError, TooLongError, UnavailableError
-from contrasent.core.materials import Materials
+from contrasent.core.files import JobFiles
 from contrasent.core.sentence import Sentence
 from contrasent.runners.synthesize import SynthesizeRunner
-from contrasent.schemas.specs import ScoreSpec
-from contrasent.search.asking import Models
-from contrasent.search.driver import step_all
-from contrasent.worker.resources import Resources
-from contrasent.worker.slices import run_slice
+from contrasent.search.asking import Models, step_all
+from contrasent.tasks.score import ScoreSpec
+from contrasent.worker.slices import Resources, run_slice
 from tests.support.fakes import assignment, failing_on, hash_models, in_process, spec_for
 
 SEED, OTHER = "The dog saw the cat today.", "We should leave early!"
@@ -93,7 +91,7 @@ def test_a_result_depends_on_the_seed_and_not_on_the_rest_of_the_job():
 def test_a_time_limit_counts_the_runs_share_of_each_batch():
     spec = spec_for(SEED, SEED, sampler="random", max_evaluations=None, time_limit=10)
     models = Models(list(hash_models().values())[:2], spec.shared_vocabulary)
-    runners = [SynthesizeRunner(spec, assignment(spec).runs[0], Materials()) for _ in range(2)]
+    runners = [SynthesizeRunner(spec, assignment(spec).runs[0], JobFiles()) for _ in range(2)]
     clock = count().__next__  # a second a batch, so half a second for each of the two
     while runners[0].fraction() < 1:
         step_all(runners, models, clock)

@@ -8,9 +8,8 @@ from pydantic import ValidationError
 
 from contrasent.core.errors import InputError, TooLongError
 from contrasent.core.sentence import Sentence, bare
-from contrasent.schemas.specs import SynthesizeSpec
-from contrasent.worker.resources import Resources
-from contrasent.worker.slices import run_slice
+from contrasent.tasks.synthesize import SynthesizeSpec
+from contrasent.worker.slices import Resources, run_slice
 from tests.support.fakes import (
     HashModel,
     assignment,

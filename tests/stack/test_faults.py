@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from contrasent.client import Client
-from contrasent.schemas.specs import SynthesizeSpec
+from contrasent.tasks.synthesize import SynthesizeSpec
 from tests.support.api import TOKEN, assert_same_sentences, client_for, keep_busy, metrics, submit
 from tests.support.fakes import SEEDS, in_process
 from tests.support.parts import parts_for
@@ -87,11 +87,7 @@ def test_a_worker_is_alive_and_not_ready_without_its_broker(stack):
     with client_for(f"http://127.0.0.1:{worker.port}") as probe:
         redis.end()
         wait_for(lambda: probe.get("/ready").status_code == 503)
-        assert [probe.get(path).status_code for path in ("/live", "/health", "/metrics")] == [
-            200,
-            503,
-            401,
-        ]
+        assert [probe.get(path).status_code for path in ("/live", "/metrics")] == [200, 401]
         redis.start()
         wait_for(lambda: probe.get("/ready").is_success)
         probe.headers["Authorization"] = f"Bearer {TOKEN}"

@@ -12,7 +12,7 @@ import pytest
 import redis
 
 from contrasent.client import Client
-from contrasent.schemas.specs import SynthesizeSpec
+from contrasent.tasks.synthesize import SynthesizeSpec
 from tests.support.api import TOKEN, assert_same_sentences, client_for, finished, keep_busy, metrics
 from tests.support.fakes import SEEDS, in_process
 from tests.support.servers import program, running, wait_for

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 import redis
 
-from contrasent.http.ports import free_port
+from contrasent.http.access import free_port
 from tests.support.api import assert_same_sentences, finished, submit
 from tests.support.servers import program, running, wait_for
 from tests.support.stack import CONTRASENT, up
@@ -148,7 +148,7 @@ def test_a_job_survives_a_restart_from_sqlite_to_a_configured_redis(
     no_hub = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
     with up(tmp_path / "data", *flags, **no_hub) as without_judge:
         assert without_judge.process.wait(120) == 1
-        assert "--no-fluency" in without_judge.log.read_text()
+        assert "another --judge, or none" in without_judge.log.read_text()
     with up(tmp_path / "data", *flags, "--judge=none") as first:
         first.wait_until_ready()
         assert "on SQLite" in first.log.read_text()

@@ -8,16 +8,16 @@ import numpy as np
 from scipy.special import log_softmax
 
 from contrasent.core.dreaming import Waypoint
-from contrasent.core.materials import ResponseMap, file_hash
+from contrasent.core.files import ResponseMap, file_hash
 from contrasent.core.protocols import Continuation, ModelInfo
 from contrasent.core.wordlist import words_by_frequency
-from contrasent.io.maps import dump_map
-from contrasent.schemas.materials import MaterialReader
-from contrasent.schemas.probability_specs import PairsSpec
-from contrasent.schemas.slices import AssignedRun, Assignment
-from contrasent.schemas.specs import SynthesizeSpec
+from contrasent.io.materials import dump_map
+from contrasent.jobs.admission import FileReader
+from contrasent.jobs.slices import AssignedRun, Assignment
+from contrasent.tasks.pairs import PairsSpec
+from contrasent.tasks.synthesize import SynthesizeSpec
 from contrasent.worker.local import LocalJob
-from contrasent.worker.resources import Resources
+from contrasent.worker.slices import Resources
 
 UNITS = 5
 DATA = Path(__file__).parents[1] / "data"
@@ -111,23 +111,23 @@ class HashDreamer:
     def __init__(self, rng):
         self._rng = rng
 
-    def check(self, aims, texts, decodes):
+    def check(self, targets, texts, decodes):
         """It refuses nothing."""
 
-    def prepare(self, aim):
+    def prepare(self, target):
         """It reads no style."""
 
-    def measure(self, aim, texts):
-        return [self._rng(text).random(len(aim.weights)).tolist() for text in texts]
+    def measure(self, target, texts):
+        return [self._rng(text).random(len(target.weights)).tolist() for text in texts]
 
-    def promise(self, aim, offers):
+    def promise(self, target, offers):
         return [self._rng(offer.gap.left).random(len(offer.fillings)).tolist() for offer in offers]
 
-    def ascend(self, aim, stride):
+    def ascend(self, target, stride):
         own = self._rng(stride.text).random((len(stride.text.split()), UNITS), np.float32)
         at = (own if stride.embeddings is None else stride.embeddings) + stride.steps * stride.rate
         text = " ".join(words_by_frequency()[int(10 * value)] for value in at[:, 0])
-        terms = (float(at.mean()),) * len(aim.weights)
+        terms = (float(at.mean()),) * len(target.weights)
         return Waypoint(at, text, terms, float((at - own).mean()))
 
 
@@ -150,9 +150,7 @@ def sweep_for(*sentences, **fields):
 def in_process(spec, models=None, files=()):
     """The job's results, from these models or else from hash models."""
     by_hash = {file_hash(content): content for content in files}
-    job = LocalJob(
-        spec, Resources(models or hash_models(), map, MaterialReader(by_hash.__getitem__))
-    )
+    job = LocalJob(spec, Resources(models or hash_models(), map, FileReader(by_hash.__getitem__)))
     list(job.advance())
     return job.results()
 

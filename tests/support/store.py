@@ -6,13 +6,11 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 
 from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.files import FileStore
-from contrasent.gateway.store.jobs import JobStore
+from contrasent.gateway.store.jobs import FileStore, JobStore
 from contrasent.gateway.store.leases import LeaseStore
 from contrasent.gateway.store.results import ResultStore
-from contrasent.schemas.materials import MaterialReader
-from contrasent.worker.resources import Resources
-from contrasent.worker.slices import run_slice
+from contrasent.jobs.admission import FileReader
+from contrasent.worker.slices import Resources, run_slice
 from tests.support.fakes import hash_models
 
 LEASE_SECONDS = 1000
@@ -46,7 +44,7 @@ class Store:
 
     def finish(self, lease, models=None):
         """Take one step of the lease's runs, and commit."""
-        files = MaterialReader(FileStore(self.database).get)
+        files = FileReader(FileStore(self.database).get)
         resources = Resources(models or hash_models(), map, files)
         self.leases.commit(lease.id, run_slice(lease.assignment, resources, 0))
 

@@ -1,1 +1,1 @@
-"""The `contrasent` command, and the launcher of a local stack."""
+"""The `contrasent` command, which only parses and prints."""

@@ -1,49 +1,162 @@
-"""The commands. Each is imported only when it is called, so that help comes at once."""
+"""The commands. Each hands its flags to one call of the library, and prints what comes back."""
 
-from collections.abc import Callable
-from importlib import import_module
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
-from contrasent.cli.startup import lasting
+import click
+from pydantic import Field
+from pydantic.fields import FieldInfo
 
-# By group and name: the module that has the command's function, and its line in the overview.
-GROUPS = {
-    "Controversial sentences": {
-        "synthesize": ("jobs", "Edit sentences until the models disagree about them"),
-        "score": ("jobs", "Measure how far the models disagree about sentences"),
-        "mine": ("mine", "Find a corpus's most controversial sentences"),
-        "pairs": ("probabilities", "Write sentences that one model accepts and another rejects"),
-        "natural-pairs": ("probabilities", "Find such pairs in a corpus"),
-        "compare": ("jobs", "Search under a grid of settings"),
-        "plot": ("plot", "Draw a figure from results"),
-    },
-    "Experiments": {
-        "select": ("select", "Choose a balanced set of items, with controls"),
-        "power": ("power", "Simulate the experiment, to see how many people it takes"),
-        "export": ("export", "Write its lists for jsPsych, PsychoPy and BIDS"),
-        "analyze": ("analyze", "Find the model that best predicts people's responses"),
-        "encode": ("encode", "Fit a model's layer to brain responses"),
-    },
-    "One model": {
-        "next-word": ("probes", "Show the likeliest words after a prefix"),
-        "surprisal": ("probabilities", "Give each word's surprisal"),
-        "check": ("probes", "Test that a model is read rightly"),
-        "dream": ("aimed", "Change sentences until they excite a neuron"),
-        "excite": ("aimed", "Find a corpus's sentences that excite a neuron"),
-        "restyle": ("aimed", "Give sentences the style of a reference text"),
-    },
-    "Servers": {
-        "up": ("up", "Run the whole stack, with its web page"),
-        "serve": ("serve", "Run one model's scoring service"),
-        "gateway": ("servers", "Run the gateway, which keeps the jobs"),
-        "worker": ("servers", "Run a worker, which does the searching"),
-    },
+from contrasent.api.in_process import LocalLab
+from contrasent.api.lab import Lab
+from contrasent.api.loading import Loading
+from contrasent.api.remote import Access, RemoteLab
+from contrasent.api.signatures import Option, job_help, job_options, options_in, options_of
+from contrasent.cli.flags import Command
+from contrasent.core import without_gc
+from contrasent.core.errors import ContrasentError, InputError
+from contrasent.core.notes import refuse_unused
+from contrasent.documents import Shown
+from contrasent.schema import taken, validated
+from contrasent.tasks import COMMANDS
+from contrasent.tasks.task import Results, Runs
+
+_STUDY_ARGUMENTS = {
+    "select": [click.Argument(["results"], nargs=-1, required=True)],
+    "analyze": [click.Argument(["answers"], nargs=-1, required=True)],
+    "power": [click.Argument(["set"])],
+    "export": [click.Argument(["set"])],
+    "encode": [click.Argument(["table"])],
+    "plot": [click.Argument(["figure"]), click.Argument(["results"], nargs=-1, required=True)],
 }
-MODULES = {name: module for group in GROUPS.values() for name, (module, _) in group.items()}
 
 
-def function_of(name: str) -> Callable[..., Any]:
-    with lasting():
-        module = import_module(f"contrasent.cli.{MODULES[name]}")
-    function: Callable[..., Any] = getattr(module, name.replace("-", "_"))
-    return function
+class _Place(Access, Loading):
+    TOPIC = "Server"
+    server: str | None = None
+    """Submit to this gateway, instead of loading the models here."""
+
+    def lab(self) -> Lab:
+        if self.server is None:
+            return LocalLab(self, starting=without_gc)
+        reason = "with `server`, whose models `contrasent up` has loaded already"
+        refuse_unused(reason, **{f: value for f, value in self if f in Loading.model_fields})
+        return RemoteLab(self.server, self.token)
+
+
+def _own(name: str, kind: Any, help: str, is_required: bool = False) -> Option:
+    """What Python has as an argument, or has no use for."""
+    field = FieldInfo.from_annotated_attribute(
+        kind, Field(False if kind is bool else None, description=help)
+    )
+    return Option(name, field, None, is_required)
+
+
+_INPUT = _own("input", list, "Text, CSV, TSV, xlsx or JSON Lines; - is standard input.")
+_JSON = _own("json", bool, "Print one JSON document, not a table.")
+_STUDY_FLAGS = {
+    "analyze": [_own("set", Path, "The set or its manifest, whose models are compared.")],
+    "export": [_own("to", Path, "A new or empty folder.", is_required=True)],
+}
+
+
+def command_named(name: str) -> Command:
+    if name in COMMANDS:
+        return _of_texts(name, job_help(name), job_options(name).values())
+    if name in ("next-word", "check"):
+        method = getattr(Lab, name.replace("-", "_"))
+        return _of_texts(name, _help_of(method), options_of(method))
+    if name in _STUDY_ARGUMENTS:
+        return _of_study(name)
+    from contrasent.launcher.servers import SERVERS
+
+    server = SERVERS[name]
+    options = options_in(server).values()
+    run: Callable[..., None] = lambda **given: validated(server, given).run()  # noqa: E731
+    return Command(name, _help_of(server), run, options, environment=server.ENVIRONMENT)
+
+
+def _help_of(call: object) -> str:
+    return inspect.cleandoc(call.__doc__ or "").partition("\n\nOptions:")[0]
+
+
+def _of_texts(name: str, help: str, options: Iterable[Option]) -> Command:
+    def call(lab: Lab, texts: Sequence[str], input: Sequence[str] = (), **given: Any) -> None:
+        found = getattr(lab, name.replace("-", "_"))([*texts, *map(Path, input)], **given)
+        if isinstance(found, Results):
+            _require_success(found)
+
+    return _with_lab(name, help, call, [_INPUT, *options], [click.Argument(["texts"], nargs=-1)])
+
+
+def _of_study(name: str) -> Command:
+    from contrasent import study
+
+    function, arguments = getattr(study, name), _STUDY_ARGUMENTS[name]
+    options = [*_STUDY_FLAGS.get(name, ()), *options_of(function)]
+    if "lab" in inspect.signature(function).parameters:
+        return _with_lab(name, _help_of(function), function, options, arguments)
+
+    def run(**given: Any) -> None:
+        if (needed := "to" if name == "export" else "save") not in given:
+            raise InputError(f"say where it goes, with `{needed}`")
+        function(**given)
+
+    return Command(name, _help_of(function), run, options, arguments)
+
+
+def _with_lab(
+    name: str,
+    help: str,
+    call: Callable[..., object],
+    options: Iterable[Option],
+    arguments: Sequence[click.Argument],
+) -> Command:
+    def run(json: bool = False, **given: Any) -> None:
+        lab, shown = taken(_Place, given).lab(), []
+
+        def show(document: Shown) -> None:
+            shown.append(document)
+            _print(document, json)
+
+        lab.show = show
+        try:
+            call(lab=lab, **given)
+        finally:
+            if lab.last is not None and not shown:  # hours of work must not be lost to a full disk
+                _print(lab.last, as_json=True)
+
+    everything = [*options, *options_in(_Place).values(), _JSON]
+    return Command(name, help, run, everything, arguments, environment=["server"])
+
+
+def _require_success(found: Results) -> None:
+    runs = Runs(found.spec)
+    if found.status == "cancelled":
+        raise KeyboardInterrupt
+    if found.failures and runs.task.findings:
+        raise ContrasentError("the ranking stopped early")
+    if found.failures:
+        noun = "runs" if len(runs.labels) > 1 else "sentences"
+        raise ContrasentError(f"{len(found.failures)} of {len(runs)} {noun} failed")
+    if found.corpus and not found.corpus.screened:
+        raise ContrasentError("every sentence was left out, for the reasons above")
+
+
+def _print(document: Shown, as_json: bool) -> None:
+    if as_json:
+        content = document.dumped("json")
+    else:
+        content = document.text(sys.stdout.isatty()).encode(sys.stdout.encoding, "backslashreplace")
+    try:
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            stream.write(content + b"\n")
+    except BrokenPipeError:
+        pass  # the reader, such as `head`, has all that it wants
+    except OSError as error:
+        raise ContrasentError(
+            f"cannot print the results: {error.strerror}; use --output"
+        ) from error

@@ -1,64 +1,104 @@
 """The entry point. It turns every foreseen failure into one line and an exit status."""
 
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
-from functools import partial
 from typing import NoReturn
 
-import typer
+import click
 
-from contrasent.cli.commands import MODULES, function_of
-from contrasent.cli.console import ERROR_PREFIX, say
-from contrasent.cli.flags import with_flags
-from contrasent.cli.help import CommandWithTopics, overview
-from contrasent.cli.overwriting import refuse_overwriting
-from contrasent.cli.signals import INTERRUPTED
-from contrasent.core import VERSION
+from contrasent.core import VERSION, without_gc
 from contrasent.core.errors import ContrasentError, InputError
+from contrasent.core.notes import ERROR_PREFIX
+from contrasent.tasks import COMMANDS, VARIANTS
 
-FAILURE, BAD_INPUT = 1, 2
+FAILURE, BAD_INPUT, INTERRUPTED = 1, 2, 130
+SECTIONS = {
+    "Jobs": COMMANDS,
+    "Experiments": {
+        "select": "Choose a balanced set of items, with controls",
+        "power": "Simulate the experiment, to see how many people it takes",
+        "export": "Write its lists for jsPsych, PsychoPy and BIDS",
+        "analyze": "Find the model that best predicts people's responses",
+        "encode": "Fit a model's layer to brain responses",
+        "plot": "Draw a figure from results",
+    },
+    "One model": {
+        "next-word": "Show the likeliest words after a prefix",
+        "check": "Test that a model is read rightly",
+    },
+    "Servers": {
+        "up": "Run the whole stack, with its web page",
+        "serve": "Run one model's scoring service",
+        "gateway": "Run the gateway, which keeps the jobs",
+        "worker": "Run a worker, which does the searching",
+    },
+}
+NAMES = [name for section in SECTIONS.values() for name in section]
+
+
+class _Commands(click.Group):
+    """Each is made only when it is called, so that the overview comes at once."""
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command:
+        if name in VARIANTS:
+            raise InputError(f"{name} is a part of {VARIANTS[name][0]}; see its --help")
+        if name not in NAMES:
+            guess = "".join(f"did you mean {one}? " for one in get_close_matches(name, NAMES, 1))
+            raise InputError(f"there is no command {name!r}; {guess}--help lists them")
+        with without_gc():
+            from contrasent.cli.commands import command_named
+
+            return command_named(name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(13), text) for name, text in commands.items()])
+
+
+@click.group(
+    cls=_Commands,
+    epilog="`contrasent COMMAND --help` lists a command's options.",
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+)
+@click.version_option(VERSION, message="%(version)s")
+def contrasent() -> None:
+    """Write sentences on which language models disagree."""
 
 
 def main() -> NoReturn:
-    name, *arguments = sys.argv[1:] or ["--help"]
-    if name in ("--help", "-h", "help", "--version"):
-        print(VERSION if name == "--version" else overview())
-        sys.exit(0)
+    words = sys.argv[1:] if sys.argv[1:] not in ([], ["help"]) else ["--help"]
     try:
-        sys.exit(_run(name, arguments))
-    except KeyboardInterrupt:  # while the command was being imported
+        with _interrupted_by_signals(), contrasent.make_context("contrasent", words) as context:
+            contrasent.invoke(context)
+        sys.exit(0)
+    except click.exceptions.Exit as end:
+        sys.exit(end.exit_code)
+    except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
-    except typer.TyperException as error:
-        message = error.format_message().replace("Value error, ", "").rstrip(".")
-        _fail(f"{message}; --help lists the choices", BAD_INPUT)
+    except click.UsageError as error:
+        _fail(f"{error.format_message().rstrip('.')}; --help lists the choices", BAD_INPUT)
     except ContrasentError as error:
         _fail(str(error), BAD_INPUT if isinstance(error, InputError) else FAILURE)
 
 
-def app_of(name: str) -> typer.Typer:
-    if name not in MODULES:
-        guess = "".join(f"did you mean {one}? " for one in get_close_matches(name, MODULES, 1))
-        raise InputError(f"there is no command {name!r}; {guess}--help lists them")
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    helps = {"help_option_names": ["--help", "-h"]}
-    command = with_flags(function_of(name), partial(refuse_overwriting, name))
-    app.command(cls=CommandWithTopics, context_settings=helps)(command)
-    return app
-
-
-def _run(name: str, arguments: list[str]) -> int | None:
-    from pydantic import ValidationError  # slow to import, and the overview does without
-
-    from contrasent.schema import explain
-
+@contextmanager
+def _interrupted_by_signals() -> Iterator[None]:
+    """SIGTERM and a closed terminal stop a command in as good order as Ctrl-C does."""
+    stops = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        stops.append(signal.SIGHUP)
+    earlier = {stop: signal.signal(stop, signal.default_int_handler) for stop in stops}
     try:
-        status: int | None = app_of(name)(arguments, f"contrasent {name}", standalone_mode=False)
-    except ValidationError as error:
-        cause = explain(error.errors(), lambda field: "--" + field.replace("_", "-"))
-        raise InputError(cause) from error
-    return status
+        yield
+    finally:
+        for stop, handler in earlier.items():
+            signal.signal(stop, handler)
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    say(ERROR_PREFIX + " ".join(message.split()))
+    print(ERROR_PREFIX + " ".join(message.split()), file=sys.stderr)
     sys.exit(status)

@@ -1,1 +1,1 @@
-"""The whole stack as child processes of one command."""
+"""Starting the servers: one by one, or the whole stack as child processes of `up`."""

@@ -10,11 +10,10 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import DEFAULT_JUDGE, Family, Precision
-from contrasent.http.ports import EVERY_ADDRESS, LOOPBACK, is_loopback
+from contrasent.http.access import EVERY_ADDRESS, LOOPBACK, is_loopback
 from contrasent.io.text import decode, read_bytes
+from contrasent.options import DEFAULT_PROPOSER, NO_MODEL
 from contrasent.schema import Input
-from contrasent.schemas.settings import NO_MODEL
-from contrasent.schemas.spec import DEFAULT_PROPOSER
 
 AUTO = "auto"  # the device that has the fewest services: a GPU if there is one
 
@@ -95,7 +94,7 @@ class Config(Input):
             likely = [own, own.partition(".")[0]] if len(self.machines) > 1 else [*self.machines]
             name = next((one for one in likely if one in self.machines), None)
         if name is None or name not in self.machines:
-            raise InputError(f"say which machine this is: --machine {' or '.join(self.machines)}")
+            raise InputError(f"say which machine this is: `machine` {' or '.join(self.machines)}")
         return name
 
     def require_reachable(self, name: str) -> None:
@@ -121,7 +120,7 @@ def read_config(path: Path) -> Config:
     except ValidationError as error:
         first = error.errors()[0]
         unknown = first["type"] == "extra_forbidden"
-        problem = "there is no such setting here; see docs/deployment.md" if unknown else None
+        problem = "there is no such setting here; the manual lists them" if unknown else None
         problem = problem or first["msg"][:1].lower() + first["msg"][1:]
         cause = f"{'.'.join(map(str, first['loc']))}: {problem}"
     raise InputError(f"{path}: {cause}")

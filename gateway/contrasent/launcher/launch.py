@@ -1,20 +1,26 @@
-"""Starting a local stack in order, and keeping it up."""
+"""Starting a stack in order, in a folder and on a broker of its own, and keeping it up."""
 
-from contextlib import closing
+import fcntl
+import secrets
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import NoReturn
+from urllib.parse import quote
 
-from contrasent.cli.console import say, warn_of
-from contrasent.cli.model_flags import require_word_ends
-from contrasent.core.errors import InputError
+from contrasent.api.loading import require_word_ends
+from contrasent.api.progress import warn_of_models
+from contrasent.core.errors import InputError, StartupError
+from contrasent.core.notes import say
 from contrasent.core.protocols import ModelInfo
 from contrasent.gateway.store.database import Database
+from contrasent.http.access import LOOPBACK, bind, bracketed, free_port, url_of
 from contrasent.http.broker import prepare_broker
-from contrasent.http.peer import Peer
-from contrasent.http.ports import bind, url_of
-from contrasent.launcher.brokers import start_broker
-from contrasent.launcher.folder import sole_use
-from contrasent.launcher.layout import Layout, Served
-from contrasent.launcher.supervisor import Supervisor
+from contrasent.http.connection import Connection
+from contrasent.launcher.layout import Layout, Served, sqlite_url
+from contrasent.launcher.supervisor import Process, Supervisor
 
 
 def run_stack(layout: Layout, broker_url: str | None) -> NoReturn:
@@ -53,15 +59,97 @@ def _inspect(services: Served, layout: Layout) -> None:
     """What can be known only once the models have loaded."""
     infos = []
     for name, process in services:
-        with closing(Peer(process.name, url_of(process.address), 30, layout.token)) as service:
+        with closing(
+            Connection(process.name, url_of(process.address), 30, layout.token)
+        ) as service:
             infos.append(info := service.get("/v1/info", ModelInfo))
         if name == layout.proposer and info.family != "masked":
             raise InputError(
-                f"--proposer {info.name} is a {info.family} model; choose a masked one, or none"
+                f"`proposer` {info.name} is a {info.family} model; choose a masked one, or none"
             )
         if name == layout.judge and info.family != "causal":
             raise InputError(
-                f"--judge {name} is a {info.family} model; choose a causal one, or none"
+                f"`judge` {name} is a {info.family} model; choose a causal one, or none"
             )
     require_word_ends(layout.models, infos)
-    warn_of(infos)
+    warn_of_models(infos)
+
+
+@contextmanager
+def sole_use(data_dir: Path) -> Iterator[None]:
+    try:
+        _make_private(data_dir)
+        lock = (data_dir / "lock").open("a")
+    except OSError as error:
+        raise StartupError(
+            f"cannot keep data in {data_dir}, for you alone: {error.strerror}; "
+            "choose another `data_dir`"
+        ) from error
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            reason = "another stack is using it" if isinstance(error, BlockingIOError) else error
+            raise StartupError(
+                f"cannot lock {data_dir}: {reason}; choose another `data_dir`"
+            ) from error
+        yield
+
+
+def _make_private(data_dir: Path) -> None:
+    """Not by the umask, which would also close the models that services add to a lab's cache."""
+    if data_dir.exists() and data_dir.stat().st_mode & stat.S_ISVTX:  # as /tmp is
+        raise StartupError(f"all users share {data_dir}; give `data_dir` a folder of its own")
+    logs, lock = data_dir / "logs", data_dir / "lock"
+    for folder in (data_dir, logs):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        folder.chmod(0o700)
+    lock.touch()
+    for file in (lock, *logs.glob("*.log*"), *data_dir.glob("broker.sqlite*")):
+        file.chmod(0o600)
+
+
+def start_broker(layout: Layout, configured: str | None, supervisor: Supervisor) -> tuple[str, str]:
+    """Its description and URL."""
+    if configured is not None:
+        return "the configured broker", configured
+    shared = (layout.gateway[0], layout.redis_port) if layout.redis_port else None
+    password = layout.token if shared and layout.token else secrets.token_hex(16)
+    if not layout.is_head:
+        return "the first machine's broker", _redis_url(shared, password) if shared else ""
+    if (program := shutil.which("redis-server")) is not None:
+        address = shared or (LOOPBACK, free_port())
+        bind(*address).close()
+        redis = _redis(program, layout.data_dir.resolve(), address, password)
+        supervisor.start([redis], stop_turn=3)
+        return "its own Redis", _redis_url(address, password)
+    if shared:
+        raise StartupError(
+            "workers on other machines need Redis, and no redis-server is on PATH; "
+            "install it, or give every machine your own with `broker_url`"
+        )
+    messages = _afresh(layout.data_dir / "broker.sqlite")  # it holds only wake-ups
+    return "SQLite, as no redis-server is on PATH", f"sqla+{sqlite_url(messages)}"
+
+
+def _redis(program: str, folder: Path, address: tuple[str, int], password: str) -> Process:
+    """The password is in a file, since a command line is there for all users to see."""
+    escaped = "".join(f"\\x{byte:02x}" for byte in password.encode())
+    settings = _afresh(folder / "redis.conf", f'requirepass "{escaped}"\n')
+    flags = ["--bind", address[0], "--port", str(address[1]), "--save", "", "--appendonly", "no"]
+    flags += ["--dir", str(folder)]  # where it finds no dump.rdb to load
+    return Process("Redis", "redis", [program, str(settings), *flags], address)
+
+
+def _redis_url(address: tuple[str, int], password: str) -> str:
+    return f"redis://:{quote(password, safe='')}@{bracketed(address[0])}:{address[1]}/0"
+
+
+def _afresh(file: Path, text: str = "") -> Path:
+    try:
+        file.unlink(missing_ok=True)
+        file.touch(0o600)
+        file.write_text(text)
+    except OSError as error:
+        raise StartupError(f"cannot write {file}: {error.strerror}; check its disk") from error
+    return file

@@ -1,20 +1,24 @@
-"""Child processes that restart when they die, and never outlive their parent."""
+"""Child processes that restart when they die, and never outlive their parent, and their logs."""
 
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NoReturn, Self
+from typing import IO, NoReturn, Self
 
-from contrasent.cli.console import ERROR_PREFIX, say
 from contrasent.core.errors import StartupError
-from contrasent.http.ports import listens
-from contrasent.launcher.logs import Log
+from contrasent.core.notes import ERROR_PREFIX, say
+from contrasent.http.access import listens
 
+LOG_BYTES = 10 * 2**20
+
+_PIECE_BYTES = 2**16
+_LAST_WORDS_SECONDS = 1  # the child's own children may hold its output open
 _GRACE_SECONDS = 8
 _SETTLED_SECONDS = 20  # one that dies sooner waits twice as long as the last time
 _LONGEST_PAUSE_SECONDS = 60
@@ -154,3 +158,39 @@ def _terminate(processes: Sequence[subprocess.Popen[bytes]]) -> None:
             process.wait(deadline - time.monotonic())
         except subprocess.TimeoutExpired:
             process.kill()
+
+
+class Log:
+    """Copies `output` to the end of `path` until it closes. A full disk never reaches the child.
+
+    A file that has grown to its bound becomes `path`.1.
+    """
+
+    def __init__(self, output: IO[bytes], path: Path) -> None:
+        self._path = path
+        self._last = b""
+        self._copier = threading.Thread(target=self._copy, args=(output,), daemon=True)
+        self._copier.start()
+
+    def last_lines(self) -> list[str]:
+        """Of a child that has ended, even if they could not be written."""
+        self.finish()
+        return self._last.decode(errors="replace").strip().splitlines()
+
+    def finish(self) -> None:
+        self._copier.join(_LAST_WORDS_SECONDS)
+
+    def _copy(self, output: IO[bytes]) -> None:
+        with output:
+            while piece := os.read(output.fileno(), _PIECE_BYTES):
+                self._last = (self._last + piece)[-_PIECE_BYTES:]
+                with suppress(OSError):
+                    self._append(piece)
+
+    def _append(self, piece: bytes) -> None:
+        """The file is open only meanwhile, so deleting it frees its space at once."""
+        with open(self._path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(piece)
+            size = file.tell()
+        if size >= LOG_BYTES:
+            self._path.replace(f"{self._path}.1")

@@ -1,1 +1,11 @@
-"""Work on results and measurements: stimulus sets, exports, analyses, maps and figures."""
+"""From results to a stimulus set, an experiment and a verdict.
+
+A call that needs models asks its `lab`: by default the one that made its input, or else a new one
+in this process. Where a call takes a document, the path of its file will do.
+"""
+
+from contrasent.study.analyzing import analyze, encode
+from contrasent.study.designing import export, power, select
+from contrasent.study.figures import plot
+
+__all__ = ["analyze", "encode", "export", "plot", "power", "select"]

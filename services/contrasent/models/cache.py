@@ -1,45 +1,32 @@
-"""A bounded cache of what a model computes after prefixes."""
+"""What a model keeps of its readings."""
 
-from collections import OrderedDict
 from collections.abc import Hashable, Sized
-from typing import Generic, Protocol, TypeVar
+from operator import itemgetter
+from typing import Any
 
-
-class _Array(Protocol):
-    @property
-    def nbytes(self) -> int: ...
-
-
-Value = TypeVar("Value", bound=_Array)
-Key = tuple[Hashable, Sized]  # what was asked, and after which prefix
+from cachetools import LRUCache
 
 _ENTRY_OVERHEAD = 400  # bytes of key, array header and links, which matter for small vocabularies
 
 
-class PrefixCache(Generic[Value]):
-    """Drops the least recently used arrays to stay within `capacity` bytes."""
+class PrefixCache:
+    """Arrays by what was asked and after which prefix. The least recently used give way."""
 
-    def __init__(self, capacity: int) -> None:
-        self._free = capacity
-        self._entries: OrderedDict[Key, Value] = OrderedDict()
+    def __init__(self, most_bytes: int) -> None:
+        self._entries = LRUCache[tuple[Hashable, Sized], tuple[Any, int]](most_bytes, itemgetter(1))
         self.hits = self.misses = 0
 
-    def get(self, key: Key) -> Value | None:
-        if key in self._entries:
-            self._entries.move_to_end(key)
-            self.hits += 1
-        else:
+    def get(self, asked: Hashable, prefix: Sized) -> Any:
+        try:
+            array, _ = self._entries[asked, prefix]
+        except KeyError:
             self.misses += 1
-        return self._entries.get(key)
+            return None
+        self.hits += 1
+        return array
 
-    def add(self, key: Key, value: Value) -> None:
-        if key in self._entries:
-            return
-        self._entries[key] = value
-        self._free -= _size(key, value)
-        while self._free < 0 and self._entries:
-            self._free += _size(*self._entries.popitem(last=False))
-
-
-def _size(key: Key, value: _Array) -> int:
-    return value.nbytes + len(key[1]) + _ENTRY_OVERHEAD
+    def add(self, asked: Hashable, prefix: Sized, array: Any) -> None:
+        """An entry is never replaced, since a second reading may be rounded differently."""
+        size = array.nbytes + len(prefix) + _ENTRY_OVERHEAD
+        if size <= self._entries.maxsize and (asked, prefix) not in self._entries:
+            self._entries[asked, prefix] = array, size

@@ -36,11 +36,6 @@ class Neuron:
         return (1,)
 
 
-def neuron_at(place: int, layers: Sequence[int], units: Sequence[int]) -> tuple[int, int]:
-    """A sweep's layer and unit. The units of one layer follow each other."""
-    return layers[place // len(units)], units[place % len(units)]
-
-
 def neuron_label(layer: int, unit: int) -> str:
     return f"layer={layer} unit={unit}"
 
@@ -77,12 +72,12 @@ class Restyling:
         return -self.content_weight, -self.style_weight
 
 
-Aim = Neuron | Restyling
+Target = Neuron | Restyling
 
 
-def score_of(aim: Aim, terms: Sequence[float]) -> float:
+def score_of(target: Target, terms: Sequence[float]) -> float:
     """What a run raises."""
-    return sum(weight * term for weight, term in zip(aim.weights, terms, strict=True))
+    return sum(weight * term for weight, term in zip(target.weights, terms, strict=True))
 
 
 Embeddings = NDArray[np.float32]  # (a text's own pieces, the model's width)
@@ -127,22 +122,22 @@ class Waypoint:
 
 
 class Dreamer(Protocol):
-    def check(self, aims: Sequence[Aim], texts: Sequence[str], decodes: bool) -> None:
+    def check(self, targets: Sequence[Target], texts: Sequence[str], decodes: bool) -> None:
         """Refuse what the model could not pursue from these texts. It `decodes` for sleeptalk.
 
-        The aims differ only in layer and unit.
+        The targets differ only in layer and unit.
         """
 
-    def prepare(self, aim: Aim) -> None:
-        """Read now what the aim needs read once, which is its style."""
+    def prepare(self, target: Target) -> None:
+        """Read now what the target needs read once, which is its style."""
 
-    def measure(self, aim: Aim, texts: Sequence[str]) -> list[list[float]]:
+    def measure(self, target: Target, texts: Sequence[str]) -> list[list[float]]:
         """Each text's terms."""
 
-    def promise(self, aim: Aim, offers: Sequence[Offer]) -> list[list[float]]:
+    def promise(self, target: Target, offers: Sequence[Offer]) -> list[list[float]]:
         """For each filling, the score to first order, but for a constant in each offer."""
 
-    def ascend(self, aim: Aim, stride: Stride) -> Waypoint: ...
+    def ascend(self, target: Target, stride: Stride) -> Waypoint: ...
 
 
 _WIDTH = 64  # a distance is then off by 9% as a rule

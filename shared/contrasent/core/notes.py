@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 from contrasent.core.errors import InputError
 
+ERROR_PREFIX = "error: "  # of the line with which a command fails
 # What stands in quotes is the user's own text, and stays as it is.
 _OPTION = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")(?!\w)|`([a-z_]+)(?:=([^`]+))?`""")
 

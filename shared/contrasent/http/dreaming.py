@@ -1,29 +1,20 @@
 """What workers ask of a service for `dream`, `restyle` and `excite`. Private to one version."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
 
-from contrasent.core.dreaming import (
-    Aim,
-    Embeddings,
-    Neuron,
-    Offer,
-    Restyling,
-    Stride,
-    Style,
-    Waypoint,
-)
+from contrasent.core.dreaming import Embeddings, Neuron, Offer, Stride, Target, Waypoint
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES, MAX_STRIDE, MAX_STYLE_CHARACTERS
 from contrasent.http.scoring import FLOAT32
 from contrasent.schema import Input, Output
 
 CHECK_PATH, MEASURE_PATH, PROMISE_PATH, ASCEND_PATH = (
-    f"/internal/aims/{name}" for name in ("check", "measure", "promise", "ascend")
+    f"/internal/targets/{name}" for name in ("check", "measure", "promise", "ascend")
 )
 
 
@@ -53,58 +44,46 @@ class RestylingMessage(Input):
     style_weight: float
 
 
-AimMessage = Neuron | RestylingMessage
+TargetMessage = Neuron | RestylingMessage
 
 
-def message_for(aim: Aim) -> AimMessage:
-    if isinstance(aim, Neuron):
-        return aim
-    return RestylingMessage(
-        content=aim.content,
-        style_hash=aim.style.hash,
-        layers=aim.layers,
-        content_weight=aim.content_weight,
-        style_weight=aim.style_weight,
-    )
-
-
-def aim_of(message: AimMessage, find_style: Callable[[str], Style]) -> Aim:
-    if isinstance(message, Neuron):
-        return message
-    weights = message.content_weight, message.style_weight
-    return Restyling(message.content, find_style(message.style_hash), message.layers, *weights)
+def message_for(target: Target) -> TargetMessage:
+    if isinstance(target, Neuron):
+        return target
+    fields = dict(vars(target))
+    return RestylingMessage(style_hash=fields.pop("style").hash, **fields)
 
 
 Texts = Annotated[Sequence[str], Field(max_length=MAX_SENTENCES)]
 
 
-class AimCheck(Input):
+class TargetCheck(Input):
     """It reads no style, so the service need not hold one."""
 
-    aims: list[AimMessage] = Field(min_length=1)
+    targets: list[TargetMessage] = Field(min_length=1)
     texts: Texts
     decodes: bool
 
     @classmethod
-    def of(cls, aims: Sequence[Aim], texts: Sequence[str], decodes: bool) -> Self:
-        return cls(aims=list(map(message_for, aims)), texts=texts, decodes=decodes)
+    def of(cls, targets: Sequence[Target], texts: Sequence[str], decodes: bool) -> Self:
+        return cls(targets=list(map(message_for, targets)), texts=texts, decodes=decodes)
 
 
-class AimRequest(Input):
-    aim: AimMessage
+class TargetRequest(Input):
+    target: TargetMessage
     style: str | None = Field(None, max_length=MAX_STYLE_CHARACTERS)
-    """The text of the aim's style, if the service has said that it lacks it."""
+    """The text of the target's style, if the service has said that it lacks it."""
 
 
-class MeasureRequest(AimRequest):
+class MeasureRequest(TargetRequest):
     texts: Texts
 
 
-class PromiseRequest(AimRequest):
+class PromiseRequest(TargetRequest):
     offers: Sequence[Offer] = Field(max_length=MAX_SENTENCES)
 
 
-class AscendRequest(AimRequest):
+class AscendRequest(TargetRequest):
     text: str
     steps: int = Field(ge=0, le=MAX_STRIDE)
     rate: float
@@ -113,9 +92,9 @@ class AscendRequest(AimRequest):
     embeddings: Matrix | None
 
     @classmethod
-    def of(cls, aim: Aim, stride: Stride) -> Self:
+    def of(cls, target: Target, stride: Stride) -> Self:
         packed = None if stride.embeddings is None else Matrix.of(stride.embeddings)
-        return cls(aim=message_for(aim), **vars(stride) | {"embeddings": packed})
+        return cls(target=message_for(target), **vars(stride) | {"embeddings": packed})
 
     def stride(self) -> Stride:
         values = None if self.embeddings is None else self.embeddings.values()

@@ -1,7 +1,7 @@
 """Requests to a scoring service, and its answers."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -18,16 +18,16 @@ from contrasent.core.limits import (
 from contrasent.core.protocols import Continuation, Cue, ModelInfo, Pooling, Scorer, normalized
 from contrasent.core.sentence import Gap, Sentence, parse_all, split_words
 from contrasent.core.vocabulary import Vocabulary
+from contrasent.options import ReadoutChoice, UsersText, VocabularyChoice
 from contrasent.schema import Input, Output
-from contrasent.schemas.readouts import ReadoutChoice
-from contrasent.schemas.texts import UsersText
-from contrasent.schemas.vocabulary import VocabularyChoice
 
 FLOAT32_MEDIA_TYPE = "application/octet-stream"
 FLOAT32 = "<f4"
 VOCABULARY_HEADER = "Contrasent-Vocabulary"  # the hash of the vocabulary that was used
 QUEUED_HEADER = "Contrasent-Queued-Seconds"  # the part of its time that went to other requests
 MODEL_HEADER = "Contrasent-Model"  # the identity of the model that answered
+
+ServedModel = Annotated[str, Field(description="A model that the deployment serves.")]
 
 
 class Prefixes(VocabularyChoice):
@@ -53,8 +53,7 @@ class Prefixes(VocabularyChoice):
 
 
 class ModelPrefixes(UsersText, Prefixes):
-    model: str
-    """A model that the deployment serves."""
+    model: ServedModel
 
 
 class VocabularyReference(VocabularyChoice):
@@ -137,8 +136,7 @@ class StatesRequest(Sentences):
 
 
 class ModelStatesRequest(UsersText, StatesRequest):
-    model: str
-    """A model that the deployment serves."""
+    model: ServedModel
 
 
 class HiddenStates(Output):
@@ -163,8 +161,7 @@ class ReadoutCheckRequest(Input):
 
 
 class ModelReadoutCheckRequest(UsersText, ReadoutCheckRequest):
-    model: str
-    """A model that the deployment serves."""
+    model: ServedModel
 
 
 class Checked(Output):

@@ -1,21 +1,16 @@
-"""A runner does one run of a job. Each is joined to its spec here, by the job kind's name."""
+"""A runner does one run of a job. The module that is named after a kind makes it, by `runner`."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from importlib import import_module
+from typing import Protocol
 
-from contrasent.core.materials import Materials
-from contrasent.runners.compare import CompareRunner
-from contrasent.runners.excite import excite_runner
-from contrasent.runners.fluent import FluentDreamRunner, FluentRestyleRunner
-from contrasent.runners.mine import mine_runner
-from contrasent.runners.natural_pairs import NaturalPairsRunner
-from contrasent.runners.pairs import PairRunner
-from contrasent.runners.score import ScoreRunner
-from contrasent.runners.sleeptalk import SleepTalkRunner
-from contrasent.runners.surprisal import SurprisalRunner
-from contrasent.runners.synthesize import SynthesizeRunner
-from contrasent.schemas.slices import AssignedRun, RunReport
-from contrasent.search.driver import Run
+from contrasent.core.files import JobFiles
+from contrasent.jobs.slices import AssignedRun, RunReport
+from contrasent.search.asking import Asking, Run
+from contrasent.tasks.results import Outcome
+from contrasent.tasks.spec import Spec
+
+ALMOST_DONE = 0.999  # the most that a run reports until it is over
 
 
 class Runner(Run, Protocol):
@@ -26,22 +21,29 @@ class Runner(Run, Protocol):
         """The checkpoint and the result so far. Valid between steps."""
 
 
-Make = Callable[[Any, AssignedRun, Materials], Runner]
+def runner_for(spec: Spec, run: AssignedRun, files: JobFiles) -> Runner:
+    made: Runner = import_module(f"{__name__}.{spec.kind.replace('-', '_')}").runner(
+        spec, run, files
+    )
+    return made
 
 
-def _by_method(fluent: Make) -> Make:
-    return lambda spec, *rest: (fluent if spec.method == "fluent" else SleepTalkRunner)(spec, *rest)
+class OneStep:
+    """A run that only has to `find` its result, and so has no checkpoint and no limits."""
 
+    def __init__(self, run: AssignedRun, find: Callable[[], Asking[Outcome]]) -> None:
+        self._run = run
+        self._find = find
+        self._result: Outcome | None = None
 
-RUNNERS: dict[str, Make] = {
-    "score": ScoreRunner,
-    "synthesize": SynthesizeRunner,
-    "compare": CompareRunner,
-    "mine": mine_runner,
-    "dream": _by_method(FluentDreamRunner),
-    "restyle": _by_method(FluentRestyleRunner),
-    "excite": excite_runner,
-    "surprisal": SurprisalRunner,
-    "pairs": PairRunner,
-    "natural-pairs": NaturalPairsRunner,
-}
+    def step(self) -> Asking[None]:
+        self._result = yield from self._find()
+
+    def charge(self, seconds: float, readings: int) -> None:
+        """Nothing is counted."""
+
+    def fraction(self) -> float:
+        return float(self._result is not None)
+
+    def report(self) -> RunReport:
+        return RunReport(index=self._run.index, result=self._result, fraction=self.fraction())

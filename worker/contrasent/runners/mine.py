@@ -1,25 +1,32 @@
 """The job kind `mine`: screen a whole corpus, and score its leaders exactly."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Literal, TypeVar
 
-from contrasent.core.materials import Materials
+from contrasent.core.files import JobFiles
 from contrasent.core.sentence import Sentence
-from contrasent.runners.corpus import TOO_LONG, read_batch
-from contrasent.runners.outcome import ALMOST_DONE, score_result
+from contrasent.jobs.slices import AssignedRun, RunReport
+from contrasent.options.search import Measure, Screening
+from contrasent.runners import ALMOST_DONE
+from contrasent.runners.searching import score_result
 from contrasent.runners.wiring import context_for, objective_for
-from contrasent.schemas.corpus import CorpusSummary
-from contrasent.schemas.mining import MiningCheckpoint, Queue
-from contrasent.schemas.results import Ranking, ScoreResult
-from contrasent.schemas.slices import AssignedRun, RunReport
-from contrasent.schemas.specs import MineSpec
-from contrasent.search.asking import Asking
-from contrasent.search.objectives.base import Objective, SentenceObjective
+from contrasent.schema import Output
+from contrasent.search.asking import Asking, together
+from contrasent.search.objectives import Objective, SentenceObjective, top_words
 from contrasent.search.part import Context
-from contrasent.search.peak import top_words
 from contrasent.search.questions import ask_warnings
-from contrasent.search.scored import NEAR_TIE, Scored, beats
+from contrasent.search.state import NEAR_TIE, Scored, beats
+from contrasent.tasks.corpus import Queue
+from contrasent.tasks.mine import MineSpec, Ranking
+from contrasent.tasks.results import CorpusSummary, Reject
+from contrasent.tasks.score import ScoreResult
+
+T = TypeVar("T")
+
+TOO_LONG = "it has more pieces than a model has positions; shorten it"
+
 
 _BATCH, _EXACT_BATCH = 32, 4  # sentences a step
 _SAFETY = 2  # an error not yet seen is taken to be at most this many times the largest one seen
@@ -30,9 +37,16 @@ _EXACT_COST = 30  # in screened scores
 Reading = tuple[Scored, list[str]]  # with the models' warnings
 
 
-def mine_runner(spec: MineSpec, run: AssignedRun, materials: Materials) -> "MiningRunner":
-    context = context_for(spec, spec, run, materials)
-    return MiningRunner(run, spec.top, context, partial(objective_for, spec), spec.screening)
+class _Checkpoint(Output):
+    format: Literal[1] = 1
+    queue: str
+    found: Ranking
+
+
+def runner(spec: MineSpec, run: AssignedRun, files: JobFiles) -> "MiningRunner":
+    measure, screening = spec.group(Measure), spec.group(Screening).screening
+    context = context_for(spec, measure, run, files)
+    return MiningRunner(run, spec.top, context, partial(objective_for, measure), screening)
 
 
 class MiningRunner:
@@ -54,7 +68,7 @@ class MiningRunner:
         whole = isinstance(objective(context), SentenceObjective)
         self._tolerance = 0 if whole else screening
         self._batch = _BATCH if whole or screening else _EXACT_BATCH
-        checkpoint = MiningCheckpoint.model_validate(run.checkpoint)
+        checkpoint = _Checkpoint.model_validate(run.checkpoint)
         self._queue = Queue(checkpoint.queue)
         self._leaders, self._corpus = checkpoint.found.leaders, checkpoint.found.corpus
 
@@ -75,7 +89,7 @@ class MiningRunner:
     def report(self) -> RunReport:
         corpus = self._corpus.model_copy(update={"complete": not self._next_places()})
         found = Ranking(leaders=self._leaders, corpus=corpus)
-        checkpoint = MiningCheckpoint(queue=self._queue.packed(), found=found)
+        checkpoint = _Checkpoint(queue=self._queue.packed(), found=found)
         return RunReport(
             index=self._run.index,
             checkpoint=checkpoint.model_dump(mode="json"),
@@ -149,6 +163,19 @@ class MiningRunner:
         wanted = min(self._top, size) if self._tolerance else 0
         done = corpus.screened + _EXACT_COST * min(corpus.confirmed, wanted)
         return min(ALMOST_DONE, done / (size + _EXACT_COST * wanted))
+
+
+def read_batch(
+    places: Sequence[int],
+    read_one: Callable[[int], Asking[T]],
+    corpus: CorpusSummary,
+    unfit: str = TOO_LONG,
+) -> Asking[tuple[dict[int, T], CorpusSummary]]:
+    """The readings by place, and the summary with the other sentences rejected as `unfit`."""
+    readings = yield from together(map(read_one, places))
+    read = {place: one for place, one in zip(places, readings, strict=True) if one is not None}
+    rejects = [Reject(index=place, reason=unfit) for place in places if place not in read]
+    return read, corpus.rejecting(rejects)
 
 
 def _rank(leaders: list[ScoreResult], score: float, place: int) -> int:

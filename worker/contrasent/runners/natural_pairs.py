@@ -1,31 +1,43 @@
 """The job kind `natural-pairs`: every model reads a whole corpus, and its sentences are paired."""
 
-import numpy as np
+from typing import Literal
 
-from contrasent.core.materials import Materials
+import numpy as np
+from pydantic import Field
+
+from contrasent.core.files import JobFiles
 from contrasent.core.sentence import Sentence
-from contrasent.runners.corpus import read_batch
-from contrasent.schemas.corpus import Reject
-from contrasent.schemas.mining import PairingCheckpoint, Queue, packed, unpacked
-from contrasent.schemas.probability_specs import NaturalPairsSpec
-from contrasent.schemas.results import Opposition, Pairing
-from contrasent.schemas.slices import AssignedRun, RunReport
+from contrasent.jobs.slices import AssignedRun, RunReport
+from contrasent.runners.mine import read_batch
+from contrasent.schema import Output
 from contrasent.search.asking import Asking
-from contrasent.search.pairing.opposition import opposed_pairs
+from contrasent.search.pairs import opposed_pairs
 from contrasent.search.questions import ask_log_probs, ask_warnings
+from contrasent.tasks.corpus import Queue, packed, unpacked
+from contrasent.tasks.natural_pairs import NaturalPairsSpec, Opposition, Pairing
+from contrasent.tasks.results import Reject
 
 _BATCH, _BATCH_OF_CHAINS = 16, 2  # sentences a step
 
 
+class _Checkpoint(Output):
+    format: Literal[1] = 1
+    queue: str
+    found: Pairing
+    read: str = ""
+    """For each sentence so far: its place, its length and each model's log-probability."""
+    warnings: dict[int, list[str]] = Field({})
+
+
 class NaturalPairsRunner:
-    def __init__(self, spec: NaturalPairsSpec, run: AssignedRun, materials: Materials) -> None:
+    def __init__(self, spec: NaturalPairsSpec, run: AssignedRun, files: JobFiles) -> None:
         self._spec, self._run = spec, run
-        self._batch = _BATCH_OF_CHAINS if spec.readout == "chain" else _BATCH
-        checkpoint = PairingCheckpoint.model_validate(run.checkpoint)
+        self._batch = _BATCH_OF_CHAINS if spec.word_readout.name == "chain" else _BATCH
+        checkpoint = _Checkpoint.model_validate(run.checkpoint)
         self._queue, self._corpus = Queue(checkpoint.queue), checkpoint.found.corpus
         self._warnings = checkpoint.warnings
         # A row for each sentence: its place, its length, and each model's log-probability.
-        self._read = unpacked(checkpoint.read).reshape(-1, 2 + len(spec.models))
+        self._read = unpacked(checkpoint.read).reshape(-1, 2 + len(spec.cohort()))
 
     def step(self) -> Asking[None]:
         places = self._queue.unscreened[: self._batch]
@@ -47,7 +59,7 @@ class NaturalPairsRunner:
 
     def report(self) -> RunReport:
         corpus = self._corpus.model_copy(update={"complete": not self._queue.unscreened})
-        checkpoint = PairingCheckpoint(
+        checkpoint = _Checkpoint(
             queue=self._queue.packed(),
             found=Pairing(corpus=corpus),
             read=packed(self._read),
@@ -69,7 +81,7 @@ class NaturalPairsRunner:
 
     def _pairs(self) -> list[Opposition]:
         places, lengths = self._read[:, :2].astype(np.intp).T
-        models, log_probs = self._spec.models, self._read[:, 2:].astype(np.float64)
+        models, log_probs = self._spec.cohort(), self._read[:, 2:].astype(np.float64)
         found = []
         for pair in opposed_pairs(log_probs, lengths, self._spec.top):
             first, second = places[list(pair.places)].tolist()
@@ -89,3 +101,6 @@ class NaturalPairsRunner:
     def _share_done(self) -> float:
         done, left = len(self._read), len(self._queue.unscreened)
         return done / (done + left) if left else 1.0
+
+
+runner = NaturalPairsRunner

@@ -4,37 +4,38 @@ from collections import Counter
 from dataclasses import replace
 
 from contrasent.core.errors import InputError
-from contrasent.core.materials import Materials
+from contrasent.core.files import JobFiles
 from contrasent.core.sentence import bare
 from contrasent.core.wordkinds import FUNCTION_WORDS, PREPOSITIONS
-from contrasent.runners.outcome import Ending
-from contrasent.runners.searching import SearchRunner, seed_of
+from contrasent.jobs.slices import AssignedRun
+from contrasent.runners.searching import Ending, SearchRunner, seed_of
 from contrasent.runners.wiring import fluency_for, pool_for, search_for
-from contrasent.schemas.probability_specs import PairsSpec
-from contrasent.schemas.results import PairLogProbs, PairResult
-from contrasent.schemas.slices import AssignedRun
 from contrasent.search.asking import Asking
-from contrasent.search.pairing.objective import TASTE, Drop
-from contrasent.search.pairing.sampler import ContrastSampler, ContrastWriter
+from contrasent.search.pairs import TASTE, ContrastSampler, ContrastWriter, Drop
 from contrasent.search.part import Context
 from contrasent.search.questions import ask_log_probs, ask_warnings
 from contrasent.search.state import SearchState
+from contrasent.tasks.pairs import PairLogProbs, PairResult, PairsSpec, contests_of
 
 
 class PairRunner(SearchRunner):
-    def __init__(self, spec: PairsSpec, run: AssignedRun, materials: Materials) -> None:
-        index, place = divmod(run.index, len(spec.contests))
-        self._spec, self._contest = spec, spec.contests[place]
+    def __init__(self, spec: PairsSpec, run: AssignedRun, files: JobFiles) -> None:
+        place, models = run.index % spec.runs_per_sentence, spec.cohort()
+        self._spec, self._label = spec, spec.labels(dict(spec))[place]
+        self._accept, self._reject = contests_of(dict(spec))[place]
         self._log_probs: dict[str, PairLogProbs] = {}
-        rivals = spec.models.index(self._contest.accept), spec.models.index(self._contest.reject)
-        seed, judged = seed_of(run), "judge" in spec.helpers()
-        context = Context(seed, spec.shared_vocabulary.words, tolerance=spec.search.screening)
+        rivals = models.index(self._accept), models.index(self._reject)
+        assert spec.shared_vocabulary is not None
+        seed, settings = seed_of(run), spec.search
+        context = Context(seed, spec.shared_vocabulary.words, tolerance=settings.screening)
         allowed = [
-            *(FUNCTION_WORDS if spec.fluency else PREPOSITIONS),
-            *map(bare, spec.allow_repeats),
+            *(FUNCTION_WORDS if settings.fluency else PREPOSITIONS),
+            *map(bare, settings.allow_repeats),
         ]
-        settings = spec.search.model_copy(update={"allow_repeats": allowed})
-        sampler = (ContrastSampler if spec.proposer else ContrastWriter)(context, rivals)
+        settings = settings.model_copy(update={"allow_repeats": allowed})
+        sampler = (ContrastSampler if "proposer" in spec.helpers() else ContrastWriter)(
+            context, rivals
+        )
         pool = pool_for(settings, context, sampler)
         fixed = Counter(bare(w) for at, w in enumerate(seed.words) if not pool.blanks(seed, at, 1))
         repeatable = {*allowed, *(word for word, count in fixed.items() if count > 1)}
@@ -44,7 +45,7 @@ class PairRunner(SearchRunner):
         search = search_for(
             settings, objective, pool, run.input.repeat, fluency=fluency, taste=TASTE
         )
-        super().__init__(run, index, settings, search, judged, exact=True)
+        super().__init__(spec, run, settings, search, exact=True)
 
     def step(self) -> Asking[None]:
         """A seed with an unknown piece has no probability for a result to be held to."""
@@ -58,7 +59,7 @@ class PairRunner(SearchRunner):
         seed, synthetic = yield from ask_log_probs(both, self._spec.word_readout)
         self._log_probs = {
             model: PairLogProbs(seed=sum(before), synthetic=sum(after))
-            for model, before, after in zip(self._spec.models, seed, synthetic, strict=True)
+            for model, before, after in zip(self._spec.cohort(), seed, synthetic, strict=True)
         }
         return replace(ending, for_more_edits="loosen the constraints")
 
@@ -71,7 +72,11 @@ class PairRunner(SearchRunner):
             warnings.append("no sentence met the constraint, so the seed stands; search for longer")
         return PairResult(
             **dict(found) | {"warnings": warnings},
-            setting=self._contest.label,
-            **self._contest._asdict(),
+            setting=self._label,
+            accept=self._accept,
+            reject=self._reject,
             log_probs=self._log_probs,
         )
+
+
+runner = PairRunner

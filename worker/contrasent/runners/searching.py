@@ -1,22 +1,24 @@
-"""A run that searches until a limit is reached, and then chooses its sentence."""
+"""A run that searches until a limit is reached, then chooses its sentence and makes its result."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from pydantic import BaseModel, TypeAdapter
 
 from contrasent.core.sentence import Sentence
-from contrasent.runners.outcome import ALMOST_DONE, Ending, search_result
-from contrasent.schemas.results import SynthesisResult
-from contrasent.schemas.settings import SearchSettings
-from contrasent.schemas.slices import AssignedRun, RunReport
+from contrasent.jobs.slices import AssignedRun, RunReport
+from contrasent.options.search import SearchSettings
+from contrasent.runners import ALMOST_DONE
 from contrasent.search.asking import Asking
-from contrasent.search.confirm import Confirming, taken_as_exact
-from contrasent.search.peak import top_words
-from contrasent.search.rerank import rerank
+from contrasent.search.fluency import Reranking, rerank
+from contrasent.search.objectives import TopWords, top_words
 from contrasent.search.search import Search
-from contrasent.search.state import SearchState
-from contrasent.search.stopping import Stopping
+from contrasent.search.state import Scored, SearchState
+from contrasent.search.stopping import Confirming, Stopping, taken_as_exact
+from contrasent.tasks.score import Peak, ScoreResult
+from contrasent.tasks.spec import Spec
+from contrasent.tasks.synthesize import BestScore, Finalist, HistoryEntry, Step, SynthesisResult
 
 _SENTENCE = TypeAdapter(Sentence)
 
@@ -24,6 +26,16 @@ _SENTENCE = TypeAdapter(Sentence)
 class Checkpoint(BaseModel):
     format: Literal[1] = 1
     state: SearchState
+
+
+@dataclass(frozen=True)
+class Ending:
+    chosen: Scored
+    reranking: Reranking | None = None
+    peak: TopWords | None = None
+    # The remedies that a warning names, should the run have had no edit to try, or no gain.
+    for_more_edits: str = "loosen the constraints, or choose another sampler"
+    for_a_gain: str = "search for longer, or lower strictness"
 
 
 def seed_of(run: AssignedRun) -> Sentence:
@@ -34,23 +46,22 @@ def seed_of(run: AssignedRun) -> Sentence:
 
 
 class SearchRunner:
-    """`index` is the sentence's. If scores are `exact`, the leads need no confirming."""
+    """If scores are `exact`, the leads need no confirming."""
 
     def __init__(
         self,
+        spec: Spec,
         run: AssignedRun,
-        index: int,
         settings: SearchSettings,
         search: Search,
-        judged: bool,
         exact: bool = False,
     ) -> None:
         self._run = run
-        self._index = index
+        self._index = run.index // spec.runs_per_sentence
         self._settings = settings
         self._search = search
         self._context = search.objective.context
-        self._judged = judged
+        self._judged = "judge" in spec.helpers()
         self._exact = exact
         front = settings.front if search.fluency else 1
         confirms = settings.confirms() and not exact
@@ -118,3 +129,80 @@ class SearchRunner:
         return search_result(
             self._index, self._run.input.sentence, self._settings, state, self._ending
         )
+
+
+def score_result(
+    index: int, text: str, scored: Scored, warnings: list[str], peak: TopWords | None
+) -> ScoreResult:
+    return ScoreResult(
+        index=index,
+        sentence=text,
+        score=scored.score,
+        positions=list(scored.positions),
+        coverage=[list(of_model) for of_model in zip(*scored.coverage, strict=True)],
+        warnings=warnings,
+        peak=None if peak is None else Peak(**asdict(peak)),
+    )
+
+
+def search_result(
+    index: int, seed: str, settings: SearchSettings, state: SearchState, end: Ending | None
+) -> SynthesisResult:
+    """Of a run that is over or, without an `end`, as it stands."""
+    ending = end or Ending(state.best)
+    chosen, reranking = ending.chosen, ending.reranking
+    warnings = [*state.warnings, *(_doubts(state, end) if end else ())]
+    return SynthesisResult(
+        **dict(score_result(index, chosen.sentence.text, chosen, warnings, ending.peak)),
+        seed_sentence=seed,
+        initial_score=state.initial.score,
+        initial_positions=list(state.initial.positions),
+        stop_reason=state.stop_reason if end else None,
+        evaluations=state.evaluations,
+        history=[
+            HistoryEntry(
+                evaluation=move.evaluation,
+                edit=move.edit.kind,
+                position=move.edit.position,
+                width=move.edit.width,
+                sentence=move.sentence,
+                score=move.score,
+            )
+            for move in state.history
+        ],
+        trail=list(_steps(state.initial.sentence, chosen)) if settings.confirms() else None,
+        front=[_finalist(point, point.loss) for point in state.front],
+        best_scores=[BestScore(evaluation=n, score=score) for n, score in state.best_scores],
+        initial_fitness=state.initial.fitness,
+        fitness=chosen.fitness,
+        initial_loss=reranking.initial_loss if reranking else None,
+        loss=reranking.ranked[0].loss if reranking else None,
+        shortlist=[_finalist(j.scored, j.loss) for j in reranking.ranked] if reranking else [],
+    )
+
+
+def _finalist(scored: Scored, loss: float) -> Finalist:
+    return Finalist(sentence=scored.sentence.text, score=scored.score, loss=loss)
+
+
+def _steps(sentence: Sentence, chosen: Scored) -> Iterator[Step]:
+    for edit in chosen.trail:
+        sentence = sentence.edited(edit)
+        yield Step(edit=edit.kind, position=edit.position, width=edit.width, sentence=sentence.text)
+
+
+def _doubts(state: SearchState, end: Ending) -> Iterator[str]:
+    reason = state.stop_reason
+    if reason == "no_edits" or (reason == "patience" and not state.evaluations):
+        yield f"the run ran out of possible edits; {end.for_more_edits}"
+    if reason == "time_limit" and not state.evaluations:
+        yield (
+            f"scoring the seed took {state.exact_seconds:.0f} s, which left no time to search; "
+            "raise the time limit, or choose a smaller model or vocabulary"
+        )
+    if state.front and not state.shortlist and state.evaluations:
+        yield f"no sentence that the judge passed beat the seed, which stands; {end.for_a_gain}"
+    if state.front and end.chosen.trail and end.chosen.fitness is None:
+        yield "an earlier release found this sentence, and it has had no verdict; read it first"
+    for text in end.reranking.too_long if end.reranking else ():
+        yield f"{text!r} is too long for the judge, and was not ranked"

@@ -1,36 +1,33 @@
 """The job kind `surprisal`."""
 
-from contrasent.core.materials import Materials
+from contrasent.core.files import JobFiles
 from contrasent.core.sentence import Sentence
-from contrasent.runners.one_step import OneStepRunner
-from contrasent.schemas.probability_specs import SurprisalSpec
-from contrasent.schemas.results import SurprisalResult, WordSurprisal
-from contrasent.schemas.slices import AssignedRun
+from contrasent.jobs.slices import AssignedRun
+from contrasent.runners import OneStep
 from contrasent.search.asking import Asking
 from contrasent.search.questions import ask_log_probs, ask_warnings
+from contrasent.tasks.surprisal import SurprisalResult, SurprisalSpec, WordSurprisal
 
 
-class SurprisalRunner(OneStepRunner):
-    def __init__(self, spec: SurprisalSpec, run: AssignedRun, materials: Materials) -> None:
-        super().__init__(run)
-        self._readout = spec.word_readout
-
-    def _find(self) -> Asking[SurprisalResult]:
-        sentence = Sentence.parse(self._run.input.sentence)
+def runner(spec: SurprisalSpec, run: AssignedRun, files: JobFiles) -> OneStep:
+    def find() -> Asking[SurprisalResult]:
+        sentence = Sentence.parse(run.input.sentence)
         warnings = yield from ask_warnings(sentence)
-        (by_model,) = yield from ask_log_probs([sentence], self._readout)
-        *words, closing = by_model[0]
+        ((log_probs,),) = yield from ask_log_probs([sentence], spec.word_readout)
         # 0 - value, since -value would write a certain word's surprisal as -0.0.
+        *words, closing = (
+            WordSurprisal(word=word, surprisal=0 - value)
+            for word, value in zip(
+                (*sentence.words, sentence.closing.strip()), log_probs, strict=True
+            )
+        )
         return SurprisalResult(
-            index=self._run.index,
-            sentence=self._run.input.sentence,
-            log_prob=sum(words) + closing,
-            words=[
-                WordSurprisal(word=word, surprisal=0 - value)
-                for word, value in zip(sentence.words, words, strict=True)
-            ],
-            closing=WordSurprisal(word=sentence.closing.strip(), surprisal=0 - closing)
-            if sentence.closing
-            else None,
+            index=run.index,
+            sentence=run.input.sentence,
+            log_prob=sum(log_probs[:-1]) + log_probs[-1],
+            words=words,
+            closing=closing if sentence.closing else None,
             warnings=warnings,
         )
+
+    return OneStep(run, find)

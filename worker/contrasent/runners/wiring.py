@@ -2,39 +2,35 @@
 
 from typing import Any
 
+from contrasent.core.files import JobFiles
 from contrasent.core.limits import MAX_OFFERS
-from contrasent.core.materials import Materials
 from contrasent.core.sentence import Sentence, bare
-from contrasent.io.lexicons import default_lexicon
+from contrasent.io.materials import default_lexicon
+from contrasent.jobs.slices import AssignedRun
+from contrasent.options import Cohort
+from contrasent.options.search import Measure, SearchSettings
 from contrasent.runners.searching import seed_of
-from contrasent.schemas.settings import Measure, SearchSettings
-from contrasent.schemas.slices import AssignedRun
-from contrasent.schemas.specs import CohortSpec
 from contrasent.search import constraints
-from contrasent.search.acceptance import Acceptance, Annealing, Discounted, Greedy
-from contrasent.search.beam import Taste
-from contrasent.search.climb import HillClimb
-from contrasent.search.fluency import Fluency
-from contrasent.search.objectives.base import Objective
+from contrasent.search.climb import Acceptance, Annealing, Discounted, Greedy, HillClimb
+from contrasent.search.fluency import Fluency, passage_about
+from contrasent.search.objectives import Objective
 from contrasent.search.part import Context, build
-from contrasent.search.pool import Pool
-from contrasent.search.samplers.base import Sampler
-from contrasent.search.search import Search, random_stream
-from contrasent.search.sweep import Sweep
-from contrasent.search.topic import passage_about
+from contrasent.search.samplers import Sampler
+from contrasent.search.search import Pool, Search, random_stream
+from contrasent.search.sweep import Sweep, Taste
+from contrasent.tasks.spec import Spec
 
 
-def context_for(
-    spec: CohortSpec, measure: Measure, run: AssignedRun, materials: Materials
-) -> Context:
-    weights = spec.weights or [1.0] * len(spec.models)
+def context_for(spec: Spec, measure: Measure, run: AssignedRun, files: JobFiles) -> Context:
+    cohort = spec.group(Cohort)
+    weights = cohort.weights or [1.0] * len(cohort.models)
     return Context(
         seed=seed_of(run),
-        words=spec.shared_vocabulary.words,
+        words=spec.shared_vocabulary.words if spec.shared_vocabulary else (),
         weights=[weight / sum(weights) for weight in weights],
-        maps=materials.maps,
+        maps=files.maps,
         response=measure.response,
-        lexicon=materials.lexicon or (default_lexicon() if measure.may_read("lexicon") else None),
+        lexicon=files.lexicon or (default_lexicon() if measure.may_read("lexicon") else None),
         two_masks=measure.two_masks if isinstance(measure, SearchSettings) else 0,
         tolerance=measure.screening if isinstance(measure, SearchSettings) else 0,
     )

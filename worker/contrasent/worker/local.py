@@ -2,43 +2,32 @@
 
 from collections.abc import Iterator, Sequence
 
-from contrasent.core.sentence import parse_all
-from contrasent.runners import RUNNERS
-from contrasent.schemas.jobs import Progress, Status, seconds_left
-from contrasent.schemas.merging import merge_runs
-from contrasent.schemas.mining import excerpt
-from contrasent.schemas.results import Provenance, Results
-from contrasent.schemas.slices import RUNS_PER_SLICE, AssignedRun, Assignment, RunReport
-from contrasent.schemas.specs import JobSpec
+from contrasent.jobs.admission import admit, suited
+from contrasent.jobs.slices import RUNS_PER_SLICE, AssignedRun, Assignment, RunReport
+from contrasent.jobs.status import Progress, seconds_left
+from contrasent.runners import runner_for
+from contrasent.tasks.results import Provenance, Status
+from contrasent.tasks.spec import Spec
+from contrasent.tasks.task import Results, Runs
 from contrasent.worker.checkpoints import CheckpointFile
-from contrasent.worker.resources import Resources
-from contrasent.worker.slices import run_slice
+from contrasent.worker.slices import Resources, run_slice
 
 _SLICE_SECONDS = 0.2
 
 
 class LocalJob:
-    def __init__(self, spec: JobSpec, resources: Resources, at_once: int = RUNS_PER_SLICE) -> None:
+    def __init__(self, spec: Spec, resources: Resources, at_once: int = RUNS_PER_SLICE) -> None:
         """Refuses, before any work, a job that one of the models or parts cannot do."""
-        scorers, required = resources.scorers, parse_all(spec.required_sentences())
-        for name in spec.model_names():
-            vocabulary = spec.vocabulary_in_use() if name in spec.cohort() else None
-            scorers[name].check(required, vocabulary)
-        if (proposer := spec.helpers().get("proposer")) is not None:
-            scorers[proposer].propose([], 1)
-        if spec.judges():
-            scorers[spec.helpers()["judge"]].fitness([])
-        materials = resources.materials(spec, [scorers[name].info() for name in spec.cohort()])
-        self._aims = spec.aims(materials)
-        if self._aims:
-            dreamer = scorers[spec.cohort()[0]].dreamer()
-            dreamer.check(self._aims, [sentence.text for sentence in required], spec.decodes())
+        files = resources.files.read(spec)
+        admit(spec, resources.scorers, files)
+        files = suited(spec, files, [resources.scorers[name].info() for name in spec.cohort()])
+        self._targets = spec.targets(files)
         self._spec = spec
         self._inputs = spec.split()
         start = spec.first_checkpoint()
         self._runs = [RunReport(index=i, checkpoint=start) for i in range(len(self._inputs))]
         for index in range(len(spec.measures())):  # a plug-in checks its options when it is made
-            RUNNERS[spec.kind](spec, self._assigned(self._runs[index]), materials)
+            runner_for(spec, self._assigned(self._runs[index]), files)
         self._at_once = at_once
         self._resources = resources
         self._provenance: Provenance | None = None
@@ -49,8 +38,8 @@ class LocalJob:
         if file is not None and file.runs:
             self._resume(file)
         yield self._progress()
-        if self._aims:  # reading a long style is no part of the first run's time
-            self._resources.scorers[self._spec.cohort()[0]].dreamer().prepare(self._aims[0])
+        if self._targets:  # reading a long style is no part of the first run's time
+            self._resources.scorers[self._spec.cohort()[0]].dreamer().prepare(self._targets[0])
         while pending := self._pending():
             report = run_slice(
                 self._assign(pending[: self._at_once]), self._resources, _SLICE_SECONDS
@@ -70,7 +59,7 @@ class LocalJob:
         failed = any(run.error for run in self._runs)
         status: Status = "cancelled" if self._pending() else "failed" if failed else "succeeded"
         runs = [(run.index, run.result, run.error) for run in self._runs]
-        return merge_runs(self._spec.model_dump(mode="json"), status, self._provenance, runs)
+        return Runs(self._spec.model_dump(mode="json")).merged(status, self._provenance, runs)
 
     def _resume(self, file: CheckpointFile) -> None:
         _, _, self._provenance = self._resources.gather(self._assign([]))
@@ -91,7 +80,7 @@ class LocalJob:
             index=run.index,
             input=self._inputs[run.index],
             checkpoint=run.checkpoint,
-            excerpt=excerpt(self._spec.kind, self._spec.sentences, run.checkpoint),
+            excerpt=self._spec.excerpt(self._spec.sentences, run.checkpoint),
         )
 
     def _pending(self) -> list[RunReport]:

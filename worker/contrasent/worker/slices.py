@@ -1,16 +1,84 @@
-"""One slice: advance a few runs of a job for some seconds, and report where they stand."""
+"""One slice: gather a job's models and files, advance a few of its runs, and report on them."""
 
 import logging
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from contrasent.core.errors import ContrasentError, CutOffError, UnavailableError, one_line
-from contrasent.runners import RUNNERS, Runner
-from contrasent.schemas.slices import Assignment, Report, RunReport
-from contrasent.search.driver import step_all
-from contrasent.worker.resources import Resources
+from contrasent.core import VERSION
+from contrasent.core.errors import (
+    ContrasentError,
+    CutOffError,
+    InputError,
+    UnavailableError,
+    one_line,
+)
+from contrasent.core.files import JobFiles
+from contrasent.core.parts import installed
+from contrasent.core.protocols import Scorer
+from contrasent.jobs.admission import FileReader, suited
+from contrasent.jobs.slices import Assignment, Report, RunReport
+from contrasent.runners import Runner, runner_for
+from contrasent.search.asking import FanOut, Models, step_all
+from contrasent.tasks.results import Provenance
+from contrasent.tasks.spec import Spec
+
+
+@dataclass(frozen=True)
+class Resources:
+    scorers: Mapping[str, Scorer]
+    fan_out: FanOut = map
+    files: FileReader = field(default_factory=lambda: FileReader(dict[str, bytes]().__getitem__))
+
+    def gather(self, assignment: Assignment) -> tuple[Models, JobFiles, Provenance]:
+        """The job's models, which must be those that its earlier slices used, and its files."""
+        spec, vocabulary = assignment.spec, assignment.spec.shared_vocabulary
+        if spec.vocabulary_hash() != assignment.vocabulary_hash:
+            raise InputError(
+                f"the job's vocabulary has the hash {assignment.vocabulary_hash}, and this "
+                f"worker's has {spec.vocabulary_hash()}; run one version of contrasent everywhere, "
+                "and submit it again"
+            )
+        self._require(spec)
+        cohort = [self.scorers[name] for name in spec.cohort()]
+        proposer, judge = (
+            self.scorers[name] if (name := spec.helpers().get(role)) else None
+            for role in ("proposer", "judge")
+        )
+        provenance = Provenance(
+            version=VERSION,
+            vocabulary_hash=spec.vocabulary_hash(),
+            vocabulary_size=0 if vocabulary is None else len(vocabulary),
+            models=list(self.fan_out(lambda model: model.info(), cohort)),
+            proposer=None if proposer is None else proposer.info(),
+            judge=None if judge is None else judge.info(),
+        )
+        _require_same_models(assignment.provenance or provenance, provenance)
+        files = suited(spec, self.files.read(spec), provenance.models)
+        models = Models(cohort, vocabulary, proposer, judge, files.maps, self.fan_out)
+        return models, files, provenance
+
+    def _require(self, spec: Spec) -> None:
+        """Another worker may have what this one lacks, so the job waits and does not fail."""
+        for role, name in spec.all_parts():
+            if name not in installed(role):
+                raise UnavailableError(
+                    f"a worker lacks the {role} {name!r}; install its plug-in on every worker, "
+                    "or cancel the job"
+                )
+
+
+def _require_same_models(first: Provenance, now: Provenance) -> None:
+    served = now.identities()
+    for name, identity in first.identities().items():
+        if served[name] != identity:
+            raise UnavailableError(
+                f"the job began with {name} as {identity}, and it is now served as {served[name]}; "
+                "serve the earlier one again, or cancel the job"
+            )
+
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +96,7 @@ def run_slice(
     """
     spec = assignment.spec
     try:
-        models, materials, provenance = resources.gather(assignment)
+        models, files, provenance = resources.gather(assignment)
     except UnavailableError as error:
         return Report(runs=[], waiting=str(error))
     except Exception as error:
@@ -37,7 +105,7 @@ def run_slice(
     runners, unstarted = [], []
     for run in assignment.runs:
         try:
-            runners.append(RUNNERS[spec.kind](spec, run, materials))
+            runners.append(runner_for(spec, run, files))
         except Exception as error:
             unstarted.append(RunReport(index=run.index, error=_cause(error)))
 

@@ -2,6 +2,7 @@
 
 import { newKey, post, upload } from "./api.js";
 import { byId, setText } from "./dom.js";
+import { labelled } from "./format.js";
 import { Reader } from "./reader.js";
 
 const form = byId("new-job");
@@ -66,6 +67,11 @@ function showWhatApplies() {
   byId("remove-lexicon").hidden = fields.lexicon.files.length === 0;
 }
 
+function labelOf(name) {
+  const field = fields[name === fields.limit_field.value ? "limit" : name];
+  return field?.closest?.("label")?.firstChild.textContent.trim();
+}
+
 async function submit(onSubmitted) {
   isSubmitting = true;
   setText(byId("form-error"), "");
@@ -78,7 +84,7 @@ async function submit(onSubmitted) {
     unanswered = null;
     onSubmitted(job);
   } catch (error) {
-    setText(byId("form-error"), error.message);
+    setText(byId("form-error"), labelled(error.message, labelOf));
     byId("submit").scrollIntoView({ block: "nearest" });
   } finally {
     isSubmitting = false;

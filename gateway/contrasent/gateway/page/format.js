@@ -30,3 +30,10 @@ export function moment(timestamp) {
   const style = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
   return new Date(timestamp).toLocaleString(undefined, style);
 }
+
+/** A message with the options that it names in backquotes as `label` calls them, if it has them. */
+export function labelled(message, label) {
+  return message.replace(/`([a-z_]+)(?:=[^`]+)?`/g, (whole, name) =>
+    label(name) ? `“${label(name)}”` : whole,
+  );
+}

@@ -1,50 +1,14 @@
 // What each kind of job, its score and its states are called.
 
-export const KINDS = {
-  synthesize: {
-    title: "Synthesize",
-    about: "Each seed sentence is edited until the models disagree. New words are underlined.",
-  },
-  score: { title: "Score", about: "How much the models disagree on each sentence." },
-  compare: { title: "Compare", about: "The same seeds, searched under several settings." },
-  mine: { title: "Mine", about: "A corpus's highest-scoring sentences." },
-  pairs: {
-    title: "Pairs",
-    about:
-      "One model accepts the result as no less likely than the seed, and another rejects it. " +
-      "The drop is how much less likely that one finds it, in nats.",
-    score: "drop",
-  },
-  "natural-pairs": {
-    title: "Natural pairs",
-    about:
-      "A corpus's sentences that two models rank oppositely. " +
-      "The margin is the smaller of their two preferences, in nats.",
-    score: "margin",
-  },
-  surprisal: {
-    title: "Surprisal",
-    about: "How unexpected each word is to one model.",
-    score: "log-probability",
-  },
-  dream: {
-    title: "Dream",
-    about: "Each seed sentence is changed to excite one neuron. New words are underlined.",
-    score: "activation",
-  },
-  excite: {
-    title: "Excite",
-    about: "A corpus's sentences that excite one neuron most.",
-    score: "activation",
-  },
-  restyle: {
-    title: "Restyle",
-    about: "Sentences moved towards a reference text's style. A higher score is closer.",
-    score: "score",
-  },
-};
+import registry from "./registry.js"; // the gateway writes it
 
-export const CORPUS_KINDS = ["mine", "excite", "natural-pairs"];
+export const KINDS = Object.fromEntries(
+  Object.entries(registry).map(([kind, own]) => {
+    const title = kind[0].toUpperCase() + kind.slice(1).replaceAll("-", " ");
+    return [kind, { title, ...own }];
+  }),
+);
+export const CORPUS_KINDS = Object.keys(KINDS).filter((kind) => KINDS[kind].isCorpus);
 
 export const STATUSES = {
   queued: "◌ Queued",
@@ -61,7 +25,8 @@ export function measureOf(spec, setting) {
 
 export function scoreName(spec, setting) {
   const { objective } = measureOf(spec, setting);
-  return KINDS[spec.kind].score ?? (objective === "jsd" ? "controversy" : `${objective} score`);
+  const usual = objective === "jsd" ? "controversy" : `${objective ?? ""} score`.trim();
+  return KINDS[spec.kind].score ?? usual;
 }
 
 /** The fields that make another request read as a job does, or null if it has no vocabulary. */

@@ -2,10 +2,11 @@
 
 import { upload } from "./api.js";
 import { button, el, fill, setText, warningsOf } from "./dom.js";
-import { counted } from "./format.js";
+import { counted, labelled } from "./format.js";
 
 const PREVIEWED = 3;
 const TYPING_MILLISECONDS = 500;
+const spaced = (name) => name.replace("_", " ");
 
 export class Reader {
   #chooser = el("input", { type: "file", onchange: () => this.#changeSource() });
@@ -15,7 +16,7 @@ export class Reader {
   #options = {
     column: el("input", { placeholder: "name or number", size: 14 }),
     sheet: el("input", { placeholder: "name", size: 10 }),
-    header: choice({ true: "--header", false: "--no-header" }),
+    header: choice({ true: "it has one", false: "it has none" }),
     separator: choice({ comma: "comma", semicolon: "semicolon", tab: "tab", none: "none" }),
     as_typed: choice({ true: "keep quotes and spaces" }),
   };
@@ -32,8 +33,7 @@ export class Reader {
     this.#textarea = textarea;
     this.#onSource = onSource;
     if (noun === "word") delete this.#options.as_typed;
-    const flag = (name) => (name === "header" ? "--header or not" : `--${name.replace("_", "-")}`);
-    const field = ([name, input]) => el("label", {}, el("code", {}, flag(name)), input);
+    const field = ([name, input]) => el("label", {}, el("code", {}, spaced(name)), input);
     const fields = Object.entries(this.#options).map(field);
     const row = el("div", { class: "row", oninput: () => this.#previewSoon() }, fields);
     this.#fold = el("details", { hidden: true }, el("summary", {}, "How to read it"), row);
@@ -96,9 +96,9 @@ export class Reader {
     } catch (error) {
       if (signal.aborted) return;
       fill(this.#preview);
-      setText(this.#error, error.message);
+      setText(this.#error, labelled(error.message, spaced));
       this.#fold.hidden = false;
-      this.#fold.open ||= error.message.includes("--");
+      this.#fold.open ||= error.message.includes("`");
     }
   }
 

@@ -5,19 +5,18 @@ from typing import Any
 import sqlalchemy as sa
 
 from contrasent.core.errors import NotFoundError
-from contrasent.core.materials import file_hash
+from contrasent.core.files import file_hash
 from contrasent.core.sentence import Sentence
 from contrasent.core.typography import tidied
 from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.rows import find_job, spec_of
-from contrasent.gateway.store.tables import runs, vetoes
-from contrasent.schemas.jobs import RunQuery, Veto, Vetoes
-from contrasent.schemas.merging import as_shown, merge_runs, place_of
-from contrasent.schemas.results import RESULTS, Provenance, Results, Run, RunList, StoredResult
-from contrasent.schemas.upgrades import upgraded
+from contrasent.gateway.store.tables import find_job, runs, spec_of, vetoes
+from contrasent.jobs.status import Run, RunList, RunQuery, Veto, Vetoes
+from contrasent.jobs.upgrades import upgraded
+from contrasent.tasks.results import Provenance
+from contrasent.tasks.task import Results, Runs
 
-_SHOWN = ("number", "status", "fraction", "evaluations", "error")
-_RUNS = sa.select(*(runs.c[name] for name in _SHOWN), runs.c.result).order_by(runs.c.number)
+_SHOWN = runs.c["number", "status", "fraction", "evaluations", "error", "result"]
+_RUNS = sa.select(*_SHOWN).order_by(runs.c.number)
 
 
 class ResultStore:
@@ -26,16 +25,10 @@ class ResultStore:
 
     def document(self, job_id: str) -> Results:
         with self._database.reading() as connection:
-            job, spec = find_job(connection, job_id), spec_of(connection, job_id)
+            job, own = find_job(connection, job_id), _runs_of(connection, job_id)
             rows = connection.execute(_RUNS.where(runs.c.job_id == job_id)).all()
-            vetoed = _vetoed(connection, job_id)
-        return merge_runs(
-            spec,
-            job.status,
-            job.provenance and Provenance.model_validate(job.provenance),
-            [(row.number, _result(spec, row), row.error) for row in rows],
-            vetoed,
-        )
+        provenance = job.provenance and Provenance.model_validate(job.provenance)
+        return own.merged(job.status, provenance, [(r.number, r.result, r.error) for r in rows])
 
     def settings(self, job_id: str) -> dict[str, Any]:
         """The spec without what grows with the sentences."""
@@ -52,9 +45,9 @@ class ResultStore:
         count = sa.select(sa.func.count()).select_from(runs).where(*filters)
         with self._database.reading() as connection:
             find_job(connection, job_id)
-            spec, rows = spec_of(connection, job_id), connection.execute(page).all()
-            total, vetoed = connection.execute(count).scalar_one(), _vetoed(connection, job_id)
-        return RunList(runs=[_describe(spec, row, vetoed) for row in rows], total=total)
+            own, rows = _runs_of(connection, job_id), connection.execute(page).all()
+            total = connection.execute(count).scalar_one()
+        return RunList(runs=[_describe(own, row) for row in rows], total=total)
 
     def run(self, job_id: str, number: int) -> Run:
         with self._database.reading() as connection:
@@ -62,8 +55,7 @@ class ResultStore:
             if not 0 <= number < count:
                 raise NotFoundError(f"the job has no run {number}; choose from 0 to {count - 1}")
             query = _RUNS.where(runs.c.job_id == job_id, runs.c.number == number)
-            row = connection.execute(query).one()
-            return _describe(spec_of(connection, job_id), row, _vetoed(connection, job_id))
+            return _describe(_runs_of(connection, job_id), connection.execute(query).one())
 
     def veto(self, job_id: str, veto: Veto) -> Vetoes:
         with self._database.writing() as connection:
@@ -81,13 +73,10 @@ def _vetoed(connection: sa.Connection, job_id: str) -> set[str]:
     return set(connection.scalars(sa.select(vetoes.c.sentence).where(vetoes.c.job_id == job_id)))
 
 
-def _result(spec: dict[str, Any], row: Any) -> StoredResult | None:
-    return None if row.result is None else RESULTS[spec["kind"]].model_validate(row.result)
+def _runs_of(connection: sa.Connection, job_id: str) -> Runs:
+    return Runs(spec_of(connection, job_id), _vetoed(connection, job_id))
 
 
-def _describe(spec: dict[str, Any], row: Any, vetoed: set[str]) -> Run:
-    return Run(
-        **{name: getattr(row, name) for name in _SHOWN},
-        **place_of(spec, row.number),
-        result=as_shown(_result(spec, row), spec, row.status, vetoed),
-    )
+def _describe(own: Runs, row: Any) -> Run:
+    result = own.shown(row.result, row.status)
+    return Run(**row._asdict() | {"result": result}, **own.place(row.number))

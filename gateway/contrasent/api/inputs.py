@@ -1,0 +1,192 @@
+"""What a caller gives: sentences as a list, files or a data frame, and files of words."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from contrasent.core.columns import as_texts, plain_columns
+from contrasent.core.errors import InputError
+from contrasent.core.notes import refuse_unused, warn
+from contrasent.documents import Shown
+from contrasent.io.contents import sentence_column
+from contrasent.io.lists import Listing, read_sentences, read_vocabulary, read_words, tidy
+from contrasent.io.text import NO_OPTIONS, Decimal, File, InMemory, Layout, Separator
+from contrasent.options import Group, VocabularyChoice
+
+Label = Annotated[str, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
+_FRAME = "the data frame"
+_LIKE_A_FILE = re.compile(r"\S+\.(txt|[ct]sv|xlsx|jsonl?)", re.IGNORECASE)
+
+
+class ListLayout(Group):
+    TOPIC = "Reading files"
+    column: Label | None = None
+    """The column of sentences, by name or by number from 1."""
+    sheet: Label | None = None
+    """The workbook's sheet, by name or by number from 1."""
+    header: bool | None = None
+    """Whether the file has a header."""
+    separator: Separator | None = None
+    """What divides the file's columns."""
+    as_typed: bool = False
+    """Keep curly quotes, and spaces as in "do n't go ."."""
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(**{f: value for f, value in self if f in TableLayout.model_fields})
+
+    def refuse_layout(self, reason: str, *allowed: str) -> None:
+        fields = self.model_fields_set & ListLayout.model_fields.keys() - set(allowed)
+        refuse_unused(reason, **dict.fromkeys(sorted(fields), True))
+
+
+class TableLayout(ListLayout):
+    TOPIC = "Reading files"
+    decimal: Decimal | None = None
+    """The table's decimal mark, if 1,234 leaves a doubt."""
+
+
+class VocabularyInput(VocabularyChoice):
+    TOPIC = "Vocabulary"
+    vocabulary_file: Path | None = None
+    """Use these words, in their order and spelling: one a line, or a table's column."""
+    vocabulary_column: Label | None = None
+    """That file's column of words, by name or by number."""
+
+    def chosen(self) -> dict[str, Any]:
+        """The fields of a request that were chosen, with any file read."""
+        words, column = self.vocabulary, self.vocabulary_column
+        if self.vocabulary_file is None:
+            refuse_unused("without `vocabulary_file`", vocabulary_column=column)
+        else:
+            refuse_unused("with `vocabulary_file`", vocabulary=words)
+            layout = Layout(column=column, options={"column": "vocabulary_column"})
+            words = texts_of(read_vocabulary(self.vocabulary_file, layout))
+        fields = {"vocabulary_size": self.vocabulary_size, "vocabulary": words}
+        return {field: value for field, value in fields.items() if value is not None}
+
+    def refuse_vocabulary(self, reason: str) -> None:
+        refuse_unused(
+            reason, **{f: value for f, value in self if f in VocabularyInput.model_fields}
+        )
+
+
+class BlockedWordsInput(Group):
+    TOPIC = "Sentences"
+    blocked_words_file: Path | None = None
+    """More blocked words, one a line."""
+
+    def words(self) -> list[str]:
+        file = self.blocked_words_file
+        return texts_of(read_words(file, NO_OPTIONS)) if file else []
+
+
+def texts_of(found: Listing) -> list[str]:
+    """Once the user has been told what was guessed about them."""
+    warn(*found.warnings)
+    return found.texts
+
+
+def is_frame(given: object) -> bool:
+    return hasattr(given, "to_csv") and hasattr(given, "columns")
+
+
+def files_in(given: Any) -> list[File]:
+    """Of an argument that takes paths, data frames or documents: one, or several."""
+    if isinstance(given, str | os.PathLike):
+        return [Path(given)]
+    if isinstance(given, Shown):  # as it would be saved, so that its hash is the file's
+        return [InMemory(f"{type(given).__name__.lower()}.json", given.content(".json"))]
+    if is_frame(given):
+        return [InMemory(_FRAME, _with_index(given).to_csv(index=False).encode())]
+    if not isinstance(given, Iterable) or not (several := list(given)):
+        raise InputError(f"there is nothing to read in {given!r:.50}; give files, or their content")
+    return [file for one in several for file in files_in(one)]
+
+
+def only(files: list[File]) -> File:
+    if len(files) > 1:
+        raise InputError(f"there are {len(files)} files where one is taken; give one at a time")
+    return files[0]
+
+
+def normalised(given: Any) -> Any:
+    """Sentences as a frame, or as a list in which a file's name has become a path."""
+    if is_frame(given):
+        return given
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    is_alone = len(several := list(several)) == 1
+    return [
+        Path(one) if isinstance(one, str) and _is_file(one, is_alone) else one for one in several
+    ]
+
+
+def read_texts(
+    given: Any,
+    options: ListLayout,
+    noun: str = "sentences",
+    read: Callable[[File, Layout], Listing] = read_sentences,
+) -> Listing:
+    """Of what is `normalised`."""
+    if is_frame(given):
+        options.refuse_layout("on a data frame", "column", "as_typed")
+        found = tidy(_of_frame(_with_index(given), options.column), options.layout)
+    elif any(are_paths := [isinstance(one, os.PathLike) for one in given]):
+        if not all(are_paths):
+            raise InputError(f"give {noun} or files of them, not both")
+        found = Listing.joined([read(Path(path), options.layout) for path in given])
+    else:
+        options.refuse_layout("without a file", "as_typed")
+        found = tidy(_of_list(as_texts(given), noun), options.layout)
+    warn(*found.warnings)
+    return found
+
+
+def plain(value: Any) -> Any:
+    """An option as JSON has it: arrays, tuples and ranges are lists."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {key: plain(inner) for key, inner in value.items()}
+    return list(map(plain, value)) if isinstance(value, list | tuple | range) else value
+
+
+def _is_file(text: str, is_alone: bool) -> bool:
+    """A lone name that looks like a file's is one, so that a typing error is not scored."""
+    if is_alone and _LIKE_A_FILE.fullmatch(text):
+        return True
+    return bool(re.search(r"\.\w+$|/", text)) and os.path.isfile(text)  # noqa: PTH113 (it never raises)
+
+
+def _of_list(texts: list[str], noun: str) -> Listing:
+    if not texts:
+        raise InputError(f"there are no {noun}; give each in quotes, or a file of them")
+    if noun == "sentences" and len(texts) > 1 and all(" " not in text for text in texts):
+        warn(f"these are {len(texts)} sentences of one word; put a sentence in quotes")
+    return Listing(texts, [f"sentence {n}" for n in range(1, len(texts) + 1)])
+
+
+def _with_index(frame: Any) -> Any:
+    """An index that has a name holds the user's ids."""
+    names = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(names) if names else frame
+
+
+def _of_frame(frame: Any, column: str | None) -> Listing:
+    cells: dict[str, Any] = plain_columns(frame)
+    if len(cells) < len(frame.columns):
+        raise InputError(f"{_FRAME} has two columns of one name; rename one")
+    by_number = {str(number): name for number, name in enumerate(cells, 1)}
+    if column is None:
+        textual = [name for name, own in cells.items() if any(" " in str(cell) for cell in own)]
+        column = sentence_column(list(cells)) or (textual[0] if len(textual) == 1 else None)
+    elif column not in cells:
+        column = by_number.get(column)
+    if column is None:
+        raise InputError(f"say which `column` of {_FRAME} has the sentences: {', '.join(cells)}")
+    texts = as_texts(cells.pop(column))
+    return replace(_of_list(texts, "rows"), columns=cells)

@@ -1,0 +1,200 @@
+"""A lab: models, and all that can be asked of them. Only where they run differs between two."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from contrasent.api.inputs import (
+    BlockedWordsInput,
+    ListLayout,
+    VocabularyInput,
+    is_frame,
+    normalised,
+    plain,
+    read_texts,
+)
+from contrasent.api.probes import CheckedReadout, CheckOptions, NextWordOptions, NextWords
+from contrasent.api.progress import warn_of_results
+from contrasent.api.saving import JobSaving
+from contrasent.api.signatures import documented, job_help, job_options, kind_for, options_in
+from contrasent.core.columns import plain_columns
+from contrasent.core.errors import InputError
+from contrasent.core.files import FILE_FIELDS, FileKind
+from contrasent.core.notes import warn
+from contrasent.core.protocols import ModelInfo
+from contrasent.core.readout_check import ReadoutCheck
+from contrasent.documents import Document, Shown
+from contrasent.http import scoring
+from contrasent.io.lists import read_corpus, read_sentences, without_blanks
+from contrasent.io.text import read_bytes
+from contrasent.jobs.admission import PARSERS
+from contrasent.schema import taken, validated
+from contrasent.tasks import COMMANDS
+from contrasent.tasks.spec import Spec
+from contrasent.tasks.task import Results, lacks_models, task_of
+from contrasent.worker.checkpoints import Checkpointing
+
+D = TypeVar("D", bound=Shown)
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C ended a job in this process, which had found these `results`."""
+
+    def __init__(self, results: Results) -> None:
+        super().__init__("the best so far is in the lab's `last`")
+        self.results = results
+
+
+class Lab(ABC):
+    """It has a method for each kind of job, such as `score`, `synthesize` and `natural_pairs`.
+
+    Each takes sentences as a list, a file's path or a data frame, and the job's options by name.
+    `last` is the latest document, also if its job was interrupted or it could not be saved.
+    """
+
+    last: Shown | None = None
+    show: Callable[[Shown], None] | None = None  # it gets each document before its warnings come
+
+    def __getattr__(self, name: str) -> Callable[..., Results]:
+        if (command := name.replace("_", "-")) not in COMMANDS:
+            raise AttributeError(f"a lab has no {name!r}", name=name, obj=self)
+
+        def job(sentences: Any, **options: Any) -> Results:
+            return self._run(command, normalised(sentences), options)
+
+        job.__name__, job.__doc__ = name, job_help(command)
+        return documented(job_options(command))(job)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *(command.replace("-", "_") for command in COMMANDS)]
+
+    @documented(options_in(NextWordOptions))
+    def next_word(self, prefixes: Any, **options: Any) -> NextWords:
+        """Show one model's next-word distribution after each prefix."""
+        given, prefixes = validated(NextWordOptions, plain(options)), normalised(prefixes)
+        given.check_outputs(prefixes)
+        read = without_blanks(read_texts(prefixes, given, "prefixes"), given.layout)
+        fields = {"model": given.model, "prefixes": read.texts, "as_typed": given.as_typed}
+        request = validated(scoring.ModelPrefixes, fields | given.chosen())
+        request.require_room(request.shared_vocabulary)
+        found = NextWords(**dict(self.distributions(request)), columns=read.columns or None)
+        return self.deliver(found, given.output, [*found.model.warnings, *found.warnings])
+
+    @documented(options_in(CheckOptions))
+    def check(self, sentences: Any = (), **options: Any) -> CheckedReadout:
+        """Test a model's readout against word frequency, and find a masked model's best tail.
+
+        It predicts the words of your sentences, or else of a built-in sample.
+        """
+        given, sentences = validated(CheckOptions, options), normalised(sentences)
+        given.check_outputs(sentences)
+        is_given = is_frame(sentences) or sentences or given.layout != ListLayout().layout
+        texts = read_texts(sentences, given).texts if is_given else None
+        fields = {"model": given.model, "sentences": texts, "as_typed": given.as_typed}
+        found = self.readout_check(validated(scoring.ModelReadoutCheckRequest, fields))
+        return self.deliver(CheckedReadout(**vars(found)), given.output)
+
+    def deliver(self, document: D, output: Path | None, warnings: Iterable[str] = ()) -> D:
+        """How every call ends."""
+        self.last = document
+        if isinstance(document, Document):
+            document._origin.lab = self
+        if output is not None:
+            document.save(output)
+        if self.show is not None:
+            self.show(document)
+        warn(*warnings)
+        return document
+
+    @property
+    @abstractmethod
+    def models(self) -> list[str]:
+        """What a job compares if it names none."""
+
+    @property
+    @abstractmethod
+    def judge(self) -> str | None:
+        """What judges in a job that names none."""
+
+    @abstractmethod
+    def prepare(self, cohort: Sequence[str]) -> None:
+        """These will be asked one by one, and the options that say how to load them are for all."""
+
+    @abstractmethod
+    def info(self, model: str) -> ModelInfo:
+        """Which weights the model has, and how it is read."""
+
+    @abstractmethod
+    def distributions(self, request: scoring.ModelPrefixes) -> scoring.Distributions: ...
+
+    @abstractmethod
+    def hidden_states(self, request: scoring.ModelStatesRequest) -> scoring.HiddenStates: ...
+
+    @abstractmethod
+    def readout_check(self, request: scoring.ModelReadoutCheckRequest) -> ReadoutCheck: ...
+
+    @abstractmethod
+    def upload(self, kind: FileKind, content: bytes) -> str:
+        """The hash by which a job can name the file."""
+
+    @abstractmethod
+    def execute(self, spec: Spec, checkpointing: Checkpointing) -> Results:
+        """Do the job, with a show of its progress."""
+
+    def _run(self, command: str, sentences: Any, options: dict[str, Any]) -> Results:
+        columns = options.pop("columns", None)
+        options = plain({name: value for name, value in options.items() if value is not None})
+        task = task_of(kind := kind_for(command, options))
+        saving, layout = taken(JobSaving, options), taken(ListLayout, options)
+        vocabulary, blocked = taken(VocabularyInput, options), taken(BlockedWordsInput, options)
+        files = {field: _as_paths(options[field], field) for field in FILE_FIELDS.keys() & options}
+        saving.check_outputs(
+            sentences, *files.values(), *dict(vocabulary, **dict(blocked)).values()
+        )
+
+        read = read_texts(sentences, layout, read=read_corpus if task.findings else read_sentences)
+        options |= {"kind": kind, "sentences": read.texts, "as_typed": layout.as_typed}
+        options |= vocabulary.chosen()
+        options["columns"] = read.columns | plain_columns(columns) or None
+        if more := blocked.words():
+            options["blocked_words"] = [*options.get("blocked_words", ()), *more]
+        if lacks_models(kind, options):
+            options["models"] = self._default_models()
+        for field, paths in files.items():
+            hashes = [self._upload_file(FILE_FIELDS[field], path) for path in paths]
+            options[field] = hashes if field == "maps" else hashes[0]
+
+        checkpointing = Checkpointing(saving.checkpoint, saving.output)
+
+        def hand_over(found: Results) -> Results:
+            self.deliver(found, saving.place_for(found))
+            warn_of_results(found, read.origins)
+            checkpointing.finish(found.status == "succeeded")
+            return found
+
+        try:
+            return hand_over(self.execute(validated(task.spec, options), checkpointing))
+        except Interrupted as stop:
+            hand_over(stop.results)
+            raise
+
+    def _default_models(self) -> list[str]:
+        if not (models := self.models):
+            raise InputError(
+                "name the `models` to compare, such as openai-community/gpt2 and "
+                "FacebookAI/roberta-base"
+            )
+        return models
+
+    def _upload_file(self, kind: FileKind, path: Path) -> str:
+        content = read_bytes(path)
+        PARSERS[kind](content, str(path))  # so that a fault is told by the file's own name
+        return self.upload(kind, content)
+
+
+def _as_paths(given: Any, field: str) -> list[Path]:
+    try:
+        return list(map(Path, given if isinstance(given, list) and field == "maps" else [given]))
+    except TypeError as error:
+        raise InputError(f"`{field}` takes a file's path, and not {given!r:.50}") from error

@@ -1,0 +1,130 @@
+"""The options of each call, from which its help, its flags and its reference are made."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from contrasent.api.inputs import BlockedWordsInput, ListLayout, VocabularyInput
+from contrasent.api.saving import JobSaving
+from contrasent.core.errors import InputError
+from contrasent.options import Group
+from contrasent.options.search import SearchSettings
+from contrasent.tasks import VARIANTS
+from contrasent.tasks.task import task_of
+
+F = TypeVar("F", bound=Callable[..., Any])
+_OF_REST_ALONE = ("kind", "sentences", "search", "settings")
+
+
+@dataclass(frozen=True)
+class Option:
+    """Those that are the call's own have no `topic`."""
+
+    name: str
+    field: FieldInfo
+    topic: str | None
+    is_required: bool
+
+    @property
+    def help(self) -> str:
+        default = self.field.default
+        shown = ",".join(map(str, default)) if isinstance(default, list | tuple) else default
+        is_plain = self.field.is_required() or shown in (None, "", {}) or isinstance(shown, bool)
+        ending = " [required]" if self.is_required else "" if is_plain else f" [default: {shown}]"
+        return " ".join(f"{self.field.description}{ending}".split())
+
+
+def options_in(*models: type[BaseModel]) -> dict[str, Option]:
+    options: dict[str, Option] = {}
+    for model in models:
+        bases = (base for one in (*getattr(model, "GROUPS", ()), model) for base in one.__mro__)
+        groups: list[Any] = [
+            base for base in bases if issubclass(base, Group) and "TOPIC" in vars(base)
+        ]
+        topics = {f: g.TOPIC for g in groups for f in g.model_fields}
+        for name, field in model.model_fields.items():
+            options.setdefault(name, Option(name, field, topics.get(name), field.is_required()))
+    return options
+
+
+def _options_of_kind(kind: str) -> dict[str, Option]:
+    spec = task_of(kind).spec
+    models: list[type[BaseModel]] = [ListLayout, spec, JobSaving]
+    models += [SearchSettings] if "search" in spec.model_fields else []
+    offered = options_in(*models)
+    models += [VocabularyInput] if "vocabulary" in offered else []
+    models += [BlockedWordsInput] if "blocked_words" in offered else []
+    return {name: one for name, one in options_in(*models).items() if name not in _OF_REST_ALONE}
+
+
+def variants_of(command: str) -> dict[str, str]:
+    """By the option that asks for each."""
+    return {option: kind for kind, (main, option) in VARIANTS.items() if main == command}
+
+
+def job_options(command: str) -> dict[str, Option]:
+    """A lab has its own `models`, so a call need not name them."""
+    options = _options_of_kind(command)
+    optional = {name: options[name] for name in options.keys() & {"models"}}
+    for kind in variants_of(command).values():
+        optional |= {n: one for n, one in _options_of_kind(kind).items() if n not in options}
+    return options | {name: replace(one, is_required=False) for name, one in optional.items()}
+
+
+def job_help(command: str) -> str:
+    lines = [inspect.cleandoc(task_of(command).spec.__doc__ or "")]
+    for option, kind in variants_of(command).items():
+        text = inspect.cleandoc(task_of(kind).spec.__doc__ or "")
+        lines.append(f"With `{option}`, {text[0].lower()}{text[1:]}")
+    return "\n\n".join(lines)
+
+
+def kind_for(command: str, given: Collection[str]) -> str:
+    """The kind of job that these options ask for. It refuses those that this kind lacks."""
+    variants = variants_of(command)
+    asking = next((option for option in variants if option in given), None)
+    kind = variants[asking] if asking else command
+    require_known(given, job_options(command))
+    for name in (name for name in given if name not in _options_of_kind(kind)):
+        reason = f"with `{asking}`" if asking else f"without `{'` or `'.join(variants)}`"
+        raise InputError(f"`{name}` has no effect {reason}; drop it")
+    return kind
+
+
+def require_known(given: Collection[str], known: Collection[str]) -> None:
+    for name in (name for name in given if name not in known):
+        guess = "".join(f"did you mean `{one}`? " for one in get_close_matches(name, known, 1))
+        raise InputError(f"there is no option `{name}` here; {guess}help() lists them")
+
+
+def documented(options: Mapping[str, Option]) -> Callable[[F], F]:
+    """Shows a function's `**options` one by one, in its help and to a notebook's completion."""
+
+    def document(function: F) -> F:
+        own = inspect.signature(function)
+        kept = [one for one in own.parameters.values() if one.kind != one.VAR_KEYWORD]
+        for one in options.values():
+            default = inspect.Parameter.empty if one.is_required else one.field.get_default()
+            default = None if one.field.is_required() and not one.is_required else default
+            kept.append(
+                inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY, default=default)
+            )
+        lines = (f"    {name}: {one.help}" for name, one in options.items())
+        function.__doc__ = "\n".join(
+            [inspect.cleandoc(function.__doc__ or ""), "", "Options:", *lines]
+        )
+        function.__dict__["__signature__"] = own.replace(parameters=kept)
+        function.__dict__["options"] = list(options.values())
+        return function
+
+    return document
+
+
+def options_of(function: Callable[..., Any]) -> list[Option]:
+    """Of one that is `documented`."""
+    return list(function.__dict__["options"])

@@ -1,0 +1,264 @@
+"""A stimulus set and the manifest of its export, and reading these and results back."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+from rich.console import Group, RenderableType
+from rich.table import Column
+
+from contrasent.api.inputs import only
+from contrasent.core import VERSION
+from contrasent.core.errors import InputError
+from contrasent.core.limits import MAX_SENTENCES
+from contrasent.core.protocols import WordReadout
+from contrasent.documents import Document, Row, figure, numbers, prose, table_of
+from contrasent.io.text import File, decode, read_bytes
+from contrasent.schema import Input, Output, explain
+from contrasent.tasks.results import Provenance
+from contrasent.tasks.task import Results
+
+Paradigm = Literal["choice", "cloze", "reading"]
+Feature = Literal["length", "frequency", "fluency"]
+MIN_PREFIX = 3  # words. After "A few", almost any word will do
+
+_FORMAT = 1
+_RESULTS = "a job's results", "what a job, such as `synthesize` or `dream`, wrote with `output`"
+_SET = "a stimulus set", "what `select` wrote with `output`, or the manifest of its export"
+
+
+class Item(Output):
+    id: str
+    """It depends on the item alone, so it is the same in every set."""
+    group: str
+    """The models that it sets apart, or `control`."""
+    sentences: list[str] = Field(min_length=1, max_length=2)
+    preferred_by: list[str] = Field([])
+    """Of a controversial pair: a model for each sentence."""
+    prefix: str | None = None
+    """Where a cloze trial cuts the sentence."""
+    controversy: float | None = None
+    """Null for a control."""
+    loss: float | None = None
+    """Nats a word under the judge, as a mean over what is shown."""
+    log_probs: dict[str, list[float]] = Field({})
+    """Of a pair's sentences, under the models that have read them."""
+    seeds: list[str] = Field([])
+    """The natural sentences that it was written from, which are no controls beside it."""
+
+    @property
+    def shown(self) -> list[str]:
+        return [self.prefix] if self.prefix else self.sentences
+
+    @property
+    def paradigm(self) -> Paradigm:
+        return "choice" if len(self.sentences) == 2 else "cloze" if self.prefix else "reading"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How results become items. By default a pair is against the seed if its job ran one way."""
+
+    against: Literal["synthetic", "seed"] | None = None
+    min_prefix: int = MIN_PREFIX
+    rank_by_cut: bool = False
+
+
+class SelectionSettings(Input):
+    items: int = Field(ge=1, le=MAX_SENTENCES)
+    """How many controversial items to choose."""
+    controls: int | None = Field(None, ge=0, le=MAX_SENTENCES)
+    """How many natural controls to add. By default, a quarter as many."""
+    balance: bool = True
+    """Give each pair or cohort of models as many items."""
+    length_tolerance: float = Field(1, ge=0, le=1000)
+    """By how many words the groups' mean lengths may differ."""
+    frequency_tolerance: float = Field(0.3, ge=0, le=1000)
+    """By how much their mean word frequencies may differ, on the Zipf scale."""
+    fluency_tolerance: float = Field(0.5, ge=0, le=1000)
+    """By how many nats a word their mean losses may differ."""
+    max_overlap: float = Field(0.6, ge=0, le=1)
+    """The largest share of a sentence's words that one of another item may have too."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Seeds the draw of controls."""
+    time_limit: float = Field(60, gt=0, le=1e6)
+    """After this many seconds, take the best set that the solver has found."""
+
+    @property
+    def control_count(self) -> int:
+        return self.items // 4 if self.controls is None else self.controls
+
+    def tolerance(self, feature: Feature) -> float:
+        return float(getattr(self, f"{feature}_tolerance"))
+
+
+class Source(Output):
+    file: str
+    hash: str
+    """The SHA-256 of the results, or of the natural sentences."""
+    spec: dict[str, Any] | None = None
+    """Submit it to repeat the job. Null for a file of natural sentences."""
+    provenance: Provenance | None = None
+
+
+class Pool(Output):
+    """All that a set is chosen from, so that choosing again needs no other file and no model."""
+
+    task: Paradigm
+    """`reading` has single sentences with no prefix to cut at."""
+    models: list[str]
+    readout: WordReadout
+    judge: str | None
+    sources: list[Source]
+    candidates: list[Item]
+
+
+class GroupSummary(Output):
+    """Means over the group's items."""
+
+    group: str
+    items: int
+    controversy: float | None
+    length: float
+    frequency: float
+    fluency: float | None
+    """The loss."""
+
+
+class StimulusSet(Document):
+    format: Literal[1] = 1
+    version: str = VERSION
+    items: list[Item] = Field(min_length=1)
+    controls: list[Item]
+    groups: list[GroupSummary]
+    settings: SelectionSettings
+    vetoed: list[str]
+    kept: list[str]
+    """The ids that an earlier set handed on, which had to be chosen."""
+    warnings: list[str]
+    pool: Pool
+
+    def rows(self) -> list[Row]:
+        """One for each item and control."""
+        return [
+            {"id": item.id, "group": item.group, "prefix": item.prefix}
+            | {f"sentence{n}": text for n, text in enumerate(item.sentences, 1)}
+            | {f"preferred_by{n}": model for n, model in enumerate(item.preferred_by, 1)}
+            | {"controversy": item.controversy, "loss": item.loss}
+            for item in (*self.items, *self.controls)
+        ]
+
+    def table(self) -> RenderableType:
+        parts: list[RenderableType] = []
+        headers = ("items", "controversy", "words", "Zipf", "loss")
+        means = table_of(prose("group"), *map(numbers, headers))
+        for group in self.groups:
+            table = table_of(Column("id", no_wrap=True), numbers("controversy"), prose(group.group))
+            for item in (
+                item for item in (*self.items, *self.controls) if item.group == group.group
+            ):
+                new = " (new)" if self.kept and item.id not in self.kept else ""
+                text = "\n".join(item.sentences)
+                cut = text.replace(item.prefix, f"{item.prefix} |", 1) if item.prefix else text
+                table.add_row(item.id + new, figure(item.controversy, 3), cut)
+            parts += [table, ""]
+            features = (
+                figure(value, 2) for value in (group.length, group.frequency, group.fluency)
+            )
+            means.add_row(group.group, str(group.items), figure(group.controversy, 3), *features)
+        return Group(*parts, means)
+
+
+class Design(Input):
+    lists: int | None = Field(None, ge=2, le=1000)
+    """How many lists to write: a multiple of twice the parts, and by default just that."""
+    parts: int = Field(1, ge=1, le=500)
+    """Share the items among this many participants, so that each has a shorter list."""
+    catch: int | None = Field(None, ge=0, le=1000)
+    """How many catch trials a list has. By default one in ten, from 4 to 12."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Seeds the orders."""
+    duration: float = Field(4, gt=0, le=3600)
+    """For BIDS: the seconds that a trial lasts."""
+    gap: float = Field(2, ge=0, le=3600)
+    """For BIDS: the least pause before each trial, in seconds."""
+    jitter: float = Field(2, ge=0, le=3600)
+    """For BIDS: the most seconds that are added to a pause, at random."""
+
+    @property
+    def list_count(self) -> int:
+        return self.lists or 2 * self.parts
+
+    @model_validator(mode="after")
+    def _check_lists(self) -> Self:
+        if self.list_count % (2 * self.parts):
+            raise InputError(
+                f"{self.lists} lists cannot be counterbalanced, since each part needs a list and "
+                f"its mirror image; choose a multiple of {2 * self.parts}"
+            )
+        return self
+
+
+class Manifest(Document):
+    format: Literal[1] = 1
+    version: str = VERSION
+    design: Design
+    catch_sentences: list[str]
+    files: dict[str, str]
+    """The SHA-256 of each."""
+    set: StimulusSet
+
+    def rows(self) -> list[Row]:
+        return [{"file": name, "hash": hash} for name, hash in self.files.items()]
+
+    def table(self) -> RenderableType:
+        return "\n".join(self.files)
+
+
+def read_results(file: File) -> Results:
+    with _opened(read_bytes(file), file, *_RESULTS) as given:
+        return Results.model_validate(given)
+
+
+def read_set(files: list[File]) -> StimulusSet | Manifest:
+    return _parse_set(read_bytes(file := only(files)), file)
+
+
+def parse_results_or_set(content: bytes, file: File) -> Results | StimulusSet:
+    with _opened(content, file, *_RESULTS) as given:
+        if not given.keys() & {"set", "pool"}:
+            return Results.model_validate(given)
+    return set_of(_parse_set(content, file))
+
+
+def set_of(document: StimulusSet | Manifest) -> StimulusSet:
+    return document.set if isinstance(document, Manifest) else document
+
+
+def _parse_set(content: bytes, file: File) -> StimulusSet | Manifest:
+    with _opened(content, file, *_SET) as given:
+        return (Manifest if "set" in given else StimulusSet).model_validate(given)
+
+
+@contextmanager
+def _opened(content: bytes, file: File, wanted: str, remedy: str) -> Iterator[dict[str, Any]]:
+    """Its JSON. If that, or validating it, fails, the error says what the file should be."""
+
+    def other(cause: str) -> InputError:
+        return InputError(f"{file} does not hold {wanted} ({cause}); give {remedy}")
+
+    try:
+        given = json.loads(decode(content, str(file)))
+    except (ValueError, RecursionError) as error:
+        raise other("it is not JSON") from error
+    if not isinstance(given, dict):
+        raise other("it is not a JSON object")
+    if isinstance(given.get("format"), int) and given["format"] > _FORMAT:
+        raise InputError(f"a newer contrasent wrote {file} (format {given['format']}); upgrade")
+    try:
+        yield given
+    except ValidationError as error:
+        raise other(explain(error.errors()[:1])) from error

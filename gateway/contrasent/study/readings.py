@@ -1,0 +1,147 @@
+"""What a study asks of a lab's models, in bulk and with a show of progress."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from time import monotonic
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contrasent import api
+from contrasent.api.inputs import VocabularyInput
+from contrasent.api.lab import Lab
+from contrasent.api.progress import Update, show_progress
+from contrasent.core.errors import ContrasentError
+from contrasent.core.limits import MAX_SENTENCES
+from contrasent.core.notes import say, warn
+from contrasent.core.protocols import LEFT_TO_RIGHT, LogProbs, Pooling, States, WordReadout
+from contrasent.core.readout_check import require_sound
+from contrasent.core.sentence import Sentence, parse_all
+from contrasent.core.vocabulary import Vocabulary
+from contrasent.documents import Document
+from contrasent.http.scoring import ModelPrefixes, ModelStatesRequest
+from contrasent.jobs.status import Progress, seconds_left
+from contrasent.options import ReadoutChoice, VocabularyChoice
+from contrasent.study.documents import Pool
+from contrasent.tasks.surprisal import SurprisalResult, SurprisalSpec
+from contrasent.worker.checkpoints import Checkpointing
+
+_SENTENCES_PER_REQUEST, _PREFIXES_PER_REQUEST = 100, 16
+
+
+def lab_for(lab: Lab | None, *inputs: object) -> Lab:
+    flat = (
+        one for given in inputs for one in (given if isinstance(given, list | tuple) else [given])
+    )
+    makers = (one._origin.lab for one in flat if isinstance(one, Document))
+    return lab or next(filter(None, makers), None) or api.local()
+
+
+def vocabulary_for(given: VocabularyInput, pool: Pool | None) -> Vocabulary:
+    """By default that of the set's first job, over which its sentences are controversial."""
+    specs = [source.spec for source in pool.sources if source.spec] if pool else []
+    inherited = {f: specs[0].get(f) for f in VocabularyChoice.model_fields} if specs else {}
+    return VocabularyChoice(**(given.chosen() or inherited)).shared_vocabulary
+
+
+def read_log_probs(
+    lab: Lab, model: str, readout: WordReadout, texts: Sequence[str]
+) -> dict[str, float]:
+    return {text: one.log_prob for text, one in _read(lab, model, readout, texts).items()}
+
+
+def read_surprisals(lab: Lab, judge: str, texts: Sequence[str]) -> list[list[float]]:
+    """Of each word, and then of the closing punctuation: a full stop if there is none."""
+    closed = [sentence.closed().text for sentence in parse_all(texts)]
+    found = _read(lab, judge, LEFT_TO_RIGHT, closed)
+    return [[word.surprisal for word in found[text].with_closing()] for text in closed]
+
+
+def completed_log_probs(
+    lab: Lab, models: Sequence[str], texts: Sequence[str], pool: Pool | None
+) -> dict[str, Mapping[str, float]]:
+    """No model is loaded if the pool has all. One that lacks any reads them all, for one scale."""
+    known: dict[str, dict[str, float]] = {model: {} for model in models}
+    for item in pool.candidates if pool else ():
+        for model in known.keys() & item.log_probs.keys():
+            known[model].update(zip(item.sentences, item.log_probs[model], strict=True))
+    if lacking := [model for model in models if not known[model].keys() >= set(texts)]:
+        lab.prepare(models)
+    for model in lacking:
+        readout = (pool.readout if pool else LEFT_TO_RIGHT).suiting(lab.info(model).family)
+        known[model] = read_log_probs(lab, model, readout, texts)
+    return dict(known)
+
+
+def read_next_words(
+    lab: Lab, models: Sequence[str], prefixes: Sequence[str], vocabulary: Vocabulary
+) -> Iterator[LogProbs]:
+    """For each model: (prefixes, words)."""
+
+    def read(some: list[str]) -> list[list[float]]:
+        words = list(vocabulary.words)
+        request = ModelPrefixes(model=model, prefixes=some, vocabulary=words, as_typed=True)
+        warn(*(found := lab.distributions(request)).warnings)
+        return found.log_probs
+
+    lab.prepare(models)
+    for model in models:
+        require_sound(info := lab.info(model), prefixes)
+        warn(*info.warnings)
+        say(f"Reading {len(prefixes)} prefixes with {model}")
+        yield _in_batches(prefixes, _PREFIXES_PER_REQUEST, read, "prefixes")
+
+
+def read_states(
+    lab: Lab, model: str, sentences: Sequence[Sentence], layers: list[int], pooling: Pooling
+) -> tuple[States, list[str]]:
+    """(sentences, layers, units), and the model's warnings."""
+    warnings: list[str] = []
+
+    def read(texts: list[str]) -> list[list[list[float]]]:
+        request = ModelStatesRequest(
+            model=model, sentences=texts, layers=layers, pooling=pooling, as_typed=True
+        )
+        warnings.extend((found := lab.hidden_states(request)).warnings)
+        return found.states
+
+    states = _in_batches([s.text for s in sentences], _SENTENCES_PER_REQUEST, read, "sentences")
+    return states, list(dict.fromkeys(warnings))
+
+
+def _read(
+    lab: Lab, model: str, readout: WordReadout, texts: Sequence[str]
+) -> dict[str, SurprisalResult]:
+    """By text, from jobs of the kind `surprisal`."""
+    require_sound(lab.info(model), texts, readout)
+    say(f"Reading {len(texts)} sentences with {readout.label(model)}")
+    found: dict[str, SurprisalResult] = {}
+    how = {"model": model, "as_typed": True, **dict(ReadoutChoice.of(readout))}
+    for start in range(0, len(texts), MAX_SENTENCES):
+        spec = SurprisalSpec(sentences=list(texts[start : start + MAX_SENTENCES]), **how)
+        job = lab.execute(spec, Checkpointing())
+        if job.status == "cancelled":
+            raise ContrasentError(f"the job that read with {model} was cancelled; try again")
+        for failure in job.failures:
+            raise ContrasentError(f"{model} cannot read {failure.sentence!r}: {failure.error}")
+        results = job.of_kind(SurprisalResult)
+        warn(*(warning for result in results for warning in result.warnings))
+        found |= {result.sentence: result for result in results}
+    return found
+
+
+def _in_batches(
+    texts: Sequence[str], size: int, read: Callable[[list[str]], object], noun: str
+) -> NDArray[np.float32]:
+    parts = []
+
+    def updates() -> Iterator[Update]:
+        started, total = monotonic(), len(texts)
+        for start in range(0, total, size):
+            parts.append(np.array(read(list(texts[start : start + size])), np.float32))
+            done = min(total, start + size)
+            left = seconds_left(done / total, monotonic() - started)
+            counts = {"runs": total, "succeeded": done, "failed": 0, "evaluations": 0}
+            yield Progress(**counts, fraction=done / total, seconds_left=left), None
+
+    show_progress(updates(), noun)
+    return np.concatenate(parts)

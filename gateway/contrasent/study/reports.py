@@ -1,0 +1,266 @@
+"""The documents that `analyze`, `power` and `encode` give, and their settings."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from statistics import fmean
+from typing import Annotated, Literal
+
+from pydantic import Field
+from rich.console import Group, RenderableType
+
+from contrasent.core import VERSION
+from contrasent.core.protocols import ModelInfo, Pooling
+from contrasent.documents import Document, Row, numbers, prose, table_of
+from contrasent.schema import Input, Output
+
+Metric = Literal["accuracy", "log_likelihood", "correlation"]
+_WORDS_SHOWN = 8
+_SHARES = ("best", "wins", "loses")
+
+
+class Inference(Input):
+    alpha: float = Field(0.05, gt=0, lt=1)
+    """The false discovery rate."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Seeds the random draws."""
+
+
+class AnalysisSettings(Inference):
+    resamples: int = Field(2000, ge=100, le=100_000)
+    """How many the bootstrap draws."""
+    min_catch: float = Field(0.75, ge=0, le=1)
+    """Leave out subjects who get less than this share of their catch trials right."""
+
+
+class Interval(Output):
+    """A mean over subjects, and its 95% interval over subjects and items."""
+
+    value: float
+    low: float
+    high: float
+
+    def cells(self) -> tuple[str, str]:
+        return f"{self.value:.3f}", f"{self.low:.3f} to {self.high:.3f}"
+
+
+class ModelScore(Interval):
+    model: str
+    best_share: float
+    """Of the resamples, those in which it scores highest. A tie is shared out."""
+    q_against_ceiling: float | None
+    """Of its difference from the ceiling's lower bound, corrected over the models."""
+
+
+class Ceiling(Output):
+    lower: Interval
+    """How well the other subjects predict each one."""
+    upper: Interval
+    """The same, with that subject among them."""
+
+
+class Comparison(Interval):
+    """The first model's score less the second's. Its interval is that of the t test."""
+
+    models: tuple[str, str]
+    p: float
+    """Two-sided, with subjects and items both random. It is never below the next two."""
+    p_subjects: float
+    """Over subjects alone: it speaks of these items only."""
+    p_items: float
+    """Over items alone: it speaks of these subjects only."""
+    q: float
+    """Corrected over all comparisons, by Benjamini and Hochberg's method."""
+
+
+class GroupScores(Output):
+    group: str
+    items: int
+    scores: dict[str, float]
+
+
+class SubjectScores(Output):
+    subject: str
+    scores: dict[str, float]
+
+
+class Exclusion(Output):
+    subject: str
+    catch_accuracy: float
+
+
+class OutOfVocabulary(Output):
+    answers: int
+    share: float
+    words: dict[str, int]
+    """Commonest first."""
+
+
+class Analysis(Document):
+    format: Literal[1] = 1
+    version: str = VERSION
+    measure: Metric
+    verdict: str
+    winner: str | None
+    """The model that is significantly better than every other, over subjects and items."""
+    generalises: bool
+    """Whether there is a winner."""
+    models: list[ModelScore]
+    """Best first."""
+    ceiling: Ceiling | None
+    """Null for cloze answers, and if no two subjects share an item."""
+    comparisons: list[Comparison]
+    subjects: int
+    items: int
+    trials: int
+    """The three count what was analysed: no control, catch trial or excluded subject."""
+    groups: list[GroupScores]
+    by_subject: list[SubjectScores]
+    excluded: list[Exclusion] = Field([])
+    unanswered: int = 0
+    out_of_vocabulary: OutOfVocabulary | None = None
+    settings: AnalysisSettings
+    warnings: list[str] = Field([])
+
+    def rows(self) -> list[Row]:
+        """One a model, best first."""
+        return [{"model": one.model} | dict(one) for one in self.models]
+
+    def table(self) -> RenderableType:
+        measure = self.measure.replace("_", "-")
+        table = table_of(prose("model"), *map(numbers, (measure, "95% interval", "best in")))
+        for model in self.models:
+            table.add_row(model.model, *model.cells(), f"{model.best_share:.0%}")
+        for bound, interval in self.ceiling or ():
+            table.add_row(f"noise ceiling, {bound} bound", *interval.cells())
+        tests = table_of(
+            prose("model"), prose("against"), *map(numbers, ("lead", "95% interval", "q"))
+        )
+        for one in self.comparisons:
+            tests.add_row(*one.models, *one.cells(), f"{one.q:.2g}")
+        groups = table_of(prose("group"), numbers("items"), prose("model"), numbers(measure))
+        for group in self.groups:
+            for n, model in enumerate(self.models):
+                about = ("", "") if n else (group.group, str(group.items))
+                groups.add_row(*about, model.model, f"{group.scores[model.model]:.3f}")
+        tables = [part for one in (table, tests, groups) if one.rows for part in (one, "")]
+        return Group(*tables, *self._accounts(), "", self.verdict)
+
+    def _accounts(self) -> Iterator[str]:
+        yield f"Subjects: {self.subjects}. Items: {self.items}. Trials: {self.trials}."
+        if self.excluded:
+            failed = ", ".join(f"{one.subject} ({one.catch_accuracy:.0%})" for one in self.excluded)
+            yield f"Left out for their catch trials: {failed}."
+        if self.unanswered:
+            yield f"Trials left out as unanswered: {self.unanswered}."
+        if (outside := self.out_of_vocabulary) is not None and outside.answers:
+            commonest = islice(outside.words.items(), _WORDS_SHOWN)
+            words = ", ".join(f"{word[:30]!r} ({count})" for word, count in commonest)
+            yield (
+                f"Outside the vocabulary, and not scored: {outside.answers} answers "
+                f"({outside.share:.1%}), most often {words}. Add the answers to it, to score words."
+            )
+
+
+class Simulation(Inference):
+    items: list[Annotated[int, Field(ge=1, le=10_000)]] | None = Field(None, max_length=20)
+    """The numbers of items to try. By default the set's, and a half, a quarter and an eighth."""
+    people: list[Annotated[int, Field(ge=1, le=1000)]] = Field([6, 12, 24, 48], max_length=20)
+    """The numbers of participants to try."""
+    simulations: int = Field(200, ge=1, le=100_000)
+    """How many experiments to simulate from each model, at each size."""
+    lapse: float = Field(0.1, ge=0, le=1)
+    """The share of trials on which a participant follows no one model."""
+    choice_noise: float = Field(5, gt=0)
+    """In a choice, the difference in nats at which the likelier sentence wins 73% of the time."""
+    misfit: float = Field(5, ge=0)
+    """In a choice, the SD in nats by which all participants depart from the model on an item."""
+
+
+class Recovery(Output):
+    stimuli: Literal["chosen", "natural"]
+    model: str
+    """The one that was simulated."""
+    items: int
+    people: int
+    best: float
+    """The share of experiments in which it scores highest. A tie is shared out."""
+    wins: float
+    """The share in which `analyze` would name it the winner."""
+    loses: float
+    """The share in which it would name another."""
+    extrapolated: bool
+    """There are fewer such items, so some came more than once."""
+
+
+class Power(Document):
+    format: Literal[1] = 1
+    version: str = VERSION
+    models: list[str]
+    recoveries: list[Recovery]
+    settings: Simulation
+    warnings: list[str]
+
+    def rows(self) -> list[Row]:
+        return list(map(dict, self.recoveries))
+
+    def table(self) -> RenderableType:
+        cells = defaultdict(list)
+        for one in self.recoveries:
+            cells[one.items, one.people, one.stimuli].append(one)
+        kinds = dict.fromkeys(one.stimuli for one in self.recoveries)
+        headers = (f"{kind}\n{what}" for kind in kinds for what in _SHARES)
+        table = table_of(*map(numbers, ("items", "people", *headers)))
+        for items, people in dict.fromkeys(key[:2] for key in cells):
+            own = [cells[items, people, kind] for kind in kinds]
+            shares = (fmean(getattr(r, what) for r in rs) for rs in own for what in _SHARES)
+            table.add_row(str(items), str(people), *(f"{share:.0%}" for share in shares))
+        return Group(
+            table,
+            "\nHow often the simulated model scores best, wins, or loses to a winner: means over "
+            f"{len(self.models)} models, with {self.settings.simulations} experiments each.",
+        )
+
+
+class ResponseFit(Output):
+    name: str
+    r: float
+    """Between the measured responses and those predicted for held-out sentences."""
+
+
+class LayerFit(Output):
+    layer: int
+    responses: list[ResponseFit]
+
+
+class Encoding(Document):
+    format: Literal[1] = 1
+    model: ModelInfo
+    layer: int
+    """Of the saved map, which is fitted on all the sentences."""
+    pooling: Pooling
+    sentences: int
+    """Distinct ones: the responses to a sentence's copies are averaged."""
+    folds: int
+    seed: int
+    responses: list[ResponseFit]
+    """Each fold chooses its layer and its penalties without its held-out sentences."""
+    layers: list[LayerFit]
+    """Each layer by itself. The best of these is an overestimate."""
+    hash: str
+    """Of the map's file."""
+    version: str = VERSION
+    warnings: list[str]
+
+    def rows(self) -> list[Row]:
+        return list(map(dict, self.responses))
+
+    def table(self) -> RenderableType:
+        table = table_of(numbers("held-out r"), prose("response"))
+        for response in self.responses:
+            table.add_row(f"{response.r:.3f}", response.name)
+        return Group(
+            table,
+            f"\nLayer {self.layer} of {self.model.name}, with {self.pooling} pooling; "
+            f"{self.sentences} sentences in {self.folds} folds.",
+        )

@@ -1,0 +1,64 @@
+"""The names and cells of the user's own columns."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from contrasent.core.errors import InputError
+
+Cell = str | bool | int | float | None
+
+CONTROL, CATCH = "control", "catch"  # in a column of groups, those that are about no models
+
+_ID_NAMES = (
+    *("id", "itemid", "sentenceid", "sentid", "stimulusid", "stimid"),
+    *("item", "itemnumber", "itemno", "key", "number", "no", "nr"),
+)
+
+
+def squashed(name: str) -> str:
+    """A column's name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def id_column(names: Iterable[str]) -> str | None:
+    keyed = {squashed(name): name for name in reversed(list(names))}
+    return next((keyed[key] for key in _ID_NAMES if key in keyed), None)
+
+
+def check_columns(columns: Mapping[str, Sequence[Cell]], sentences: int) -> None:
+    for name, values in columns.items():
+        if re.search(r"[\ud800-\udfff]", "".join(map(str, [name, *values]))):
+            raise InputError(f"the column {name[:50]!r} is not valid Unicode; check its encoding")
+        if len(values) != sentences:
+            raise InputError(
+                f"the column {name[:50]!r} has {len(values)} values, and the job {sentences} "
+                "sentences; give one for each"
+            )
+
+
+def as_texts(sentences: Iterable[Any]) -> list[str]:
+    for number, text in enumerate(texts := list(sentences), 1):
+        if not isinstance(text, str):
+            raise InputError(
+                f"sentence {number} is {str(text)[:40]}, not text; fill it in or drop it"
+            )
+    return texts
+
+
+def plain_columns(columns: Any) -> dict[str, list[Cell]]:
+    """Of a data frame, a dict of lists or None."""
+    named = () if columns is None else columns.items()
+    return {str(name): list(map(_plain, cells)) for name, cells in named}
+
+
+def _plain(value: Any) -> Cell:
+    """A cell as JSON has it: a missing one is null, and a date is text."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT"):
+        return None
+    is_plain = isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_plain else str(value)

@@ -1,0 +1,1 @@
+"""A job's life, wherever it runs: its admission, its status, and its slices of work."""

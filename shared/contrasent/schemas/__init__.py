@@ -1,1 +1,0 @@
-"""Job specs, results and wire formats."""

@@ -1,0 +1,62 @@
+"""The job kind `dream`."""
+
+from dataclasses import replace
+
+from contrasent.core.dreaming import Neuron, neuron_label
+from contrasent.core.files import JobFiles
+from contrasent.jobs.slices import AssignedRun
+from contrasent.runners import Runner
+from contrasent.runners.methods import SleepTalkRunner, dreamed
+from contrasent.runners.searching import Ending, SearchRunner, seed_of
+from contrasent.runners.wiring import fluency_for, pool_for, search_for
+from contrasent.search.asking import Asking
+from contrasent.search.dreaming import GuidedSampler, TargetObjective
+from contrasent.search.fluency import ANY_TOPIC
+from contrasent.search.part import Context
+from contrasent.search.state import SearchState
+from contrasent.search.sweep import Taste
+from contrasent.tasks.dream import DreamResult, DreamSpec
+from contrasent.tasks.methods import TargetResult
+
+# The gradient's order of words is worth heeding, and a neuron has its own topic.
+_TASTE = Taste(strain=0.15, risk=8, topic=0, sampler=1)
+
+
+def runner(spec: DreamSpec, run: AssignedRun, files: JobFiles) -> Runner:
+    neuron = spec.target(run.index % spec.runs_per_sentence, run.input.sentence, files)
+    if spec.method == "fluent":
+        return _FluentRunner(spec, run, neuron)
+    return SleepTalkRunner(spec, run, neuron, lambda plain, *_: _result(plain, neuron))
+
+
+class _FluentRunner(SearchRunner):
+    """The usual sweep, with the neuron as its objective."""
+
+    def __init__(self, spec: DreamSpec, run: AssignedRun, neuron: Neuron) -> None:
+        self._neuron = neuron
+        context, settings = Context(seed_of(run)), spec.search
+        pool = pool_for(settings, context, GuidedSampler(context, neuron))
+        fluency = replace(fluency_for(settings, context.seed), passage=ANY_TOPIC, keeps_topic=False)
+        objective = TargetObjective(context, neuron)
+        search = search_for(
+            settings, objective, pool, run.input.repeat, fluency=fluency, taste=_TASTE
+        )
+        super().__init__(spec, run, settings, search, exact=True)
+
+    def _end(self, state: SearchState) -> Asking[Ending]:
+        return replace((yield from super()._end(state)), for_more_edits="loosen the constraints")
+
+    def _result(self, state: SearchState) -> DreamResult:
+        return _result(dreamed(super()._result(state), self._context.seed), self._neuron)
+
+
+def _result(plain: TargetResult, neuron: Neuron) -> DreamResult:
+    return DreamResult(
+        **dict(plain),
+        setting=neuron_label(neuron.layer, neuron.unit),
+        layer=neuron.layer,
+        unit=neuron.unit,
+        initial_activation=plain.initial_score,
+        activation=plain.score,
+        embedding_activation=plain.frames[-1].embedding_score if plain.frames else None,
+    )
