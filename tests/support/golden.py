@@ -11,7 +11,11 @@ def assert_pinned(request, name, found):
     file = DATA / "golden" / f"{name}.json"
     if request.config.getoption("--pin"):
         file.write_text(json.dumps(_settled(found)) + "\n")
-    _assert_same(_settled(found), json.loads(file.read_text()), name)
+    assert_same(found, json.loads(file.read_text()))
+
+
+def assert_same(found, expected, tolerance=1e-5):
+    _assert_same(_settled(found), _settled(expected), tolerance, "")
 
 
 def _settled(value):
@@ -23,13 +27,13 @@ def _settled(value):
     return value
 
 
-def _assert_same(found, pinned, where):
+def _assert_same(found, pinned, tolerance, where):
     if isinstance(pinned, dict):
         assert found.keys() == pinned.keys(), where
         for key in pinned:
-            _assert_same(found[key], pinned[key], f"{where}.{key}")
+            _assert_same(found[key], pinned[key], tolerance, f"{where}.{key}")
     elif isinstance(pinned, list):
         for place, pair in enumerate(zip(found, pinned, strict=True)):
-            _assert_same(*pair, f"{where}[{place}]")
+            _assert_same(*pair, tolerance, f"{where}[{place}]")
     else:
-        assert found == pytest.approx(pinned, abs=1e-5), where
+        assert found == pytest.approx(pinned, abs=tolerance), where

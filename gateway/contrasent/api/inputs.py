@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -119,6 +119,8 @@ def normalised(given: Any) -> Any:
     """Sentences as a frame, or as a list in which a file's name has become a path."""
     if is_frame(given):
         return given
+    if isinstance(given, Mapping | Set | Shown):  # it would yield its keys, or have no order
+        raise InputError(f"this is a {type(given).__name__}; give a list, a file or a data frame")
     several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     is_alone = len(several := list(several)) == 1
     return [
