@@ -2,8 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 COMPILED := .venv/.compiled
+# Many tests wait for servers, so two files run at once. More threads would only contend.
+# The tests compile the few modules that they import.
+PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install demo test programs pytest lint benchmark pins
+.PHONY: install demo check test docs programs pytest pytest-quick lint benchmark pins
 
 install: $(COMPILED)
 
@@ -21,6 +24,16 @@ $(COMPILED): $(INSTALLED)
 demo: install
 	@$(BIN)/python tools/demo.py
 
+# All that needs no server and no download.
+check: $(INSTALLED)
+	@$(MAKE) --no-print-directory --jobs 2 lint pytest-quick
+
+pytest-quick: $(INSTALLED)
+	HF_HUB_OFFLINE=1 $(PYTEST) --quiet -m 'not server and not download'
+
+docs: $(INSTALLED)
+	$(BIN)/mkdocs build --strict
+
 # The programs come while pip installs, and the lint runs beside the tests.
 test:
 	@$(MAKE) --no-print-directory --jobs 2 programs lint pytest
@@ -29,10 +42,8 @@ test:
 programs:
 	-@for program in chromium redis-server postgres docker-compose npm; do tools/find-program.sh $$program; done
 
-# Many tests wait for servers, so two files run at once. More threads would only contend.
-# The tests compile the few modules that they import.
 pytest: $(INSTALLED) programs
-	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

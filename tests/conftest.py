@@ -73,3 +73,14 @@ def cli(monkeypatch, capfd):
         return SimpleNamespace(status=ended.value.code or 0, out=out, err=err)
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    """Tiny models need their real tokenizers. Other tests say for themselves what they need."""
+    for item in items:
+        parameters = getattr(item, "callspec", SimpleNamespace(params={})).params
+        has_server = {"redis_url", "postgres_url"} & {*item.fixturenames}
+        if has_server or parameters.get("url") == "postgresql":
+            item.add_marker("server")
+        if "tiny_folder" in item.fixturenames:
+            item.add_marker("download")

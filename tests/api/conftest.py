@@ -44,6 +44,11 @@ def remote(models, tiny_folder, tiny_model, redis_url, tmp_path_factory):
     working.result()
 
 
-@pytest.fixture(params=["local", "remote"])
+@pytest.fixture(
+    params=[
+        pytest.param("local", marks=pytest.mark.download),
+        pytest.param("remote", marks=pytest.mark.server),
+    ]
+)
 def lab(request):
     return request.getfixturevalue(request.param)

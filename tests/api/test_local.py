@@ -33,6 +33,12 @@ def test_a_model_loads_once_and_goes_with_its_lab(models, monkeypatch):
     assert [model() for *_, model in loaded] == [None, None]
 
 
+def test_a_lab_of_one_model_looks_inside_that(models):
+    lab = api.local(models[:1])
+    found = lab.mine(["It is late.", "We left."], layer=1, unit=0)
+    assert found.spec["model"] == lab.next_word("It", vocabulary_size=5).model.name == models[0]
+
+
 def test_an_interrupt_stops_the_program_and_keeps_what_was_found(local, monkeypatch, tmp_path):
     run_slice, output = local_jobs.run_slice, tmp_path / "found.json"
 

@@ -39,6 +39,7 @@ class LocalLab(Lab):
     ) -> None:
         self._cohort = list(models)
         self._proposer, self._judge = (None if n == NO_MODEL else n for n in (proposer, judge))
+        self._only_model = {"model": models[0]} if len(models) == 1 else {}
         self._loading = loading
         self._starting = starting
         self._files: dict[str, bytes] = {}

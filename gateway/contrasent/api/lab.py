@@ -1,7 +1,7 @@
 """A lab: models, and all that can be asked of them. Only where they run differs between two."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,6 +54,7 @@ class Lab(ABC):
     """
 
     last: Shown | None = None
+    _only_model: Mapping[str, str] = {}  # a lab of one model reads that, if a call names none
     show: Callable[[Shown], None] | None = None  # it gets each document before its warnings come
 
     def __getattr__(self, name: str) -> Callable[..., Results]:
@@ -72,8 +73,8 @@ class Lab(ABC):
     @documented(options_in(NextWordOptions))
     def next_word(self, prefixes: Any, **options: Any) -> NextWords:
         """Show one model's next-word distribution after each prefix."""
-        given, prefixes = validated(NextWordOptions, plain(options)), normalised(prefixes)
-        given.check_outputs(prefixes)
+        given = validated(NextWordOptions, {**self._only_model, **plain(options)})
+        given.check_outputs(prefixes := normalised(prefixes))
         read = without_blanks(read_texts(prefixes, given, "prefixes"), given.layout)
         fields = {"model": given.model, "prefixes": read.texts, "as_typed": given.as_typed}
         request = validated(scoring.ModelPrefixes, fields | given.chosen())
@@ -87,8 +88,8 @@ class Lab(ABC):
 
         It predicts the words of your sentences, or else of a built-in sample.
         """
-        given, sentences = validated(CheckOptions, options), normalised(sentences)
-        given.check_outputs(sentences)
+        given = validated(CheckOptions, {**self._only_model, **options})
+        given.check_outputs(sentences := normalised(sentences))
         is_given = is_frame(sentences) or sentences or given.layout != ListLayout().layout
         texts = read_texts(sentences, given).texts if is_given else None
         fields = {"model": given.model, "sentences": texts, "as_typed": given.as_typed}
@@ -159,6 +160,8 @@ class Lab(ABC):
         options["columns"] = read.columns | plain_columns(columns) or None
         if more := blocked.words():
             options["blocked_words"] = [*options.get("blocked_words", ()), *more]
+        if "model" in task.spec.model_fields:
+            options = {**self._only_model, **options}
         if lacks_models(kind, options):
             options["models"] = self._default_models()
         for field, paths in files.items():
