@@ -30,10 +30,7 @@ class Input(BaseModel):
     """What a caller sends. A misspelt field is refused, not ignored."""
 
     model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        use_attribute_docstrings=True,
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
     )
 
     @classmethod

@@ -41,7 +41,8 @@ def check_columns(columns: Mapping[str, Sequence[Cell]], sentences: int) -> None
 
 
 def as_texts(sentences: Iterable[Any]) -> list[str]:
-    for number, text in enumerate(texts := list(sentences), 1):
+    texts = list(sentences)
+    for number, text in enumerate(texts, 1):
         if not isinstance(text, str):
             raise InputError(
                 f"sentence {number} is {str(text)[:40]}, not text; fill it in or drop it"

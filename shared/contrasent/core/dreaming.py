@@ -6,7 +6,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,10 +30,7 @@ class Neuron:
     site: Site = "block"
     head: int | None = None
     position: int | None = None
-
-    @property
-    def weights(self) -> tuple[float, ...]:
-        return (1,)
+    weights: ClassVar[tuple[float, ...]] = (1,)
 
 
 def neuron_label(layer: int, unit: int) -> str:

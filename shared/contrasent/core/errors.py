@@ -7,83 +7,57 @@ class ContrasentError(Exception):
     code = "failure"
     status = 500
 
+    def __init_subclass__(cls, code: str | None = None, status: int | None = None) -> None:
+        cls.code = code or cls.code
+        cls.status = status or cls.status
 
-class InputError(ContrasentError):
+
+class InputError(ContrasentError, code="invalid-input", status=422):
     """A sentence, word list, file or setting cannot be used."""
-
-    code = "invalid-input"
-    status = 422
 
 
 class LengthError(InputError):
     """A text's number of pieces does not suit. A search passes over such a candidate."""
 
 
-class TooLongError(LengthError):
+class TooLongError(LengthError, code="too-long"):
     """A text has more pieces than a model has positions."""
 
-    code = "too-long"
 
-
-class TooShortError(LengthError):
+class TooShortError(LengthError, code="too-short"):
     """A text has no piece at the position where a neuron is read."""
 
-    code = "too-short"
 
-
-class TokenError(ContrasentError):
+class TokenError(ContrasentError, code="unauthorized", status=401):
     """A request lacks the server's token."""
 
-    code = "unauthorized"
-    status = 401
 
-
-class ForeignError(ContrasentError):
+class ForeignError(ContrasentError, code="forbidden", status=403):
     """A request to a server without a token names another host, or comes from another's page."""
 
-    code = "forbidden"
-    status = 403
 
-
-class NotFoundError(ContrasentError):
+class NotFoundError(ContrasentError, code="not-found", status=404):
     """There is no such job, run or uploaded file."""
 
-    code = "not-found"
-    status = 404
 
-
-class ConflictError(ContrasentError):
+class ConflictError(ContrasentError, code="conflict", status=409):
     """The request does not fit how things stand, as with a replica that has other weights."""
 
-    code = "conflict"
-    status = 409
 
-
-class UnknownVocabularyError(ContrasentError):
+class UnknownVocabularyError(ContrasentError, code="unknown-vocabulary", status=409):
     """A service does not hold the vocabulary with this hash; its caller should send the words."""
 
-    code = "unknown-vocabulary"
-    status = 409
 
-
-class UnknownStyleError(ContrasentError):
+class UnknownStyleError(ContrasentError, code="unknown-style", status=409):
     """A service does not hold the style reference with this hash; its caller should send it."""
 
-    code = "unknown-style"
-    status = 409
 
-
-class LeaseLostError(ContrasentError):
+class LeaseLostError(ContrasentError, code="lease-lost", status=409):
     """A worker's runs were cancelled, or given to another worker."""
 
-    code = "lease-lost"
-    status = 409
 
-
-class ModelError(ContrasentError):
+class ModelError(ContrasentError, code="model-failure"):
     """A model cannot be loaded or read."""
-
-    code = "model-failure"
 
 
 class LoadError(ModelError):
@@ -94,30 +68,20 @@ class LoadError(ModelError):
         self.model = model
 
 
-class UnavailableError(ContrasentError):
+class UnavailableError(ContrasentError, code="unavailable", status=503):
     """A server or a device does not answer. The same request may succeed later."""
 
-    code = "unavailable"
-    status = 503
 
-
-class CutOffError(UnavailableError):
+class CutOffError(UnavailableError, code="cut-off"):
     """A server or a device failed with the request under way, and perhaps because of it."""
 
-    code = "cut-off"
 
-
-class BusyError(UnavailableError):
+class BusyError(UnavailableError, code="busy", status=429):
     """A server's queue is full."""
 
-    code = "busy"
-    status = 429
 
-
-class StartupError(ContrasentError):
+class StartupError(ContrasentError, code="startup-failure"):
     """A server cannot start."""
-
-    code = "startup-failure"
 
 
 def error_class(code: str) -> type[ContrasentError]:

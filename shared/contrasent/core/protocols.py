@@ -50,8 +50,6 @@ class WordReadout:
 
 
 LEFT_TO_RIGHT = WordReadout()
-
-
 DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 

@@ -51,14 +51,6 @@ def require_sound(
         )
 
 
-def require_sound_rivals(
-    cohort: Sequence[ModelInfo], texts: Sequence[str], readout: WordReadout = LEFT_TO_RIGHT
-) -> None:
-    """A model that is alone is compared with none."""
-    for model in cohort if len(cohort) > 1 else ():
-        require_sound(model, texts, readout)
-
-
 def _is_english(texts: Sequence[str]) -> bool:
     frequent = set(map(bare, most_frequent().words))
     words = [bare(word) for text in texts[:_SAMPLED_TEXTS] for word in text.split()]

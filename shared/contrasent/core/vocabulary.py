@@ -15,6 +15,7 @@ from contrasent.core.sentence import split_words
 from contrasent.core.wordlist import words_by_frequency
 
 DEFAULT_VOCABULARY_SIZE = 3000
+_THIN = 0.1  # of a model's median, since a short vocabulary covers little anywhere
 
 
 @dataclass(frozen=True)
@@ -55,16 +56,11 @@ def most_frequent(size: int = DEFAULT_VOCABULARY_SIZE) -> Vocabulary:
     return Vocabulary.of(words[:size])
 
 
-# Of a model's median, since a short vocabulary covers little anywhere.
-_THIN = 0.1
-
-
 def thin(coverage: ArrayLike, usual: ArrayLike) -> NDArray[np.bool_]:
     """For each prefix, whether a model has next to none of its probability on the vocabulary.
 
     The softmax over the vocabulary then magnifies noise, and people will give none of its words.
     Both are (prefixes, models), and `usual` is of a whole sentence.
     """
-    return np.asarray(
-        (np.asarray(coverage) < _THIN * np.median(np.asarray(usual), axis=0)).any(axis=1)
-    )
+    floor = _THIN * np.median(np.asarray(usual), axis=0)
+    return np.asarray((np.asarray(coverage) < floor).any(axis=1))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 
+_DATA = files(__package__) / "data"
 # The letters of a word up to any "n't", apostrophe, hyphen or other punctuation.
 _STEM = re.compile(r"[^\W\d_]+")
 _NEGATION = re.compile(r"[^\W\d_]+n['’]t\b")
@@ -14,8 +15,8 @@ _ENGLISH_SHARE = 0.8  # short words of other languages are often English words t
 @cache
 def word_counts() -> Mapping[str, int]:
     """How often each word occurs in the corpus, most frequent first."""
-    table = _data("subtlex-us.tsv")
-    return {word: int(count) for word, count in map(str.split, table.splitlines())}
+    rows = map(str.split, _DATA.joinpath("subtlex-us.tsv").read_text("utf-8").splitlines())
+    return {word: int(count) for word, count in rows}
 
 
 @cache
@@ -39,11 +40,7 @@ def sound_words() -> tuple[str, ...]:
 @cache
 def listed(name: str) -> frozenset[str]:
     """The words of a shipped file, without its comments."""
-    return frozenset(re.sub(r"#.*", "", _data(name)).split())
-
-
-def _data(name: str) -> str:
-    return files(__package__).joinpath("data", name).read_text(encoding="utf-8")
+    return frozenset(re.sub(r"#.*", "", _DATA.joinpath(name).read_text("utf-8")).split())
 
 
 @cache

@@ -71,17 +71,12 @@ class FileReader:
                 _require_response(maps, measure.response)
             if measure.objective in ("brain", "brain-rms"):
                 _require_same_responses(maps, cosine=measure.objective == "brain")
-        lexicon, style = (
-            None
-            if named.get(noun) is None
-            else self._parsed(f"{noun}s", named[noun], f"the {noun}")
-            for noun in ("lexicon", "style")
-        )
-        return JobFiles(maps, lexicon, style)
+        lexicon = self._parsed("lexicons", named.get("lexicon"), "the lexicon")
+        return JobFiles(maps, lexicon, self._parsed("styles", named.get("style"), "the style"))
 
-    def _parse(self, kind: FileKind, hash: str, name: str) -> Any:
+    def _parse(self, kind: FileKind, hash: str | None, name: str) -> Any:
         try:
-            return PARSERS[kind](self._fetch(hash), name)
+            return None if hash is None else PARSERS[kind](self._fetch(hash), name)
         except NotFoundError as error:
             raise InputError(f"{name}: {error}") from error
 

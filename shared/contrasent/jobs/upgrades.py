@@ -22,10 +22,9 @@ def _search(settings: dict[str, Any], job: dict[str, Any]) -> dict[str, Any]:
         return settings
     gone = {"max_loss", "max_surprisal"}
     if job.get("method") == "sleeptalk":
-        return {
-            k: v for k, v in settings.items() if k not in {*gone, "fluency", "beam", "evidence"}
-        }
-    fluency = settings["fluency"] is not False and job["judge"] not in (None, NO_MODEL)
-    settings = settings | {"fluency": fluency}
-    gone |= SearchSettings.ignored_among(settings) & {"beam", "front"}
+        gone |= {"fluency", "beam", "evidence"}
+    else:
+        fluency = settings["fluency"] is not False and job["judge"] not in (None, NO_MODEL)
+        settings = settings | {"fluency": fluency}
+        gone |= SearchSettings.ignored_among(settings) & {"beam", "front"}
     return {field: value for field, value in settings.items() if field not in gone}

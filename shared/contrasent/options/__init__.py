@@ -37,7 +37,7 @@ class Group(Input):
         return cls.completed(given) if isinstance(given, dict) else given
 
 
-class UsersText(Input):
+class UsersText(Group):
     """A request whose text is read as a file's is, so that no route gives another score."""
 
     as_typed: StrictBool = False

@@ -15,8 +15,10 @@ from contrasent.options import NO_MODEL, Group, Name
 DEFAULT_TIME_LIMIT = 60.0
 DEFAULT_SCREENING = 0.1
 _LARGEST = 2**53 - 1  # the integers that every JSON reader keeps exactly
-_LENGTH_SLACK = _SHORTEST = 3
+_LENGTH_SLACK = 3
+_SHORTEST = 3
 _FALSE = ("false", "0", "no", "off", "f", "n")  # as pydantic reads them
+_CHOICES = {role: f"{', '.join(parts)}, or a plug-in" for role, parts in BUILT_IN.items()}
 _ACCEPTANCE_OF = {"discount": "discounted", "temperature": "annealing", "cooling": "annealing"}
 # Where these differ from the fields' own defaults, which are the sweep's.
 _CLIMB = {
@@ -34,10 +36,6 @@ _THESIS = {
     "allow_names": True,
     "allow_obscenities": True,
 }
-
-
-def _choices(role: Role) -> str:
-    return f"{', '.join(BUILT_IN[role])}, or a plug-in"
 
 
 def _place(given: Any) -> Any:
@@ -88,7 +86,7 @@ class Strategy(Group):
     """`thesis` is the thesis's search, with no fluency and no budget: hours on a CPU."""
     strategy: Literal["sweep", "climb"] = "sweep"
     """A beam from left to right, or the thesis's hill climbing, which an acceptance implies."""
-    sampler: Name = Field("judge", description=f"Where words come from: {_choices('sampler')}.")
+    sampler: Name = Field("judge", description=f"Where words come from: {_CHOICES['sampler']}.")
     two_masks: float = Field(0.1, ge=0, le=1)
     """How often the masked samplers ask for words of two pieces, and not of one."""
     acceptance: Literal["greedy", "discounted", "annealing"] = "greedy"
@@ -177,9 +175,13 @@ class PlugIns(Group):
     """Plug-ins' own settings, by the plug-in's name."""
 
 
+# All that a sweep reads, if the kind of job brings the objective and the sampler.
+SWEEP_GROUPS = (Budget, Beam, Judging, Lengths, Edits, PlugIns)
+
+
 class Measure(PlugIns):
     TOPIC = "Objective"
-    objective: Name = Field("jsd", description=f"What is scored: {_choices('objective')}.")
+    objective: Name = Field("jsd", description=f"What is scored: {_CHOICES['objective']}.")
     response: str | None = None
     """The column of the maps' table to drive or suppress."""
 
@@ -220,11 +222,8 @@ class SearchSettings(Measure, Edits, Lengths, Judging, Screening, Beam, Strategy
     """All that a search reads. A kind of job may offer only some, and fix the others."""
 
     def parts(self) -> list[tuple[Role, str]]:
-        return [
-            ("sampler", self.sampler),
-            *super().parts(),
-            *(("constraint", name) for name in self.constraints),
-        ]
+        constraints: list[tuple[Role, str]] = [("constraint", name) for name in self.constraints]
+        return [("sampler", self.sampler), *super().parts(), *constraints]
 
     def ignored(self) -> dict[str, str]:
         sweeps = self.strategy == "sweep"

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import product
 from math import prod, sqrt
 from statistics import fmean, stdev
@@ -175,8 +175,12 @@ class ComparedResult(synthesize.SynthesisResult):
     seconds: float
     """The run's share of the time spent on models."""
 
+    @property
+    def gain(self) -> float:
+        return self.score - self.initial_score
 
-def estimate(values: Sequence[float]) -> Estimate:
+
+def estimate(values: Collection[float]) -> Estimate:
     from scipy.special import stdtrit  # slow to import
 
     mean = fmean(values)
@@ -200,33 +204,23 @@ def _summary(found: Results) -> dict[str, Any]:
 
 
 def _row(runs: Sequence[ComparedResult], baseline: Sequence[ComparedResult]) -> SettingSummary:
-    def over_seeds(value: Callable[[ComparedResult], float]) -> Estimate:
-        return estimate(list(_by_seed(runs, value).values()))
-
-    def gain(run: ComparedResult) -> float:
-        return run.score - run.initial_score
-
-    gains, first_gains = _by_seed(runs, gain), _by_seed(baseline, gain)
+    gains, first_gains = _by_seed(runs, "gain"), _by_seed(baseline, "gain")
     differences = [gains[seed] - first_gains[seed] for seed in gains if seed in first_gains]
+    figures = ("gain", "loss", "evaluations", "readings", "seconds")
+    means = {figure: estimate(_by_seed(runs, figure).values()) for figure in figures}
     return SettingSummary(
         setting=runs[0].setting,
         runs=len(runs),
-        gain=over_seeds(gain),
         gain_over_first=estimate(differences) if differences else None,
-        loss=None if runs[0].loss is None else over_seeds(lambda run: run.loss or 0),
-        evaluations=over_seeds(lambda run: run.evaluations),
-        readings=over_seeds(lambda run: run.readings),
-        seconds=over_seeds(lambda run: run.seconds),
+        **means | ({"loss": None} if runs[0].loss is None else {}),
     )
 
 
-def _by_seed(
-    runs: Iterable[ComparedResult], value: Callable[[ComparedResult], float]
-) -> dict[str, float]:
+def _by_seed(runs: Iterable[ComparedResult], figure: str) -> dict[str, float]:
     """The seed sentence is the unit, so runs from copies of one are averaged."""
     values = defaultdict(list)
     for run in runs:
-        values[run.seed_sentence].append(value(run))
+        values[run.seed_sentence].append(getattr(run, figure) or 0)
     return {seed: fmean(of_seed) for seed, of_seed in values.items()}
 
 

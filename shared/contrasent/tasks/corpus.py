@@ -4,7 +4,7 @@ import re
 from base64 import b64decode, b64encode
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,8 +41,9 @@ class CorpusSpec(Spec):
 
     def first_checkpoint(self) -> dict[str, Any]:
         places, corpus = self._sifted
-        queue = Queue.of(places, corpus.sentences).packed()
-        return {"queue": queue, "found": {"corpus": corpus.model_dump(mode="json")}}
+        scores = np.full(corpus.sentences, _GONE, _FLOAT32)
+        scores[places] = _UNSCREENED
+        return {"queue": packed(scores), "found": {"corpus": corpus.model_dump(mode="json")}}
 
     def split(self) -> list[RunInput]:
         """The run's own sentence stands for the corpus."""
@@ -102,12 +103,6 @@ class Queue:
 
     def __init__(self, text: str) -> None:
         self._scores = unpacked(text)
-
-    @classmethod
-    def of(cls, places: Sequence[int], size: int) -> Self:
-        scores = np.full(size, _GONE, _FLOAT32)
-        scores[places] = _UNSCREENED
-        return cls(packed(scores))
 
     def packed(self) -> str:
         return packed(self._scores)

@@ -13,23 +13,13 @@ from contrasent.core.files import JobFiles
 from contrasent.core.limits import MAX_FRAMES, MAX_STEPS
 from contrasent.documents import figure, marked, numbers, prose, table_of
 from contrasent.options import DEFAULT_PROPOSER, Group, Helpers, OneModel
-from contrasent.options.search import (
-    Beam,
-    Budget,
-    Edits,
-    Judging,
-    Lengths,
-    PlugIns,
-    SearchSettings,
-    with_limits,
-)
+from contrasent.options.search import SWEEP_GROUPS, SearchSettings, with_limits
 from contrasent.schema import Output
 from contrasent.tasks.spec import Spec
 from contrasent.tasks.synthesize import SynthesisResult, before_and_after
 
 R = TypeVar("R", bound="TargetResult")
 DEFAULT_MODEL = DEFAULT_PROPOSER  # the paper's, which a deployment serves anyway
-_SEARCH = (Budget, Beam, Judging, Lengths, Edits, PlugIns)
 _FRAMES_SHOWN = 21  # of a lone run
 _EMBEDDINGS = "`embeddings` is what they reached; the other figures are of the text, fed back in."
 
@@ -46,7 +36,7 @@ class Ascent(Group):
     """Keep a frame, with its text and its scores, once in so many steps."""
 
 
-METHOD_GROUPS = (OneModel, Helpers, *_SEARCH, Ascent)
+METHOD_GROUPS = (OneModel, Helpers, *SWEEP_GROUPS, Ascent)
 METHOD_DEFAULTS = {"model": DEFAULT_MODEL, "proposals": 25, "keep": 0}
 
 
@@ -69,7 +59,7 @@ class TargetSpec(Spec):
     @cached_property
     def search(self) -> SearchSettings:
         """Of the method fluent. Its runner brings the objective, and wraps the sampler."""
-        return self.search_with(*_SEARCH, sampler="masked", two_masks=0, screening=0)
+        return self.search_with(*SWEEP_GROUPS, sampler="masked", two_masks=0, screening=0)
 
     def searches(self) -> Sequence[SearchSettings]:
         return [self.search] if self.method == "fluent" else []
@@ -79,13 +69,14 @@ class TargetSpec(Spec):
 
     @classmethod
     def completed(cls, given: dict[str, Any]) -> dict[str, Any]:
-        given, is_paper = super().completed(given), given.get("preset") == "paper"
+        given = super().completed(given)
+        is_paper = given.get("preset") == "paper"
         if given.get("method", "sleeptalk" if is_paper else "fluent") == "sleeptalk":
             return {"method": "sleeptalk", **(cls.PAPER if is_paper else {}), **given}
         return with_limits(given)
 
     def check(self) -> None:
-        readers = {f: "fluent" for group in (Helpers, *_SEARCH) for f in group.model_fields}
+        readers = {f: "fluent" for group in (Helpers, *SWEEP_GROUPS) for f in group.model_fields}
         readers |= {"seed": self.method, **dict.fromkeys(Ascent.model_fields, "sleeptalk")}
         readers |= self.OWN
         for field, value in self:

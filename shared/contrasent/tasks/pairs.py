@@ -11,22 +11,13 @@ from rich.console import Group, RenderableType
 from contrasent.core.errors import InputError
 from contrasent.documents import Row
 from contrasent.options import Cohort, Helpers, JobVocabulary, Name, ReadoutChoice
-from contrasent.options.search import (
-    Beam,
-    Budget,
-    Edits,
-    Judging,
-    PlugIns,
-    SearchSettings,
-    with_limits,
-)
+from contrasent.options.search import SWEEP_GROUPS, SearchSettings, with_limits
 from contrasent.schema import Output
 from contrasent.tasks.spec import Spec, composed
 from contrasent.tasks.synthesize import ENDING, SynthesisResult, before_and_after
 from contrasent.tasks.task import Results, Task
 
 _MAX_RIVALS = 32
-_SEARCH = (Budget, Beam, Judging, Edits, PlugIns)
 
 
 def require_few_rivals(spec: Spec) -> None:
@@ -44,8 +35,8 @@ def contests_of(fields: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 
 @composed(
-    *(Cohort, Helpers, JobVocabulary, ReadoutChoice, *_SEARCH),
-    without=("weights", "maps", "lexicon", "edits"),
+    *(Cohort, Helpers, JobVocabulary, ReadoutChoice, *SWEEP_GROUPS),
+    without=("weights", "maps", "lexicon", "edits", "min_words", "max_words"),
     defaults={"beam": 32, "models": None},
     about={
         "models": "Models to set each against each other. By default the two that are named.",
@@ -70,7 +61,7 @@ class PairsSpec(Spec):
     @cached_property
     def search(self) -> SearchSettings:
         """Its runner brings the objective and the sampler."""
-        return self.search_with(*_SEARCH, edits=["replace"], screening=1)
+        return self.search_with(*SWEEP_GROUPS, edits=["replace"], screening=1)
 
     def searches(self) -> Sequence[SearchSettings]:
         return [self.search]
@@ -124,7 +115,8 @@ def _table(found: Results) -> RenderableType:
         both = result.by_role().items()
         return {role: (f"{one.seed:.1f}", f"{one.synthetic:.1f}") for role, one in both}
 
-    results, parts = found.of_kind(PairResult), []
+    results = found.of_kind(PairResult)
+    parts = []
     for accept, reject in dict.fromkeys((result.accept, result.reject) for result in results):
         own = [result for result in results if (result.accept, result.reject) == (accept, reject)]
         drop = median(result.score for result in own)

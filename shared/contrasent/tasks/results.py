@@ -137,15 +137,13 @@ class CorpusSummary(Output):
     def ranked(self) -> int:
         return self.sentences - self.copies - self.outside_bounds - self.unusable
 
-    def counting(self, field: Literal["screened", "confirmed"], more: int) -> Self:
+    def counting(self, field: Literal["screened", "confirmed", "unusable"], more: int) -> Self:
         return self.model_copy(update={field: getattr(self, field) + more})
 
     def rejecting(self, rejects: Sequence[Reject]) -> Self:
         first = sorted([*self.first_unusable, *rejects], key=lambda one: one.index)
-        unusable = self.unusable + len(rejects)
-        return self.model_copy(
-            update={"unusable": unusable, "first_unusable": first[:_REJECTS_NAMED]}
-        )
+        counted = self.counting("unusable", len(rejects))
+        return counted.model_copy(update={"first_unusable": first[:_REJECTS_NAMED]})
 
     def left_out(self) -> list[str]:
         """A line for a table, if any sentence was."""

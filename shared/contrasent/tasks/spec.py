@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import ConfigDict, Field, create_model, model_validator
 
+from contrasent import options
 from contrasent.core.columns import Cell, check_columns
 from contrasent.core.dreaming import Target
 from contrasent.core.errors import InputError
@@ -14,23 +15,13 @@ from contrasent.core.files import JobFiles
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.parts import BUILT_IN, Role
 from contrasent.core.protocols import ModelInfo, WordReadout, require_readout
-from contrasent.core.readout_check import require_sound_rivals
+from contrasent.core.readout_check import require_sound
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.options import (
-    NO_MODEL,
-    Cohort,
-    Group,
-    Helpers,
-    JobVocabulary,
-    OneModel,
-    ReadoutChoice,
-    UsersText,
-)
 from contrasent.options.search import Measure, SearchSettings
 from contrasent.schema import Output
 
-G = TypeVar("G", bound=Group)
+G = TypeVar("G", bound=options.Group)
 S = TypeVar("S", bound="Spec")
 
 
@@ -47,11 +38,11 @@ def _require_kind(schema: dict[str, Any]) -> None:
     schema["required"] = ["kind", *schema["required"]]
 
 
-class Spec(UsersText):
+class Spec(options.UsersText):
     """A kind adds its own fields, and is `composed` of groups for the others."""
 
     model_config = ConfigDict(json_schema_extra=_require_kind)
-    GROUPS: ClassVar[tuple[type[Group], ...]] = ()
+    GROUPS: ClassVar[tuple[type[options.Group], ...]] = ()
 
     kind: str
     sentences: list[str]
@@ -106,7 +97,7 @@ class Spec(UsersText):
         """The job's values of these options. Those that it does not offer have their defaults."""
         return group.model_validate({f: v for f, v in self if f in group.model_fields})
 
-    def search_with(self, *groups: type[Group], **fixed: Any) -> SearchSettings:
+    def search_with(self, *groups: type[options.Group], **fixed: Any) -> SearchSettings:
         """For a kind that offers only these `groups` of a search's."""
         given = {f: v for f, v in self if any(f in group.model_fields for group in groups)}
         usual = type(self).model_fields["strictness"].default
@@ -120,11 +111,13 @@ class Spec(UsersText):
 
     @cached_property
     def shared_vocabulary(self) -> Vocabulary | None:
-        return self.group(JobVocabulary).shared_vocabulary if JobVocabulary in self.GROUPS else None
+        if options.JobVocabulary not in self.GROUPS:
+            return None
+        return self.group(options.JobVocabulary).shared_vocabulary
 
     @cached_property
     def word_readout(self) -> WordReadout:
-        return self.group(ReadoutChoice).word_readout
+        return self.group(options.ReadoutChoice).word_readout
 
     def vocabulary_hash(self) -> str:
         """Empty if the job has no vocabulary."""
@@ -135,12 +128,14 @@ class Spec(UsersText):
 
     def cohort(self) -> list[str]:
         """The models that the job is about."""
-        return self.group(Cohort).models if Cohort in self.GROUPS else [self.group(OneModel).model]
+        if options.Cohort in self.GROUPS:
+            return self.group(options.Cohort).models
+        return [self.group(options.OneModel).model]
 
     def helpers(self) -> dict[str, str]:
         """The names of the models in roles beside the cohort's: `proposer` and `judge`."""
-        named = self.group(Helpers)
-        judge = None if named.judge == NO_MODEL else named.judge
+        named = self.group(options.Helpers)
+        judge = None if named.judge == options.NO_MODEL else named.judge
         roles = {"proposer": named.proposer, "judge": judge}
         return {role: name for role, name in roles.items() if name is not None}
 
@@ -154,7 +149,8 @@ class Spec(UsersText):
 
     def with_defaults(self, proposer: str | None, judge: str | None) -> Self:
         """The job with these in the roles that it needs and has left open."""
-        named, filled = self.group(Helpers), dict[str, str | None]()
+        named = self.group(options.Helpers)
+        filled: dict[str, str | None] = {}
         if named.proposer is None and any(search.needs("proposer") for search in self.searches()):
             if proposer is None:
                 raise InputError(
@@ -164,7 +160,7 @@ class Spec(UsersText):
             filled["proposer"] = proposer
         if self.judges() or any(search.rerank for search in self.searches()):
             filled["judge"] = named.judge or judge
-            if filled["judge"] in (None, NO_MODEL):
+            if filled["judge"] in (None, options.NO_MODEL):
                 raise InputError(
                     "fluency and re-ranking need a judge, and the job has none; "
                     "name one, or do without by `fluency=False`"
@@ -175,7 +171,9 @@ class Spec(UsersText):
     def check_models(self, cohort: Sequence[ModelInfo]) -> None:
         """Refuse a cohort that does not suit the job."""
         require_readout(self.word_readout, cohort)
-        require_sound_rivals(cohort, self.sentences, self.word_readout)
+        if len(cohort) > 1:  # a model that is alone is compared with none
+            for model in cohort:
+                require_sound(model, self.sentences, self.word_readout)
 
     @classmethod
     def completed(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -189,8 +187,8 @@ class Spec(UsersText):
             self.group(group)
         self.check_sentences()
         check_columns(self.columns or {}, len(self.sentences))
-        if Cohort in self.GROUPS:
-            self._check_cohort(self.group(Cohort))
+        if options.Cohort in self.GROUPS:
+            self._check_cohort(self.group(options.Cohort))
 
     def check_sentences(self) -> None:
         if not 1 <= (count := len(self.sentences)) <= MAX_SENTENCES:
@@ -200,17 +198,12 @@ class Spec(UsersText):
             for search in self.searches():
                 search.check_seed(sentence, f"sentence {number}")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _complete(cls, given: Any) -> Any:
-        return cls.completed(given) if isinstance(given, dict) else given
-
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.check()
         return self
 
-    def _check_cohort(self, cohort: Cohort) -> None:
+    def _check_cohort(self, cohort: options.Cohort) -> None:
         measures = self.measures()
         objectives = [BUILT_IN["objective"].get(measure.objective) for measure in measures]
         fewest = max((part.fewest_models if part else 1 for part in objectives), default=2)
@@ -219,7 +212,7 @@ class Spec(UsersText):
         name, count = Counter(cohort.models).most_common(1)[0]
         if count > 1:
             raise InputError(f"the model {name!r} is named {count} times; name each model once")
-        self._require_outside(self.group(Helpers).judge)
+        self._require_outside(self.group(options.Helpers).judge)
         for measure in measures:
             if cohort.maps is None and measure.needs("maps"):
                 raise InputError(
@@ -233,7 +226,7 @@ class Spec(UsersText):
             )
 
     def _require_outside(self, judge: str | None) -> None:
-        if Cohort in self.GROUPS and judge in self.cohort():
+        if options.Cohort in self.GROUPS and judge in self.cohort():
             raise InputError(
                 f"the judge, {judge}, is in the cohort, and would favour its own sentences; "
                 "name another `judge`, or do without by `fluency=False`"
@@ -249,7 +242,7 @@ def require_few_runs(runs: int) -> None:
 
 
 def composed(
-    *groups: type[Group],
+    *groups: type[options.Group],
     without: Collection[str] = (),
     defaults: Mapping[str, Any] = {},
     about: Mapping[str, str] = {},

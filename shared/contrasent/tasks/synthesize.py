@@ -151,20 +151,17 @@ def before_and_after(
     return table
 
 
+def _figures(run: SynthesisResult) -> dict[str, tuple[str, str]]:
+    return {"score": (f"{run.initial_score:.4f}", f"{run.score:.4f}"), **run.fluency_figures()}
+
+
 def _table(found: Results) -> RenderableType:
     results = found.of_kind(SynthesisResult)
-    table = before_and_after(
-        results,
-        lambda r: {"score": (f"{r.initial_score:.4f}", f"{r.score:.4f}"), **r.fluency_figures()},
-    )
     rose = sum(result.score > result.initial_score for result in results)
     before, after = fmean(r.initial_score for r in results), fmean(r.score for r in results)
     evaluations = sum(result.evaluations for result in results)
-    return Group(
-        table,
-        f"\n{rose} of {len(results)} rose, in {evaluations} evaluations; "
-        f"mean {before:.4f} to {after:.4f}",
-    )
+    counts = f"\n{rose} of {len(results)} rose, in {evaluations} evaluations"
+    return Group(before_and_after(results, _figures), f"{counts}; mean {before:.4f} to {after:.4f}")
 
 
 TASK = Task(

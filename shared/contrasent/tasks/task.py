@@ -12,19 +12,7 @@ from rich.console import RenderableType
 from contrasent.core.errors import InputError
 from contrasent.documents import Document, Row, table_of_rows
 from contrasent.tasks import KINDS
-from contrasent.tasks.results import (
-    CorpusSummary,
-    DropOff,
-    Failure,
-    Outcome,
-    Provenance,
-    Result,
-    SentenceResult,
-    SettingSummary,
-    Status,
-    StoredSpec,
-    labels_of,
-)
+from contrasent.tasks import results as common
 from contrasent.tasks.spec import Spec
 
 R = TypeVar("R")
@@ -40,18 +28,18 @@ class Task:
     """
 
     spec: type[Spec]
-    result: type[Result]
+    result: type[common.Result]
     columns: tuple[str, ...]
     about: str
     score_name: str | None = None
-    findings: type[Outcome] | None = None
+    findings: type[common.Outcome] | None = None
     table: Callable[["Results"], RenderableType] = lambda found: table_of_rows(found.rows())
     summary: Callable[["Results"], dict[str, Any]] = lambda found: {}
 
     @property
-    def outcome(self) -> type[Outcome]:
+    def outcome(self) -> type[common.Outcome]:
         stored = self.findings or self.result
-        assert issubclass(stored, Outcome)
+        assert issubclass(stored, common.Outcome)
         return stored
 
 
@@ -76,19 +64,19 @@ class Results(Document):
     """What `--json` prints, and `/v1/jobs/{id}/results` returns."""
 
     format: Literal[1] = 1
-    status: Status
-    results: list[SerializeAsAny[Result]]
+    status: common.Status
+    results: list[SerializeAsAny[common.Result]]
     """In the order of the sentences or, of a corpus, highest first. Each appears once scored."""
-    failures: list[Failure]
+    failures: list[common.Failure]
     spec: dict[str, Any]
     """The job as it was accepted, whichever version accepted it. Submit it to repeat the job."""
-    provenance: Provenance | None
+    provenance: common.Provenance | None
     """Null until the job has started."""
-    summary: list[SettingSummary] | None = None
+    summary: list[common.SettingSummary] | None = None
     """A comparison's table."""
-    corpus: CorpusSummary | None = None
+    corpus: common.CorpusSummary | None = None
     """What became of the sentences of a corpus, once the job has started."""
-    drop_off: list[DropOff] | None = None
+    drop_off: list[common.DropOff] | None = None
     """Of dreams by the method sleeptalk."""
 
     @model_validator(mode="before")
@@ -140,10 +128,12 @@ class Results(Document):
 
     def _rows_of_runs(self, task: Task) -> Iterator[Row]:
         """A run that has failed or not begun has one too, so that no sentence goes missing."""
-        results = {(r.index, getattr(r, "setting", None)): r for r in self.of_kind(SentenceResult)}
+        scored = self.of_kind(common.SentenceResult)
+        results = {(result.index, getattr(result, "setting", None)): result for result in scored}
         errors = {(failure.index, failure.setting): failure.error for failure in self.failures}
         given = "seed_sentence" if "seed_sentence" in task.columns else "sentence"
-        for place in map((runs := Runs(self.spec)).place, range(len(runs))):
+        runs = Runs(self.spec)
+        for place in map(runs.place, range(len(runs))):
             key = place["index"], place["setting"]
             result, error = results.get(key), errors.get(key)
             row = {"index": key[0], given: place["sentence"], "columns": place.get("columns")}
@@ -151,7 +141,7 @@ class Results(Document):
             row |= {"status": "failed" if error else self._status_of(result), "error": error}
             yield from (row | own for own in (result.rows() if result else [{}]))
 
-    def _status_of(self, result: SentenceResult | None) -> Status:
+    def _status_of(self, result: common.SentenceResult | None) -> common.Status:
         if result is not None and result.is_final():
             return "succeeded"
         return "cancelled" if self.status == "cancelled" else "running" if result else "queued"
@@ -160,7 +150,7 @@ class Results(Document):
 class Runs:
     """A stored job's runs: one for each sentence and label, or one for a whole corpus."""
 
-    def __init__(self, spec: StoredSpec, vetoes: Container[str] = ()) -> None:
+    def __init__(self, spec: common.StoredSpec, vetoes: Container[str] = ()) -> None:
         self.task = task_of(spec["kind"])
         self.labels = self.task.spec.labels(spec)
         self._spec = spec
@@ -175,9 +165,9 @@ class Runs:
             return {"index": 0, "sentence": "", "setting": None}
         index, label = divmod(number, len(self.labels))
         own = {"index": index, "sentence": self._spec["sentences"][index]}
-        return own | {"setting": self.labels[label]} | labels_of(self._spec, index)
+        return own | {"setting": self.labels[label]} | common.labels_of(self._spec, index)
 
-    def shown(self, stored: Any, status: Status) -> Outcome | None:
+    def shown(self, stored: Any, status: common.Status) -> common.Outcome | None:
         """What a run has stored, as users see it."""
         if stored is None:
             return None
@@ -185,16 +175,16 @@ class Runs:
 
     def merged(
         self,
-        status: Status,
-        provenance: Provenance | None,
+        status: common.Status,
+        provenance: common.Provenance | None,
         runs: Iterable[tuple[int, Any, str | None]],
     ) -> Results:
         """The job's document, from each run's number, latest outcome and error."""
-        results: list[Result] = []
+        results: list[common.Result] = []
         failures, corpus = [], None
         for number, stored, error in runs:
             if error is not None:
-                failures.append(Failure(**self.place(number), error=error))
+                failures.append(common.Failure(**self.place(number), error=error))
             if outcome := self.shown(stored, "failed" if error else status):
                 results += outcome.results(self._spec, self._vetoes)
                 corpus = getattr(outcome, "corpus", None)
