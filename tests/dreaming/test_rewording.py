@@ -9,7 +9,7 @@ from contrasent.core.protocols import Continuation, Cue
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordkinds import Lexicon
 from contrasent.io.materials import parse_style
-from contrasent.search.constraints import AnyRepeats, Length, NoNames, Places, WholeWords
+from contrasent.search.constraints import Length, NoNames, Places, WholeWords
 from contrasent.search.part import Context
 from contrasent.search.phrasebook import Phrasebook
 from contrasent.search.restyling import KeepsMarks, ReferenceSampler, RewordingPool
@@ -49,7 +49,7 @@ def edits(text, position, kind="replace", width=1, evidence=5, longest=20, froze
     pool = RewordingPool(
         sampler,
         [*room, KeepsMarks()],
-        AnyRepeats(),
+        None,
         [WholeWords(True), NoNames(sentence)],
         25,
         room=room,

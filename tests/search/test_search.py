@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from contrasent.core.errors import ModelError, TooLongError, UnavailableError
 from contrasent.core.files import JobFiles
 from contrasent.core.sentence import Sentence
+from contrasent.runners import step_all
 from contrasent.runners.synthesize import SynthesizeRunner
-from contrasent.search.asking import Models, step_all
+from contrasent.search.asking import Models
 from contrasent.tasks.score import ScoreSpec
 from contrasent.worker.slices import Resources, run_slice
 from tests.support.fakes import assignment, failing_on, hash_models, in_process, spec_for

@@ -7,12 +7,8 @@ from contrasent.tasks.compare import ComparedResult
 
 class CompareRunner(SynthesizeRunner):
     def _result(self, state: SearchState) -> ComparedResult:
-        return ComparedResult(
-            **dict(super()._result(state)),
-            setting=dict(self._settings)["label"],
-            readings=state.readings,
-            seconds=state.seconds,
-        )
+        found = dict(super()._result(state), setting=dict(self.settings)["label"])
+        return ComparedResult(**found, readings=state.readings, seconds=state.seconds)
 
 
 runner = CompareRunner

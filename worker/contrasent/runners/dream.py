@@ -7,9 +7,8 @@ from contrasent.core.files import JobFiles
 from contrasent.jobs.slices import AssignedRun
 from contrasent.runners import Runner
 from contrasent.runners.methods import SleepTalkRunner, dreamed
-from contrasent.runners.searching import Ending, SearchRunner, seed_of
-from contrasent.runners.wiring import fluency_for, pool_for, search_for
-from contrasent.search.asking import Asking
+from contrasent.runners.searching import SearchRunner
+from contrasent.runners.wiring import fluency_for, pool_for, seed_of
 from contrasent.search.dreaming import GuidedSampler, TargetObjective
 from contrasent.search.fluency import ANY_TOPIC
 from contrasent.search.part import Context
@@ -17,9 +16,6 @@ from contrasent.search.state import SearchState
 from contrasent.search.sweep import Taste
 from contrasent.tasks.dream import DreamResult, DreamSpec
 from contrasent.tasks.methods import TargetResult
-
-# The gradient's order of words is worth heeding, and a neuron has its own topic.
-_TASTE = Taste(strain=0.15, risk=8, topic=0, sampler=1)
 
 
 def runner(spec: DreamSpec, run: AssignedRun, files: JobFiles) -> Runner:
@@ -32,22 +28,18 @@ def runner(spec: DreamSpec, run: AssignedRun, files: JobFiles) -> Runner:
 class _FluentRunner(SearchRunner):
     """The usual sweep, with the neuron as its objective."""
 
+    # The gradient's order of words is worth heeding, and a neuron has its own topic.
+    TASTE = Taste(strain=0.15, risk=8, topic=0, sampler=1)
+
     def __init__(self, spec: DreamSpec, run: AssignedRun, neuron: Neuron) -> None:
         self._neuron = neuron
         context, settings = Context(seed_of(run)), spec.search
         pool = pool_for(settings, context, GuidedSampler(context, neuron))
         fluency = replace(fluency_for(settings, context.seed), passage=ANY_TOPIC, keeps_topic=False)
-        objective = TargetObjective(context, neuron)
-        search = search_for(
-            settings, objective, pool, run.input.repeat, fluency=fluency, taste=_TASTE
-        )
-        super().__init__(spec, run, settings, search, exact=True)
-
-    def _end(self, state: SearchState) -> Asking[Ending]:
-        return replace((yield from super()._end(state)), for_more_edits="loosen the constraints")
+        super().__init__(spec, run, settings, TargetObjective(context, neuron), pool, fluency)
 
     def _result(self, state: SearchState) -> DreamResult:
-        return _result(dreamed(super()._result(state), self._context.seed), self._neuron)
+        return _result(dreamed(super()._result(state), self._seed), self._neuron)
 
 
 def _result(plain: TargetResult, neuron: Neuron) -> DreamResult:

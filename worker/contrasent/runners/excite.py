@@ -14,6 +14,7 @@ from contrasent.tasks.excite import ExciteSpec
 def runner(spec: ExciteSpec, run: AssignedRun, files: JobFiles) -> MiningRunner:
     (neuron,) = spec.targets(files)
     context = Context(Sentence.parse(run.input.sentence))
+    objective = partial(TargetObjective, target=neuron)
     unfit = TOO_LONG
     if (position := neuron.position) is not None:
         needed = position + 1 if position >= 0 else -position
@@ -21,6 +22,4 @@ def runner(spec: ExciteSpec, run: AssignedRun, files: JobFiles) -> MiningRunner:
             f"position {position} needs from {needed} pieces to as many as the model takes; "
             "choose another position, or none"
         )
-    return MiningRunner(
-        run, spec.top, context, partial(TargetObjective, target=neuron), unfit=unfit
-    )
+    return MiningRunner(run, spec.top, context, objective, unfit=unfit)

@@ -1,7 +1,6 @@
 """The job kind `restyle`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from contrasent.core.dreaming import Restyling
 from contrasent.core.files import JobFiles
@@ -10,10 +9,10 @@ from contrasent.io.materials import default_lexicon
 from contrasent.jobs.slices import AssignedRun
 from contrasent.runners import Runner
 from contrasent.runners.methods import SleepTalkRunner, dreamed
-from contrasent.runners.searching import Ending, SearchRunner, seed_of
-from contrasent.runners.wiring import scope_for, search_for, word_rules_for
+from contrasent.runners.searching import Ending, SearchRunner
+from contrasent.runners.wiring import scope_for, seed_of, word_rules_for
 from contrasent.search.asking import Asking
-from contrasent.search.constraints import AnyRepeats, WholeWords
+from contrasent.search.constraints import WholeWords
 from contrasent.search.dreaming import TargetObjective, ask_terms
 from contrasent.search.fluency import Fluency
 from contrasent.search.part import Context
@@ -24,7 +23,6 @@ from contrasent.search.sweep import Taste
 from contrasent.tasks.methods import TargetResult
 from contrasent.tasks.restyle import RestyleResult, RestyleSpec
 
-_TASTE = Taste(strain=0.1, risk=0, topic=0, likeness=0)  # rewordings are alike by design
 _Losses = Sequence[float | None]  # of the content and of the style
 
 
@@ -32,11 +30,16 @@ def runner(spec: RestyleSpec, run: AssignedRun, files: JobFiles) -> Runner:
     target = spec.target(0, seed_of(run).text, files)
     if spec.method == "fluent":
         return _FluentRunner(spec, run, target)
-    return SleepTalkRunner(spec, run, target, _result, from_noise=spec.start == "random")
+    return SleepTalkRunner(spec, run, target, _result)
 
 
 class _FluentRunner(SearchRunner):
     """The usual sweep, over the rewordings that the reference suggests."""
+
+    TASTE = Taste(strain=0.1, risk=0, topic=0, likeness=0)  # rewordings are alike by design
+    REWORDS = True
+    FOR_EDITS = "lower evidence, or give a longer reference"
+    FOR_GAIN = f"raise style_weight, {FOR_EDITS}"
 
     def __init__(self, spec: RestyleSpec, run: AssignedRun, target: Restyling) -> None:
         self._target = target
@@ -44,13 +47,12 @@ class _FluentRunner(SearchRunner):
         seed, settings = seed_of(run), spec.search
         context = Context(seed, lexicon=default_lexicon())
         passage, book = passage_for(seed, target.style), phrasebook_of(target.style)
+        judges_passage = passage if settings.fluency else None
         pool = RewordingPool(
-            sampler=ReferenceSampler(
-                context, book, spec.evidence, passage if settings.fluency else None
-            ),
+            sampler=ReferenceSampler(context, book, spec.evidence, judges_passage),
             scope=[*scope_for(settings, seed), KeepsMarks()],
             room=scope_for(settings.model_copy(update={"edits": ["insert"]}), seed),
-            repeats=AnyRepeats(),
+            repeats=None,
             rules=[WholeWords(any_number=True), *word_rules_for(settings, context)],
             proposals=settings.proposals,
             spares=MAX_OFFERS,
@@ -59,19 +61,17 @@ class _FluentRunner(SearchRunner):
         _, longest = settings.length_bounds(seed)
         settings = settings.model_copy(update={"patience": min(settings.patience, longest + 1)})
         fluency = Fluency(seed, passage, settings.strictness, repeatable=None)
-        parts = TargetObjective(context, target), pool, run.input.repeat
-        search = search_for(settings, *parts, fluency=fluency, taste=_TASTE, rewords=True)
-        super().__init__(spec, run, settings, search, exact=True)
+        super().__init__(spec, run, settings, TargetObjective(context, target), pool, fluency)
 
     def _end(self, state: SearchState) -> Asking[Ending]:
         ending = yield from super()._end(state)
-        initial = yield from ask_terms(self._target, state.initial.sentence.text)
-        self._losses = initial, (yield from ask_terms(self._target, ending.chosen.sentence.text))
-        bolder = "lower evidence, or give a longer reference"
-        return replace(ending, for_more_edits=bolder, for_a_gain=f"raise style_weight, {bolder}")
+        (initial,) = yield from ask_terms([self._seed.text], self._target)
+        (final,) = yield from ask_terms([ending.chosen.sentence.text], self._target)
+        self._losses = initial, final
+        return ending
 
     def _result(self, state: SearchState) -> RestyleResult:
-        return _result(dreamed(super()._result(state), self._context.seed), *self._losses)
+        return _result(dreamed(super()._result(state), self._seed), *self._losses)
 
 
 def _result(plain: TargetResult, initial: _Losses, final: _Losses) -> RestyleResult:

@@ -12,15 +12,11 @@ from contrasent.tasks.surprisal import SurprisalResult, SurprisalSpec, WordSurpr
 def runner(spec: SurprisalSpec, run: AssignedRun, files: JobFiles) -> OneStep:
     def find() -> Asking[SurprisalResult]:
         sentence = Sentence.parse(run.input.sentence)
-        warnings = yield from ask_warnings(sentence)
+        (warnings,) = yield from ask_warnings([sentence])
         ((log_probs,),) = yield from ask_log_probs([sentence], spec.word_readout)
+        terms = zip((*sentence.words, sentence.closing.strip()), log_probs, strict=True)
         # 0 - value, since -value would write a certain word's surprisal as -0.0.
-        *words, closing = (
-            WordSurprisal(word=word, surprisal=0 - value)
-            for word, value in zip(
-                (*sentence.words, sentence.closing.strip()), log_probs, strict=True
-            )
-        )
+        *words, closing = (WordSurprisal(word=word, surprisal=0 - value) for word, value in terms)
         return SurprisalResult(
             index=run.index,
             sentence=run.input.sentence,

@@ -3,16 +3,19 @@
 from contrasent.core.files import JobFiles
 from contrasent.jobs.slices import AssignedRun
 from contrasent.runners.searching import SearchRunner
-from contrasent.runners.wiring import context_for, objective_for, pool_for, search_for
+from contrasent.runners.wiring import context_for, fluency_for, objective_for, pool_for
 from contrasent.tasks.spec import Spec
 
 
 class SynthesizeRunner(SearchRunner):
+    EXACT = False
+    FOR_EDITS = "loosen the constraints, or choose another sampler"
+
     def __init__(self, spec: Spec, run: AssignedRun, files: JobFiles) -> None:
         settings = spec.searches()[run.index % spec.runs_per_sentence]
         context = context_for(spec, settings, run, files)
-        parts = objective_for(settings, context), pool_for(settings, context)
-        super().__init__(spec, run, settings, search_for(settings, *parts, run.input.repeat))
+        objective, pool = objective_for(settings, context), pool_for(settings, context)
+        super().__init__(spec, run, settings, objective, pool, fluency_for(settings, context.seed))
 
 
 runner = SynthesizeRunner

@@ -1,6 +1,8 @@
 """From a job's settings to the parts of a search."""
 
-from typing import Any
+from collections.abc import Iterator
+
+from pydantic import TypeAdapter
 
 from contrasent.core.files import JobFiles
 from contrasent.core.limits import MAX_OFFERS
@@ -9,16 +11,23 @@ from contrasent.io.materials import default_lexicon
 from contrasent.jobs.slices import AssignedRun
 from contrasent.options import Cohort
 from contrasent.options.search import Measure, SearchSettings
-from contrasent.runners.searching import seed_of
 from contrasent.search import constraints
-from contrasent.search.climb import Acceptance, Annealing, Discounted, Greedy, HillClimb
+from contrasent.search.climb import Acceptance, Annealing, Discounted, Greedy
 from contrasent.search.fluency import Fluency, passage_about
 from contrasent.search.objectives import Objective
 from contrasent.search.part import Context, build
 from contrasent.search.samplers import Sampler
-from contrasent.search.search import Pool, Search, random_stream
-from contrasent.search.sweep import Sweep, Taste
+from contrasent.search.search import Pool
 from contrasent.tasks.spec import Spec
+
+_SENTENCE = TypeAdapter(Sentence)
+
+
+def seed_of(run: AssignedRun) -> Sentence:
+    """A search goes on with its seed as it read it, since all its scores are against that."""
+    if run.checkpoint and "state" in run.checkpoint:
+        return _SENTENCE.validate_python(run.checkpoint["state"]["initial"]["sentence"])
+    return Sentence.parse(run.input.sentence)
 
 
 def context_for(spec: Spec, measure: Measure, run: AssignedRun, files: JobFiles) -> Context:
@@ -40,31 +49,6 @@ def objective_for(measure: Measure, context: Context) -> Objective:
     return build(Objective, "objective", measure.objective, context, measure.options)
 
 
-def search_for(
-    settings: SearchSettings,
-    objective: Objective,
-    pool: Pool,
-    repeat: int,
-    *,
-    fluency: Fluency | None = None,
-    taste: Taste | None = None,
-    rewords: bool = False,
-) -> Search:
-    """The last two are for a sweep."""
-    seed = objective.context.seed
-    shared: dict[str, Any] = {
-        "objective": objective,
-        "pool": pool,
-        "stream": random_stream(settings.seed, seed, repeat),
-        "shortlist": settings.rerank or 1,
-        "tolerance": settings.screening,
-        "fluency": (fluency or fluency_for(settings, seed)) if settings.fluency else None,
-    }
-    if settings.strategy == "sweep":
-        return Sweep(**shared, width=settings.beam, taste=taste or Taste(), rewords=rewords)
-    return HillClimb(**shared, acceptance=_acceptance_for(settings))
-
-
 def fluency_for(settings: SearchSettings, seed: Sentence) -> Fluency:
     repeatable = set(map(bare, settings.allow_repeats))
     return Fluency(seed, passage_about(seed), settings.strictness, repeatable)
@@ -76,9 +60,7 @@ def pool_for(settings: SearchSettings, context: Context, sampler: Sampler | None
     return Pool(
         sampler=sampler or build(Sampler, "sampler", settings.sampler, context, settings.options),
         scope=[*scope_for(settings, context.seed), constraints.SoundPunctuation()],
-        repeats=constraints.AnyRepeats()
-        if counts
-        else constraints.NoRepeats(settings.allow_repeats),
+        repeats=None if counts else constraints.NoRepeats(settings.allow_repeats),
         rules=[constraints.WholeWords(), *word_rules_for(settings, context)],
         proposals=settings.proposals,
         spares=MAX_OFFERS if settings.constraints else len(settings.blocked_words),
@@ -86,29 +68,20 @@ def pool_for(settings: SearchSettings, context: Context, sampler: Sampler | None
 
 
 def scope_for(settings: SearchSettings, seed: Sentence) -> list[constraints.Rule]:
-    kept = min(settings.keep, len(seed) // 3)
-    return [
-        constraints.Places(settings.edits, [*settings.frozen, *range(kept)]),
-        constraints.Length(*settings.length_bounds(seed)),
-    ]
+    frozen = [*settings.frozen, *range(min(settings.keep, len(seed) // 3))]
+    shortest, longest = settings.length_bounds(seed)
+    return [constraints.Places(settings.edits, frozen), constraints.Length(shortest, longest)]
 
 
-def word_rules_for(settings: SearchSettings, context: Context) -> list[constraints.Rule]:
-    return [
-        constraints.Blocked(settings.blocked_words),
-        *([] if settings.allow_names else [constraints.NoNames(context.seed)]),
-        *([] if settings.allow_obscenities else [constraints.NoObscenities()]),
-        *(
-            build(constraints.Constraint, "constraint", name, context, settings.options)
-            for name in settings.constraints
-        ),
-    ]
+def word_rules_for(settings: SearchSettings, context: Context) -> Iterator[constraints.Rule]:
+    yield constraints.Blocked(settings.blocked_words, settings.allow_obscenities)
+    if not settings.allow_names:
+        yield constraints.NoNames(context.seed)
+    for name in settings.constraints:
+        yield build(constraints.Constraint, "constraint", name, context, settings.options)
 
 
-def _acceptance_for(settings: SearchSettings) -> Acceptance:
-    rules: dict[str, Acceptance] = {
-        "greedy": Greedy(),
-        "discounted": Discounted(settings.discount),
-        "annealing": Annealing(settings.temperature, settings.cooling),
-    }
-    return rules[settings.acceptance]
+def acceptance_for(settings: SearchSettings) -> Acceptance:
+    if settings.acceptance == "annealing":
+        return Annealing(settings.temperature, settings.cooling)
+    return Discounted(settings.discount) if settings.acceptance == "discounted" else Greedy()

@@ -1,13 +1,12 @@
 """How a run asks the models: it yields a request, and the driver sends the answers."""
 
 import inspect
-import time
-from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from contrasent.core.errors import ContrasentError, LengthError, UnavailableError
+from contrasent.core.errors import ContrasentError, InputError, LengthError, UnavailableError
 from contrasent.core.files import ResponseMap
 from contrasent.core.protocols import Scorer
 from contrasent.core.vocabulary import Vocabulary
@@ -30,14 +29,18 @@ class Models:
 
     cohort: Sequence[Scorer]
     vocabulary: Vocabulary | None
-    proposer: Scorer | None = None
-    judge: Scorer | None = None
+    helpers: Mapping[str, Scorer] = field(default_factory=dict)
     maps: Sequence[ResponseMap] = ()
     fan_out: FanOut = map
 
     def each(self, read: Callable[[Scorer], T], among: Members = None) -> list[T]:
         members = self.cohort if among is None else [self.cohort[place] for place in among]
         return list(self.fan_out(read, members))
+
+    def helper(self, role: str) -> Scorer:
+        if role not in self.helpers:
+            raise InputError(f"a plug-in asks a {role}; name one, in `synthesize` or `compare`")
+        return self.helpers[role]
 
 
 class Question(NamedTuple):
@@ -55,14 +58,6 @@ class Request(NamedTuple):
 
 
 Asking = Generator[Request, Any, T]
-
-
-class Run(Protocol):
-    def step(self) -> Asking[None]:
-        """Do one unit of work. State changes only at its end, so a step may be abandoned."""
-
-    def charge(self, seconds: float, readings: int) -> None:
-        """Count the time of the step that just ended, and the texts that the cohort read for it."""
 
 
 def question(
@@ -92,7 +87,7 @@ def together(askings: Iterable[Asking[T]]) -> Asking[list[T | None]]:
 
     A model's number of positions bounds a candidate's length, which is no fault of the run.
     """
-    queue = _Queue(askings)
+    queue = Waitlist(askings)
     while queue.waiting:
         asked, places, groups = queue.pop(are_runs=False)
         for place, answers in zip(places, (yield from _halving(asked, groups)), strict=True):
@@ -101,39 +96,7 @@ def together(askings: Iterable[Asking[T]]) -> Asking[list[T | None]]:
     return queue.results
 
 
-def step_all(
-    runs: Sequence[Run], models: Models, clock: Callable[[], float] = time.monotonic
-) -> dict[int, Exception]:
-    """Take one step of every run. Returns the errors of those that failed, by place in `runs`.
-
-    A batch's time is shared among the runs by their number of items. If a model is unavailable,
-    the steps under way are abandoned at no charge and the error is raised.
-    """
-    seconds, readings = [0.0] * len(runs), [0] * len(runs)
-    failures: dict[int, Exception] = {}
-
-    def step(place: int) -> Asking[None]:
-        try:
-            yield from runs[place].step()
-        except Exception as error:  # a plug-in's fault must not reach the other runs
-            failures[place] = error
-        else:
-            runs[place].charge(seconds[place], readings[place])
-
-    queue = _Queue(map(step, range(len(runs))))
-    while queue.waiting:
-        asked, places, groups = queue.pop(are_runs=True)
-        started = clock()
-        answers = _answered(asked, groups, models)
-        per_item = (clock() - started) / sum(map(len, groups))
-        for place, items, answer in zip(places, groups, answers, strict=True):
-            seconds[place] += per_item * len(items)
-            readings[place] += len(items) if asked.cost == READING else 0
-            queue.tell(place, answer)
-    return failures
-
-
-class _Queue:
+class Waitlist:
     """Askings by place. Each is `waiting` for an answer, or has left its value in `results`."""
 
     def __init__(self, askings: Iterable[Asking[Any]]) -> None:
@@ -168,7 +131,7 @@ def _halving(asked: Question, groups: Groups) -> Asking[list[Any]]:
     return (yield from _halving(asked, groups[:half])) + (yield from _halving(asked, groups[half:]))
 
 
-def _answered(asked: Question, groups: Groups, models: Models) -> list[Any]:
+def answers_to(asked: Question, groups: Groups, models: Models) -> list[Any]:
     """Each group's answers, or its error. A refused batch is retried a group at a time."""
     try:
         return _regrouped(asked.answer(models, list(chain(*groups)), *asked.settings), groups)
@@ -177,7 +140,7 @@ def _answered(asked: Question, groups: Groups, models: Models) -> list[Any]:
     except ContrasentError as error:
         if len(groups) == 1:
             return [error]
-        return [_answered(asked, [items], models)[0] for items in groups]
+        return [answers_to(asked, [items], models)[0] for items in groups]
 
 
 def _regrouped(answers: Iterable[T], groups: Groups) -> list[list[T]]:

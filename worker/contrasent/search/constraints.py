@@ -92,24 +92,15 @@ class NoRepeats:
         return len(set(new).difference(map(bare, sentence.words))) == len(new)
 
 
-class AnyRepeats(NoRepeats):
-    """For running text, whose small words come again and again."""
-
-    def taken(self, sentence: Sentence) -> tuple[str, ...]:
-        return ()
-
-    def allows(self, sentence: Sentence, edit: Edit) -> bool:
-        return True
-
-
 class Blocked:
-    """No edit adds one of these words. A seed's own may stay."""
+    """No edit adds one of these words, or an obscenity unless allowed. A seed's own may stay."""
 
-    def __init__(self, words: Iterable[str]) -> None:
-        self._words = set(map(bare, words))
+    def __init__(self, words: Iterable[str], allow_obscenities: bool) -> None:
+        self._words, self._allow_obscenities = set(map(bare, words)), allow_obscenities
 
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
-        return self._words.isdisjoint(map(bare, edit.added))
+        is_decent = self._allow_obscenities or not any(map(is_offensive, edit.added))
+        return is_decent and self._words.isdisjoint(map(bare, edit.added))
 
 
 class NoNames:
@@ -121,11 +112,6 @@ class NoNames:
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
         places = ((at, w) for at, w in enumerate(edit.added, edit.position) if w not in self._own)
         return not any(is_name(word, first=place == 0) for place, word in places)
-
-
-class NoObscenities:
-    def allows(self, sentence: Sentence, edit: Edit) -> bool:
-        return not any(map(is_offensive, edit.added))
 
 
 class SoundPunctuation:

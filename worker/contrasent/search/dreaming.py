@@ -4,13 +4,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from contrasent.core.dreaming import Embeddings, Offer, Stride, Target, Waypoint, score_of
-from contrasent.core.errors import LengthError
+from contrasent.core.dreaming import Offer, Stride, Target, Waypoint, score_of
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.search.asking import READING, Asking, Models, question
 from contrasent.search.objectives import SentenceObjective
@@ -21,7 +19,6 @@ from contrasent.search.samplers import Sampler
 _PROPOSED = 400
 # What it costs a word, in SDs of the estimates, to be e times further down the proposer's list.
 _PRICE_OF_RANK = 0.6
-_STRIDE = 10  # steps between checkpoints, at most
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -31,7 +28,8 @@ class TargetObjective(SentenceObjective):
     target: Target
 
     def of_sentence(self, sentence: Sentence) -> Asking[float]:
-        return score_of(self.target, (yield from ask_terms(self.target, sentence.text)))
+        (terms,) = yield from ask_terms([sentence.text], self.target)
+        return score_of(self.target, terms)
 
 
 @dataclass
@@ -48,51 +46,6 @@ class GuidedSampler(Sampler):
         ranks = np.arange(1, len(words) + 1)
         merit = np.array(promise) / (np.std(promise) or 1) - _PRICE_OF_RANK * np.log(ranks)
         return [words[place] for place in np.argsort(-merit, kind="stable")]
-
-
-class Sighting(NamedTuple):
-    """A waypoint after so many steps, and the terms of its text if the model can read that."""
-
-    step: int
-    waypoint: Waypoint
-    terms: list[float] | None
-
-
-@dataclass(frozen=True)
-class SleepTalk:
-    """The method of Yue and Samson: gradient steps on the embeddings, read back now and then.
-
-    `start` has no steps and no embeddings. It is sighted, as is the end and each `every`.
-    """
-
-    target: Target
-    start: Stride
-    steps: int
-    every: int
-
-    def begin(self) -> Asking[Sighting]:
-        return self._sight(0, self.start)
-
-    def advance(self, step: int, embeddings: Embeddings) -> Asking[Sighting]:
-        """To the next step that is to be kept, or part of the way."""
-        steps = min(_STRIDE, self.every - step % self.every, self.steps - step)
-        return self._sight(step + steps, replace(self.start, steps=steps, embeddings=embeddings))
-
-    def keeps(self, step: int) -> bool:
-        return step % self.every == 0 or step == self.steps
-
-    def _sight(self, step: int, stride: Stride) -> Asking[Sighting]:
-        (waypoint,) = yield from _ask_ascent([stride], self.target)
-        try:
-            terms = (yield from ask_terms(self.target, waypoint.text)) if self.keeps(step) else None
-        except LengthError:  # written out and read again, pieces can merge or split
-            terms = None
-        return Sighting(step, waypoint, terms)
-
-
-def ask_terms(target: Target, text: str) -> Asking[list[float]]:
-    (terms,) = yield from _ask_terms([text], target)
-    return list(terms)
 
 
 def bleu(text: str, seed: str) -> float:
@@ -120,7 +73,7 @@ def _folded(text: str) -> str:
 
 # States run to the hundreds, so their rounding, which depends on the batch, exceeds a near-tie.
 @question(READING, mixes_runs=False)
-def _ask_terms(models: Models, texts: Sequence[str], target: Target) -> list[list[float]]:
+def ask_terms(models: Models, texts: Sequence[str], target: Target) -> list[list[float]]:
     return models.cohort[0].dreamer().measure(target, texts)
 
 
@@ -131,5 +84,5 @@ def _ask_promise(models: Models, offers: Sequence[Offer], target: Target) -> lis
 
 
 @question(READING, mixes_runs=False)
-def _ask_ascent(models: Models, strides: Sequence[Stride], target: Target) -> list[Waypoint]:
+def ask_ascent(models: Models, strides: Sequence[Stride], target: Target) -> list[Waypoint]:
     return [models.cohort[0].dreamer().ascend(target, stride) for stride in strides]

@@ -6,9 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
-from contrasent.core.errors import TooLongError
 from contrasent.core.protocols import Cue
 from contrasent.core.sentence import WORDS_REMEMBERED, Sentence, bare
 from contrasent.core.wordkinds import FUNCTION_WORDS
@@ -125,32 +123,6 @@ class Fluency:
             for lead in filter(None, (yield from together(map(with_loss, worthy)))):
                 state = state.leading(lead, room)
         return state
-
-
-class Judged(NamedTuple):
-    scored: Scored
-    loss: float
-
-
-class Reranking(NamedTuple):
-    """`ranked` has the most coherent first. It holds the seed only if nothing scored higher."""
-
-    initial_loss: float
-    ranked: tuple[Judged, ...]
-    too_long: tuple[str, ...]
-
-
-def rerank(seed: Scored, shortlist: tuple[Scored, ...]) -> Asking[Reranking]:
-    """A run's best sentences, by their loss under the judge (thesis, chapter 4)."""
-    initial_loss = (yield from with_loss(seed)).loss
-    judged, too_long = [], []
-    for finalist in shortlist:
-        try:
-            judged.append(Judged(finalist, (yield from with_loss(finalist)).loss))
-        except TooLongError:
-            too_long.append(finalist.sentence.text)
-    order = ranked(judged or [Judged(seed, initial_loss)], lambda one: -one.loss)
-    return Reranking(initial_loss, order, tuple(too_long))
 
 
 def with_loss(scored: Scored) -> Asking[Scored]:

@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -13,8 +12,8 @@ from contrasent.core.files import Values
 from contrasent.core.sentence import Sentence
 from contrasent.search.asking import Asking
 from contrasent.search.part import Context, Part, answered
-from contrasent.search.questions import ask_next_words, ask_responses, ask_screened
-from contrasent.search.state import NEAR_TIE, Scored
+from contrasent.search.questions import ask_responses, ask_screened
+from contrasent.search.state import Scored
 
 WORDS_PER_MODEL = 5
 
@@ -118,26 +117,6 @@ class Suppress(Drive):
 
     def of_sentence(self, sentence: Sentence) -> Asking[float]:
         return -(yield from super().of_sentence(sentence))
-
-
-@dataclass(frozen=True)
-class TopWords:
-    """`probabilities` has a row for each model. The words are in the vocabulary's order."""
-
-    position: int
-    words: tuple[str, ...]
-    probabilities: tuple[tuple[float, ...], ...]
-
-
-def top_words(scored: Scored, context: Context) -> Asking[TopWords | None]:
-    """What each model predicts at the most controversial position (thesis, appendix A)."""
-    if not scored.positions:
-        return None
-    position = int(np.argmax(np.array(scored.positions) >= max(scored.positions) - NEAR_TIE))
-    (probabilities,) = yield from ask_next_words([scored.sentence.prefixes()[position]])
-    top = np.unique(np.argsort(-probabilities, kind="stable")[:, :WORDS_PER_MODEL])
-    words = tuple(context.words[i] for i in top)
-    return TopWords(position, words, tuple(map(tuple, probabilities[:, top].tolist())))
 
 
 def _mean_pairwise(distance: Callable[..., float], vectors: Values, context: Context) -> float:

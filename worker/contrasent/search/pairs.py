@@ -20,7 +20,6 @@ from contrasent.search.part import Context
 from contrasent.search.questions import ask_log_probs, ask_screened
 from contrasent.search.samplers import JudgeSampler, MixedSampler
 from contrasent.search.state import Scored
-from contrasent.search.sweep import Taste
 
 # Whether a beginning's last word ends there is left open, so all that follow a prefix share a read.
 _OPEN = WordReadout("uncorrected")
@@ -47,8 +46,7 @@ def _promise(draft: Scored, words: int, reserve: float) -> float:
 
 
 # Nobody knows what a draft's ending will cost, so the beam holds bold ones and cautious ones.
-_MERITS = tuple(partial(_promise, reserve=nats) for nats in (0, 2, 5))
-TASTE = Taste(_MERITS, strain=0.12, risk=5, topic=0.7, likeness=0.3, sampler=0.8)
+MERITS = tuple(partial(_promise, reserve=nats) for nats in (0, 2, 5))
 
 
 @dataclass

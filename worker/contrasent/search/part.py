@@ -43,7 +43,7 @@ def build(
     base: Callable[..., T], role: Role, name: str, context: Context, options: Mapping[str, Any]
 ) -> T:
     """The part with this name. `options` holds every plug-in's, by name."""
-    cls = load(role, name)
+    cls: Callable[..., T] = load(role, name)
     if base not in (inspect.getmro(cls) if inspect.isclass(cls) else ()):
         raise InputError(f"the {role} {name!r} must subclass its base class in contrasent.plugins")
     try:
@@ -52,7 +52,7 @@ def build(
         known = ", ".join(list(inspect.signature(cls).parameters)[1:]) or "none"
         raise InputError(f"the {role} {name!r}: {error}; its options are: {known}") from error
     try:
-        part: T = cls(*arguments.args, **arguments.kwargs)
+        return cls(*arguments.args, **arguments.kwargs)
     except ContrasentError:
         raise
     except Exception as error:  # a lab's code can raise anything
@@ -60,7 +60,6 @@ def build(
             f"the {role} {name!r} cannot be made ({type(error).__name__}: {one_line(error)}); "
             "check its options and its code"
         ) from error
-    return part
 
 
 def answered(value: T | Asking[T]) -> Asking[T]:

@@ -1,6 +1,7 @@
 """What a run can ask of the cohort, the proposer and the judge."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -59,10 +60,11 @@ def ask_responses(models: Models, sentences: Sequence[Sentence]) -> list[list[Va
     return [list(responses) for responses in zip(*models.each(predict), strict=True)]
 
 
-def ask_warnings(sentence: Sentence) -> Asking[list[str]]:
-    """What the cohort's models have to say against the sentence."""
-    (by_model,) = yield from _ask_checks([sentence])
-    return [warning for warnings in by_model for warning in warnings]
+@question(CHECKING)
+def ask_warnings(models: Models, sentences: Sequence[Sentence]) -> list[list[str]]:
+    """What the cohort's models have to say against each."""
+    by_model = models.each(lambda model: model.check(sentences, models.vocabulary))
+    return [list(chain(*warnings)) for warnings in zip(*by_model, strict=True)]
 
 
 def ask_proposer(gap: Gap, count: int, masks: int = 1) -> Asking[list[str]]:
@@ -80,36 +82,24 @@ def ask_losses(sentences: Sequence[Sentence]) -> Asking[list[float]]:
 @question(HELPING)
 def ask_surprisals(models: Models, sentences: Sequence[Sentence]) -> list[tuple[float, ...]]:
     """The terms of the loss: each word's, and then the closing punctuation's."""
-    found = _named(models.judge, "judge").word_log_probs([s.closed() for s in sentences])
+    found = models.helper("judge").word_log_probs([s.closed() for s in sentences])
     return [tuple(-value for value in log_probs) for log_probs in found]
 
 
 @question(HELPING)
 def ask_continuations(models: Models, cues: Sequence[Cue], count: int = 0) -> list[Continuation]:
     """The judge's log-probabilities of what each cue asks, and of its `count` likeliest words."""
-    return _named(models.judge, "judge").continuations(cues, count)
+    return models.helper("judge").continuations(cues, count)
 
 
 @question(HELPING)
 def ask_fitness(models: Models, sentences: Sequence[Sentence]) -> list[float]:
     """The judge's probability that each is fit to show a participant."""
-    return _named(models.judge, "judge").fitness(sentences)
-
-
-@question(CHECKING)
-def _ask_checks(models: Models, sentences: Sequence[Sentence]) -> list[tuple[list[str], ...]]:
-    by_model = models.each(lambda model: model.check(sentences, models.vocabulary))
-    return list(zip(*by_model, strict=True))
+    return models.helper("judge").fitness(sentences)
 
 
 # Rounding depends on a batch's shape and could swap two words' ranks, which would make a run
 # depend on the other runs in its batch.
 @question(HELPING, mixes_runs=False)
 def _ask_fillings(models: Models, gaps: Sequence[Gap], count: int, masks: int) -> list[list[str]]:
-    return _named(models.proposer, "proposer").propose(gaps, count, masks)
-
-
-def _named(model: Scorer | None, role: str) -> Scorer:
-    if model is None:
-        raise InputError(f"a plug-in asks a {role}; name one, in `synthesize` or `compare`")
-    return model
+    return models.helper("proposer").propose(gaps, count, masks)

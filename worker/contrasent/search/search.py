@@ -29,7 +29,7 @@ class Pool:
 
     sampler: Sampler
     scope: Sequence[Rule]
-    repeats: NoRepeats
+    repeats: NoRepeats | None
     rules: Sequence[Rule]
     proposals: int
     spares: int = 0
@@ -46,14 +46,15 @@ class Pool:
             # A sampler may offer the words that the sentence already has, which are passed over.
             count = min(MAX_OFFERS, self.proposals + self.spares + MAX_SENTENCE_WORDS)
             gap = sentence.gap(blank.kind, blank.position, blank.width)
-            gap = replace(gap, avoid=self.repeats.taken(sentence))
+            gap = replace(gap, avoid=self.repeats.taken(sentence) if self.repeats else ())
             offers = dict.fromkeys((yield from answered(self.sampler.sample(gap, count, rng))))
         edits = (Edit(blank.kind, blank.position, str(offer), blank.width) for offer in offers)
         return list(islice((e for e in edits if self.allows(sentence, e)), self.proposals))
 
     def allows(self, sentence: Sentence, edit: Edit, scope: Sequence[Rule] = ()) -> bool:
         """Whether its words pass. One that did not come from `blanks` needs the `scope` too."""
-        return all(rule.allows(sentence, edit) for rule in (*scope, self.repeats, *self.rules))
+        rules = filter(None, (*scope, self.repeats, *self.rules))
+        return all(rule.allows(sentence, edit) for rule in rules)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,12 +67,12 @@ class Search(ABC):
     objective: Objective
     pool: Pool
     stream: int
-    shortlist: int = 1
-    tolerance: float = 0
-    fluency: Fluency | None = None
+    shortlist: int
+    tolerance: float
+    fluency: Fluency | None
 
     def start(self, seed: Sentence) -> Asking[SearchState]:
-        warnings = yield from ask_warnings(seed)
+        (warnings,) = yield from ask_warnings([seed])
         scored = yield from self.objective.evaluate(seed)
         scored = self._rewarded(scored, scored)
         if self.fluency:

@@ -7,7 +7,7 @@ reads only the beam, one word at a time, and that prices every candidate for the
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import NamedTuple
 
@@ -72,8 +72,8 @@ class Sweep(Search):
     """
 
     width: int
-    taste: Taste = field(default_factory=Taste)
-    rewords: bool = False
+    taste: Taste
+    rewords: bool
 
     def iterate(self, state: SearchState, evaluations_left: float) -> Asking[SearchState]:
         """One position: list the beam's edits, score the most promising, and keep the best."""

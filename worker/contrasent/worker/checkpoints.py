@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from contrasent.core.errors import InputError
 from contrasent.core.notes import say, warn
@@ -42,7 +43,7 @@ class CheckpointFile:
                     self._create(spec, identities)
                 self._require_same(spec, identities)
                 self.seconds = float(self._value("SELECT seconds FROM job"))
-                self.runs = self._read_runs(spec.kind)
+                self.runs = list(self._read_runs(spec.kind))
         except (sqlite3.Error, ValueError, InputError) as error:
             self.close()
             raise self._unusable(error) from error
@@ -52,17 +53,7 @@ class CheckpointFile:
 
     def save(self, runs: Sequence[RunReport], seconds: float) -> None:
         """All or nothing. A full disk must not end a job whose results are still in memory."""
-        rows = [
-            (
-                r.index,
-                json.dumps(r.checkpoint),
-                r.result.model_dump_json(),
-                r.fraction,
-                r.evaluations,
-            )
-            for r in runs
-            if r.result is not None
-        ]
+        rows = [_row(run) for run in runs if run.result is not None]
         try:
             with self._file:
                 self._file.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", rows)
@@ -72,9 +63,8 @@ class CheckpointFile:
                 warn(f"cannot save the progress in {self._path} ({error}); check its disk")
             self._has_failed = True
 
-    def _value(self, query: str) -> str:
-        value: str = self._file.execute(query).fetchone()[0]
-        return value
+    def _value(self, query: str) -> Any:
+        return self._file.execute(query).fetchone()[0]
 
     def _create(self, spec: Spec, identities: Mapping[str, str]) -> None:
         marks = f"PRAGMA application_id = {_APPLICATION}", f"PRAGMA user_version = {_FORMAT}"
@@ -84,9 +74,9 @@ class CheckpointFile:
         self._file.execute("INSERT INTO job VALUES (?, ?, 0)", job)
 
     def _require_same(self, spec: Spec, identities: Mapping[str, str]) -> None:
-        if int(self._value("PRAGMA application_id")) != _APPLICATION:
+        if self._value("PRAGMA application_id") != _APPLICATION:
             raise InputError("it is another program's database")
-        if int(self._value("PRAGMA user_version")) > _FORMAT:
+        if self._value("PRAGMA user_version") > _FORMAT:
             raise InputError("a newer contrasent wrote it, so upgrade contrasent to go on")
         kept, now = json.loads(self._value("SELECT spec FROM job")), json.loads(_work_of(spec))
         if kept["kind"] == spec.kind:  # this fills in the fields that are younger than the file
@@ -98,19 +88,15 @@ class CheckpointFile:
             if identities[name] != identity:
                 raise InputError(f"its job began with {name} as {identity}, so load that to go on")
 
-    def _read_runs(self, kind: str) -> list[RunReport]:
-        return [
-            RunReport(
+    def _read_runs(self, kind: str) -> Iterator[RunReport]:
+        for number, checkpoint, result, fraction, count in self._file.execute("SELECT * FROM runs"):
+            yield RunReport(
                 index=number,
                 checkpoint=json.loads(checkpoint),
                 result=task_of(kind).outcome.model_validate_json(result),
                 fraction=fraction,
-                evaluations=evaluations,
+                evaluations=count,
             )
-            for number, checkpoint, result, fraction, evaluations in self._file.execute(
-                "SELECT * FROM runs"
-            )
-        ]
 
     def _unusable(self, error: Exception) -> InputError:
         busy = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
@@ -165,6 +151,11 @@ class Checkpointing:
             else:
                 return other
         return path
+
+
+def _row(run: RunReport) -> tuple[int, str, str, float, int]:
+    result = run.result.model_dump_json()
+    return run.index, json.dumps(run.checkpoint), result, run.fraction, run.evaluations
 
 
 def _work_of(spec: Spec) -> str:

@@ -36,14 +36,16 @@ class LocalJob:
     def advance(self, file: CheckpointFile | None = None) -> Iterator[Progress]:
         """Work until every run is over, yielding after each slice. An interrupt loses one slice."""
         if file is not None and file.runs:
-            self._resume(file)
+            _, _, self._provenance = self._resources.gather(self._assign([]))
+            self._seconds = file.seconds
+            for run in file.runs:
+                self._runs[run.index] = run
         yield self._progress()
         if self._targets:  # reading a long style is no part of the first run's time
             self._resources.scorers[self._spec.cohort()[0]].dreamer().prepare(self._targets[0])
         while pending := self._pending():
-            report = run_slice(
-                self._assign(pending[: self._at_once]), self._resources, _SLICE_SECONDS
-            )
+            assignment = self._assign(pending[: self._at_once])
+            report = run_slice(assignment, self._resources, _SLICE_SECONDS)
             for run in report.runs:
                 # No model in this process comes back by being waited for.
                 error = run.error or report.waiting
@@ -60,12 +62,6 @@ class LocalJob:
         status: Status = "cancelled" if self._pending() else "failed" if failed else "succeeded"
         runs = [(run.index, run.result, run.error) for run in self._runs]
         return Runs(self._spec.model_dump(mode="json")).merged(status, self._provenance, runs)
-
-    def _resume(self, file: CheckpointFile) -> None:
-        _, _, self._provenance = self._resources.gather(self._assign([]))
-        self._seconds = file.seconds
-        for run in file.runs:
-            self._runs[run.index] = run
 
     def _assign(self, runs: Sequence[RunReport]) -> Assignment:
         return Assignment(

@@ -7,23 +7,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from contrasent.core import VERSION
-from contrasent.core.errors import (
-    ContrasentError,
-    CutOffError,
-    InputError,
-    UnavailableError,
-    one_line,
-)
+from contrasent.core import VERSION, errors
 from contrasent.core.files import JobFiles
 from contrasent.core.parts import installed
 from contrasent.core.protocols import Scorer
 from contrasent.jobs.admission import FileReader, suited
 from contrasent.jobs.slices import Assignment, Report, RunReport
-from contrasent.runners import Runner, runner_for
-from contrasent.search.asking import FanOut, Models, step_all
+from contrasent.runners import Runner, runner_for, step_all
+from contrasent.search.asking import FanOut, Models
 from contrasent.tasks.results import Provenance
-from contrasent.tasks.spec import Spec
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -36,51 +30,40 @@ class Resources:
         """The job's models, which must be those that its earlier slices used, and its files."""
         spec, vocabulary = assignment.spec, assignment.spec.shared_vocabulary
         if spec.vocabulary_hash() != assignment.vocabulary_hash:
-            raise InputError(
+            raise errors.InputError(
                 f"the job's vocabulary has the hash {assignment.vocabulary_hash}, and this "
                 f"worker's has {spec.vocabulary_hash()}; run one version of contrasent everywhere, "
                 "and submit it again"
             )
-        self._require(spec)
+        for role, part in spec.all_parts():
+            if part not in installed(role):  # another worker may have it, so the job only waits
+                raise errors.UnavailableError(
+                    f"a worker lacks the {role} {part!r}; install its plug-in on every worker, "
+                    "or cancel the job"
+                )
         cohort = [self.scorers[name] for name in spec.cohort()]
-        proposer, judge = (
-            self.scorers[name] if (name := spec.helpers().get(role)) else None
-            for role in ("proposer", "judge")
-        )
+        helpers = {role: self.scorers[name] for role, name in spec.helpers().items()}
         provenance = Provenance(
             version=VERSION,
             vocabulary_hash=spec.vocabulary_hash(),
             vocabulary_size=0 if vocabulary is None else len(vocabulary),
             models=list(self.fan_out(lambda model: model.info(), cohort)),
-            proposer=None if proposer is None else proposer.info(),
-            judge=None if judge is None else judge.info(),
+            proposer=helpers["proposer"].info() if "proposer" in helpers else None,
+            judge=helpers["judge"].info() if "judge" in helpers else None,
         )
         _require_same_models(assignment.provenance or provenance, provenance)
         files = suited(spec, self.files.read(spec), provenance.models)
-        models = Models(cohort, vocabulary, proposer, judge, files.maps, self.fan_out)
-        return models, files, provenance
-
-    def _require(self, spec: Spec) -> None:
-        """Another worker may have what this one lacks, so the job waits and does not fail."""
-        for role, name in spec.all_parts():
-            if name not in installed(role):
-                raise UnavailableError(
-                    f"a worker lacks the {role} {name!r}; install its plug-in on every worker, "
-                    "or cancel the job"
-                )
+        return Models(cohort, vocabulary, helpers, files.maps, self.fan_out), files, provenance
 
 
 def _require_same_models(first: Provenance, now: Provenance) -> None:
     served = now.identities()
     for name, identity in first.identities().items():
         if served[name] != identity:
-            raise UnavailableError(
+            raise errors.UnavailableError(
                 f"the job began with {name} as {identity}, and it is now served as {served[name]}; "
                 "serve the earlier one again, or cancel the job"
             )
-
-
-logger = logging.getLogger(__name__)
 
 
 def run_slice(
@@ -94,10 +77,9 @@ def run_slice(
 
     `clock` measures what counts towards the runs' time limits.
     """
-    spec = assignment.spec
     try:
         models, files, provenance = resources.gather(assignment)
-    except UnavailableError as error:
+    except errors.UnavailableError as error:
         return Report(runs=[], waiting=str(error))
     except Exception as error:
         cause = _cause(error)
@@ -105,42 +87,43 @@ def run_slice(
     runners, unstarted = [], []
     for run in assignment.runs:
         try:
-            runners.append(runner_for(spec, run, files))
+            runners.append(runner_for(assignment.spec, run, files))
         except Exception as error:
             unstarted.append(RunReport(index=run.index, error=_cause(error)))
 
-    errors: dict[Runner, str] = {}
+    causes: dict[Runner, str] = {}
     outage, steps, seconds = None, 0, 0.0
     started = time.monotonic()
-    while active := [r for r in runners if r.fraction() < 1 and r not in errors]:
+    while active := [r for r in runners if r.can_go_on() and r not in causes]:
         try:
             failures = step_all(active, models, clock)
-        except UnavailableError as error:
+        except errors.UnavailableError as error:
             outage = None if should_stop() else error
             break
         except Exception as error:
-            errors |= dict.fromkeys(active, _cause(error))
+            causes |= dict.fromkeys(active, _cause(error))
             break
-        errors |= {active[place]: _cause(error) for place, error in failures.items()}
+        causes |= {active[place]: _cause(error) for place, error in failures.items()}
         steps, seconds = steps + 1, time.monotonic() - started
         if seconds >= duration or should_stop():
             break
     return Report(
-        runs=[r.report().model_copy(update={"error": errors.get(r)}) for r in runners] + unstarted,
+        runs=[r.report().model_copy(update={"error": causes.get(r)}) for r in runners] + unstarted,
         provenance=provenance,
         seconds=seconds,
         waiting=None if outage is None else str(outage),
-        suspect=isinstance(outage, CutOffError) and steps == 0,
+        suspect=isinstance(outage, errors.CutOffError) and steps == 0,
     )
 
 
 def _cause(error: Exception) -> str:
     """Such an error would come back with every retry, so its runs fail, and keep what they have."""
-    if isinstance(error, ContrasentError):
+    if isinstance(error, errors.ContrasentError):
         return str(error)
     logger.error("a slice failed", exc_info=error)
     place = traceback.extract_tb(error.__traceback__)[-1]
     return (
-        f"the search failed with {type(error).__name__}: {one_line(error)}, in {place.name} at "
-        f"line {place.lineno} of {Path(place.filename).name}; the worker's log has the details"
+        f"the search failed with {type(error).__name__}: {errors.one_line(error)}, "
+        f"in {place.name} at line {place.lineno} of {Path(place.filename).name}; "
+        "the worker's log has the details"
     )

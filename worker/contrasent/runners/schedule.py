@@ -1,13 +1,14 @@
 """When a search stops, and when it confirms a screened lead by an exact score."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from contrasent.core.sentence import Edit, EditKind, Sentence
+from contrasent.options.search import SearchSettings
 from contrasent.search.asking import Asking
-from contrasent.search.objectives import Objective
+from contrasent.search.search import Search
 from contrasent.search.state import NEAR_TIE, Move, Scored, SearchState, shared_words
 
 # Such iterations are no evaluations, and may take no time, so only patience would end them.
@@ -20,79 +21,55 @@ _FIRST_WAIT, _LONGEST_WAIT = 300, 5000
 _SPARE = 5  # under a time limit, only if there is time for so many exact scores besides the last
 
 
-@dataclass(frozen=True)
-class Stopping:
+class Schedule:
     """The first limit to be reached ends the run, and its name is the reason.
 
-    A time limit keeps back the time for this many `confirmations`, by what the seed's score took,
-    and that of so many `last_steps`.
+    Users see only exact scores. One costs as much as some hundreds of screened candidates. Unless
+    all are `exact`, the end confirms the shortlist's leads, and a few spread along their front.
     """
 
-    patience: int
-    max_evaluations: int | None = None
-    time_limit: float | None = None
-    target_score: float | None = None
-    confirmations: int = 0
-    last_steps: int = 0
-    screened: bool = False
+    def __init__(self, settings: SearchSettings, search: Search, exact: bool) -> None:
+        self._limits, self._search = settings, search
+        self._front = settings.front if search.fluency else 1
+        confirms = settings.confirms() and not exact
+        self._confirmations = search.shortlist + self._front - 1 if confirms else 0
+        # For the last verdicts, and for reading the last drafts whole if scores are exact.
+        self._last_steps = 1 + exact if search.fluency else 0
+
+    def used(self, state: SearchState) -> dict[str, float]:
+        """The share of each limit. For patience, it supposes that no better score will come."""
+        limits = self._limits
+        used = {}
+        if limits.target_score is not None:
+            used["target_score"] = float(state.best.score >= limits.target_score)
+        if limits.max_evaluations is not None:
+            # Scoring the seed is no evaluation, but takes as long as one.
+            used["max_evaluations"] = (state.evaluations + 1) / (limits.max_evaluations + 1)
+        used["no_edits"] = float(state.empty_pools >= _EMPTY_POOLS)
+        used["patience"] = state.iterations / (state.best_iteration + limits.patience)
+        if limits.time_limit is not None:
+            used["time_limit"] = state.seconds / self._deadline(state, limits.time_limit)
+        return used
 
     def reason(self, state: SearchState) -> str | None:
-        return next((name for name, used in self._used(state).items() if used >= 1), None)
-
-    def fraction(self, state: SearchState) -> float:
-        """How near the end is. For patience, it supposes that no better score will come."""
-        return min(1.0, max(self._used(state).values()))
-
-    def has_time(self, state: SearchState, seconds: float) -> bool:
-        return self.time_limit is None or state.seconds + seconds <= self.time_limit
+        return next((name for name, used in self.used(state).items() if used >= 1), None)
 
     def evaluations_left(self, state: SearchState) -> float:
         """Under a time limit, at the pace so far."""
-        left = (self.max_evaluations or math.inf) - state.evaluations
-        if self.time_limit is None:
+        left = (self._limits.max_evaluations or math.inf) - state.evaluations
+        if self._limits.time_limit is None:
             return left
         spent, done = _searching(state), state.evaluations
         if not done:
-            per_prefix = _SCREENED_PER_EXACT if self.screened else 1
+            per_prefix = _SCREENED_PER_EXACT if self._limits.screening else 1
             spent, done = state.exact_seconds, per_prefix * len(state.initial.positions) or 1
-        seconds = self._deadline(state, self.time_limit) - state.seconds
+        seconds = self._deadline(state, self._limits.time_limit) - state.seconds
         return min(left, seconds * done / spent) if spent > 0 else left
-
-    def _deadline(self, state: SearchState, limit: float) -> float:
-        most = _MOST_KEPT_BACK * max(0, limit - state.exact_seconds)
-        step = max(0, _searching(state)) / max(1, state.iterations)
-        return limit - min(most, self.confirmations * state.exact_seconds + self.last_steps * step)
-
-    def _used(self, state: SearchState) -> dict[str, float]:
-        used = {}
-        if self.target_score is not None:
-            used["target_score"] = float(state.best.score >= self.target_score)
-        if self.max_evaluations is not None:
-            # Scoring the seed is no evaluation, but takes as long as one.
-            used["max_evaluations"] = (state.evaluations + 1) / (self.max_evaluations + 1)
-        used["no_edits"] = float(state.empty_pools >= _EMPTY_POOLS)
-        used["patience"] = state.iterations / (state.best_iteration + self.patience)
-        if self.time_limit is not None:
-            used["time_limit"] = state.seconds / self._deadline(state, self.time_limit)
-        return used
-
-
-@dataclass(frozen=True)
-class Confirming:
-    """Users see only exact scores. One costs as much as some hundreds of screened candidates.
-
-    At the end it confirms the `shortlist` best leads, and `front` spread along their front.
-    """
-
-    objective: Objective
-    stopping: Stopping
-    shortlist: int
-    front: int
 
     def due(self, state: SearchState) -> Scored | None:
         """The lead to confirm now, if there is one."""
-        front, limits = state.lead_front, self.stopping
-        places = np.linspace(0, len(front) - 1, min(self.front, len(front)))
+        front, limits = state.lead_front, self._limits
+        places = np.linspace(0, len(front) - 1, min(self._front, len(front)))
         # The best lead stands for the front's first point.
         finalists = [*state.leads, *(front[round(place)] for place in places[1:])]
         lead = next((one for one in finalists if one.sentence.text not in state.confirmed), None)
@@ -100,21 +77,31 @@ class Confirming:
             return None
         best = lead is state.leads[0]
         if state.stop_reason is not None:
-            return lead if best or limits.has_time(state, state.exact_seconds / 2) else None
+            return lead if best or self._has_time(state, state.exact_seconds / 2) else None
         if best and limits.target_score is not None and lead.score >= limits.target_score:
             return lead
         wait = min(max(_FIRST_WAIT, 3 * state.confirmed_at), _LONGEST_WAIT)
         ripe = best and state.evaluations >= state.confirmed_at + wait
-        spare = (limits.confirmations + _SPARE) * state.exact_seconds
-        return lead if ripe and limits.has_time(state, spare) else None
+        spare = (self._confirmations + _SPARE) * state.exact_seconds
+        return lead if ripe and self._has_time(state, spare) else None
 
     def confirm(self, state: SearchState, lead: Scored) -> Asking[SearchState]:
-        found = yield from self.objective.evaluate(lead.sentence, state.best)
+        found = yield from self._search.objective.evaluate(lead.sentence, state.best)
         exact, seed = lead.with_values(found), state.initial.reward
         doubt = lead.doubt * (exact.reward - seed) / max(NEAR_TIE, lead.reward - seed)
-        state = _noted(state, replace(exact, doubt=doubt), self.shortlist)
+        state = _noted(state, replace(exact, doubt=doubt), self._search.shortlist)
         confirmed = (*state.confirmed, lead.sentence.text)
         return replace(state, confirmed=confirmed, confirmed_at=state.evaluations)
+
+    def _has_time(self, state: SearchState, seconds: float) -> bool:
+        return self._limits.time_limit is None or state.seconds + seconds <= self._limits.time_limit
+
+    def _deadline(self, state: SearchState, limit: float) -> float:
+        """It keeps back time for the confirmations, by the seed's score, and the last steps."""
+        most = _MOST_KEPT_BACK * max(0, limit - state.exact_seconds)
+        step = max(0, _searching(state)) / max(1, state.iterations)
+        kept_back = self._confirmations * state.exact_seconds + self._last_steps * step
+        return limit - min(most, kept_back)
 
 
 def taken_as_exact(state: SearchState, shortlist: int) -> SearchState:
