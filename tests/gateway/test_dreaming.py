@@ -7,8 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from contrasent.client import Client, InputError
-from contrasent.core.dreaming import Neuron, Stride
-from contrasent.http.dreaming import ASCEND_PATH, AscendRequest
+from contrasent.http.dreaming import PATH
 from tests.support.api import client_for, problem
 from tests.support.fakes import SEEDS
 from tests.support.gateway import on_server
@@ -87,13 +86,14 @@ def test_a_request_for_scores_waits_for_one_gradient_step_at_most(services, coho
             stepping.set()
             wait_for(lambda: len(model.turns._line) == 2, 20)
 
-    body = AscendRequest.of(Neuron(2, 0), Stride(SEEDS[0], 20, 0.01, True)).model_dump(mode="json")
+    stride = {"text": SEEDS[0], "steps": 20, "rate": 0.01, "normalize": True}
+    body = {"targets": [{"layer": 2, "unit": 0}], **stride}
     with (
         model._readout.encoder.encoder.layer[0].register_forward_pre_hook(note),
         client_for(services[cohort[1]]) as client,
         ThreadPoolExecutor() as pool,
     ):
-        dreaming = pool.submit(client.post, ASCEND_PATH, json=body)
+        dreaming = pool.submit(client.post, f"{PATH}/ascend", json=body)
         assert stepping.wait(20)
         assert client.post("/v1/word-log-probs", json={"sentences": ["Go"]}).is_success
         assert dreaming.result().is_success

@@ -14,7 +14,7 @@ from contrasent.core import VERSION
 from contrasent.core.errors import InputError
 from contrasent.gateway.routes import JOB_SPEC
 from contrasent.http import guard
-from contrasent.http.dreaming import MeasureRequest
+from contrasent.http.dreaming import Question
 from contrasent.http.scoring import ProposeRequest
 from contrasent.schema import VERSION_HEADER
 from tests.support.api import client_for, problem, submit
@@ -90,7 +90,7 @@ def test_each_bound_is_exact_whatever_the_texts_hold(value, encoding, indent):
         (JobSpec, lambda items: JOB | {"sentences": items, "vocabulary": items, "models": items}),
         (JobSpec, lambda items: JOB | {"columns": {str(n): items for n in range(len(items))}}),
         (ProposeRequest, lambda items: {"gaps": [{"left": "", "right": "", "avoid": items}]}),
-        (MeasureRequest, lambda items: {"texts": items}),
+        (Question, lambda items: {"texts": items}),
     ],
 )
 def test_many_wrong_items_make_no_more_errors_than_one(schema, wrong):

@@ -103,6 +103,7 @@ class SpanReadout(DecoderReadout):
                 f"it lacks the sentinel {_SENTINEL} or a decoder start, so it cannot be read as a "
                 'span model; if it has a mask, as BART does, choose `family="masked"`'
             )
+        self.encoder = network.get_encoder()
         self._encoder_end = (sentinel, speller.tokenizer.eos_token_id)
         self.frame = (), (speller.tokenizer.eos_token_id,)
         self._decoder_start = (start, sentinel)
@@ -113,10 +114,6 @@ class SpanReadout(DecoderReadout):
         ]
         self._encoded: dict[Pieces, torch.Tensor] = {}
         self.choose_method()
-
-    @property
-    def encoder(self) -> Any:
-        return self.network.get_encoder()
 
     def rows(self, reads: Sequence[Read]) -> list[Row]:
         paths = defaultdict(list)

@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -122,14 +123,12 @@ def fitted(
         yield from fitted(work, (batch[:half], batch[half:]))
 
 
-def in_order(
-    work: Callable[[Sequence[int]], Iterable[R]], batches: Iterable[Sequence[int]]
-) -> list[R]:
-    """`fitted`, for batches of numbers and work with a result for each. The results, by number."""
-    found: dict[int, R] = {}
-    for batch, results in fitted(work, batches):
-        found.update(zip(batch, results, strict=True))
-    return [found[number] for number in sorted(found)]
+def by_item(
+    work: Callable[[Sequence[T]], Iterable[R]], batches: Iterable[Sequence[T]]
+) -> dict[T, R]:
+    """`fitted`, for work with a result for each item."""
+    pairs = (zip(batch, results, strict=True) for batch, results in fitted(work, batches))
+    return dict(chain.from_iterable(pairs))
 
 
 def require_finite(name: str, what: str, *arrays: ArrayLike) -> None:

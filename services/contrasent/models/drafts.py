@@ -1,6 +1,6 @@
 """Reading texts that grow word by word, with the keys and values of what was read before."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,10 +11,10 @@ from transformers import DynamicCache
 from contrasent.core.protocols import LogProbs, States
 from contrasent.models.cache import PrefixCache
 from contrasent.models.causal import CausalReadout
-from contrasent.models.devices import fitted
+from contrasent.models.devices import by_item
 from contrasent.models.passes import Tap, tapping
 from contrasent.models.readout import Read, probing
-from contrasent.models.rows import shared_length
+from contrasent.models.rows import trees
 from contrasent.models.speller import Pieces
 
 # Enough for the beams of a slice's runs, under the default judge.
@@ -43,9 +43,7 @@ class DraftReader:
     def read(self, texts: Sequence[Pieces], layer: int | None = None) -> dict[Pieces, Reading]:
         short = [text for text in texts if self.keeps and len(text) < self._longest]
         found = self._read_whole(sorted(set(texts).difference(short)))
-        for group, readings in fitted(partial(self._extend, layer=layer), self._groups(short)):
-            found.update(zip(group, readings, strict=True))
-        return found
+        return found | by_item(partial(self._extend, layer=layer), self._groups(short))
 
     def states(
         self, opening: Pieces, texts: Sequence[Pieces], layers: Sequence[int]
@@ -65,22 +63,14 @@ class DraftReader:
             stacked = torch.cat([outputs[tap] for tap in taps]).float()
             return [stacked[:, [new[node] for node in nodes]] for nodes in own]
 
-        found: dict[Pieces, torch.Tensor] = {}
-        for group, states in fitted(work, self._groups([opening + text for text in texts])):
-            found.update(zip(group, states, strict=True))
+        found = by_item(work, self._groups([opening + text for text in texts]))
         return [found[opening + text] for text in texts]
 
-    def _groups(self, texts: Sequence[Pieces]) -> Iterator[list[Pieces]]:
-        group: list[Pieces] = []
-        nodes = 1
-        for text in sorted(set(texts)):
-            nodes += len(text) - shared_length(group[-1] if group else (), text)
-            if group and nodes > self._longest:
-                yield group
-                group, nodes = [], 1 + len(text)
-            group.append(text)
-        if group:
-            yield group
+    def _groups(self, texts: Sequence[Pieces]) -> list[list[Pieces]]:
+        """Those whose nodes fit in one pass."""
+        distinct = list(set(texts))
+        paths = [(self._start + text, number) for number, text in enumerate(distinct)]
+        return [[distinct[number] for number in row.reads] for row in trees(paths, self._longest)]
 
     def _known(self, path: Pieces) -> dict[Pieces, torch.Tensor]:
         """Its nodes that are kept, up to the first that is not."""

@@ -1,17 +1,19 @@
 """A network, as the `Dreamer` that `dream`, `restyle` and `excite` ask."""
 
+import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import chain
 
 import numpy as np
 import torch
 
-from contrasent.core.dreaming import Neuron, Offer, Stride, Target, Waypoint
+from contrasent.core.dreaming import Neuron, Offer, Restyling, Stride, Target, Waypoint
 from contrasent.core.errors import InputError, TooLongError, TooShortError
-from contrasent.models.devices import Turns, in_order, require_finite
-from contrasent.models.gauges import Gauge, Gauges
-from contrasent.models.passes import Passes
+from contrasent.core.limits import STYLES_KEPT
+from contrasent.models.devices import Turns, by_item, require_finite
+from contrasent.models.gauges import Gauge, NeuronGauge, Reference, StyleGauge
+from contrasent.models.passes import Blocks, Passes, Tap
 from contrasent.models.readout import Readout
 from contrasent.models.rows import equal_batches
 from contrasent.models.speller import Pieces
@@ -19,6 +21,7 @@ from contrasent.models.speller import Pieces
 # Layer normalisation keeps a loss finite however far a step overshoots, so divergence shows in
 # the embeddings. They may grow to this many times their first length.
 _LONGEST = 1000
+_STYLE_LAYERS = 5  # the paper's 8 to 12, of BERT's 12
 
 
 class NetworkDreamer:
@@ -28,7 +31,10 @@ class NetworkDreamer:
         self._speller = readout.speller
         self._turns = turns
         self._passes = Passes(readout)
-        self._gauges = Gauges(self._passes, turns)
+        self._blocks = Blocks(readout)
+        self._reference = lru_cache(STYLES_KEPT)(partial(Reference, self._passes))
+        self._opening = threading.Lock()  # or callers who come together would each open their own
+        self._content = lru_cache(maxsize=64)(self._read_content)
 
     def check(self, targets: Sequence[Target], texts: Sequence[str], decodes: bool) -> None:
         if decodes and (family := self._readout.family) != "masked":
@@ -37,15 +43,18 @@ class NetworkDreamer:
                 "choose a masked model for the method sleeptalk, or the method fluent"
             )
         for target in targets:
-            self._gauges.check(target)
+            if isinstance(target, Neuron):
+                self._gauge(target)
+            else:
+                self._taps(target)  # without reading the style
         self._spell(targets[0], texts)
 
     def prepare(self, target: Target) -> None:
-        self._gauges.of(target)
+        self._gauge(target)
 
     @torch.no_grad()
     def measure(self, target: Target, texts: Sequence[str]) -> list[list[float]]:
-        rows, gauge = self._spell(target, texts), self._gauges.of(target)
+        rows, gauge = self._spell(target, texts), self._gauge(target)
 
         def read(batch: Sequence[int]) -> list[list[float]]:
             states = self._passes.read([rows[n] for n in batch], gauge.taps)
@@ -58,11 +67,11 @@ class NetworkDreamer:
 
         In BERT that ranks them better than it does with any one word there.
         """
-        gauge, speller = self._gauges.of(target), self._speller
+        gauge, speller = self._gauge(target), self._speller
         rows, spelled, places = [], [], []
         for offer in offers:
             left, right = speller.sides(offer.gap)
-            spelled.append((speller.words if left else speller.firsts)(offer.fillings))
+            spelled.append(speller.words(offer.fillings, first=not left))
             rows.append((*left, *spelled[-1][0][:1], *right))
             places.append(len(left))
             self._require_fit(target, f"{offer.gap.left} _ {offer.gap.right}", rows[-1])
@@ -81,7 +90,7 @@ class NetworkDreamer:
     def ascend(self, target: Target, stride: Stride) -> Waypoint:
         """Each step takes a turn of its own, so a request for scores waits for one step at most."""
         self.check([target], [], decodes=True)
-        rows, gauge = self._spell(target, [stride.text]), self._gauges.of(target)
+        rows, gauge = self._spell(target, [stride.text]), self._gauge(target)
         with self._turns.take():
             own = self._passes.embed(rows[0])
             embeddings = _start(own, stride)
@@ -101,6 +110,24 @@ class NetworkDreamer:
             require_finite(self._name, "states", terms)
             drift = (embeddings - own).norm(dim=1).mean().item()
             return Waypoint(embeddings.float().cpu().numpy(), text, tuple(terms), drift)
+
+    def _gauge(self, target: Target) -> Gauge:
+        """A style that is not cached is read first."""
+        if isinstance(target, Neuron):
+            return NeuronGauge.of(target, self._blocks)
+        taps = self._taps(target)
+        with self._opening:
+            reference = self._reference(target.style, taps)
+        return StyleGauge(taps, self._content(target.content, taps), reference.grams(self._turns))
+
+    def _taps(self, target: Restyling) -> tuple[Tap, ...]:
+        layers = target.layers or range(1, self._blocks.count + 1)[-_STYLE_LAYERS:]
+        return tuple(self._blocks.tap(layer, "block") for layer in sorted(set(layers)))
+
+    @torch.no_grad()
+    def _read_content(self, text: str, taps: tuple[Tap, ...]) -> torch.Tensor:
+        with self._turns.take():
+            return torch.cat(self._passes.read(self._speller.starts([text]), taps), -1)[0]
 
     @cached_property
     def _writable(self) -> list[int]:
@@ -125,9 +152,9 @@ class NetworkDreamer:
         self, work: Callable[[Sequence[int]], list[list[float]]], rows: Sequence[Pieces]
     ) -> list[list[float]]:
         with self._turns.take():
-            found = in_order(work, equal_batches(rows, self._readout.batch_pieces))
-        require_finite(self._name, "states or gradients", *found)
-        return found
+            found = by_item(work, equal_batches(rows, self._readout.batch_pieces))
+        require_finite(self._name, "states or gradients", *found.values())
+        return [found[number] for number in range(len(rows))]
 
     def _spell(self, target: Target, texts: Sequence[str]) -> list[Pieces]:
         rows = self._speller.starts(texts)

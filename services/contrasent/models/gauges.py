@@ -1,23 +1,19 @@
 """What a neuron or a style reads in a network, and the terms that this gives."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from contrasent.core.dreaming import Neuron, Restyling, Style, Target
+from contrasent.core.dreaming import Neuron, Style
 from contrasent.core.errors import InputError
-from contrasent.core.limits import STYLES_KEPT
 from contrasent.models.devices import Turns, fitted
 from contrasent.models.passes import Blocks, Passes, Tap
 from contrasent.models.rows import equal_batches
 from contrasent.models.speller import Pieces
 
-_STYLE_LAYERS = 5  # the paper's 8 to 12, of BERT's 12
 _LONGEST_PASSAGE = 510  # pieces. A longer one is read in equal parts
 
 
@@ -78,43 +74,7 @@ class StyleGauge:
 Gauge = NeuronGauge | StyleGauge
 
 
-class Gauges:
-    def __init__(self, passes: Passes, turns: Turns) -> None:
-        self._blocks = Blocks(passes.readout)
-        self._passes = passes
-        self._turns = turns
-        self._reference = lru_cache(STYLES_KEPT)(partial(_Reference, passes))
-        self._opening = threading.Lock()  # or callers who come together would each open their own
-        self._content = lru_cache(maxsize=64)(self._read_content)
-
-    def check(self, target: Target) -> None:
-        """Without running the network."""
-        if isinstance(target, Neuron):
-            NeuronGauge.of(target, self._blocks)
-        else:
-            self._taps(target)
-
-    def of(self, target: Target) -> Gauge:
-        """A style that is not cached is read first."""
-        if isinstance(target, Neuron):
-            return NeuronGauge.of(target, self._blocks)
-        taps = self._taps(target)
-        with self._opening:
-            reference = self._reference(target.style, taps)
-        return StyleGauge(taps, self._content(target.content, taps), reference.grams(self._turns))
-
-    def _taps(self, target: Restyling) -> tuple[Tap, ...]:
-        layers = target.layers or range(1, len(self._blocks) + 1)[-_STYLE_LAYERS:]
-        return tuple(self._blocks.tap(layer, "block") for layer in sorted(set(layers)))
-
-    @torch.no_grad()
-    def _read_content(self, text: str, taps: tuple[Tap, ...]) -> torch.Tensor:
-        with self._turns.take():
-            rows = self._passes.readout.speller.starts([text])
-            return torch.cat(self._passes.read(rows, taps), -1)[0]
-
-
-class _Reference:
+class Reference:
     """A long style takes minutes, so it is read a batch a turn. Callers share the work."""
 
     def __init__(self, passes: Passes, style: Style, taps: Sequence[Tap]) -> None:

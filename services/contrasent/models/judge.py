@@ -174,7 +174,7 @@ class Judge:
 
     def _spelled(self, words: Sequence[str], first: bool) -> list[Pieces]:
         if first:
-            return self.speller.firsts(words)
+            return self.speller.words(words, first)
         return self.speller.continuations([w if is_closing(w) else f" {w}" for w in words])
 
     def _build_table(self, first: bool) -> tuple[list[str], NDArray[np.int64]]:

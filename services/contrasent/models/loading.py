@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from pickle import UnpicklingError
@@ -36,7 +37,7 @@ _LOADERS: dict[Family, Any] = {
     "span": transformers.AutoModelForSeq2SeqLM,
 }
 
-_Maker = Callable[[str], LanguageModel]  # from the name of a device
+_Maker = Callable[[], LanguageModel]
 
 
 def load_models(
@@ -49,15 +50,15 @@ def load_models(
     transformers.logging.set_verbosity_error()
     if not progress_bars:
         transformers.logging.disable_progress_bar()
-    devices = [str(find_device(settings.device)) for settings in wanted]
+    wanted = [replace(settings, device=str(find_device(settings.device))) for settings in wanted]
     makers = []
     for settings in wanted:
         with _loading(settings.name):
             makers.append(_plug_in(settings) or _locate(settings))
     models = []
-    for settings, make, device in zip(wanted, makers, devices, strict=True):
+    for settings, make in zip(wanted, makers, strict=True):
         with _loading(settings.name):
-            models.append(make(device))
+            models.append(make())
     return models
 
 
@@ -75,7 +76,8 @@ def _plug_in(settings: ModelSettings) -> _Maker | None:
             f'add `precision="{settings.name}=float32"`, or drop `precision="{settings.precision}"`'
         )
     make, cache_bytes = parts.load("model", plug_in), settings.cache_megabytes * 2**20
-    return lambda device: PluggedModel(settings.name, device, make(argument, device), cache_bytes)
+    device = settings.device
+    return lambda: PluggedModel(settings.name, device, make(argument, device), cache_bytes)
 
 
 def _locate(settings: ModelSettings) -> _Maker:
@@ -107,15 +109,13 @@ def _folder_digest(folder: Path, patterns: Sequence[str]) -> str:
     return f"sha256:{digest.hexdigest()}"
 
 
-def _load(
-    settings: ModelSettings, revision: str, folder: Path | None, device: str
-) -> LanguageModel:
+def _load(settings: ModelSettings, revision: str, folder: Path | None) -> LanguageModel:
     arguments = {
         "pretrained_model_name_or_path": folder or settings.name,
         "trust_remote_code": settings.trust_remote_code,
         **({} if folder else {"revision": revision}),
     }
-    network, family = _load_network(settings, arguments, torch.device(device))
+    network, family = _load_network(settings, arguments)
     tokenizer = transformers.AutoTokenizer.from_pretrained(**arguments)
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise ModelError("it has no tokenizer files; save the tokenizer beside the weights")
@@ -124,7 +124,7 @@ def _load(
         readout = readout.with_tail(better_tail(NetworkModel(readout, revision)))
     word_end = settings.word_end and family == "causal"
     model = NetworkModel(readout, revision, word_end, settings.cache_megabytes * 2**20)
-    if settings.precision == "half" and device == "cpu":
+    if settings.precision == "half" and settings.device == "cpu":
         model.warn(
             f"{settings.name} stays in float32, since half precision is slower on most CPUs; "
             'choose a GPU with `device`, or force it with `precision="bfloat16"`'
@@ -132,9 +132,7 @@ def _load(
     return model
 
 
-def _load_network(
-    settings: ModelSettings, arguments: dict[str, Any], device: torch.device
-) -> tuple[Any, Family]:
+def _load_network(settings: ModelSettings, arguments: dict[str, Any]) -> tuple[Any, Family]:
     config = transformers.AutoConfig.from_pretrained(**arguments)
     family = settings.family or _detect_family(config)
     if type(config) not in _LOADERS[family]._model_mapping and not _has_own_code(config, family):
@@ -149,7 +147,7 @@ def _load_network(
     if hasattr(config, "is_decoder") and not config.is_encoder_decoder:
         config.is_decoder = family == "causal"
 
-    dtype = find_dtype(settings.precision, device)
+    dtype = find_dtype(settings.precision, torch.device(settings.device))
     compact = is_like_default(config) and (config.dtype, dtype) == (torch.bfloat16, torch.float32)
     # Given the type, transformers keeps in float32 the modules that would overflow, such as T5's
     # feed-forward outputs in float16. Casting the loaded network would not.
@@ -171,7 +169,7 @@ def _load_network(
             f"its weights lack {len(missing)} tensors of a {family} language model, such as "
             f"{missing[0]}, which would be random; choose a model saved with its language head"
         )
-    network.to(device).eval().requires_grad_(False)
+    network.to(settings.device).eval().requires_grad_(False)
     if compact:
         compute_in_float32(network)
     multiply_by_onednn(network)

@@ -38,11 +38,8 @@ class MaskedReadout(Readout):
     def __init__(self, settings: ModelSettings, network: Any, speller: Speller) -> None:
         super().__init__(settings, network, speller)
         self._settings, tokenizer, tail = settings, speller.tokenizer, settings.tail
-        cls, self.mask, sep = (
-            tokenizer.cls_token_id,
-            tokenizer.mask_token_id,
-            tokenizer.sep_token_id,
-        )
+        self.mask = tokenizer.mask_token_id
+        cls, sep = tokenizer.cls_token_id, tokenizer.sep_token_id
         if None in (cls, self.mask, sep):
             raise ModelError("its tokenizer lacks CLS, MASK or SEP, so it cannot be read as masked")
         self.frame = (cls,), (sep,)
@@ -63,9 +60,8 @@ class MaskedReadout(Readout):
         return MaskedReadout(replace(self._settings, tail=tail), self.network, self.speller)
 
     def rows(self, reads: Sequence[Read]) -> list[Row]:
-        return [
-            self._row(n, read.context + read.node, 1, self.tail) for n, read in enumerate(reads)
-        ]
+        lefts = (context + node for context, node in reads)
+        return [self._row(number, left, 1, self.tail) for number, left in enumerate(lefts)]
 
     def forward(self, rows: Sequence[Row]) -> Any:
         sequences = [row.pieces for row in rows]

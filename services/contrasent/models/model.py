@@ -7,21 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from contrasent.core import protocols
 from contrasent.core.dreaming import Dreamer
 from contrasent.core.errors import InputError, ModelError
-from contrasent.core.protocols import (
-    LEFT_TO_RIGHT,
-    Continuation,
-    Cue,
-    LogProbs,
-    ModelInfo,
-    Pooling,
-    States,
-    WordModel,
-    WordReadout,
-    normalized,
-    require_readout,
-)
+from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.cache import PrefixCache
@@ -30,6 +19,10 @@ from contrasent.models.devices import Turns, require_finite
 if TYPE_CHECKING:
     from contrasent.models.judge import Judge
     from contrasent.models.proposer import Proposer
+
+Sentences = Sequence[Sentence]
+# Each prefix with its words' log-probabilities, among all that the model can write.
+NextWords = Iterator[tuple[str, LogProbs]]
 
 _PREFIXES_PER_CALL = 64  # to a plug-in
 
@@ -52,14 +45,12 @@ class LanguageModel(ABC):
         self._info = replace(self._info, warnings=warnings, misread=misread or self._info.misread)
 
     @abstractmethod
-    def check(
-        self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
-    ) -> list[list[str]]: ...
+    def check(self, sentences: Sentences, vocabulary: Vocabulary | None) -> list[list[str]]: ...
 
     def word_log_probs(
-        self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT
+        self, sentences: Sentences, readout: WordReadout = protocols.LEFT_TO_RIGHT
     ) -> list[list[float]]:
-        require_readout(readout, [self._info])
+        protocols.require_readout(readout, [self._info])
         with self.turns.take():
             found = self._word_log_probs(sentences, readout)
         require_finite(self._info.name, "log-probabilities", list(map(sum, found)))
@@ -92,7 +83,7 @@ class LanguageModel(ABC):
                 self.cache.add(asked, text, found[text])
         rows = [found[text] for text in texts]
         matrix = np.array(rows, dtype=np.float32).reshape(len(texts), len(vocabulary))
-        return normalized(matrix) if normalize else matrix
+        return protocols.normalized(matrix) if normalize else matrix
 
     def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
         if self._proposer is None:
@@ -105,15 +96,15 @@ class LanguageModel(ABC):
         with self.turns.take():
             return self._proposer.propose(gaps, count, masks)
 
-    def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
-        judge = self.judge()
+    def continuations(
+        self, cues: Sequence[protocols.Cue], count: int
+    ) -> list[protocols.Continuation]:
         with self.turns.take():
-            return judge.continuations(cues, count)
+            return self.judge().continuations(cues, count)
 
-    def fitness(self, sentences: Sequence[Sentence]) -> list[float]:
-        judge = self.judge()
+    def fitness(self, sentences: Sentences) -> list[float]:
         with self.turns.take():
-            return judge.fitness(sentences)
+            return self.judge().fitness(sentences)
 
     def judge(self) -> "Judge":
         raise InputError(
@@ -128,7 +119,7 @@ class LanguageModel(ABC):
         )
 
     def hidden_states(
-        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
+        self, sentences: Sentences, layers: Sequence[int], pooling: Pooling
     ) -> States:
         name, count = self._info.name, self._info.layers
         if not count:
@@ -142,21 +133,15 @@ class LanguageModel(ABC):
         return states
 
     @abstractmethod
-    def _read(
-        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
-    ) -> Iterator[tuple[str, LogProbs]]:
-        """Each prefix with its words' log-probabilities, among all that the model can write."""
+    def _read(self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float) -> NextWords:
+        """In any order."""
 
     @abstractmethod
-    def _word_log_probs(
-        self, sentences: Sequence[Sentence], readout: WordReadout
-    ) -> list[list[float]]:
+    def _word_log_probs(self, sentences: Sentences, readout: WordReadout) -> list[list[float]]:
         """Refuses a sentence that is too long."""
 
     @abstractmethod
-    def _states(
-        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
-    ) -> States:
+    def _states(self, sentences: Sentences, layers: Sequence[int], pooling: Pooling) -> States:
         """Refuses a sentence that is too long."""
 
     def _unspellable(self, sentence: Sentence, known: Sequence[bool]) -> list[str]:
@@ -180,16 +165,16 @@ class LanguageModel(ABC):
 class PluggedModel(LanguageModel):
     """A lab's own model, which deals in whole words."""
 
-    def __init__(self, name: str, device: str, model: WordModel, cache_bytes: int) -> None:
+    def __init__(
+        self, name: str, device: str, model: protocols.WordModel, cache_bytes: int
+    ) -> None:
         info = ModelInfo(
             name, model.revision, "causal", None, "float32", device, "plain", layers=model.layers
         )
         super().__init__(info, cache_bytes)
         self._model = model
 
-    def check(
-        self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
-    ) -> list[list[str]]:
+    def check(self, sentences: Sentences, vocabulary: Vocabulary | None) -> list[list[str]]:
         knows = self._model.knows
         if vocabulary is not None:
             self._require_spelled(vocabulary, list(map(knows, vocabulary.words)))
@@ -198,24 +183,18 @@ class PluggedModel(LanguageModel):
     def cheap_words(self, words: Sequence[str]) -> list[str]:
         return list(filter(self._model.knows, words))
 
-    def _read(
-        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
-    ) -> Iterator[tuple[str, LogProbs]]:
+    def _read(self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float) -> NextWords:
         self.check([], vocabulary)
         for start in range(0, len(prefixes), _PREFIXES_PER_CALL):
             group = prefixes[start : start + _PREFIXES_PER_CALL]
             yield from zip(group, self._log_probs(group, vocabulary.words), strict=True)
 
-    def _word_log_probs(
-        self, sentences: Sequence[Sentence], readout: WordReadout
-    ) -> list[list[float]]:
+    def _word_log_probs(self, sentences: Sentences, readout: WordReadout) -> list[list[float]]:
         """Closing punctuation is no word, and counts for nothing."""
         found = (self._log_probs(["", *s.prefixes()[:-1]], s.words) for s in sentences)
         return [[*np.diagonal(values).tolist(), 0.0] for values in found]
 
-    def _states(
-        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
-    ) -> States:
+    def _states(self, sentences: Sentences, layers: Sequence[int], pooling: Pooling) -> States:
         found = []
         for sentence in sentences:
             states = np.asarray(self._model.hidden_states(sentence.text), dtype=np.float32)

@@ -1,7 +1,7 @@
 """A network of transformers, read piece by piece."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby, takewhile
 from typing import Any
@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, WordReadout
-from contrasent.core.sentence import Sentence
+from contrasent.core.protocols import ModelInfo, Pooling, States, WordReadout
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.causal import CausalReadout
-from contrasent.models.devices import in_order
+from contrasent.models.devices import by_item
 from contrasent.models.dreamer import NetworkDreamer
 from contrasent.models.judge import Judge
 from contrasent.models.masked import MaskedReadout
-from contrasent.models.model import LanguageModel
+from contrasent.models.model import LanguageModel, NextWords, Sentences
 from contrasent.models.proposer import Proposer
 from contrasent.models.readout import Query, Readout, probing
 from contrasent.models.rows import equal_batches
@@ -57,9 +56,7 @@ class NetworkModel(LanguageModel):
         if isinstance(readout, MaskedReadout):
             self._proposer = Proposer(readout)
 
-    def check(
-        self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
-    ) -> list[list[str]]:
+    def check(self, sentences: Sentences, vocabulary: Vocabulary | None) -> list[list[str]]:
         depth = 0 if vocabulary is None else self._trie(vocabulary, False).depth
         spells, spelled = self._speller.spells, self._spell(sentences, depth)
         return [
@@ -83,9 +80,8 @@ class NetworkModel(LanguageModel):
     def judge(self) -> Judge:
         if not isinstance(self._readout, CausalReadout):
             return super().judge()
-        if self._judge is None:
-            with self.turns.take():
-                self._judge = self._judge or Judge(self._readout, self.cache)
+        with self.turns.take():
+            self._judge = self._judge or Judge(self._readout, self.cache)
         return self._judge
 
     def dreamer(self) -> NetworkDreamer:
@@ -94,9 +90,7 @@ class NetworkModel(LanguageModel):
                 self._dreamer = self._dreamer or NetworkDreamer(self._readout, self.turns)
         return self._dreamer
 
-    def _read(
-        self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float
-    ) -> Iterator[tuple[str, LogProbs]]:
+    def _read(self, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float) -> NextWords:
         contexts = dict(zip(prefixes, self._speller.starts(prefixes), strict=True))
         for prefix, context in contexts.items():
             depth = self._trie(vocabulary, not prefix).depth
@@ -113,9 +107,7 @@ class NetworkModel(LanguageModel):
                     found = self._readout.read([Query(context, trie) for context in group])
                 yield from zip(texts[start : start + size], found, strict=True)
 
-    def _word_log_probs(
-        self, sentences: Sequence[Sentence], readout: WordReadout
-    ) -> list[list[float]]:
+    def _word_log_probs(self, sentences: Sentences, readout: WordReadout) -> list[list[float]]:
         spelled = self._spell(sentences)
         if readout.looks_ahead:
             assert isinstance(self._readout, MaskedReadout)
@@ -143,9 +135,7 @@ class NetworkModel(LanguageModel):
                 self.cache.add(unit, context, value)
         return [[known[key].item() if key in known else 0.0 for key in own] for own in keys]
 
-    def _states(
-        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
-    ) -> States:
+    def _states(self, sentences: Sentences, layers: Sequence[int], pooling: Pooling) -> States:
         """Over the sentence's own pieces, closing punctuation included."""
         readout = self._readout
         rows = [readout.framed(sum(units, ())) for units in self._spell(sentences)]
@@ -156,9 +146,10 @@ class NetworkModel(LanguageModel):
             own = readout.unframed(states).float()  # (rows, layers, pieces, units)
             return (own[:, :, -1] if pooling == "last" else own.mean(2)).cpu().numpy()
 
-        return np.array(in_order(pool, equal_batches(rows, readout.batch_pieces)), np.float32)
+        found = by_item(pool, equal_batches(rows, readout.batch_pieces))
+        return np.array([found[number] for number in range(len(rows))], np.float32)
 
-    def _spell(self, sentences: Sequence[Sentence], further: int = 0) -> list[Units]:
+    def _spell(self, sentences: Sentences, further: int = 0) -> list[Units]:
         """Each must leave room for so many `further` pieces."""
         spelled = self._speller.sentences(sentences)
         for sentence, units in zip(sentences, spelled, strict=True):
@@ -171,7 +162,7 @@ class NetworkModel(LanguageModel):
         spellings = speller.words(vocabulary.words)
         self._require_spelled(vocabulary, list(map(speller.spells, spellings)))
         if first:
-            pairs = zip(speller.firsts(vocabulary.words), spellings, strict=True)
+            pairs = zip(speller.words(vocabulary.words, first), spellings, strict=True)
             spellings = [start if speller.spells(start) else later for start, later in pairs]
         end = (WORD_END,) if self._info.word_end else ()
         return WordTrie([pieces + end for pieces in spellings])

@@ -111,6 +111,7 @@ class Blocks:
         lists = [_outermost_list(call.name, modules) for call in calls]
         last = next(filter(None, reversed(lists)), None)
         ends = [place + 1 for place, name in enumerate(lists) if name and name == last]
+        self.count = len(ends)
         self._sites = [dict(_sites(calls[start:end])) for start, end in pairwise([0, *ends])]
         if not (self._sites and all(self._sites)):
             raise InputError(
@@ -118,12 +119,9 @@ class Blocks:
                 "choose another model"
             )
 
-    def __len__(self) -> int:
-        return len(self._sites)
-
     def tap(self, layer: int, site: Site) -> Tap:
-        if not 1 <= layer <= len(self):
-            raise InputError(f"{self.name} has no layer {layer}; choose from 1 to {len(self)}")
+        if not 1 <= layer <= self.count:
+            raise InputError(f"{self.name} has no layer {layer}; choose from 1 to {self.count}")
         sites = [one for one in self._sites[layer - 1] if self.heads or one != "attention"]
         if site not in sites:
             raise InputError(

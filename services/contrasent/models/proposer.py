@@ -42,7 +42,7 @@ class Proposer:
     def __init__(self, readout: MaskedReadout) -> None:
         self._readout = readout
         self._speller = readout.speller
-        self._spellings = cache(self._spell_list)
+        self._spellings = cache(lambda first: self._speller.words(sound_words(), first))
         self._table = cache(self._build_table)
 
     def propose(self, gaps: Sequence[Gap], count: int, masks: int) -> list[list[str]]:
@@ -132,10 +132,6 @@ class Proposer:
         scores = log_probs[table.pieces[:, 0]]
         scores[table.places_of(gap.avoid)] = -np.inf
         return [table.words[i] for i in _best(scores, count)]
-
-    def _spell_list(self, first: bool) -> list[Pieces]:
-        words = sound_words()
-        return self._speller.firsts(words) if first else self._speller.words(words)
 
     def _build_table(self, first: bool, length: int) -> _Table:
         """`first` spells the words as they begin a sentence."""

@@ -51,6 +51,7 @@ class Readout(ABC):
     def __init__(self, settings: ModelSettings, network: Any, speller: Speller) -> None:
         self.name = settings.name
         self.network = network
+        self.encoder = network.base_model  # the part that reads a text, without the output layer
         self.speller = speller
         on_cpu = network.device.type == "cpu"
         self.batch_pieces = settings.batch_pieces or (1024 if on_cpu else 4096)
@@ -58,11 +59,6 @@ class Readout(ABC):
         self.positions = _positions(network)
         self.is_half = network.dtype != torch.float32
         self._output: Any = network.get_output_embeddings() or torch.nn.Identity()
-
-    @property
-    def encoder(self) -> Any:
-        """The part of the network that reads a sentence, without the output layer."""
-        return self.network.base_model
 
     @property
     def piece_groups(self) -> torch.Tensor:
@@ -204,10 +200,8 @@ class Readout(ABC):
     @cached_property
     def _output_weights(self) -> list[torch.Tensor]:
         """In float32: GPT-2's logits are near -100, where bfloat16 steps by 0.5."""
-        layer, pieces = (
-            self._output,
-            getattr(self.network.config.get_text_config(), "vocab_size", 0),
-        )
+        layer = self._output
+        pieces = getattr(self.network.config.get_text_config(), "vocab_size", 0)
         # DeBERTa's newer head names an inner layer, whose states must keep the network's type.
         if type(layer) is not torch.nn.Linear or layer.out_features < pieces:
             return []

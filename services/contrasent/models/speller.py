@@ -15,6 +15,7 @@ Units = list[Pieces]  # of a sentence: each word, and then the closing punctuati
 # Text that continues other text is tokenised after this word, whose pieces are then dropped.
 # Tokenised alone, " the" gains a second space from tokenizers that add one to every input.
 _ANCHOR = "a"
+_PLAIN_TEXT = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
 
 
 class Speller:
@@ -23,8 +24,8 @@ class Speller:
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
         self._lock = threading.Lock()  # a call may change the tokenizer's settings
-        self._unknown: int | None = tokenizer.unk_token_id
-        self._reserved = set(tokenizer.all_special_ids)
+        self._unknown = tokenizer.unk_token_id
+        self._reserved = set() if self._unknown is None else set(tokenizer.all_special_ids)
         (self._anchor,) = self.starts([_ANCHOR])
 
     def starts(self, texts: Sequence[str]) -> list[Pieces]:
@@ -40,13 +41,11 @@ class Speller:
             for text, pieces in zip(texts, anchored, strict=True)
         ]
 
-    def words(self, words: Sequence[str]) -> list[Pieces]:
-        """The pieces of words in mid-sentence."""
+    def words(self, words: Sequence[str], first: bool = False) -> list[Pieces]:
+        """The pieces of words in mid-sentence, or `first` in one: with a capital, and no space."""
+        if first:
+            return self.starts([capitalised(word) for word in words])
         return self.continuations([" " + word for word in words])
-
-    def firsts(self, words: Sequence[str]) -> list[Pieces]:
-        """The pieces of words as they would begin a sentence: with a capital, and no space."""
-        return self.starts([capitalised(word) for word in words])
 
     def sentences(self, sentences: Sequence[Sentence]) -> list[Units]:
         """Each is tokenised whole. A piece belongs to the word in which it begins.
@@ -105,17 +104,8 @@ class Speller:
 
     def _tokenize(self, texts: Sequence[str], **options: bool) -> Any:
         with self._lock:
-            return self.tokenizer(
-                list(texts),
-                add_special_tokens=False,
-                split_special_tokens=True,
-                verbose=False,
-                **options,
-            )
+            return self.tokenizer(list(texts), **_PLAIN_TEXT, **options)
 
     def _as_text(self, pieces: Sequence[int]) -> Pieces:
         """SentencePiece models hold their special pieces as ordinary ones too."""
-        return tuple(
-            self._unknown if piece in self._reserved and self._unknown is not None else piece
-            for piece in pieces
-        )
+        return tuple(self._unknown if piece in self._reserved else piece for piece in pieces)

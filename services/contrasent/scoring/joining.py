@@ -43,7 +43,8 @@ def joined(
             stop.set()
             return ANNOUNCE_SECONDS
         if news != state:
-            logger.info("%s", state := news)
+            state = news
+            logger.info("%s", news)
         return ANNOUNCE_SECONDS
 
     with closing(gateway):

@@ -1,21 +1,20 @@
 """What workers ask of a service for `dream`, `restyle` and `excite`. Private to one version."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Sequence
-from typing import Annotated, Self
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field
 
-from contrasent.core.dreaming import Embeddings, Neuron, Offer, Stride, Target, Waypoint
+from contrasent.core.dreaming import Embeddings, Offer, Restyling, Stride, Style, Target, Waypoint
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES, MAX_STRIDE, MAX_STYLE_CHARACTERS
 from contrasent.http.scoring import FLOAT32
 from contrasent.schema import Input, Output
 
-CHECK_PATH, MEASURE_PATH, PROMISE_PATH, ASCEND_PATH = (
-    f"/internal/targets/{name}" for name in ("check", "measure", "promise", "ascend")
-)
+PATH = "/internal/targets"  # and then the name of a `Dreamer`'s method
 
 
 class Matrix(Output):
@@ -36,84 +35,58 @@ class Matrix(Output):
             raise InputError("the embeddings are damaged; submit the job again") from error
 
 
-class RestylingMessage(Input):
-    content: str
-    style_hash: str
-    layers: tuple[int, ...] | None
-    content_weight: float
-    style_weight: float
+class Question(Input):
+    """What `check`, `measure` and `promise` are given."""
 
-
-TargetMessage = Neuron | RestylingMessage
-
-
-def message_for(target: Target) -> TargetMessage:
-    if isinstance(target, Neuron):
-        return target
-    fields = dict(vars(target))
-    return RestylingMessage(style_hash=fields.pop("style").hash, **fields)
-
-
-Texts = Annotated[Sequence[str], Field(max_length=MAX_SENTENCES)]
-
-
-class TargetCheck(Input):
-    """It reads no style, so the service need not hold one."""
-
-    targets: list[TargetMessage] = Field(min_length=1)
-    texts: Texts
-    decodes: bool
-
-    @classmethod
-    def of(cls, targets: Sequence[Target], texts: Sequence[str], decodes: bool) -> Self:
-        return cls(targets=list(map(message_for, targets)), texts=texts, decodes=decodes)
-
-
-class TargetRequest(Input):
-    target: TargetMessage
+    targets: list[Target] = Field(min_length=1)
+    """Only `check` takes several. Their style is blank, and `style_hash` names it."""
+    style_hash: str = ""
     style: str | None = Field(None, max_length=MAX_STYLE_CHARACTERS)
-    """The text of the target's style, if the service has said that it lacks it."""
+    """Its text, if the service has said that it lacks it."""
+    texts: list[str] = Field([], max_length=MAX_SENTENCES)
+    offers: list[Offer] = Field([], max_length=MAX_SENTENCES)
+    decodes: bool = False
 
 
-class MeasureRequest(TargetRequest):
-    texts: Texts
-
-
-class PromiseRequest(TargetRequest):
-    offers: Sequence[Offer] = Field(max_length=MAX_SENTENCES)
-
-
-class AscendRequest(TargetRequest):
+class Ascent(Question):
     text: str
     steps: int = Field(ge=0, le=MAX_STRIDE)
     rate: float
     normalize: bool
-    noise: int | None = Field(ge=0)
-    embeddings: Matrix | None
-
-    @classmethod
-    def of(cls, target: Target, stride: Stride) -> Self:
-        packed = None if stride.embeddings is None else Matrix.of(stride.embeddings)
-        return cls(target=message_for(target), **vars(stride) | {"embeddings": packed})
+    noise: int | None = Field(None, ge=0)
+    embeddings: Matrix | None = None
 
     def stride(self) -> Stride:
         values = None if self.embeddings is None else self.embeddings.values()
         return Stride(self.text, self.steps, self.rate, self.normalize, self.noise, values)
 
 
-class Rows(Output):
-    rows: list[list[float]]
+class RemoteDreamer:
+    def __init__(self, send: Callable[[str, dict[str, Any]], Any]) -> None:
+        self._send = send
 
+    def check(self, targets: Sequence[Target], texts: Sequence[str], decodes: bool) -> None:
+        self._ask("check", targets, texts=texts, decodes=decodes)
 
-class Reached(Output):
-    embeddings: Matrix
-    text: str
-    terms: tuple[float, ...]
-    drift: float
+    def prepare(self, target: Target) -> None:
+        """Each service prepares when it is first asked, and reports that time as queueing."""
 
-    @classmethod
-    def of(cls, waypoint: Waypoint) -> Self:
-        return cls(**vars(waypoint) | {"embeddings": Matrix.of(waypoint.embeddings)})
+    def measure(self, target: Target, texts: Sequence[str]) -> list[list[float]]:
+        return list(self._ask("measure", [target], texts=texts))
 
-    def waypoint(self) -> Waypoint:
-        return Waypoint(self.embeddings.values(), self.text, self.terms, self.drift)
+    def promise(self, target: Target, offers: Sequence[Offer]) -> list[list[float]]:
+        return list(self._ask("promise", [target], offers=offers))
+
+    def ascend(self, target: Target, stride: Stride) -> Waypoint:
+        packed = None if stride.embeddings is None else Matrix.of(stride.embeddings)
+        found = self._ask("ascend", [target], **vars(stride) | {"embeddings": packed})
+        embeddings = Matrix(**found["embeddings"]).values()
+        return Waypoint(embeddings, found["text"], tuple(found["terms"]), found["drift"])
+
+    def _ask(self, method: str, targets: Sequence[Target], **arguments: Any) -> Any:
+        blank = [replace(t, style=Style("")) if isinstance(t, Restyling) else t for t in targets]
+        schema = Ascent if method == "ascend" else Question
+        body = schema(targets=blank, **arguments).model_dump(mode="json")
+        if isinstance(targets[0], Restyling):
+            body.update(style_hash=targets[0].style.hash, style=targets[0].style.text)
+        return self._send(f"{PATH}/{method}", body).json()

@@ -1,31 +1,16 @@
-"""A model's scoring services, as one `Scorer` and its `Dreamer`."""
+"""A model's scoring services, as one `Scorer`."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 from httpx import Response
 
-from contrasent.core.dreaming import Offer, Restyling, Stride, Target, Waypoint
-from contrasent.core.errors import (
-    ModelError,
-    UnavailableError,
-    UnknownStyleError,
-    UnknownVocabularyError,
-)
-from contrasent.core.protocols import (
-    LEFT_TO_RIGHT,
-    Continuation,
-    Cue,
-    LogProbs,
-    ModelInfo,
-    Pooling,
-    States,
-    WordReadout,
-)
+from contrasent.core import errors, protocols
+from contrasent.core.protocols import Continuation, Cue, LogProbs, ModelInfo, WordReadout
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.http import dreaming, scoring
@@ -34,6 +19,7 @@ from contrasent.http.replicas import Replica, Replicas, ranked
 from contrasent.options import ReadoutChoice
 
 Fields = dict[str, Any]
+_Reader = Callable[[Response], Iterable[Any]]  # gives what was found for each of a request's items
 
 # Prefixes times words: a good batch for a GPU, and well within the timeout on a CPU.
 _VALUES_PER_REQUEST = 100_000
@@ -43,39 +29,36 @@ _CUES_PER_REQUEST = 512  # with all the words that they can ask, within a body's
 # Texts that begin alike go to one replica, which has them cached and shares the work on their
 # start. With fewer words, every sentence that begins with "The" would.
 _ROUTING_WORDS = 3
+_UPLOADS = ("vocabulary", "style")  # a body names them by hash too, which mostly suffices
 
 
+@dataclass(eq=False)
 class RemoteScorer:
     """Implements `Scorer`, by replicas of this identity or else of the one that it first finds."""
 
-    def __init__(
-        self,
-        replicas: Replicas,
-        identity: str | None = None,
-        give_up: Callable[[], bool] = lambda: False,
-    ) -> None:
-        self._replicas = replicas
-        self._identity = identity
-        self._give_up = give_up
+    replicas: Replicas
+    identity: str | None = None
+    give_up: Callable[[], bool] = lambda: False
+
+    def __post_init__(self) -> None:
         self._info: ModelInfo | None = None
         self._headers = {SUBJECT_HEADER: subject()}
         self.seconds_served = 0.0  # without the time spent queueing behind other callers
 
     def info(self) -> ModelInfo:
         if self._info is None:
-            self._info = next(one.info for one in self._replicas.usable(self._identity) if one.info)
+            self._info = next(one.info for one in self.replicas.usable(self.identity) if one.info)
         return self._info
 
     def check(
         self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
     ) -> list[list[str]]:
         body: Fields = {"sentences": _texts(sentences), "sentences_only": vocabulary is None}
-        upload = {}
         if vocabulary is not None:
-            body["vocabulary_hash"], upload["vocabulary"] = vocabulary.hash, vocabulary.words
+            body.update(vocabulary_hash=vocabulary.hash, vocabulary=vocabulary.words)
             if not sentences:  # no text would take the vocabulary to a replica
-                self._send("/v1/check", body, upload)
-        return self._scatter("/v1/check", body, lambda answer: answer.json()["warnings"], upload)
+                self._send("/v1/check", body)
+        return self._scatter("/v1/check", body, lambda answer: answer.json()["warnings"])
 
     def next_word(
         self,
@@ -86,7 +69,7 @@ class RemoteScorer:
     ) -> LogProbs:
         def read(answer: Response) -> LogProbs:
             if (used := answer.headers.get(scoring.VOCABULARY_HEADER)) != vocabulary.hash:
-                raise ModelError(
+                raise errors.ModelError(
                     f"the service for {self.info().name} used the vocabulary {used}, not "
                     f"{vocabulary.hash}; run one version of contrasent everywhere"
                 )
@@ -95,13 +78,13 @@ class RemoteScorer:
         values = _SCREENED_VALUES_PER_REQUEST if tolerance else _VALUES_PER_REQUEST
         size = min(_PREFIXES_PER_REQUEST, values // len(vocabulary))
         options = {"allow_empty": True, "tolerance": tolerance, "normalize": normalize}
-        body = {"prefixes": prefixes, "vocabulary_hash": vocabulary.hash, **options}
-        rows = self._scatter("/v1/next-word", body, read, {"vocabulary": vocabulary.words}, size)
+        words = {"vocabulary_hash": vocabulary.hash, "vocabulary": vocabulary.words}
+        rows = self._scatter("/v1/next-word", {"prefixes": prefixes} | words | options, read, size)
         return np.array(rows, np.float32).reshape(-1, len(vocabulary))
 
     def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
         body = {"gaps": list(map(asdict, gaps)), "count": count, "masks": masks}
-        return scoring.Proposed.model_validate_json(self._send("/v1/propose", body)).words
+        return scoring.Proposed.model_validate_json(self._send("/v1/propose", body).content).words
 
     def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
         def read(answer: Response) -> list[Continuation]:
@@ -119,7 +102,7 @@ class RemoteScorer:
         return self._scatter("/v1/fitness", body, lambda answer: answer.json()["fitness"])
 
     def word_log_probs(
-        self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT
+        self, sentences: Sequence[Sentence], readout: WordReadout = protocols.LEFT_TO_RIGHT
     ) -> list[list[float]]:
         def read(answer: Response) -> list[list[float]]:
             found = scoring.WordLogProbs.model_validate_json(answer.content)
@@ -130,29 +113,23 @@ class RemoteScorer:
         return self._scatter("/v1/word-log-probs?warn=false", body, read)
 
     def hidden_states(
-        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
-    ) -> States:
+        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: protocols.Pooling
+    ) -> protocols.States:
         body = {"sentences": _texts(sentences), "layers": layers, "pooling": pooling}
-        content = self._send("/v1/hidden-states", body)
+        content = self._send("/v1/hidden-states", body).content
         return np.frombuffer(content, scoring.FLOAT32).reshape(len(sentences), len(layers), -1)
 
-    def dreamer(self) -> "RemoteDreamer":
-        return RemoteDreamer(self._send)
+    def dreamer(self) -> dreaming.RemoteDreamer:
+        return dreaming.RemoteDreamer(self._send)
 
-    def _send(self, path: str, body: Fields, upload: Fields | None = None) -> bytes:
-        """To one replica. `upload` holds what the body names by hash, should that lack it."""
-        (answer,) = self._post(path, [body], upload, str(body))
+    def _send(self, path: str, body: Fields) -> Response:
+        """To one replica."""
+        (answer,) = self._post(path, [body], str(_without_uploads(body)))
         self.seconds_served += _seconds([answer])
-        return answer.content
+        return answer
 
     def _scatter(
-        self,
-        path: str,
-        body: Fields,
-        read: Callable[[Response], Iterable[Any]],
-        upload: Fields | None = None,
-        size: int | None = None,
-        keys: Sequence[str] = (),
+        self, path: str, body: Fields, read: _Reader, size: int = 0, keys: Sequence[str] = ()
     ) -> list[Any]:
         """An answer for each item of the body's first field, from the replica that owns its key.
 
@@ -160,7 +137,7 @@ class RemoteScorer:
         """
         field, items = next(iter(body.items()))
         keys = keys or [" ".join(text.split()[:_ROUTING_WORDS]) for text in items]
-        usable = self._replicas.usable(self.info().identity())
+        usable = self.replicas.usable(self.info().identity())
         owners = {key: ranked(usable, key)[0] for key in set(keys)}
         shares: dict[Replica, list[int]] = defaultdict(list)
         for place, key in enumerate(keys):
@@ -169,7 +146,7 @@ class RemoteScorer:
         def ask(places: list[int]) -> list[Response]:
             share, step = [items[place] for place in places], size or len(places)
             bodies = [body | {field: share[i : i + step]} for i in range(0, len(share), step)]
-            return self._post(path, bodies, upload, keys[places[0]])
+            return self._post(path, bodies, keys[places[0]])
 
         with ThreadPoolExecutor(len(usable)) as pool:
             by_share = list((pool.map if len(shares) > 1 else map)(ask, shares.values()))
@@ -179,51 +156,19 @@ class RemoteScorer:
             found.update(zip(places, (row for one in answers for row in read(one)), strict=True))
         return [found[place] for place in range(len(items))]
 
-    def _post(
-        self, path: str, bodies: Sequence[Fields], upload: Fields | None, key: str
-    ) -> list[Response]:
+    def _post(self, path: str, bodies: Sequence[Fields], key: str) -> list[Response]:
         identity = self.info().identity()
 
         def post(replica: Replica, body: Fields) -> Response:
             try:
-                answer = replica.post(path, body, self._headers, self._give_up)
-            except (UnknownVocabularyError, UnknownStyleError):
-                answer = replica.post(path, body | (upload or {}), self._headers, self._give_up)
+                answer = replica.post(path, _without_uploads(body), self._headers, self.give_up)
+            except (errors.UnknownVocabularyError, errors.UnknownStyleError):
+                answer = replica.post(path, body, self._headers, self.give_up)
             if answer.headers.get(scoring.MODEL_HEADER) != identity:
-                raise UnavailableError(f"{replica.name} restarted with another model")
+                raise errors.UnavailableError(f"{replica.name} restarted with another model")
             return answer
 
-        return self._replicas.ask(lambda one: [post(one, body) for body in bodies], key, identity)
-
-
-class RemoteDreamer:
-    def __init__(self, send: Callable[[str, Fields, Fields | None], bytes]) -> None:
-        self._send = send
-
-    def check(self, targets: Sequence[Target], texts: Sequence[str], decodes: bool) -> None:
-        request = dreaming.TargetCheck.of(targets, texts, decodes)
-        self._send(dreaming.CHECK_PATH, request.model_dump(mode="json"), None)
-
-    def prepare(self, target: Target) -> None:
-        """Each service prepares when it is first asked, and reports that time as queueing."""
-
-    def measure(self, target: Target, texts: Sequence[str]) -> list[list[float]]:
-        request = dreaming.MeasureRequest(target=dreaming.message_for(target), texts=texts)
-        content = self._ask(dreaming.MEASURE_PATH, target, request)
-        return dreaming.Rows.model_validate_json(content).rows
-
-    def promise(self, target: Target, offers: Sequence[Offer]) -> list[list[float]]:
-        request = dreaming.PromiseRequest(target=dreaming.message_for(target), offers=offers)
-        content = self._ask(dreaming.PROMISE_PATH, target, request)
-        return dreaming.Rows.model_validate_json(content).rows
-
-    def ascend(self, target: Target, stride: Stride) -> Waypoint:
-        content = self._ask(dreaming.ASCEND_PATH, target, dreaming.AscendRequest.of(target, stride))
-        return dreaming.Reached.model_validate_json(content).waypoint()
-
-    def _ask(self, path: str, target: Target, request: dreaming.TargetRequest) -> bytes:
-        style = {"style": target.style.text} if isinstance(target, Restyling) else None
-        return self._send(path, request.model_dump(mode="json"), style)
+        return self.replicas.ask(lambda one: [post(one, body) for body in bodies], key, identity)
 
 
 class ServiceClock:
@@ -237,6 +182,10 @@ class ServiceClock:
         self._now += max(scorer.seconds_served - last for scorer, last in self._last.items())
         self._last = {scorer: scorer.seconds_served for scorer in self._last}
         return self._now
+
+
+def _without_uploads(body: Fields) -> Fields:
+    return {name: value for name, value in body.items() if name not in _UPLOADS}
 
 
 def _texts(sentences: Sequence[Sentence]) -> list[str]:

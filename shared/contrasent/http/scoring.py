@@ -5,16 +5,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from contrasent.core import VERSION
+from contrasent.core import VERSION, limits
 from contrasent.core.errors import InputError
-from contrasent.core.limits import (
-    MAX_CHECKED_SENTENCES,
-    MAX_DISTRIBUTION_VALUES,
-    MAX_OFFERS,
-    MAX_PHRASE_WORDS,
-    MAX_POOLED_STATES,
-    MAX_SENTENCES,
-)
 from contrasent.core.protocols import Continuation, Cue, ModelInfo, Pooling, Scorer, normalized
 from contrasent.core.sentence import Gap, Sentence, parse_all, split_words
 from contrasent.core.vocabulary import Vocabulary
@@ -31,7 +23,7 @@ ServedModel = Annotated[str, Field(description="A model that the deployment serv
 
 
 class Prefixes(VocabularyChoice):
-    prefixes: list[str] = Field(min_length=1, max_length=MAX_SENTENCES)
+    prefixes: list[str] = Field(min_length=1, max_length=limits.MAX_SENTENCES)
     """Beginnings of sentences. Punctuation at the end is read as typed."""
     allow_empty: bool = False
     """Take an empty prefix to ask for a sentence's first word, and not for a mistake."""
@@ -44,7 +36,7 @@ class Prefixes(VocabularyChoice):
         return self
 
     def require_room(self, vocabulary: Vocabulary) -> None:
-        most = MAX_DISTRIBUTION_VALUES // len(vocabulary)
+        most = limits.MAX_DISTRIBUTION_VALUES // len(vocabulary)
         if len(self.prefixes) > most:
             raise InputError(
                 f"{len(self.prefixes)} prefixes are too many for {len(vocabulary)} words; "
@@ -84,18 +76,13 @@ class Distributions(Output):
 
     @classmethod
     def read(
-        cls,
-        model: Scorer,
-        prefixes: Sequence[str],
-        vocabulary: Vocabulary,
-        tolerance: float = 0,
-        normalize: bool = True,
+        cls, model: Scorer, prefixes: Sequence[str], vocabulary: Vocabulary, tolerance: float = 0
     ) -> Self:
         found = model.check([Sentence(tuple(prefix.split())) for prefix in prefixes], vocabulary)
         absolute = model.next_word(prefixes, vocabulary, tolerance, normalize=False)
         return cls(
             words=list(vocabulary.words),
-            log_probs=(normalized(absolute) if normalize else absolute).tolist(),
+            log_probs=normalized(absolute).tolist(),
             absolute_log_probs=absolute.tolist(),
             prefixes=list(prefixes),
             vocabulary_hash=vocabulary.hash,
@@ -106,7 +93,7 @@ class Distributions(Output):
 
 
 class Sentences(Input):
-    sentences: list[str] = Field(max_length=MAX_SENTENCES)
+    sentences: list[str] = Field(max_length=limits.MAX_SENTENCES)
 
     def parsed(self) -> list[Sentence]:
         return parse_all(self.sentences)
@@ -129,7 +116,7 @@ class StatesRequest(Sentences):
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
-        most = MAX_POOLED_STATES // len(self.layers)
+        most = limits.MAX_POOLED_STATES // len(self.layers)
         if not 1 <= len(self.sentences) <= most:
             raise InputError(f"send 1 to {most} sentences at a time for these layers")
         return self
@@ -156,7 +143,7 @@ class HiddenStates(Output):
 
 
 class ReadoutCheckRequest(Input):
-    sentences: list[str] | None = Field(None, min_length=1, max_length=MAX_CHECKED_SENTENCES)
+    sentences: list[str] | None = Field(None, min_length=1, max_length=limits.MAX_CHECKED_SENTENCES)
     """English text to predict. By default, a sample of everyday sentences."""
 
 
@@ -186,8 +173,8 @@ class WordLogProbs(Output):
 
 
 class ProposeRequest(Input):
-    gaps: list[Gap] = Field(max_length=MAX_SENTENCES)
-    count: int = Field(25, ge=1, le=MAX_OFFERS)
+    gaps: list[Gap] = Field(max_length=limits.MAX_SENTENCES)
+    count: int = Field(25, ge=1, le=limits.MAX_OFFERS)
     masks: int = Field(1, ge=0, le=2)
     """With two, the proposals are words that the model spells in two pieces. With none, the word
     that a gap `replaces` stays in it, and they are its substitutes."""
@@ -195,10 +182,10 @@ class ProposeRequest(Input):
     @model_validator(mode="after")
     def _check_gaps(self) -> Self:
         for number, gap in enumerate(self.gaps, 1):
-            if not 1 <= gap.width <= (MAX_PHRASE_WORDS if self.masks == 1 else 1):
+            if not 1 <= gap.width <= (limits.MAX_PHRASE_WORDS if self.masks == 1 else 1):
                 raise InputError(
-                    f"gap {number} has a width of {gap.width}; choose 1 to {MAX_PHRASE_WORDS} "
-                    "words, and 1 unless masks is 1"
+                    f"gap {number} has a width of {gap.width}; "
+                    f"choose 1 to {limits.MAX_PHRASE_WORDS} words, and 1 unless masks is 1"
                 )
             for text in (gap.left, gap.right, gap.replaces):
                 if text.strip():
@@ -212,8 +199,8 @@ class Proposed(Output):
 
 
 class ContinueRequest(Input):
-    cues: list[Cue] = Field(max_length=MAX_SENTENCES)
-    count: int = Field(25, ge=0, le=MAX_OFFERS)
+    cues: list[Cue] = Field(max_length=limits.MAX_SENTENCES)
+    count: int = Field(25, ge=0, le=limits.MAX_OFFERS)
 
     @model_validator(mode="after")
     def _check_cues(self) -> Self:
