@@ -25,10 +25,10 @@ from contrasent.tasks.surprisal import SurprisalResult, SurprisalSpec
 from support import GPT2, ROBERTA, T5, job_of, load, print_table, run_once
 
 COLUMNS = Columns(
-    choice="rating",
-    first=("1", "2", "3"),
-    second=("4", "5", "6"),
-    log_probs="sentence{n}_{model}_logprob",
+    choice_column="rating",
+    first=["1", "2", "3"],
+    second=["4", "5", "6"],
+    log_prob_columns="sentence{n}_{model}_logprob",
     where={"trial_type": ["synthetic_vs_synthetic"]},
 )
 THEIRS = {"bert": 0.844, "electra": 0.844, "roberta": 0.844}

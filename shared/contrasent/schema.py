@@ -1,14 +1,15 @@
 """The two kinds of schema, and their errors in plain words."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, GetCoreSchemaHandler, ValidationError
 from pydantic_core import CoreSchema
 
 from contrasent.core.errors import InputError
 
 T = TypeVar("T", bound=BaseModel)
+Label = Annotated[str, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
 
 
 def _fail_fast(part: Any, handler: GetCoreSchemaHandler, followed: set[str]) -> None:

@@ -37,24 +37,26 @@ def pcibex(*more):
 
 def test_pcibexs_events_make_one_trial_each(saved):
     expected = [({"p1": "100 ab", "p2": "200 ab"}[who], *rest) for who, *rest in CLEAN]
-    assert trials(saved(pcibex()), answer="Value") == expected
+    assert trials(saved(pcibex()), answer_column="Value") == expected
     assert without_blanks(read_sentences(saved(pcibex()))).texts == PREFIXES * 2
     path = saved(pcibex("sure,Choice,5"))
     with pytest.raises(InputError, match="'cup', '5'; say which events count"):
-        trials(path, answer="Value")
-    assert trials(path, answer="Value", where={"PennElementName": ["box"]}) == expected
+        trials(path, answer_column="Value")
+    assert trials(path, answer_column="Value", where={"PennElementName": ["box"]}) == expected
 
 
 def test_enter_and_a_changed_mind_are_no_second_answer(saved):
-    assert [row[-1] for row in trials(saved(pcibex("k,PressedKey,Enter")), answer="Value")] == [
+    assert [
+        row[-1] for row in trials(saved(pcibex("k,PressedKey,Enter")), answer_column="Value")
+    ] == [
         *WORDS,
         *WORDS,
     ]
     path = saved(pcibex("sure,Choice,5", "sure,Choice,6"))
-    found = trials(path, answer="Value", where={"PennElementName": ["sure"]})
+    found = trials(path, answer_column="Value", where={"PennElementName": ["sure"]})
     assert {row[-1] for row in found} == {"6"}
     idle = pcibex().replace("box,Final,cup", "next,Click,Click").replace("box,First,x", "t,Print,")
-    assert [row[-1] for row in trials(saved(idle), answer="Value")][:2] == ["", "door"]
+    assert [row[-1] for row in trials(saved(idle), answer_column="Value")][:2] == ["", "door"]
 
 
 def test_ibexs_lines_may_take_turns(saved):
@@ -64,7 +66,7 @@ def test_ibexs_lines_may_take_turns(saved):
     for item, (prefix, word) in enumerate(zip(PREFIXES, WORDS, strict=True)):
         lines += [f"100,ab,{item},{prefix}", f"100,ab,{item},NULL,{word}"]
     path = saved("\n".join(lines))
-    assert trials(path, prefix="Sentence") == [("100 ab", *row[1:]) for row in CLEAN[:3]]
+    assert trials(path, prefix_column="Sentence") == [("100 ab", *row[1:]) for row in CLEAN[:3]]
     assert read_sentences(path).texts == PREFIXES
     with pytest.raises(InputError, match=r"row 19 .* 5 cells, and the comments above it name 4"):
         read_sentences(saved("\n".join([*lines, "100,ab,9,Well, he left"])))

@@ -236,7 +236,7 @@ def test_a_sentence_that_nobody_chose_can_be_given_in_one_label(saved):
 
 def test_a_form_may_have_its_questions_in_the_header(saved):
     rows = [["Name", *(f"{prefix} ___" for prefix in PREFIXES)], ["p1", *WORDS], ["p2", *WORDS]]
-    assert trials(saved(rows), subject="Name") == CLEAN
+    assert trials(saved(rows), subject_column="Name") == CLEAN
 
 
 def test_a_label_that_qualtrics_cut_short_is_no_prefix(saved):

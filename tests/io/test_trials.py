@@ -9,7 +9,7 @@ from contrasent.io.trials import Columns, read_trials
 from tests.support.files import FAULTS, workbook
 from tests.support.trials import CLEAN, HEADER, PAIR, trials
 
-KEYS = {"choice": "key_resp.keys", "first": ["f"], "second": ["j"]}
+KEYS = {"choice_column": "key_resp.keys", "first": ["f"], "second": ["j"]}
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,7 @@ KEYS = {"choice": "key_resp.keys", "first": ["f"], "second": ["j"]}
     [
         ("cloze-clean.csv", {}),
         ("03-blank.csv", {}),
-        ("04-survey-text.csv", {"answer": "response"}),
+        ("04-survey-text.csv", {"answer_column": "response"}),
         ("05-qualtrics.csv", {}),
     ],
 )
@@ -29,7 +29,7 @@ def test_every_cloze_file_gives_the_same_trials(name, columns):
 def test_jspsychs_answers_are_read_from_json_csv_and_pandas(saved, wrap):
     records = [{"subject": who, "prefix": p, "response": wrap(w)} for who, p, w in CLEAN]
     other = {"subject": "p1", "response": {"age": "20", "sex": "f"}}
-    assert trials(saved(json.dumps([other, *records])), answer="response") == CLEAN
+    assert trials(saved(json.dumps([other, *records])), answer_column="response") == CLEAN
     for write in (json.dumps, repr):
         rows = [[who, prefix, write(wrap(word))] for who, prefix, word in CLEAN]
         assert trials(saved([HEADER, ["p1", "NA", write(other["response"])], *rows])) == CLEAN
@@ -40,7 +40,7 @@ def test_of_several_questions_one_must_be_named(saved):
     path = saved([HEADER, *rows])
     with pytest.raises(InputError, match=r"row 2 .* 'sure', 'word'; .* as in answer\.sure"):
         trials(path)
-    assert trials(path, answer="answer.word") == CLEAN
+    assert trials(path, answer_column="answer.word") == CLEAN
 
 
 @pytest.mark.parametrize(
@@ -94,5 +94,5 @@ def test_a_screen_that_takes_a_key_is_no_cloze_trial(tmp_path):
         "p1,html-keyboard-response,Press any key to begin,a\n"
         'p1,survey-text,He locked the front,"{""Q0"":""door""}"\n'
     )
-    (trial,), _ = read_trials(path, Columns(prefix="stimulus", answer="response"))
+    (trial,), _ = read_trials(path, Columns(prefix_column="stimulus", answer_column="response"))
     assert (trial.shown, trial.answer) == (("He locked the front",), "door")

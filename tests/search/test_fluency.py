@@ -7,8 +7,7 @@ from contrasent.core.errors import InputError
 from contrasent.core.protocols import Continuation
 from contrasent.core.sentence import Sentence
 from contrasent.search.fluency import Fluency, content_counts, kept_share
-from contrasent.study.documents import Recipe
-from contrasent.study.pooling import items_of
+from contrasent.study.pooling import Recipe, items_of
 from contrasent.tasks.score import ScoreSpec
 from contrasent.tasks.synthesize import SynthesizeSpec
 from tests.support.fakes import (

@@ -15,7 +15,7 @@ from tests.support.study import item, pair, saved, whole_set
 def simulate(preferences, items, **settings):
     settings = Simulation(**{"simulations": 1500, "misfit": 0, **settings})
     stimuli = Choices(np.array(preferences, dtype=float), settings)
-    return list(recoveries(stimuli, "chosen", "ab", [items], settings))
+    return list(recoveries(stimuli, "chosen", "ab", [items]))
 
 
 def test_recovery_is_that_of_the_binomial():
@@ -77,7 +77,7 @@ def test_power_never_falls_as_people_or_items_are_added(models):
     settings = Simulation(people=[5, 6, 7, 14], simulations=200)
     stimuli = Choices(np.random.default_rng(0).normal(0, 20, (len(models), 30)), settings)
     counts = [5, 6, 8, 14, 30, 31]
-    found = islice(recoveries(stimuli, "chosen", models, counts, settings), 24)
+    found = islice(recoveries(stimuli, "chosen", models, counts), 24)
     wins = np.reshape([one.wins for one in found], (6, 4))
     assert min(np.diff(wins, axis=axis).min() for axis in (0, 1)) > -0.1
     assert (wins[0].max(), wins[:, 0].max(), wins[-1, -1] > 0.8) == (0, 0, True)
@@ -91,7 +91,7 @@ def test_power_counts_the_winners_that_analyze_names():
 
     experiments, settings = [], Simulation(people=[9], simulations=40)
     stimuli = Recorded(np.random.default_rng(0).normal(0, 15, (3, 20)), settings)
-    found = next(recoveries(stimuli, "chosen", "abc", [20], settings))
+    found = next(recoveries(stimuli, "chosen", "abc", [20]))
     who, what = np.indices((9, 20)).reshape(2, -1).tolist()
     who = list(map(str, who))
     every = (Scores("abc", one.reshape(3, -1), who, what, [""] * 180) for one in experiments)

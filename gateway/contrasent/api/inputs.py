@@ -5,9 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
-
-from pydantic import BeforeValidator
+from typing import Any
 
 from contrasent.core.columns import as_texts, plain_columns
 from contrasent.core.errors import InputError
@@ -17,8 +15,8 @@ from contrasent.io.contents import sentence_column
 from contrasent.io.lists import Listing, read_sentences, read_vocabulary, read_words, tidy
 from contrasent.io.text import NO_OPTIONS, Decimal, File, InMemory, Layout, Separator
 from contrasent.options import Group, VocabularyChoice
+from contrasent.schema import Label
 
-Label = Annotated[str, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
 _FRAME = "the data frame"
 _LIKE_A_FILE = re.compile(r"\S+\.(txt|[ct]sv|xlsx|jsonl?)", re.IGNORECASE)
 

@@ -6,6 +6,6 @@ in this process. Where a call takes a document, the path of its file will do.
 
 from contrasent.study.analyzing import analyze, encode
 from contrasent.study.designing import export, power, select
-from contrasent.study.figures import plot
+from contrasent.study.plotting import plot
 
 __all__ = ["analyze", "encode", "export", "plot", "power", "select"]

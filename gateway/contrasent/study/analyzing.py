@@ -1,16 +1,14 @@
 """The calls that meet people's responses: `analyze` and `encode`."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from contrasent.api.extras import require_extra
-from contrasent.api.inputs import Label, TableLayout, VocabularyInput, files_in, only, plain
+from contrasent.api.inputs import TableLayout, VocabularyInput, files_in, only, plain
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.api.signatures import documented, options_in
@@ -23,48 +21,21 @@ from contrasent.io.materials import dump_map, parse_map
 from contrasent.io.output import check_output, write_output
 from contrasent.io.text import File, read_bytes
 from contrasent.io.trial_tables import Columns
-from contrasent.io.trials import Trial, read_trials
+from contrasent.io.trials import Trial
 from contrasent.options import Group, Numbers, OneModel, ReadoutChoice
 from contrasent.schema import taken, validated
 from contrasent.study import readings
 from contrasent.study.documents import Manifest, Pool, StimulusSet, read_set, set_of
-from contrasent.study.figures import Drawing, Plot, draw_verdict
+from contrasent.study.plotting import Drawing
+from contrasent.study.readings import read_states
 from contrasent.study.reports import Analysis, AnalysisSettings, Encoding
 
-if TYPE_CHECKING:
-    from contrasent.study.significance import Scores
 
-
-class _TrialColumns(Group):
+class _TrialColumns(Columns, Group):
     TOPIC = "Tables of trials"
-    subject_column: str = Columns.subject
-    """Who answered."""
-    sentence_columns: list[str] = Field(list(Columns.sentences))
-    """A choice's two sentences."""
-    choice_column: str = Columns.choice
-    """Which was chosen."""
-    first: list[Label] = Field(list(Columns.first))
-    """The values that choose the first sentence."""
-    second: list[Label] = Field(list(Columns.second))
-    """The values that choose the second."""
-    prefix_column: str = Columns.prefix
-    """A cloze trial's words."""
-    answer_column: str = Columns.answer
-    """The word that was given."""
-    group_column: str | None = None
-    """The condition, by default `group`. Its values control and catch are set apart."""
-    log_prob_columns: str | None = None
-    """Take models' log-probabilities from the table, by a pattern: sentence{n}_{model}_logprob."""
-    where: dict[str, list[Label]] = Field({})
-    """Read only the rows that have such values."""
-
-    def columns(self) -> Columns:
-        """Its fields are in this order."""
-        own = (getattr(self, field) for field in _TrialColumns.model_fields)
-        return Columns(*(tuple(one) if isinstance(one, list) else one for one in own))  # type: ignore[arg-type]
 
 
-class _Analyzing(_TrialColumns, Drawing, Saving, TableLayout, VocabularyInput):
+class _Analyzing(_TrialColumns, Drawing, Saving, TableLayout, VocabularyInput, AnalysisSettings):
     models: list[str] = Field([])
     """Compare these models, and not the set's."""
     readout: list[str] = Field([])
@@ -78,6 +49,9 @@ class _Analyzing(_TrialColumns, Drawing, Saving, TableLayout, VocabularyInput):
     """Compare these maps, which `encode` saved, on measured responses."""
     responses: list[str] = Field([])
     """With maps: by default, all that every map predicts."""
+
+    def settings(self) -> AnalysisSettings:
+        return taken(AnalysisSettings, dict(self))
 
     def chain(self) -> dict[str, int]:
         given = {"orders": self.orders, "order_seed": self.order_seed}
@@ -97,88 +71,68 @@ class _Analyzing(_TrialColumns, Drawing, Saving, TableLayout, VocabularyInput):
         return [validated(ReadoutChoice, one).word_readout for one in chosen]
 
 
-@documented(options_in(AnalysisSettings, _Analyzing))
+@documented(options_in(_Analyzing))
 def analyze(answers: Any, set: Any = None, *, lab: Lab | None = None, **options: Any) -> Analysis:
     """Find the model that best predicts people's choices, cloze answers or brain responses.
 
     It takes what the page saved, or tables with a row a trial, and compares the set's models.
     """
-    from contrasent.study.verdict import analyse
-
-    given, lab = taken(_Analyzing, options := plain(options)), readings.lab_for(lab, set)
+    given, lab = validated(_Analyzing, plain(options)), readings.lab_for(lab, set)
     files, sets = files_in(answers), [] if set is None else files_in(set)
     given.check_outputs(files, sets)
     given.require_own_output("verdict", "analyze")
-    settings, document = validated(AnalysisSettings, options), read_set(sets) if sets else None
-    models = list(dict.fromkeys(given.models or (set_of(document).pool.models if document else ())))
+    document = read_set(sets) if sets else None
+    models = given.models or (set_of(document).pool.models if document else [])
+    given = given.model_copy(update={"models": list(dict.fromkeys(models))})
     if given.maps:
         given.refuse_those_of_choices("with `maps`")
         given.refuse_those_of_cloze("with `maps`")
-        scores, warnings = _of_responses(files, given, models, lab)
-        found = analyse(scores, "correlation", settings).model_copy(update={"warnings": warnings})
+        found = _of_responses(files, given, lab)
     else:
         unused = {"column": given.column, "header": given.header is False}
         refuse_unused("without `maps`", **unused, responses=given.responses)
-        found = _of_trials(files, given, document, models, settings, lab)
+        found = _of_trials(files, given, document, lab)
     lab.deliver(found, given.output, found.warnings)
-    Plot(partial(draw_verdict, found)).save(*given.save)
+    given.draw(found)
     return found
 
 
 def _of_trials(
-    files: Sequence[File],
-    given: _Analyzing,
-    document: StimulusSet | Manifest | None,
-    models: list[str],
-    settings: AnalysisSettings,
-    lab: Lab,
+    files: Sequence[File], given: _Analyzing, document: StimulusSet | Manifest | None, lab: Lab
 ) -> Analysis:
-    from contrasent.study import trials
-    from contrasent.study.verdict import analyse
+    from contrasent.study import trials, verdict
 
     pool = set_of(document).pool if document else None
-    items = pool.candidates if pool else []
-    shown = {text for item in items for text in (*item.sentences, item.prefix) if text}
-    read = {file: read_trials(file, given.columns(), given.layout, shown) for file in files}
-    by_file = {file: own for file, (own, _) in read.items()}
-    _require_alike(by_file)
-    every = [trial for own in by_file.values() for trial in own]
-    counted = trials.attended(
-        trials.with_roles(every, document) if document else every, settings.min_catch
-    )
-    outside = None
-    if counted.trials[0].is_choice:
+    every, warnings = trials.trials_in(files, given, given.layout, document)
+    counted, excluded, unanswered = trials.attended(every, given.min_catch)
+    told: dict[str, Any] = {"excluded": excluded, "unanswered": unanswered, "warnings": warnings}
+    if counted[0].is_choice:
         given.refuse_those_of_cloze("on choices")
-        preferences = _preferences(counted.trials, given, models, pool, lab)
-        found = analyse(trials.score_choices(counted.trials, preferences), "accuracy", settings)
-    else:
-        if not models:
-            raise InputError("name the models, with `set` or `models`")
-        given.refuse_those_of_choices("on cloze answers")
-        vocabulary = readings.vocabulary_for(given, pool)
-        if given.add_answers:
-            vocabulary = trials.with_answers(vocabulary, counted.trials)
-        inside, outside = trials.sort_out(counted.trials, vocabulary)
-        rows = readings.read_next_words(lab, models, trials.prefixes_of(inside), vocabulary)
-        scores = trials.score_cloze(inside, vocabulary, dict(zip(models, rows, strict=True)))
-        found = analyse(scores, "log_likelihood", settings)
-    warnings = [*(warning for _, more in read.values() for warning in more), *_doubts(by_file)]
-    accounts = {"excluded": counted.excluded, "unanswered": counted.unanswered}
-    return found.model_copy(update=accounts | {"out_of_vocabulary": outside, "warnings": warnings})
+        scores = trials.score_choices(counted, _preferences(counted, given, pool, lab))
+        return verdict.analyse(scores, "accuracy", given.settings(), **told)
+    if not given.models:
+        raise InputError("name the models, with `set` or `models`")
+    given.refuse_those_of_choices("on cloze answers")
+    vocabulary = readings.vocabulary_for(given, pool)
+    if given.add_answers:
+        vocabulary = trials.with_answers(vocabulary, counted)
+    scores, outside = trials.score_cloze(counted, vocabulary, given.models, lab)
+    told["out_of_vocabulary"] = outside
+    return verdict.analyse(scores, "log_likelihood", given.settings(), **told)
 
 
 def _preferences(
-    trials: Sequence[Trial], given: _Analyzing, models: list[str], pool: Pool | None, lab: Lab
+    trials: Sequence[Trial], given: _Analyzing, pool: Pool | None, lab: Lab
 ) -> dict[str, list[float]]:
     """Each contender's log-probability of a trial's first sentence, less that of its second."""
     preferences = {
         model: [trial.log_probs[model][0] - trial.log_probs[model][1] for trial in trials]
         for model in trials[0].log_probs
     }
-    if not (preferences or models):
+    if not (preferences or given.models):
         raise InputError("name the models, with `set`, `models` or `log_prob_columns`")
     texts = sorted({text for trial in trials for text in trial.shown})
-    for label, own in _log_probs(texts, given, models, pool, lab):
+    for label, own in _log_probs(texts, given, pool, lab):
         if label in trials[0].log_probs:
             raise InputError(f"{label} has columns in the table, and is named too; drop one")
         preferences[label] = [own[trial.shown[0]] - own[trial.shown[1]] for trial in trials]
@@ -186,50 +140,32 @@ def _preferences(
 
 
 def _log_probs(
-    texts: Sequence[str], given: _Analyzing, models: list[str], pool: Pool | None, lab: Lab
+    texts: Sequence[str], given: _Analyzing, pool: Pool | None, lab: Lab
 ) -> Iterator[tuple[str, Mapping[str, float]]]:
     if not (given.readout or given.chain()):
-        yield from readings.completed_log_probs(lab, models, texts, pool).items()
+        yield from readings.completed_log_probs(lab, given.models, texts, pool).items()
         return
     readouts = given.readouts()
-    if not models:
+    if not given.models:
         raise InputError("`readout` says how models are read; name some with `models`")
-    lab.prepare(models)
-    infos = list(map(lab.info, models))
+    lab.prepare(given.models)
+    infos = list(map(lab.info, given.models))
     for readout in readouts:
         require_readout(readout, infos)
-    for model, info in zip(models, infos, strict=True):
+    for model, info in zip(given.models, infos, strict=True):
         for readout in dict.fromkeys(readout.suiting(info.family) for readout in readouts):
             yield readout.label(model), readings.read_log_probs(lab, model, readout, texts)
 
 
-def _require_alike(by_file: Mapping[File, list[Trial]]) -> None:
-    (first, (model, *_)), *others = by_file.items()
-    for file, (trial, *_) in others:
-        if trial.is_choice != model.is_choice or trial.log_probs.keys() != model.log_probs.keys():
-            raise InputError(f"{first} and {file} have other tasks or models; analyse each apart")
+def _of_responses(files: Sequence[File], given: _Analyzing, lab: Lab) -> Analysis:
+    """The models are the maps' own, unless they have moved."""
+    from contrasent.study import trials, verdict
 
-
-def _doubts(by_file: Mapping[File, list[Trial]]) -> Iterator[str]:
-    in_files = Counter(name for own in by_file.values() for name in {t.subject for t in own})
-    for name, count in in_files.items():
-        if count > 1:
-            yield f"subject {name} is in {count} files, which count as one person's"
-    if count := sum(trial.answer == "None" for own in by_file.values() for trial in own):
-        yield f"'None' was taken as a word ({count} times); if it is no answer, empty its cells"
-
-
-def _of_responses(
-    files: Sequence[File], given: _Analyzing, models: Sequence[str], lab: Lab
-) -> tuple["Scores", list[str]]:
-    """With warnings. `models` are the maps' own, unless they have moved."""
-    from contrasent.study.trials import score_responses
-
-    named = given.model_fields_set & _TrialColumns.model_fields.keys()
+    named = given.model_fields_set & Columns.model_fields.keys()
     refuse_unused("with `maps`", **dict.fromkeys(named - {"subject_column"}, True))
     maps = {path: parse_map(read_bytes(path), str(path)) for path in given.maps}
     names = _responses_of(list(maps.values()), given.responses)
-    subject = None if given.subject_column == Columns.subject else given.subject_column
+    subject = given.subject_column if given.names_any("subject_column") else None
     tables = [read_responses(file, given.layout, names, subject) for file in files]
     subjects = [name for table in tables for name in table.subjects]
     sentences = [sentence for table in tables for sentence in table.sentences]
@@ -248,16 +184,14 @@ def _of_responses(
     warnings += [warning for table in tables for warning in table.warnings]
     if used := len({*sentences}) - len(held_out):
         warnings.append(f"{used} sentences were left out, since a map was fitted on them")
-    models = models or list(dict.fromkeys(fitted.model for fitted in maps.values()))
+    models = given.models or list(dict.fromkeys(fitted.model for fitted in maps.values()))
     lab.prepare(models)
     infos = {info.revision: info for info in map(lab.info, models)}
     predicted = {}
     for path, fitted in maps.items():
         info = infos.get(fitted.revision) or lab.info(models[0])
         match_maps([fitted], [info])
-        states, more = readings.read_states(
-            lab, info.name, held_out, [fitted.layer], fitted.pooling
-        )
+        states, more = read_states(lab, info.name, held_out, [fitted.layer], fitted.pooling)
         values = fitted.predict(states[:, 0])[:, list(map(fitted.responses.index, names))]
         alone = sum(other.revision == fitted.revision for other in maps.values()) == 1
         label = info.name if alone else f"{info.name} ({path})"
@@ -265,7 +199,8 @@ def _of_responses(
         warnings += more
     measured = np.concatenate([table.values for table in tables])[rows]
     chosen = [subjects[row] for row in rows], [sentences[row] for row in rows]
-    return score_responses(*chosen, measured, predicted), warnings
+    scores = trials.score_responses(*chosen, measured, predicted)
+    return verdict.analyse(scores, "correlation", given.settings(), warnings=warnings)
 
 
 def _responses_of(maps: Sequence[ResponseMap], wanted: list[str]) -> list[str]:
@@ -299,6 +234,8 @@ def encode(table: Any, *, lab: Lab | None = None, **options: Any) -> Encoding:
     It takes a table of sentences and responses.
     """
     require_extra("study")
+    from contrasent.study import encoding
+
     given, lab = validated(_Encoding, plain(options)), readings.lab_for(lab)
     given.check_outputs(files := files_in(table))
     if given.save is not None:
@@ -307,16 +244,14 @@ def encode(table: Any, *, lab: Lab | None = None, **options: Any) -> Encoding:
     warn(*measured.warnings)
     if measured.unused and not given.responses:
         say(f"Not taken as responses: {', '.join(measured.unused)}")
-    from contrasent.study.encoding import distinct_sentences, fit_map, require_usable_unit
-
-    measured = distinct_sentences(measured, given.folds)
+    measured = encoding.distinct_sentences(measured, given.folds)
     if given.save is not None:
-        require_usable_unit(measured)
+        encoding.require_usable_unit(measured)
     info = lab.info(given.model)
     layers = sorted({*(given.layer or range(1, (info.layers or 1) + 1))})
     pooling = given.pooling or ("last" if info.family == "causal" else "mean")
-    states, warnings = readings.read_states(lab, given.model, measured.sentences, layers, pooling)
-    fit = fit_map(info, layers, pooling, states, measured, given.folds, given.seed)
+    states, warnings = read_states(lab, given.model, measured.sentences, layers, pooling)
+    fit = encoding.fit_map(info, layers, pooling, states, measured, given.folds, given.seed)
     content = dump_map(fit.map)
     if given.save is None:
         warnings.append("the map was not kept; to use it, name a .safetensors file as `save`")

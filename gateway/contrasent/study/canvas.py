@@ -1,19 +1,18 @@
-"""What all figures share: finding their runs, their look, and their files' bytes.
-
-The figures' modules import matplotlib only once they draw, so their names can be listed without it.
-"""
-
-from __future__ import annotations
+"""What all figures share: finding their runs, their look, and their files' bytes."""
 
 import io
 import math
-import textwrap
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from contrasent.core.errors import InputError
 from contrasent.tasks.compare import ComparedResult
@@ -23,10 +22,6 @@ from contrasent.tasks.pairs import PairResult
 from contrasent.tasks.score import ScoreResult
 from contrasent.tasks.synthesize import SynthesisResult
 from contrasent.tasks.task import Results
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
@@ -95,11 +90,6 @@ class Series:
             return aimed
         raise InputError(f"{self.source} is not from `dream` or `restyle`; give such results")
 
-    def with_frames(self) -> list[TargetResult]:
-        if all(run.frames for run in self.aimed()):
-            return self.aimed()
-        raise InputError(f"{self.source} has no steps; give results of the method sleeptalk")
-
 
 @dataclass(frozen=True)
 class Selection:
@@ -131,6 +121,14 @@ class Selection:
             )
         return replace(series, runs=runs)
 
+    def one_ascent(self) -> tuple[Series, TargetResult]:
+        """A run of the method sleeptalk, with its series."""
+        series = self.one_run()
+        (run,) = series.aimed()
+        if not run.frames:
+            raise InputError(f"{series.source} has no steps; give results of the method sleeptalk")
+        return series, run
+
     def _series(self) -> list[Series]:
         alone = len(self.documents) == 1
         found = [one for entry in self.documents.items() for one in _split(*entry, alone)]
@@ -144,19 +142,11 @@ class Selection:
 
 def render(draw: Callable[[], Figure], format: str) -> tuple[bytes, list[str]]:
     """The file, which is the same every time, and any warnings, as of characters without a font."""
-    from matplotlib import rc_context
-
     buffer = io.BytesIO()
     with rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         draw().savefig(buffer, format=format, metadata={"Date": None} if format == "svg" else None)
     return buffer.getvalue(), list(dict.fromkeys(str(warning.message) for warning in caught))
-
-
-def new_figure(width: float, height: float) -> Figure:
-    from matplotlib.figure import Figure
-
-    return Figure((width, height))
 
 
 def colour(number: int) -> str:
@@ -170,17 +160,11 @@ def dashes(number: int) -> str:
 
 def legend(figure: Figure, handles: Sequence[Artist | str], labels: Sequence[str]) -> None:
     """Below the axes, for which the figure grows. A colour stands for a patch of it."""
-    from matplotlib.patches import Patch
-
     marks = [Patch(color=one) if isinstance(one, str) else one for one in handles]
     columns = max(1, int(11 * figure.get_figwidth()) // (max(map(len, labels)) + 8))
     figure.set_figheight(figure.get_figheight() + 0.21 * (math.ceil(len(labels) / columns) - 1))
     shown = [f" {label}" for label in labels]  # matplotlib hides a label that begins with _
     figure.legend(marks, shown, loc="outside lower center", ncols=min(columns, len(labels)))
-
-
-def wrapped(text: str, width: int = 85) -> str:
-    return textwrap.fill(text, width)
 
 
 def _split(source: str, document: Results, alone: bool) -> list[Series]:

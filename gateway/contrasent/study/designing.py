@@ -1,93 +1,33 @@
 """The calls that design an experiment: `select`, `power` and `export`."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
-import numpy as np
-from pydantic import Field
-
-from contrasent.api.inputs import ListLayout, VocabularyInput, files_in, plain, texts_of
+from contrasent.api.inputs import VocabularyInput, files_in, plain, texts_of
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.api.signatures import documented, options_in
 from contrasent.core.columns import CATCH, CONTROL
 from contrasent.core.errors import InputError, UnavailableError
 from contrasent.core.files import file_hash
-from contrasent.core.limits import MAX_SENTENCE_WORDS
 from contrasent.core.notes import refuse_unused, say, warn
 from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.core.sentence import Sentence
-from contrasent.io.lists import read_corpus, read_sentences
+from contrasent.io.lists import read_sentences
 from contrasent.io.output import check_folder, write_folder
-from contrasent.io.text import CONTROLS, File, read_bytes
+from contrasent.io.text import File, read_bytes
 from contrasent.options import NO_MODEL
 from contrasent.schema import Input, taken, validated
-from contrasent.study import readings
-from contrasent.study.documents import (
-    MIN_PREFIX,
-    Design,
-    Item,
-    Manifest,
-    Pool,
-    Recipe,
-    SelectionSettings,
-    Source,
-    StimulusSet,
-    parse_results_or_set,
-    read_set,
-    set_of,
-)
-from contrasent.study.figures import Drawing, Plot, draw_power
-from contrasent.study.reports import Power, Recovery, Simulation
-from contrasent.tasks.corpus import sift
-from contrasent.tasks.pairs import PairResult
-from contrasent.tasks.score import ScoreResult
+from contrasent.study import documents, formats, lists, readings
+from contrasent.study.documents import Design, Item, Manifest, Source, StimulusSet, read_set, set_of
+from contrasent.study.plotting import Drawing
+from contrasent.study.pooling import PoolBuilder, Recipe
+from contrasent.study.reports import Kind, Power, Recovery, Simulation
 from contrasent.tasks.task import Results
 
-if TYPE_CHECKING:
-    from contrasent.study.simulation import Stimuli
-
 _FEWEST_NATURAL = 200  # for `power` to draw from, if the pool has as many. Models may read each.
-
-
-class _Selecting(Saving, ListLayout):
-    veto: list[str] = Field([])
-    """Never choose these items, by id."""
-    veto_file: Path | None = None
-    """More vetoes: an id or a sentence a line."""
-    afresh: bool = False
-    """Do not keep the earlier set's items."""
-    against: Literal["synthetic", "seed"] | None = None
-    """What a sentence from `pairs` is shown beside. By default the other new one of its triplet,
-    if the job ran both ways round."""
-    min_prefix: int = Field(MIN_PREFIX, ge=1)
-    """Cut a cloze trial after this word or later."""
-    rank_by_cut: bool = False
-    """Rank sentences by their score at the cut, not their mean."""
-    natural: Path | None = None
-    """Natural sentences for controls, besides the seeds."""
-    judge: str | None = None
-    """The model whose loss is fluency, or none. By default the jobs', or the lab's."""
-
-    def recipe_for(self, jobs: Sequence[Results]) -> Recipe:
-        """It refuses what would have no effect. An earlier set's items are made already."""
-        if not any(found.of_kind(PairResult) for found in jobs):
-            refuse_unused("without results of `pairs`", against=self.against)
-        if not any(result.positions for found in jobs for result in found.of_kind(ScoreResult)):
-            cuts = {"min_prefix": "min_prefix" in self.model_fields_set}
-            refuse_unused(
-                "without results that have positions", **cuts, rank_by_cut=self.rank_by_cut
-            )
-        if self.natural is None:
-            self.refuse_layout("without `natural`")
-        return Recipe(self.against, self.min_prefix, self.rank_by_cut)
-
-
-_SELECT = options_in(SelectionSettings, _Selecting)
+_SELECT = options_in(documents.SelectionSettings, Recipe)
 
 
 @documented(_SELECT | {"items": replace(_SELECT["items"], is_required=False)})
@@ -98,16 +38,17 @@ def select(results: Any, *, lab: Lab | None = None, **options: Any) -> StimulusS
     other items stay.
     """
     from contrasent.study import selection
-    from contrasent.study.pooling import PoolBuilder
 
-    given, lab = taken(_Selecting, options := plain(options)), readings.lab_for(lab, results)
+    options, lab = plain(options), readings.lab_for(lab, results)
+    given = taken(Recipe, options)
     given.check_outputs()  # a set may be updated in place
     given.require_own_output("pool", "select")
-    earlier, jobs = _read_sources(files_in(results))
+    earlier, jobs, sources = _read_sources(files_in(results))
     if "items" not in options and earlier is None:
         raise InputError("say how many items to choose, as in `items=200`")
-    settings = validated(SelectionSettings, dict(earlier.settings if earlier else {}) | options)
-    recipe = given.recipe_for([found for found, _ in jobs])
+    inherited = dict(earlier.settings) if earlier else {}
+    settings = validated(documents.SelectionSettings, inherited | options)
+    given.refuse_idle(jobs)
     judge = given.judge or _judge_of(earlier, jobs) or lab.judge or DEFAULT_JUDGE
     if judge == NO_MODEL:
         refuse_unused("without a judge", fluency_tolerance="fluency_tolerance" in options)
@@ -115,14 +56,13 @@ def select(results: Any, *, lab: Lab | None = None, **options: Any) -> StimulusS
 
     builder = PoolBuilder(None if judge == NO_MODEL else judge)
     if earlier is not None:
-        builder.add_pool(earlier.pool, "the earlier set")
-    for found, source in jobs:
-        builder.add_results(found, source, recipe)
+        builder.add_pool(earlier.pool)
+    for found, source in zip(jobs, sources, strict=True):
+        builder.add_results(found, source, given)
     if given.natural is not None:
-        builder.add_naturals(*_naturals(given.natural, given))
-    pool = builder.pool(settings.seed, partial(readings.read_surprisals, lab, judge))
-    vetoed = selection.ids_of(pool, vetoes) | {*(earlier.vetoed if earlier else ())}
-    vetoed |= selection.ids_vetoed_in(pool, [found for found, _ in jobs])
+        builder.add_naturals(given.natural, given.layout)
+    pool = builder.pool(settings.seed, lab)
+    vetoed = selection.vetoed_ids(pool, vetoes, jobs).union(earlier.vetoed if earlier else ())
     kept = [] if given.afresh or earlier is None else [*earlier.items, *earlier.controls]
     made = selection.select(pool, settings, vetoed, {item.id for item in kept})
     if earlier is None and given.against is None:
@@ -132,39 +72,26 @@ def select(results: Any, *, lab: Lab | None = None, **options: Any) -> StimulusS
     return lab.deliver(made, given.output, made.warnings)
 
 
-def _read_sources(files: list[File]) -> tuple[StimulusSet | None, list[tuple[Results, Source]]]:
-    earlier, jobs = None, []
+def _read_sources(files: list[File]) -> tuple[StimulusSet | None, list[Results], list[Source]]:
+    earlier, jobs, sources = None, [], []
     for file in files:
-        found = parse_results_or_set(content := read_bytes(file), file)
+        found = documents.parse_results_or_set(content := read_bytes(file), file)
         if isinstance(found, Results):
             about = {"spec": found.spec, "provenance": found.provenance}
-            jobs.append((found, Source(file=file.name, hash=file_hash(content), **about)))
+            sources.append(Source(file=file.name, hash=file_hash(content), **about))
+            jobs.append(found)
         elif earlier is None:
             earlier = found
         else:
             raise InputError(f"{file} is a second stimulus set; go on from one at a time")
-    return earlier, jobs
+    return earlier, jobs, sources
 
 
-def _judge_of(earlier: StimulusSet | None, jobs: list[tuple[Results, Source]]) -> str | None:
+def _judge_of(earlier: StimulusSet | None, jobs: list[Results]) -> str | None:
     if earlier is not None:
         return earlier.pool.judge or NO_MODEL
-    judges = (found.spec.get("judge") for found, _ in jobs)
+    judges = (found.spec.get("judge") for found in jobs)
     return next((judge for judge in judges if judge not in (None, NO_MODEL)), None)
-
-
-def _naturals(path: Path, given: ListLayout) -> tuple[dict[str, dict[str, float]], Source]:
-    corpus = read_corpus(path, given.layout, CONTROLS)
-    places, summary = sift(texts_of(corpus), 1, MAX_SENTENCE_WORDS)
-    if summary.unusable:
-        first = summary.first_unusable[0]
-        warn(
-            f"{summary.unusable} left out as unusable, the first being "
-            f"{corpus.origins[first.index]}: {first.reason}"
-        )
-    texts = [Sentence.parse(corpus.texts[place]).text for place in places]
-    source = Source(file=path.name, hash=file_hash("\n".join(texts).encode()))
-    return {text: {} for text in texts}, source
 
 
 class _Simulating(Drawing, Saving, VocabularyInput):
@@ -177,13 +104,14 @@ def power(set: Any, *, lab: Lab | None = None, **options: Any) -> Power:
 
     It takes what `select` made, or a manifest.
     """
-    from contrasent.study.lists import shuffled
-    from contrasent.study.simulation import item_counts, recoveries
+    from contrasent.study.simulation import recoveries, stimuli_of
 
-    given, lab = taken(_Simulating, options := plain(options)), readings.lab_for(lab, set)
+    options, lab = plain(options), readings.lab_for(lab, set)
+    given = taken(_Simulating, options)
     given.check_outputs(files := files_in(set))
     settings, document = validated(Simulation, options), read_set(files)
-    chosen, parts = set_of(document), document.design.parts if isinstance(document, Manifest) else 1
+    parts = document.design.parts if isinstance(document, Manifest) else 1
+    chosen = set_of(document)
     pool = chosen.pool
     if pool.task == "reading":
         raise InputError(
@@ -193,12 +121,10 @@ def power(set: Any, *, lab: Lab | None = None, **options: Any) -> Power:
         refuse_unused("on cloze trials", **{f: f in options for f in ("choice_noise", "misfit")})
     else:
         given.refuse_vocabulary("on choices")
-    counts = item_counts(settings, len(chosen.items))
+    counts = sorted({*(settings.items or (max(1, len(chosen.items) // n) for n in (1, 2, 4, 8)))})
     natural = [item for item in pool.candidates if item.group == CONTROL]
-    sets: dict[Literal["chosen", "natural"], list[Item]] = {
-        "chosen": chosen.items,
-        "natural": shuffled(natural, settings.seed)[: max(_FEWEST_NATURAL, 2 * max(counts))],
-    }
+    natural = lists.shuffled(natural, settings.seed)[: max(_FEWEST_NATURAL, 2 * max(counts))]
+    sets: dict[Kind, list[Item]] = {"chosen": chosen.items, "natural": natural}
     found: list[Recovery] = []
     warnings = []
     for name, items in sets.items():
@@ -207,27 +133,12 @@ def power(set: Any, *, lab: Lab | None = None, **options: Any) -> Power:
             continue
         if len(items) < max(counts):
             warnings.append(f"beyond its {len(items)} {name} items, a simulation repeats some")
-        read = _as_models_see(items, pool, settings, given, lab)
-        found += recoveries(read, name, pool.models, counts, settings, parts)
+        read = stimuli_of(items, pool, settings, given, lab)
+        found += recoveries(read, name, pool.models, counts, parts)
     made = Power(models=pool.models, recoveries=found, settings=settings, warnings=warnings)
     lab.deliver(made, given.output, warnings)
-    Plot(partial(draw_power, made)).save(*given.save)
+    given.draw(made)
     return made
-
-
-def _as_models_see(
-    items: Sequence[Item], pool: Pool, settings: Simulation, given: VocabularyInput, lab: Lab
-) -> "Stimuli":
-    from contrasent.study.simulation import Choices, Cloze
-
-    if pool.task == "cloze":
-        words, prefixes = readings.vocabulary_for(given, pool), [one.prefix or "" for one in items]
-        rows = readings.read_next_words(lab, pool.models, prefixes, words)
-        return Cloze(np.array(list(rows)), settings)
-    pairs = [item.sentences for item in items]
-    texts = sorted({text for pair in pairs for text in pair})
-    found = readings.completed_log_probs(lab, pool.models, texts, pool).values()
-    return Choices(np.array([[own[a] - own[b] for a, b in pairs] for own in found]), settings)
 
 
 class _Exporting(Input):
@@ -241,17 +152,15 @@ def export(set: Any, to: str | PathLike[str], **options: Any) -> Manifest:
 
     It takes what `select` made, or a manifest, to make its files again.
     """
-    from contrasent.study.formats import fetch_library, files_of
-    from contrasent.study.lists import default_catch_sentences, lists_of
-
     check_folder(folder := Path(to))
     catch_file, read = taken(_Exporting, options).catch_file, read_set(files_in(set))
-    earlier, chosen = read if isinstance(read, Manifest) else None, set_of(read)
+    earlier = read if isinstance(read, Manifest) else None
+    chosen = set_of(read)
     design = validated(Design, dict(earlier.design if earlier else {}) | options)
-    catch = earlier.catch_sentences if earlier else default_catch_sentences()
+    catch = earlier.catch_sentences if earlier else lists.default_catch_sentences()
     catch = catch if catch_file is None else texts_of(read_sentences(catch_file))
-    lists = lists_of(chosen, design, catch)
-    files = files_of(chosen.pool.task, lists, design)
+    made = lists.lists_of(chosen, design, catch)
+    files = formats.files_of(chosen.pool.task, made, design)
     hashes = {name: file_hash(content) for name, content in files.items()}
     promised = earlier.files if earlier and not (options or catch_file) else {}
     if changed := [name for name, hash in promised.items() if hashes.get(name) != hash]:
@@ -263,10 +172,10 @@ def export(set: Any, to: str | PathLike[str], **options: Any) -> Manifest:
         say("These sentences have no prefix to cut at, so there is no page and no catch trial.")
     else:
         try:
-            files |= fetch_library()
+            files |= formats.fetch_library()
         except UnavailableError as error:
             warn(f"the page will load jsPsych from the internet, since {error}")
     write_folder(folder, files)
-    catches, longest = sum(row["group"] == CATCH for row in lists[0]), max(map(len, lists))
-    say(f"{to} has {len(lists)} lists of up to {longest} trials, {catches} of them catch trials.")
+    catches, longest = sum(row["group"] == CATCH for row in made[0]), max(map(len, made))
+    say(f"{to} has {len(made)} lists of up to {longest} trials, {catches} of them catch trials.")
     return manifest

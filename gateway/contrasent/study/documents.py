@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
@@ -16,18 +15,22 @@ from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.protocols import WordReadout
 from contrasent.documents import Document, Row, figure, numbers, prose, table_of
-from contrasent.io.text import File, decode, read_bytes
+from contrasent.io.text import File, InMemory, decode, read_bytes
 from contrasent.schema import Input, Output, explain
 from contrasent.tasks.results import Provenance
 from contrasent.tasks.task import Results
 
 Paradigm = Literal["choice", "cloze", "reading"]
 Feature = Literal["length", "frequency", "fluency"]
-MIN_PREFIX = 3  # words. After "A few", almost any word will do
 
 _FORMAT = 1
 _RESULTS = "a job's results", "what a job, such as `synthesize` or `dream`, wrote with `output`"
 _SET = "a stimulus set", "what `select` wrote with `output`, or the manifest of its export"
+
+
+class Stored(Document):
+    format: Literal[1] = 1
+    version: str = VERSION
 
 
 class Item(Output):
@@ -58,15 +61,6 @@ class Item(Output):
         return "choice" if len(self.sentences) == 2 else "cloze" if self.prefix else "reading"
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """How results become items. By default a pair is against the seed if its job ran one way."""
-
-    against: Literal["synthetic", "seed"] | None = None
-    min_prefix: int = MIN_PREFIX
-    rank_by_cut: bool = False
-
-
 class SelectionSettings(Input):
     items: int = Field(ge=1, le=MAX_SENTENCES)
     """How many controversial items to choose."""
@@ -90,9 +84,6 @@ class SelectionSettings(Input):
     @property
     def control_count(self) -> int:
         return self.items // 4 if self.controls is None else self.controls
-
-    def tolerance(self, feature: Feature) -> float:
-        return float(getattr(self, f"{feature}_tolerance"))
 
 
 class Source(Output):
@@ -128,9 +119,7 @@ class GroupSummary(Output):
     """The loss."""
 
 
-class StimulusSet(Document):
-    format: Literal[1] = 1
-    version: str = VERSION
+class StimulusSet(Stored):
     items: list[Item] = Field(min_length=1)
     controls: list[Item]
     groups: list[GroupSummary]
@@ -157,17 +146,13 @@ class StimulusSet(Document):
         means = table_of(prose("group"), *map(numbers, headers))
         for group in self.groups:
             table = table_of(Column("id", no_wrap=True), numbers("controversy"), prose(group.group))
-            for item in (
-                item for item in (*self.items, *self.controls) if item.group == group.group
-            ):
+            for item in (one for one in (*self.items, *self.controls) if one.group == group.group):
                 new = " (new)" if self.kept and item.id not in self.kept else ""
                 text = "\n".join(item.sentences)
                 cut = text.replace(item.prefix, f"{item.prefix} |", 1) if item.prefix else text
                 table.add_row(item.id + new, figure(item.controversy, 3), cut)
             parts += [table, ""]
-            features = (
-                figure(value, 2) for value in (group.length, group.frequency, group.fluency)
-            )
+            features = (figure(mean, 2) for mean in (group.length, group.frequency, group.fluency))
             means.add_row(group.group, str(group.items), figure(group.controversy, 3), *features)
         return Group(*parts, means)
 
@@ -202,9 +187,7 @@ class Design(Input):
         return self
 
 
-class Manifest(Document):
-    format: Literal[1] = 1
-    version: str = VERSION
+class Manifest(Stored):
     design: Design
     catch_sentences: list[str]
     files: dict[str, str]
@@ -224,23 +207,19 @@ def read_results(file: File) -> Results:
 
 
 def read_set(files: list[File]) -> StimulusSet | Manifest:
-    return _parse_set(read_bytes(file := only(files)), file)
+    with _opened(read_bytes(file := only(files)), file, *_SET) as given:
+        return (Manifest if "set" in given else StimulusSet).model_validate(given)
 
 
 def parse_results_or_set(content: bytes, file: File) -> Results | StimulusSet:
     with _opened(content, file, *_RESULTS) as given:
         if not given.keys() & {"set", "pool"}:
             return Results.model_validate(given)
-    return set_of(_parse_set(content, file))
+    return set_of(read_set([InMemory(str(file), content)]))
 
 
 def set_of(document: StimulusSet | Manifest) -> StimulusSet:
     return document.set if isinstance(document, Manifest) else document
-
-
-def _parse_set(content: bytes, file: File) -> StimulusSet | Manifest:
-    with _opened(content, file, *_SET) as given:
-        return (Manifest if "set" in given else StimulusSet).model_validate(given)
 
 
 @contextmanager

@@ -1,30 +1,19 @@
 """Figures of `dream` and `restyle`, after those of Yue and Samson."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from textwrap import fill
 
 import numpy as np
+import scipy
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
 
 from contrasent.core.dreaming import Embeddings, read_sketch
 from contrasent.core.errors import InputError
-from contrasent.study.canvas import (
-    GREY,
-    WHOLE_TICKS,
-    Selection,
-    colour,
-    dashes,
-    new_figure,
-    wrapped,
-)
+from contrasent.study.canvas import GREY, WHOLE_TICKS, Selection, colour, dashes
 from contrasent.tasks.results import DropOff
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.collections import PathCollection
-    from matplotlib.figure import Figure
 
 _TEXTS = 11
 _MOST_NAMED = 12
@@ -34,18 +23,17 @@ _PERPLEXITY = 30
 
 def draw_steps(selection: Selection) -> Figure:
     """One run of the method sleeptalk: its text, BLEU and score by step (their figure 4)."""
-    series = selection.one_run()
-    (run,) = series.with_frames()
+    series, run = selection.one_ascent()
     frames, steps = run.frames, [frame.step for frame in run.frames]
     spacing = -(-(len(frames) - 1) // (_TEXTS - 1)) or 1
     shown = [
-        (str(f.step), f"{f.bleu:.0f}", wrapped(f.sentence, 100))
+        (str(f.step), f"{f.bleu:.0f}", fill(f.sentence, 100))
         for f in [*frames[:-1:spacing], frames[-1]]
     ]
-    rows = [("step", "BLEU", "text"), ("seed", "", wrapped(run.seed_sentence, 100)), *shown]
+    rows = [("step", "BLEU", "text"), ("seed", "", fill(run.seed_sentence, 100)), *shown]
     heights = [text.count("\n") + 1.4 for *_, text in rows]
 
-    figure = new_figure(8.4, 2.9 + 0.16 * sum(heights))
+    figure = Figure((8.4, 2.9 + 0.16 * sum(heights)))
     panels = figure.subplot_mosaic("bs\ntt", height_ratios=[2.4, 0.16 * sum(heights)])
     panels["b"].plot(steps, [frame.bleu for frame in frames], ".-", color=colour(0))
     panels["b"].set(title="BLEU against the seed", xlabel="step", ylim=(-3, 103))
@@ -86,7 +74,7 @@ def draw_drop_off(selection: Selection) -> Figure:
     among = sorted({c.layer for c in document.drop_off if c.setting in chosen} or layers)
     middle = among[len(among) // 2]
 
-    figure = new_figure(9, 3.8)
+    figure = Figure((9, 3.8))
     left, right = figure.subplots(1, 2, sharey=True)
     _curves(left, {f"unit {curve.unit}": [curve] for curve in layers[middle]})
     _curves(right, {f"layer {layer}": curves for layer, curves in layers.items()})
@@ -102,7 +90,7 @@ def draw_dreamed_words(selection: Selection) -> Figure:
     if not counts:
         raise InputError("these runs brought in no new word; run them for longer")
     words, numbers = zip(*counts.most_common(_WORDS), strict=True)
-    figure = new_figure(5.5, 1.2 + 0.22 * len(words))
+    figure = Figure((5.5, 1.2 + 0.22 * len(words)))
     axes = figure.subplots()
     axes.barh(range(len(words)), numbers, tick_label=words, color=colour(0))
     axes.invert_yaxis()
@@ -115,10 +103,7 @@ def draw_dreamed_words(selection: Selection) -> Figure:
 
 def draw_drift(selection: Selection) -> Figure:
     """How far the embeddings move, and their paths under t-SNE (their figure 6)."""
-    from scipy.spatial.distance import pdist
-
-    series = selection.one_run()
-    (run,) = series.with_frames()
+    series, run = selection.one_ascent()
     try:
         sketches = {frame.step: read_sketch(frame.sketch) for frame in run.frames if frame.sketch}
         points = np.stack(list(sketches.values()))  # (frames, pieces, projections)
@@ -127,12 +112,12 @@ def draw_drift(selection: Selection) -> Figure:
     if len(points) < 3 or not np.ptp(points, axis=0).any():
         raise InputError("the embeddings have hardly moved; plot a run with three or more frames")
 
-    figure = new_figure(11, 3.7)
+    figure = Figure((11, 3.7))
     distances, places, moves = figure.subplots(1, 3)
     by_step = [frame.step for frame in run.frames], [frame.drift for frame in run.frames]
     distances.plot(*by_step, ".-", color=colour(0), label="from the seed")
     if points.shape[1] > 1:
-        apart = [pdist(pieces).mean() for pieces in points]
+        apart = [scipy.spatial.distance.pdist(pieces).mean() for pieces in points]
         distances.plot(list(sketches), apart, ".--", color=colour(1), label="from each other")
     distances.set(title="The pieces' mean distance", xlabel="step", ylim=(0, None))
     distances.legend()

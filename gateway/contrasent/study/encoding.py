@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import RidgeCV
@@ -11,17 +12,16 @@ from sklearn.preprocessing import StandardScaler
 
 from contrasent.core.errors import InputError
 from contrasent.core.files import ResponseMap, Values, fingerprint
+from contrasent.core.limits import NEAR_TIE
 from contrasent.core.protocols import ModelInfo, Pooling, States
 from contrasent.io.lists import Responses
-from contrasent.search.state import NEAR_TIE
 from contrasent.study.reports import LayerFit, ResponseFit
 
 _PENALTIES = np.logspace(-1, 7, 17)
 _FEWEST_SENTENCES = 10
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     map: ResponseMap
     responses: list[ResponseFit]
     layers: list[LayerFit]
@@ -91,11 +91,8 @@ def fit_map(
     maps, best = fit_layers(slice(None))
     fits = zip(layers, map(correlations, by_layer), strict=True)
     fitted_on = tuple(sorted(map(fingerprint, measured.sentences)))
-    return Fit(
-        replace(maps[best], fitted_on=fitted_on, start=model.start),
-        correlations(by_choice),
-        [LayerFit(layer=n, responses=r) for n, r in fits],
-    )
+    saved = replace(maps[best], fitted_on=fitted_on, start=model.start)
+    return Fit(saved, correlations(by_choice), [LayerFit(layer=n, responses=r) for n, r in fits])
 
 
 def _ridge(states: States, values: Values) -> tuple[Values, Values, Values, Values]:

@@ -16,9 +16,10 @@ from typing import Any
 
 from contrasent.core.columns import CATCH, CONTROL
 from contrasent.core.errors import UnavailableError
+from contrasent.documents import Row
 from contrasent.io.output import delimited, workbook
 from contrasent.study.documents import Design, Paradigm
-from contrasent.study.lists import Row, uniform
+from contrasent.study.lists import digest
 
 _Files = Iterator[tuple[str, bytes]]
 
@@ -73,12 +74,9 @@ _LIBRARY = (
 
 def files_of(task: Paradigm, lists: Sequence[Sequence[Row]], design: Design) -> dict[str, bytes]:
     rows = [row for own in lists for row in own]
-    found = {"lists.csv": codecs.BOM_UTF8 + delimited(list(rows[0]), rows)}
-    found.update(_psychopy(lists))
-    found.update(_bids(lists, design))
-    if task != "reading":
-        found.update(_jspsych(task, lists))
-    return found
+    table = codecs.BOM_UTF8 + delimited(list(rows[0]), rows)
+    page = () if task == "reading" else _jspsych(task, lists)
+    return dict([("lists.csv", table), *_psychopy(lists), *_bids(lists, design), *page])
 
 
 def fetch_library() -> dict[str, bytes]:
@@ -92,7 +90,7 @@ def fetch_library() -> dict[str, bytes]:
             subprocess.run(
                 command, cwd=folder, capture_output=True, check=True, timeout=_FETCH_SECONDS
             )
-            return dict(_unpacked(Path(folder), **part) for part in _LIBRARY)
+            return {f"jspsych/lib/{one['name']}": _unpacked(Path(folder), one) for one in _LIBRARY}
         except (subprocess.SubprocessError, OSError, tarfile.TarError, KeyError) as error:
             raise UnavailableError(f"npm could not fetch it ({type(error).__name__})") from error
 
@@ -122,8 +120,8 @@ def _bids(lists: Sequence[Sequence[Row]], design: Design) -> _Files:
     for number, rows in enumerate(lists, 1):
         events, end = [], 0.0
         for row in rows:
-            pause = design.gap + design.jitter * uniform(design.seed, number, row["trial"])
-            onset = round(end + pause, 3)
+            uniform = int(digest(design.seed, number, row["trial"])[:12], 16) / 16**12
+            onset = round(end + (design.gap + design.jitter * uniform), 3)
             kind = row["group"] if row["group"] in _TYPES else "controversial"
             events.append(row | {"onset": onset, "duration": duration, "trial_type": kind})
             end = onset + duration
@@ -138,12 +136,11 @@ def _jspsych(task: Paradigm, lists: Sequence[Sequence[Row]]) -> _Files:
     yield "jspsych/study.js", f"const STUDY = {study};\n".encode()
 
 
-def _unpacked(
-    folder: Path, name: str, package: str, path: str, integrity: str
-) -> tuple[str, bytes]:
+def _unpacked(folder: Path, part: dict[str, str]) -> bytes:
+    package = part["package"]
     stem = package.removeprefix("@").replace("/", "-").replace("@", "-")
     with tarfile.open(folder / f"{stem}.tgz") as archive:
-        content = (archive.extractfile(f"package/{path}") or io.BytesIO()).read()
-    if f"sha384-{base64.b64encode(hashlib.sha384(content).digest()).decode()}" != integrity:
+        content = (archive.extractfile(f"package/{part['path']}") or io.BytesIO()).read()
+    if f"sha384-{base64.b64encode(hashlib.sha384(content).digest()).decode()}" != part["integrity"]:
         raise UnavailableError(f"npm gave another {package} than the published one")
-    return f"jspsych/lib/{name}", content
+    return content

@@ -8,16 +8,16 @@ import json
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from contrasent.core.columns import CATCH
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence, bare, capitalised, unpunctuated
 from contrasent.core.wordlist import usual_case
+from contrasent.documents import Row
 from contrasent.study.documents import Design, Paradigm, StimulusSet
 
 T = TypeVar("T")
-Row = dict[str, Any]
 
 _SHORTEST_CATCH = 5
 _SHUFFLES = 50
@@ -53,11 +53,6 @@ def lists_of(chosen: StimulusSet, design: Design, catch: Sequence[str]) -> list[
 
 def digest(*key: object) -> str:
     return hashlib.sha256(json.dumps(key).encode()).hexdigest()
-
-
-def uniform(*key: object) -> float:
-    """From 0 up to 1."""
-    return int(digest(*key)[:12], 16) / 16**12
 
 
 def shuffled(things: Iterable[T], *key: object) -> list[T]:

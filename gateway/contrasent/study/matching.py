@@ -168,15 +168,11 @@ def _zipf_values() -> tuple[dict[str, float], float]:
 
 def _overlapping(sentences: Sequence[Sequence[str]], most: float) -> Iterator[tuple[int, int]]:
     """Those of which one has more than this share of its distinct words in the other."""
-    numbers: dict[str, int] = {}
-    cells = {
-        (row, numbers.setdefault(word, len(numbers)))
-        for row, words in enumerate(sentences)
-        for word in words
-    }
-    rows, columns = np.array(sorted(cells)).T
-    holds = sparse.csr_array((np.ones(len(cells), np.float32), (rows, columns)))
-    sizes = np.bincount(rows)
+    distinct = list(map(set, sentences))
+    sizes = np.array(list(map(len, distinct)))
+    rows = np.repeat(np.arange(len(sizes)), sizes)
+    columns = np.unique([word for words in distinct for word in words], return_inverse=True)[1]
+    holds = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)))
     for start in range(0, len(sentences), _ROWS_AT_ONCE):
         some = slice(start, start + _ROWS_AT_ONCE)
         shared = (holds[some] @ holds.T).toarray()

@@ -1,23 +1,34 @@
 """From jobs' results and natural sentences to the pool of items from which a set is chosen."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import Field
 
+from contrasent.api.inputs import ListLayout, texts_of
+from contrasent.api.lab import Lab
+from contrasent.api.saving import Saving
 from contrasent.core.columns import CONTROL
 from contrasent.core.errors import InputError
+from contrasent.core.files import file_hash
+from contrasent.core.limits import MAX_SENTENCE_WORDS, NEAR_TIE
+from contrasent.core.notes import refuse_unused, warn
 from contrasent.core.protocols import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import thin
 from contrasent.io.cells import STOP
+from contrasent.io.lists import read_corpus
+from contrasent.io.text import CONTROLS, Layout
 from contrasent.options import ReadoutChoice
-from contrasent.search.state import NEAR_TIE
-from contrasent.study.documents import Item, Pool, Recipe, Source
+from contrasent.study.documents import Item, Pool, Source
 from contrasent.study.lists import digest, shuffled
+from contrasent.study.readings import read_surprisals
 from contrasent.tasks.compare import ComparedResult
+from contrasent.tasks.corpus import sift
 from contrasent.tasks.dream import DreamResult
 from contrasent.tasks.natural_pairs import NaturalPair
 from contrasent.tasks.pairs import PairResult
@@ -25,12 +36,40 @@ from contrasent.tasks.score import ScoreResult
 from contrasent.tasks.synthesize import SynthesisResult
 from contrasent.tasks.task import Results
 
-# From texts to each one's surprisals: a word's each, and then its closing punctuation's.
-Judge = Callable[[Sequence[str]], Sequence[Sequence[float]]]
-Naturals = Mapping[str, Mapping[str, float]]  # each text's known log-probabilities, by model
-
 _NOUNS = {"choice": "pairs", "cloze": "sentences for cloze trials", "reading": "whole sentences"}
 _PARTNERS = 3  # or cuts, for each natural sentence, which gives the solver room to match controls
+
+
+class Recipe(Saving, ListLayout):
+    """The options of `select` that a set does not hand on."""
+
+    veto: list[str] = Field([])
+    """Never choose these items, by id."""
+    veto_file: Path | None = None
+    """More vetoes: an id or a sentence a line."""
+    afresh: bool = False
+    """Do not keep the earlier set's items."""
+    against: Literal["synthetic", "seed"] | None = None
+    """What a sentence from `pairs` is shown beside. By default the other new one of its triplet,
+    if the job ran both ways round."""
+    min_prefix: int = Field(3, ge=1)  # after "A few", almost any word will do
+    """Cut a cloze trial after this word or later."""
+    rank_by_cut: bool = False
+    """Rank sentences by their score at the cut, not their mean."""
+    natural: Path | None = None
+    """Natural sentences for controls, besides the seeds."""
+    judge: str | None = None
+    """The model whose loss is fluency, or none. By default the jobs', or the lab's."""
+
+    def refuse_idle(self, jobs: Sequence[Results]) -> None:
+        """Those that would have no effect. An earlier set's items are made already."""
+        if not any(found.of_kind(PairResult) for found in jobs):
+            refuse_unused("without results of `pairs`", against=self.against)
+        if not any(result.positions for found in jobs for result in found.of_kind(ScoreResult)):
+            reason, is_set = "without results that have positions", self.model_fields_set
+            refuse_unused(reason, min_prefix="min_prefix" in is_set, rank_by_cut=self.rank_by_cut)
+        if self.natural is None:
+            self.refuse_layout("without `natural`")
 
 
 class PoolBuilder:
@@ -40,16 +79,16 @@ class PoolBuilder:
         self.judge = judge
         self.warnings: list[str] = []
         self._items: dict[str, Item] = {}
-        self._naturals: dict[str, dict[str, float]] = defaultdict(dict)
+        self._naturals: dict[str, dict[str, float]] = defaultdict(dict)  # log-probabilities
         self._losses: dict[str, float] = {}
         self._sources: list[Source] = []
         self._models: list[str] = []
         self._kinds: dict[tuple[str, WordReadout], str] = {}  # with a file of each
 
-    def add_pool(self, pool: Pool, name: str) -> None:
+    def add_pool(self, pool: Pool) -> None:
         unjudged = {} if pool.judge == self.judge else {"loss": None}
         items = [item.model_copy(update=unjudged) for item in pool.candidates]
-        self._add(items, pool.readout, name)
+        self._add(items, pool.readout, "the earlier set")
         self._sources += pool.sources
         self._models += pool.models
 
@@ -84,13 +123,18 @@ class PoolBuilder:
                 losses = {run.seed_sentence: run.initial_loss, run.sentence: run.loss}
                 self._losses |= {_text(t): loss for t, loss in losses.items() if loss is not None}
 
-    def add_naturals(self, naturals: Naturals, source: Source) -> None:
-        for text, log_probs in naturals.items():
-            self._naturals[text].update(log_probs)
-        self._sources.append(source)
+    def add_naturals(self, path: Path, layout: Layout) -> None:
+        corpus = read_corpus(path, layout, CONTROLS)
+        places, summary = sift(texts_of(corpus), 1, MAX_SENTENCE_WORDS)
+        for first in summary.first_unusable[:1]:
+            reason = f"{corpus.origins[first.index]}: {first.reason}"
+            warn(f"{summary.unusable} left out as unusable, the first being {reason}")
+        texts = [_text(corpus.texts[place]) for place in places]
+        self._naturals |= {text: {} for text in texts if text not in self._naturals}
+        self._sources.append(Source(file=path.name, hash=file_hash("\n".join(texts).encode())))
 
-    def pool(self, seed: int, judge: Judge) -> Pool:
-        """`judge` is asked only for the losses that no job gave."""
+    def pool(self, seed: int, lab: Lab) -> Pool:
+        """The judge is asked only for the losses that no job gave."""
         items = [item for item in self._items.values() if item.group != CONTROL]
         task = items[0].paradigm
         if task == "choice":
@@ -99,8 +143,7 @@ class PoolBuilder:
             controls = _control_sentences(self._naturals, items, seed)
         candidates = list(({item.id: item for item in controls} | self._items).values())
         if self.judge is not None and any(item.loss is None for item in candidates):
-            losses_of = _prefix_losses if task == "cloze" else self._sentence_losses
-            judged = zip(candidates, losses_of(candidates, judge), strict=True)
+            judged = zip(candidates, self._judged(candidates, self.judge, lab), strict=True)
             candidates = [item.model_copy(update={"loss": loss}) for item, loss in judged]
         return Pool(
             task=task,
@@ -122,13 +165,17 @@ class PoolBuilder:
             clash = f"{a}, and {second} {b}" if a != b else f"another readout than {second}"
             raise InputError(f"{first} has {clash}; make a set from each")
 
-    def _sentence_losses(self, items: Sequence[Item], judge: Judge) -> Iterator[float]:
+    def _judged(self, items: Sequence[Item], judge: str, lab: Lab) -> list[float]:
+        if any(item.prefix for item in items):
+            # All are read, since a job's losses, and an earlier set's, may be of whole sentences.
+            read = read_surprisals(lab, judge, {item.sentences[0] for item in items})
+            return [fmean(read[item.sentences[0]][: len(item.shown[0].split())]) for item in items]
         texts = {text for item in items if item.loss is None for text in item.sentences}
-        if missing := sorted(texts.difference(self._losses)):
-            for text, surprisals in zip(missing, judge(missing), strict=True):
-                self._losses[text] = sum(surprisals) / (len(surprisals) - 1)
-        for item in items:
-            yield fmean(self._losses[t] for t in item.sentences) if item.loss is None else item.loss
+        losses = self._losses
+        if missing := texts.difference(losses):
+            for text, surprisals in read_surprisals(lab, judge, missing).items():
+                losses[text] = sum(surprisals) / (len(surprisals) - 1)
+        return [fmean(losses[t] for t in i.sentences) if i.loss is None else i.loss for i in items]
 
 
 def items_of(found: Results, recipe: Recipe) -> Iterator[Item]:
@@ -194,7 +241,7 @@ def _single(result: ScoreResult, spec: dict[str, Any], recipe: Recipe) -> Item |
     return _item(group, [result.sentence], score, prefix=prefix, seeds=seeds)
 
 
-def _control_pairs(naturals: Naturals, seed: int) -> Iterator[Item]:
+def _control_pairs(naturals: Mapping[str, Mapping[str, float]], seed: int) -> Iterator[Item]:
     """The two sentences of each have one length."""
     by_length = defaultdict(list)
     for text in shuffled(sorted(naturals), seed):
@@ -207,21 +254,14 @@ def _control_pairs(naturals: Naturals, seed: int) -> Iterator[Item]:
                 yield _item(CONTROL, [first, second], None, log_probs=known)
 
 
-def _control_sentences(naturals: Naturals, items: Sequence[Item], seed: int) -> Iterator[Item]:
+def _control_sentences(texts: Iterable[str], items: Sequence[Item], seed: int) -> Iterator[Item]:
     """They are cut where some item is, if the items are cut."""
     lengths = {len(item.prefix.split()) for item in items if item.prefix}
-    for text in naturals:
+    for text in texts:
         cuts = cuts_of(Sentence.parse(text), min(lengths, default=1))
         drawn = shuffled([cuts[length] for length in cuts if length in lengths], seed, text)
         prefixes = (drawn or list(cuts.values()))[:_PARTNERS] if lengths else [None]
         yield from (_item(CONTROL, [text], None, prefix=prefix) for prefix in prefixes)
-
-
-def _prefix_losses(items: Sequence[Item], judge: Judge) -> Iterator[float]:
-    """All are read, since a job's losses, and an earlier set's, may be of whole sentences."""
-    texts = sorted({item.sentences[0] for item in items})
-    read = dict(zip(texts, judge(texts), strict=True))
-    return (fmean(read[item.sentences[0]][: len(item.shown[0].split())]) for item in items)
 
 
 def _item(group: str, texts: Sequence[str], controversy: float | None, **fields: Any) -> Item:

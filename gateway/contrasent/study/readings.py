@@ -1,6 +1,6 @@
 """What a study asks of a lab's models, in bulk and with a show of progress."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import monotonic
 
 import numpy as np
@@ -15,7 +15,7 @@ from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.notes import say, warn
 from contrasent.core.protocols import LEFT_TO_RIGHT, LogProbs, Pooling, States, WordReadout
 from contrasent.core.readout_check import require_sound
-from contrasent.core.sentence import Sentence, parse_all
+from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.documents import Document
 from contrasent.http.scoring import ModelPrefixes, ModelStatesRequest
@@ -25,14 +25,14 @@ from contrasent.study.documents import Pool
 from contrasent.tasks.surprisal import SurprisalResult, SurprisalSpec
 from contrasent.worker.checkpoints import Checkpointing
 
+ByText = dict[str, float]  # log-probabilities
+
 _SENTENCES_PER_REQUEST, _PREFIXES_PER_REQUEST = 100, 16
 
 
-def lab_for(lab: Lab | None, *inputs: object) -> Lab:
-    flat = (
-        one for given in inputs for one in (given if isinstance(given, list | tuple) else [given])
-    )
-    makers = (one._origin.lab for one in flat if isinstance(one, Document))
+def lab_for(lab: Lab | None, given: object = None) -> Lab:
+    inputs = given if isinstance(given, list | tuple) else [given]
+    makers = (one._origin.lab for one in inputs if isinstance(one, Document))
     return lab or next(filter(None, makers), None) or api.local()
 
 
@@ -43,24 +43,22 @@ def vocabulary_for(given: VocabularyInput, pool: Pool | None) -> Vocabulary:
     return VocabularyChoice(**(given.chosen() or inherited)).shared_vocabulary
 
 
-def read_log_probs(
-    lab: Lab, model: str, readout: WordReadout, texts: Sequence[str]
-) -> dict[str, float]:
+def read_log_probs(lab: Lab, model: str, readout: WordReadout, texts: Sequence[str]) -> ByText:
     return {text: one.log_prob for text, one in _read(lab, model, readout, texts).items()}
 
 
-def read_surprisals(lab: Lab, judge: str, texts: Sequence[str]) -> list[list[float]]:
+def read_surprisals(lab: Lab, judge: str, texts: Iterable[str]) -> dict[str, list[float]]:
     """Of each word, and then of the closing punctuation: a full stop if there is none."""
-    closed = [sentence.closed().text for sentence in parse_all(texts)]
-    found = _read(lab, judge, LEFT_TO_RIGHT, closed)
-    return [[word.surprisal for word in found[text].with_closing()] for text in closed]
+    closed = {text: Sentence.parse(text).closed().text for text in sorted(texts)}
+    found = _read(lab, judge, LEFT_TO_RIGHT, list(closed.values()))
+    return {t: [word.surprisal for word in found[closed[t]].with_closing()] for t in closed}
 
 
 def completed_log_probs(
     lab: Lab, models: Sequence[str], texts: Sequence[str], pool: Pool | None
-) -> dict[str, Mapping[str, float]]:
+) -> dict[str, ByText]:
     """No model is loaded if the pool has all. One that lacks any reads them all, for one scale."""
-    known: dict[str, dict[str, float]] = {model: {} for model in models}
+    known: dict[str, ByText] = {model: {} for model in models}
     for item in pool.candidates if pool else ():
         for model in known.keys() & item.log_probs.keys():
             known[model].update(zip(item.sentences, item.log_probs[model], strict=True))
@@ -69,7 +67,7 @@ def completed_log_probs(
     for model in lacking:
         readout = (pool.readout if pool else LEFT_TO_RIGHT).suiting(lab.info(model).family)
         known[model] = read_log_probs(lab, model, readout, texts)
-    return dict(known)
+    return known
 
 
 def read_next_words(

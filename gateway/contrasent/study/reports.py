@@ -13,8 +13,10 @@ from contrasent.core import VERSION
 from contrasent.core.protocols import ModelInfo, Pooling
 from contrasent.documents import Document, Row, numbers, prose, table_of
 from contrasent.schema import Input, Output
+from contrasent.study.documents import Stored
 
 Metric = Literal["accuracy", "log_likelihood", "correlation"]
+Kind = Literal["chosen", "natural"]  # of stimuli
 _WORDS_SHOWN = 8
 _SHARES = ("best", "wins", "loses")
 
@@ -96,9 +98,7 @@ class OutOfVocabulary(Output):
     """Commonest first."""
 
 
-class Analysis(Document):
-    format: Literal[1] = 1
-    version: str = VERSION
+class Analysis(Stored):
     measure: Metric
     verdict: str
     winner: str | None
@@ -133,9 +133,8 @@ class Analysis(Document):
             table.add_row(model.model, *model.cells(), f"{model.best_share:.0%}")
         for bound, interval in self.ceiling or ():
             table.add_row(f"noise ceiling, {bound} bound", *interval.cells())
-        tests = table_of(
-            prose("model"), prose("against"), *map(numbers, ("lead", "95% interval", "q"))
-        )
+        headers = map(numbers, ("lead", "95% interval", "q"))
+        tests = table_of(prose("model"), prose("against"), *headers)
         for one in self.comparisons:
             tests.add_row(*one.models, *one.cells(), f"{one.q:.2g}")
         groups = table_of(prose("group"), numbers("items"), prose("model"), numbers(measure))
@@ -178,7 +177,7 @@ class Simulation(Inference):
 
 
 class Recovery(Output):
-    stimuli: Literal["chosen", "natural"]
+    stimuli: Kind
     model: str
     """The one that was simulated."""
     items: int
@@ -193,9 +192,7 @@ class Recovery(Output):
     """There are fewer such items, so some came more than once."""
 
 
-class Power(Document):
-    format: Literal[1] = 1
-    version: str = VERSION
+class Power(Stored):
     models: list[str]
     recoveries: list[Recovery]
     settings: Simulation

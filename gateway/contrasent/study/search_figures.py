@@ -1,35 +1,25 @@
 """Figures of searches and of scored sentences."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from textwrap import fill
 
 import numpy as np
+import scipy
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.offsetbox import AnnotationBbox, HPacker, TextArea
 from numpy.typing import NDArray
 
 from contrasent.core.errors import InputError
 from contrasent.core.files import Values
+from contrasent.core.limits import WORDS_PER_MODEL
 from contrasent.core.sentence import Sentence
-from contrasent.search.objectives import WORDS_PER_MODEL
-from contrasent.study.canvas import (
-    GREY,
-    WHOLE_TICKS,
-    Selection,
-    colour,
-    dashes,
-    legend,
-    new_figure,
-    wrapped,
-)
+from contrasent.study.canvas import GREY, WHOLE_TICKS, Selection, colour, dashes, legend
 from contrasent.tasks.synthesize import HistoryEntry, Step, SynthesisResult
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _POINTS = 1000
 _MOST_LINES = 400  # a PNG cannot be much taller
+_SCORE_IT = "run `contrasent score` on it, with the objective jsd or cosine, and plot that"
 _NEW = {"color": colour(0), "weight": "bold"}
 _GONE = {"color": colour(3), "style": "italic"}
 
@@ -40,10 +30,10 @@ Line = tuple[str, float | None, list[Span]]  # a sweep gives few of its steps an
 def draw_convergence(selection: Selection) -> Figure:
     """The best score so far, as a mean over runs with its SD (thesis, figure 3-4)."""
     series = selection.all_runs()
-    units = {one.objective for one in series}
-    if len(units) > 1:
+    objective = series[0].objective
+    if any(one.objective != objective for one in series):
         raise InputError("these runs have different objectives; choose one file or `setting`")
-    figure = new_figure(7, 4.4)
+    figure = Figure((7, 4.4))
     axes = figure.subplots()
     lines, labels = [], []
     for number, one in enumerate(series):
@@ -60,7 +50,7 @@ def draw_convergence(selection: Selection) -> Figure:
             axes.fill_between(evaluations, *band, color=colour(number), alpha=0.13, lw=0)
     axes.locator_params("x", **WHOLE_TICKS)
     axes.margins(x=0)
-    axes.set(title="Best score so far: mean and SD", xlabel="evaluations", ylabel=units.pop())
+    axes.set(title="Best score so far: mean and SD", xlabel="evaluations", ylabel=objective)
     legend(figure, lines, labels)
     return figure
 
@@ -83,16 +73,14 @@ def draw_top_words(selection: Selection) -> Figure:
     series = selection.one_run()
     (run,) = series.runs
     if run.peak is None:
-        raise InputError(
-            f"sentence {run.index + 1} of {series.source} has no next words on record; "
-            "run `contrasent score` on it, with the objective jsd or cosine, and plot that"
-        )
+        cause = f"sentence {run.index + 1} of {series.source} has no next words on record"
+        raise InputError(f"{cause}; {_SCORE_IT}")
     probabilities = np.array(run.peak.probabilities)  # (models, words)
     order = np.argsort(-probabilities.max(0), kind="stable")
     probabilities, words = probabilities[:, order], [run.peak.words[i] for i in order]
     count = len(probabilities)
 
-    figure = new_figure(max(7, 0.11 * len(words) * (count + 1)), 4.4)
+    figure = Figure((max(7, 0.11 * len(words) * (count + 1)), 4.4))
     axes = figure.subplots()
     width = 0.8 / count
     for number, row in enumerate(probabilities):
@@ -103,7 +91,7 @@ def draw_top_words(selection: Selection) -> Figure:
     axes.set_xticks(range(len(words)), words, rotation=45, ha="right", rotation_mode="anchor")
     position = run.peak.position
     prefix = Sentence.parse(run.sentence).prefixes()[position]
-    axes.set_title(wrapped(f"After “{prefix}”, which scores {run.positions[position]:.3f}"))
+    axes.set_title(fill(f"After “{prefix}”, which scores {run.positions[position]:.3f}", 85))
     axes.set(xlabel="next word (a pale bar is outside that model's top five)", ylabel="probability")
     legend(figure, list(map(colour, range(count))), series.settings["models"])
     return figure
@@ -114,17 +102,14 @@ def draw_positions(selection: Selection) -> Figure:
     series = selection.one_run()
     (run,) = series.runs
     if not run.positions:
-        raise InputError(
-            f"the objective of {series.source} takes a sentence whole; "
-            "run `contrasent score` on it, with the objective jsd or cosine, and plot that"
-        )
+        raise InputError(f"the objective of {series.source} takes a sentence whole; {_SCORE_IT}")
     words = Sentence.parse(run.sentence).words
-    figure = new_figure(max(7, 0.3 * len(words)), 4)
+    figure = Figure((max(7, 0.3 * len(words)), 4))
     axes = figure.subplots()
     axes.bar(range(len(words)), run.positions, color=colour(0))
     mean = axes.axhline(run.score, color=GREY, linestyle="--")
     axes.set_xticks(range(len(words)), words, rotation=45, ha="right", rotation_mode="anchor")
-    axes.set_title(wrapped(run.sentence))
+    axes.set_title(fill(run.sentence, 85))
     axes.set(xlabel="the next word is predicted after", ylabel=series.objective)
     legend(figure, [mean], [f"the sentence's score, {run.score:.3f}"])
     return figure
@@ -142,7 +127,7 @@ def draw_trail(selection: Selection) -> Figure:
         )
     labels, exact, lines = zip(*_lines(run, steps), strict=True)
     longest = max(sum(len(text) + 1 for text, _ in line) for line in lines)
-    figure = new_figure(3.6 + 0.085 * longest, 1.5 + 0.27 * len(lines))
+    figure = Figure((3.6 + 0.085 * longest, 1.5 + 0.27 * len(lines)))
     scores, texts = figure.subplots(1, 2, sharey=True, width_ratios=[2.6, 0.085 * longest])
     known = [(score, row) for row, score in enumerate(exact) if score is not None]
     scores.plot(*zip(*known, strict=True), "o-", color=GREY, mfc="black", mec="black", ms=4)
@@ -159,8 +144,6 @@ def draw_trail(selection: Selection) -> Figure:
 
 def draw_scatter(selection: Selection) -> Figure:
     """Two scorings of the same sentences, such as JSD and brain distance (thesis, figure 2-1)."""
-    from scipy import stats
-
     series = selection.all_runs()
     if len(series) != 2:
         raise InputError(
@@ -177,8 +160,8 @@ def draw_scatter(selection: Selection) -> Figure:
     if len(x) < 3 or not (np.ptp(x) and np.ptp(y)):
         raise InputError("a correlation needs three or more sentences whose scores differ")
 
-    line = stats.linregress(x, y)
-    figure = new_figure(6, 4.6)
+    line = scipy.stats.linregress(x, y)
+    figure = Figure((6, 4.6))
     axes = figure.subplots()
     axes.scatter(x, y, 14, colour(0), alpha=0.6, linewidths=0)
     ends = np.array([x.min(), x.max()])
@@ -195,10 +178,9 @@ def draw_front(selection: Selection) -> Figure:
     (run,) = series.searches()
     if not run.front:
         raise InputError(f"{series.source} has no front; plot a search that judged fluency")
-    lines = [wrapped(f"{n}. {point.sentence}", 90) for n, point in enumerate(run.front, 1)]
-    listing = "\n".join(lines)
+    listing = "\n".join(fill(f"{n}. {one.sentence}", 90) for n, one in enumerate(run.front, 1))
     height = 0.17 * (listing.count("\n") + 1)
-    figure = new_figure(7, 3.8 + height)
+    figure = Figure((7, 3.8 + height))
     axes, below = figure.subplots(2, height_ratios=[3.2, height])
     losses, scores = [point.loss for point in run.front], [point.score for point in run.front]
     axes.plot(losses, scores, "o-", drawstyle="steps-pre", color=colour(0), label="front")
@@ -246,8 +228,6 @@ def _marked(before: str, step: Step) -> list[Span]:
 
 
 def _write(axes: Axes, row: int, spans: list[Span]) -> None:
-    from matplotlib.offsetbox import AnnotationBbox, HPacker, TextArea
-
     pieces = [TextArea(text, textprops=dict(style)) for text, style in spans]
     box = HPacker(children=[*pieces], align="baseline", pad=0, sep=4)
     place = axes.get_yaxis_transform()

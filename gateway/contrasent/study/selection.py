@@ -40,7 +40,7 @@ def select(
     features = list(map(features_of, offered))
     program = Program(
         features=features,
-        tolerances={feature: settings.tolerance(feature) for feature in features[0]},
+        tolerances={f: getattr(settings, f"{f}_tolerance") for f in features[0]},
         groups=list(groups.values()),
         clashes=list(clashes(offered, settings.max_overlap)),
         kept=forced,
@@ -63,9 +63,7 @@ def select(
     return StimulusSet(
         items=[item for item in chosen if item.group != CONTROL],
         controls=[item for item in chosen if item.group == CONTROL],
-        groups=[
-            _summary(name, list(own)) for name, own in groupby(chosen, lambda item: item.group)
-        ],
+        groups=[_summary(list(own)) for _, own in groupby(chosen, lambda item: item.group)],
         settings=settings,
         vetoed=sorted(vetoed),
         kept=sorted(offered[place].id for place in forced),
@@ -74,24 +72,20 @@ def select(
     )
 
 
-def ids_of(pool: Pool, vetoes: Iterable[str]) -> set[str]:
-    """A veto is an id, or a sentence."""
-    named, found = _by_name(pool), set[str]()
+def vetoed_ids(pool: Pool, vetoes: Iterable[str], jobs: Iterable[Results]) -> set[str]:
+    """Of `vetoes`, each an id or a sentence, and of the results that were vetoed on a gateway."""
+    named, ids = defaultdict(set), set[str]()
+    for item in pool.candidates:
+        for text in (item.id, *item.sentences):
+            named[_name(text)].add(item.id)
     for veto in vetoes:
-        if not (ids := named[_name(veto)]):
+        if _name(veto) not in named:
             raise InputError(f"no item has the id or the sentence {veto!r}; copy it from the set")
-        found |= ids
-    return found
-
-
-def ids_vetoed_in(pool: Pool, jobs: Iterable[Results]) -> set[str]:
-    """The items of the results that were vetoed on a gateway. Some results make no item."""
-    vetoed = [result for found in jobs for result in found.results if result.vetoed]
-    named, found = _by_name(pool) if vetoed else {}, set[str]()
-    for result in vetoed:
+        ids |= named[_name(veto)]
+    for result in (result for found in jobs for result in found.results if result.vetoed):
         texts = result.sentences if isinstance(result, NaturalPair) else [dict(result)["sentence"]]
-        found |= set.intersection(*(named[_name(text)] for text in texts))
-    return found
+        ids |= set.intersection(*(named[_name(text)] for text in texts))  # none, if it made no item
+    return ids
 
 
 def biases(chosen: Sequence[Item], pool: Pool) -> Iterator[str]:
@@ -109,14 +103,6 @@ def biases(chosen: Sequence[Item], pool: Pool) -> Iterator[str]:
                 f"{b} prefers the natural sentence in {count} items, and {a} in {favoured[b, a]}, "
                 f"so people who choose by naturalness will make {b} win; run pairs both ways round"
             )
-
-
-def _by_name(pool: Pool) -> dict[tuple[str, ...], set[str]]:
-    named = defaultdict(set)
-    for item in pool.candidates:
-        for text in (item.id, *item.sentences):
-            named[_name(text)].add(item.id)
-    return named
 
 
 def _name(text: str) -> tuple[str, ...]:
@@ -176,7 +162,7 @@ def _why_not(program: Program, groups: dict[str, Group], settings: SelectionSett
             afresh = "; or give `afresh=True`, since some set keeps less of the earlier one"
     with suppress(TimeoutError):
         if (loosest := program.loosest()) is not None:
-            needed = {f: settings.tolerance(f) + x for f, x in loosest.excess.items() if x > 1e-7}
+            needed = {f: program.tolerances[f] + x for f, x in loosest.excess.items() if x > 1e-7}
             rounded = {f: math.ceil(100 * x + 1e-3) / 100 for f, x in needed.items()}
             options = " and ".join(f"`{f}_tolerance={x}`" for f, x in rounded.items())
             return (
@@ -196,14 +182,8 @@ def _why_not(program: Program, groups: dict[str, Group], settings: SelectionSett
     return "no set meets the tolerances and the ban on near-duplicates; loosen them" + afresh
 
 
-def _summary(group: str, items: Sequence[Item]) -> GroupSummary:
-    features = list(map(features_of, items))
-    means = {feature: fmean(one[feature] for one in features) for feature in features[0]}
-    return GroupSummary(
-        group=group,
-        items=len(items),
-        controversy=None if group == CONTROL else fmean(item.controversy or 0 for item in items),
-        length=means["length"],
-        frequency=means["frequency"],
-        fluency=means.get("fluency"),
-    )
+def _summary(items: Sequence[Item]) -> GroupSummary:
+    group, features = items[0].group, list(map(features_of, items))
+    means = {"fluency": None} | {f: fmean(one[f] for one in features) for f in features[0]}
+    controversy = None if group == CONTROL else fmean(item.controversy or 0 for item in items)
+    return GroupSummary(group=group, items=len(items), controversy=controversy, **means)

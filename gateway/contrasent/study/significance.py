@@ -1,9 +1,10 @@
 """Means of models' scores, and whether a lead would hold for other subjects and items."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import combinations
+from itertools import combinations, compress
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,8 +19,7 @@ _FLIPPED = 128  # the largest units. The sum of any others is drawn from the nor
 _RESAMPLES_AT_ONCE = 250
 
 
-@dataclass(frozen=True, eq=False)
-class Leads:
+class Leads(NamedTuple):
     """Each field has a value for each lead. `p` is the largest of the tests'."""
 
     mean: Values
@@ -113,14 +113,9 @@ class Scores:
     bounded: bool = True
 
     def among(self, chosen: Sequence[bool]) -> "Scores":
-        places = np.flatnonzero(chosen).tolist()
-        return replace(
-            self,
-            values=self.values[:, places],
-            subjects=[self.subjects[place] for place in places],
-            items=[self.items[place] for place in places],
-            groups=[self.groups[place] for place in places],
-        )
+        subjects, groups = (list(compress(own, chosen)) for own in (self.subjects, self.groups))
+        values, items = self.values[:, np.flatnonzero(chosen)], list(compress(self.items, chosen))
+        return Scores(self.models, values, subjects, items, groups, self.bounded)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -166,13 +161,8 @@ class Scores:
     def _cells(self) -> list[tuple[sparse.csr_array, sparse.csr_array]]:
         """For each row, the sums and the counts: (subjects, items)."""
         places = self._crossing.subject, self._crossing.item
-        return [
-            (
-                sparse.csr_array((np.nan_to_num(row), places)),
-                sparse.csr_array((1.0 - np.isnan(row), places)),
-            )
-            for row in self.values
-        ]
+        parts = ((np.nan_to_num(row), 1.0 - np.isnan(row)) for row in self.values)
+        return [(sparse.csr_array((a, places)), sparse.csr_array((n, places))) for a, n in parts]
 
 
 def corrected(p: Values) -> Values:

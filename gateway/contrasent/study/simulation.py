@@ -4,15 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import ClassVar, Literal
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from contrasent.api.inputs import VocabularyInput
+from contrasent.api.lab import Lab
 from contrasent.core.files import Values
 from contrasent.core.protocols import LogProbs
-from contrasent.study.reports import Recovery, Simulation
+from contrasent.study.documents import Item, Pool
+from contrasent.study.readings import completed_log_probs, read_next_words, vocabulary_for
+from contrasent.study.reports import Kind, Recovery, Simulation
 from contrasent.study.significance import Crossing, best_shares, pairs_of, winners
 from contrasent.study.trials import agreement
 
@@ -23,14 +27,11 @@ _VALUES_AT_ONCE = 2**22
 class Choices:
     preferences: Values  # (models, items), in nats for the first sentence
     settings: Simulation
-    bounded: ClassVar[bool] = True
 
     def __len__(self) -> int:
         return int(self.preferences.shape[1])
 
-    def scores(
-        self, true: int, items: NDArray[np.intp], people: int, rng: np.random.Generator
-    ) -> Values:
+    def scores(self, true: int, items: NDArray[np.intp], people: int, rng: Generator) -> Values:
         """(models, people, items), when the people follow the `true` model."""
         own, lapse = self.preferences[:, items], self.settings.lapse
         felt = rng.normal(own[true], self.settings.misfit) / self.settings.choice_noise
@@ -44,14 +45,11 @@ class Cloze:
 
     log_probs: LogProbs  # (models, items, words)
     settings: Simulation
-    bounded: ClassVar[bool] = False
 
     def __len__(self) -> int:
         return int(self.log_probs.shape[1])
 
-    def scores(
-        self, true: int, items: NDArray[np.intp], people: int, rng: np.random.Generator
-    ) -> Values:
+    def scores(self, true: int, items: NDArray[np.intp], people: int, rng: Generator) -> Values:
         draws = items + rng.random((people, len(items)))
         places = np.searchsorted(self._ladders[true], draws)
         return self.log_probs.reshape(len(self.log_probs), -1)[:, places].astype(np.float64)
@@ -65,29 +63,32 @@ class Cloze:
         return ladders.reshape(len(own), -1)
 
 
-Stimuli = Choices | Cloze
-
-
-def item_counts(settings: Simulation, size: int) -> list[int]:
-    return sorted(set(settings.items or (max(1, size // share) for share in (1, 2, 4, 8))))
+def stimuli_of(
+    items: Sequence[Item], pool: Pool, settings: Simulation, words: VocabularyInput, lab: Lab
+) -> Choices | Cloze:
+    """The items as the models see them."""
+    if pool.task == "cloze":
+        prefixes = [item.prefix or "" for item in items]
+        rows = read_next_words(lab, pool.models, prefixes, vocabulary_for(words, pool))
+        return Cloze(np.array(list(rows)), settings)
+    pairs = [item.sentences for item in items]
+    texts = sorted({text for pair in pairs for text in pair})
+    found = completed_log_probs(lab, pool.models, texts, pool).values()
+    return Choices(np.array([[own[a] - own[b] for a, b in pairs] for own in found]), settings)
 
 
 def recoveries(
-    stimuli: Stimuli,
-    name: Literal["chosen", "natural"],
-    models: Sequence[str],
-    counts: Sequence[int],
-    settings: Simulation,
-    parts: int = 1,
+    stimuli: Choices | Cloze, name: Kind, models: Sequence[str], counts: list[int], parts: int = 1
 ) -> Iterator[Recovery]:
     """People take turns at the `parts` among which the items are shared."""
+    settings = stimuli.settings
     first, second = pairs_of(len(models))
     for true, count, people in product(range(len(models)), counts, sorted(set(settings.people))):
         rng = np.random.default_rng([settings.seed, true, count, people])
         who, what = np.indices((people, count)).reshape(2, -1)
         seen = (who - what) % min(parts, count) == 0
         items = np.unique(what[seen], return_inverse=True)[1]
-        crossing = Crossing(who[seen], items, stimuli.bounded)
+        crossing = Crossing(who[seen], items, bounded=isinstance(stimuli, Choices))
         at_once = max(1, _VALUES_AT_ONCE // (max(people * count, 4096) * len(models) ** 2))
         means, won = [], []
         for start in range(0, settings.simulations, at_once):

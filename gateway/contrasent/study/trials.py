@@ -3,24 +3,26 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from contrasent.api.lab import Lab
 from contrasent.core.columns import CATCH, CONTROL
 from contrasent.core.errors import InputError
 from contrasent.core.files import Values
 from contrasent.core.limits import MAX_WORD_CHARACTERS
-from contrasent.core.protocols import LogProbs
 from contrasent.core.sentence import Sentence, unpunctuated
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.core.wordlist import is_english, words_by_frequency
-from contrasent.io.trials import Trial
+from contrasent.io.text import File, Layout
+from contrasent.io.trials import Columns, Trial, read_trials
 from contrasent.study.documents import Manifest, StimulusSet, set_of
 from contrasent.study.lists import default_catch_sentences
 from contrasent.study.matching import bare_words
+from contrasent.study.readings import read_next_words
 from contrasent.study.reports import Exclusion, OutOfVocabulary
 from contrasent.study.significance import Scores, numbered
 
@@ -31,14 +33,33 @@ _WORD = re.compile(r"[^\W_]+(['-][^\W_]+)*")
 _FEWEST_SENTENCES = 5
 
 
-@dataclass(frozen=True)
-class Attended:
-    trials: list[Trial]
-    excluded: list[Exclusion]
-    unanswered: int
+def trials_in(
+    files: Sequence[File], columns: Columns, layout: Layout, document: StimulusSet | Manifest | None
+) -> tuple[list[Trial], list[str]]:
+    """With warnings."""
+    items = set_of(document).pool.candidates if document else []
+    shown = {text for item in items for text in (*item.sentences, item.prefix) if text}
+    read = {file: read_trials(file, columns, layout, shown) for file in files}
+    trials = [trial for own, _ in read.values() for trial in own]
+    for file, (own, _) in read.items():
+        a, b = trials[0], own[0]
+        if a.is_choice != b.is_choice or a.log_probs.keys() != b.log_probs.keys():
+            raise InputError(
+                f"{files[0]} and {file} have other tasks or models; analyse each apart"
+            )
+    warnings = [warning for _, own in read.values() for warning in own]
+    in_files = Counter(name for own, _ in read.values() for name in {t.subject for t in own})
+    for name, count in in_files.items():
+        if count > 1:
+            warnings.append(f"subject {name} is in {count} files, which count as one person's")
+    if count := sum(trial.answer == "None" for trial in trials):
+        warnings.append(
+            f"'None' was taken as a word ({count} times); if it is no answer, empty its cells"
+        )
+    return _with_roles(trials, document) if document else trials, warnings
 
 
-def with_roles(trials: Sequence[Trial], document: StimulusSet | Manifest) -> list[Trial]:
+def _with_roles(trials: Sequence[Trial], document: StimulusSet | Manifest) -> list[Trial]:
     """Tells a set's items, controls and catch trials apart, whatever the answers' file records.
 
     If the set has none of the trials, it only lends its models, and they stay as they are.
@@ -76,8 +97,8 @@ def with_roles(trials: Sequence[Trial], document: StimulusSet | Manifest) -> lis
     return list(filter(None, found))
 
 
-def attended(trials: Sequence[Trial], min_catch: float) -> Attended:
-    """Those that were answered, by subjects who passed their catch trials."""
+def attended(trials: Sequence[Trial], min_catch: float) -> tuple[list[Trial], list[Exclusion], int]:
+    """The trials that count, the subjects who failed their catches, and the number unanswered."""
     right = defaultdict(list)
     for trial in trials:
         if trial.group == CATCH:
@@ -98,7 +119,7 @@ def attended(trials: Sequence[Trial], min_catch: float) -> Attended:
             else "no trial has an answer; check which column holds them"
         )
     excluded = [Exclusion(subject=name, catch_accuracy=share) for name, share in failed.items()]
-    return Attended(answered, excluded, len(rest) - len(answered))
+    return answered, excluded, len(rest) - len(answered)
 
 
 def agreement(preferences: ArrayLike, choices: ArrayLike) -> Values:
@@ -141,41 +162,31 @@ def with_answers(vocabulary: Vocabulary, trials: Sequence[Trial]) -> Vocabulary:
     typed = Counter(_typed(trial.answer) for trial in trials)
     for word in sorted(typed, key=lambda word: (-typed[word], not word.islower(), word)):
         spellings.setdefault(word.lower(), word.lower() if word.isupper() else word)
-    english = is_english(" ".join(prefixes_of(trials)))
+    english = is_english(" ".join(dict.fromkeys(trial.shown[0] for trial in trials)))
     usual = {word.lower(): word for word in words_by_frequency() if english}
     new = (usual.get(key, spellings[key]) for key in sorted(spellings.keys() - _places(vocabulary)))
     words = [word for word in new if _WORD.fullmatch(word) and len(word) <= MAX_WORD_CHARACTERS]
     return Vocabulary.of([*vocabulary.words, *words])
 
 
-def sort_out(
-    trials: Sequence[Trial], vocabulary: Vocabulary
-) -> tuple[list[Trial], OutOfVocabulary]:
+def score_cloze(
+    trials: Sequence[Trial], vocabulary: Vocabulary, models: Sequence[str], lab: Lab
+) -> tuple[Scores, OutOfVocabulary]:
+    """A model earns the log-probability of the subject's word."""
     places = _places(vocabulary)
     inside = [trial for trial in trials if answered_word(trial.answer) in places]
     if not inside:
         raise InputError("no answer is in the vocabulary; give a larger one, or `add_answers=True`")
     words = Counter(w for trial in trials if (w := answered_word(trial.answer)) not in places)
-    return inside, OutOfVocabulary(
+    outside = OutOfVocabulary(
         answers=words.total(), share=words.total() / len(trials), words=dict(words.most_common())
     )
-
-
-def prefixes_of(trials: Sequence[Trial]) -> list[str]:
-    return list(dict.fromkeys(trial.shown[0] for trial in trials))
-
-
-def score_cloze(
-    trials: Sequence[Trial], vocabulary: Vocabulary, log_probs: Mapping[str, LogProbs]
-) -> Scores:
-    """A model earns the log-probability of the subject's word. Its rows are `prefixes_of`'s."""
-    places = _places(vocabulary)
-    numbers = {prefix: number for number, prefix in enumerate(prefixes_of(trials))}
-    rows = [numbers[trial.shown[0]] for trial in trials]
-    columns = [places[answered_word(trial.answer)] for trial in trials]
-    values = np.array([own[rows, columns] for own in log_probs.values()], dtype=np.float64)
-    subjects, groups = [t.subject for t in trials], [t.group for t in trials]
-    return Scores(list(log_probs), values, subjects, rows, groups, bounded=False)
+    prefixes = [trial.shown[0] for trial in inside]
+    read = read_next_words(lab, models, list(dict.fromkeys(prefixes)), vocabulary)
+    cells = numbered(prefixes), [places[answered_word(trial.answer)] for trial in inside]
+    values = np.array([own[cells] for own in read], dtype=np.float64)
+    subjects, groups = [t.subject for t in inside], [t.group for t in inside]
+    return Scores(models, values, subjects, prefixes, groups, bounded=False), outside
 
 
 def score_responses(

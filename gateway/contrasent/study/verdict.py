@@ -3,41 +3,25 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 from contrasent.core.columns import CONTROL
 from contrasent.core.errors import InputError
 from contrasent.core.files import Values
-from contrasent.study.reports import (
-    Analysis,
-    AnalysisSettings,
-    Ceiling,
-    Comparison,
-    GroupScores,
-    Interval,
-    Metric,
-    ModelScore,
-    SubjectScores,
-)
-from contrasent.study.significance import (
-    DECIMALS,
-    FEWEST,
-    Scores,
-    best_shares,
-    corrected,
-    enough,
-    pairs_of,
-    winners,
-)
+from contrasent.study import reports, significance
+from contrasent.study.reports import Analysis, AnalysisSettings, Interval, Metric, SubjectScores
+from contrasent.study.significance import DECIMALS, FEWEST, Leads, Scores, corrected
 
 
-def analyse(every: Scores, measure: Metric, settings: AnalysisSettings) -> Analysis:
+def analyse(every: Scores, measure: Metric, settings: AnalysisSettings, **fields: Any) -> Analysis:
     """Controls have their own row among the groups, and no part in the rest."""
     scores = every.among([group != CONTROL for group in every.groups])
     counts = Counter(every.subjects)
     # Somebody who gave up early may have met nothing else.
-    fewest = enough(list(counts.values()))
+    fewest = significance.enough(list(counts.values()))
     stayed = {name for name, count in counts.items() if count >= fewest}
     if idle := sorted(stayed.difference(scores.subjects)):
         raise InputError(
@@ -49,35 +33,25 @@ def analyse(every: Scores, measure: Metric, settings: AnalysisSettings) -> Analy
     means = scores.means()
     resampled = scores.resampled(settings.resamples, np.random.default_rng(settings.seed))
 
-    first, second = pairs_of(count).tolist()
-    leads = scores.leads(first, second)
-    q = corrected(leads.p)
-    comparisons = [
-        Comparison(
-            value=leads.mean[pair],
-            low=leads.mean[pair] - leads.margin[pair],
-            high=leads.mean[pair] + leads.margin[pair],
-            models=(names[a], names[b]),
-            p=leads.p[pair],
-            p_subjects=leads.p_subjects[pair],
-            p_items=leads.p_items[pair],
-            q=q[pair],
-        )
-        for pair, (a, b) in enumerate(zip(first, second, strict=True))
-    ]
-    wins = bool(winners(leads.mean, leads.p, settings.alpha, count)[0])
-    over_items = bool(winners(leads.mean, leads.p_items, settings.alpha, count)[0])
+    leads = scores.leads(*significance.pairs_of(count).tolist())
+    comparisons = list(_comparisons(names, leads))
+    wins = bool(significance.winners(leads.mean, leads.p, settings.alpha, count)[0])
+    over_items = bool(significance.winners(leads.mean, leads.p_items, settings.alpha, count)[0])
     level = [one.models[1] for one in comparisons[: count - 1] if one.q >= settings.alpha]
     verdict = f"{names[0]} wins." if wins else _no_winner(scores, level, over_items)
 
     rows = count if np.isnan(means[count:]).any() else len(means)  # with a ceiling, if known
     intervals = list(map(_interval, means[:rows], resampled[:rows]))
-    ceiling, against = _ceiling(scores, intervals[count:])
-    if ceiling and (against[0] or 0) < settings.alpha and means[0] < ceiling.lower.value:
-        verdict += " Every model falls short of the noise ceiling."
-    shares = best_shares(resampled[:count].T)
+    ceiling, against = None, [None] * count
+    if rows > count:
+        ceiling = reports.Ceiling(lower=intervals[count], upper=intervals[count + 1])
+        shared = scores.among((~np.isnan(scores.values[count])).tolist())
+        against = corrected(shared.leads(range(count), [count] * count).p).tolist()
+        if (against[0] or 0) < settings.alpha and means[0] < ceiling.lower.value:
+            verdict += " Every model falls short of the noise ceiling."
+    shares = significance.best_shares(resampled[:count].T)
     models = [
-        ModelScore(**dict(interval), model=name, best_share=share, q_against_ceiling=q)
+        reports.ModelScore(**dict(interval), model=name, best_share=share, q_against_ceiling=q)
         for name, interval, share, q in zip(names, intervals[:count], shares, against, strict=True)
     ]
     return Analysis(
@@ -94,6 +68,7 @@ def analyse(every: Scores, measure: Metric, settings: AnalysisSettings) -> Analy
         groups=list(_groups(every)),
         by_subject=list(_subjects(scores)),
         settings=settings,
+        **fields,
     )
 
 
@@ -109,17 +84,12 @@ def _interval(value: float, resampled: Values) -> Interval:
     return Interval(value=value, low=low, high=high)
 
 
-def _ceiling(
-    scores: Scores, bounds: Sequence[Interval]
-) -> tuple[Ceiling | None, Sequence[float | None]]:
-    """With each model's q against its lower bound."""
-    models = len(scores.models)
-    if not bounds:
-        return None, [None] * models
-    lower, upper = bounds
-    shared = scores.among((~np.isnan(scores.values[models])).tolist())
-    q = corrected(shared.leads(range(models), [models] * models).p)
-    return Ceiling(lower=lower, upper=upper), q.tolist()
+def _comparisons(names: Sequence[str], leads: Leads) -> Iterator[reports.Comparison]:
+    pairs = zip(combinations(names, 2), corrected(leads.p), *leads, strict=True)
+    for models, q, mean, margin, p, p_subjects, p_items in pairs:
+        interval = {"value": mean, "low": mean - margin, "high": mean + margin}
+        tests = {"p": p, "p_subjects": p_subjects, "p_items": p_items, "q": q}
+        yield reports.Comparison(models=models, **interval, **tests)
 
 
 def _subjects(scores: Scores) -> Iterator[SubjectScores]:
@@ -127,12 +97,12 @@ def _subjects(scores: Scores) -> Iterator[SubjectScores]:
         yield SubjectScores(subject=subject, scores=dict(zip(scores.models, own, strict=False)))
 
 
-def _groups(scores: Scores) -> Iterator[GroupScores]:
+def _groups(scores: Scores) -> Iterator[reports.GroupScores]:
     groups = sorted(set(scores.groups))
     for group in groups if len(groups) > 1 else ():
         own = scores.among([one == group for one in scores.groups])
         means = dict(zip(own.models, own.means(), strict=False))
-        yield GroupScores(group=group, items=own.shape[1], scores=means)
+        yield reports.GroupScores(group=group, items=own.shape[1], scores=means)
 
 
 def _no_winner(scores: Scores, level: Sequence[str], over_items: bool) -> str:

@@ -1,4 +1,4 @@
-"""Limits on input, set above real use so that a mistake fails at once."""
+"""Limits on input, set above real use so that a mistake fails at once, and on results."""
 
 MAX_SENTENCES = 10_000
 MAX_SENTENCE_WORDS = 128
@@ -28,3 +28,7 @@ MAX_FIELDS = 2000  # in one of its objects
 MAX_QUEUED_RUNS = 100_000  # unfinished, over all of a gateway's jobs
 MAX_REQUESTS = 256  # that one server has under way for its models or jobs
 MAX_WAIT_SECONDS = 60  # of one long poll
+
+# Rounding differs between batches, so scores this close count as equal, and the earlier one wins.
+NEAR_TIE = 1e-5
+WORDS_PER_MODEL = 5  # the likeliest, which a result keeps of its peak

@@ -1,11 +1,13 @@
 """Finding the trials in a file, and their columns, whichever program wrote it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+from pydantic import Field, model_validator
 
 from contrasent.core.columns import squashed
 from contrasent.core.errors import InputError
@@ -23,12 +25,13 @@ from contrasent.io.tables import (
     told_of_sheets,
 )
 from contrasent.io.text import DATA, File, Layout
+from contrasent.schema import Input, Label
 
 _NOTHING = ("", "null", "undefined", *MISSING)  # as R and jsPsych fill the rows of other screens
 # jsPsych's screens whose `response` is a key or a button
 _TAKES_NO_TEXT = re.compile(r"-(keyboard|button|slider)-response$")
-_OF_CHOICES = ("sentences", "choice", "first", "second", "log_probs")
-_OF_CLOZE = ("prefix", "answer")
+_OF_CHOICES = ("sentence_columns", "choice_column", "first", "second", "log_prob_columns")
+_OF_CLOZE = ("prefix_column", "answer_column")
 _NAME_THEM = (
     "name its columns with `subject_column`, `sentence_columns` and `choice_column` or, for cloze "
     "answers, `prefix_column` and `answer_column`"
@@ -39,34 +42,45 @@ _IF_WIDE = (
 )
 
 
-@dataclass(frozen=True)
-class Columns:
-    """The defaults are those of the exported page. `first` and `second` are values of `choice`."""
+class Columns(Input):
+    """The defaults are those of the exported page."""
 
-    subject: str = "subject"
-    sentences: Sequence[str] = ("sentence1", "sentence2")
-    choice: str = "choice"
-    first: Sequence[str] = ("1",)
-    second: Sequence[str] = ("2",)
-    prefix: str = "prefix"
-    answer: str = "answer"
-    group: str | None = None
-    log_probs: str | None = None  # a pattern with {n} and {model}
-    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    subject_column: str = "subject"
+    """Who answered."""
+    sentence_columns: list[str] = Field(["sentence1", "sentence2"])
+    """A choice's two sentences."""
+    choice_column: str = "choice"
+    """Which was chosen."""
+    first: list[Label] = Field(["1"])
+    """The values that choose the first sentence."""
+    second: list[Label] = Field(["2"])
+    """The values that choose the second."""
+    prefix_column: str = "prefix"
+    """A cloze trial's words."""
+    answer_column: str = "answer"
+    """The word that was given."""
+    group_column: str | None = None
+    """The condition, by default `group`. Its values control and catch are set apart."""
+    log_prob_columns: str | None = None
+    """Take models' log-probabilities from the table, by a pattern: sentence{n}_{model}_logprob."""
+    where: dict[str, list[Label]] = Field({})
+    """Read only the rows that have such values."""
 
-    def __post_init__(self) -> None:
-        if len(self.sentences) != 2 or self.sentences[0] == self.sentences[1]:
+    @model_validator(mode="after")
+    def _check_columns(self) -> Self:
+        if not len(self.sentence_columns) == len(set(self.sentence_columns)) == 2:
             raise InputError("`sentence_columns` takes two columns, such as left and right")
         if both := set(map(value_key, self.first)) & set(map(value_key, self.second)):
             raise InputError(f"{min(both)} is in both `first` and `second`; give each its own")
-        pattern = self.log_probs
+        pattern = self.log_prob_columns
         if pattern is not None and not pattern.count("{n}") == pattern.count("{model}") == 1:
             raise InputError(
                 "`log_prob_columns` needs {n} and {model} once each, as in s{n}_{model}_logprob"
             )
+        return self
 
     def names_any(self, *fields: str) -> bool:
-        return any(getattr(self, name) != getattr(Columns, name) for name in fields)
+        return any(getattr(self, name) != Columns.model_fields[name].default for name in fields)
 
 
 class Task(NamedTuple):
@@ -87,7 +101,7 @@ def trial_tables(
     """Each has a row a trial, and the subjects' column. Sheets of a person each are all read."""
     found, task = _find(file, columns, layout, known)
     tables = [_trials_in(_with_subject(table, columns), task, columns) for table in found]
-    if not _are_people(tables, columns.subject):
+    if not _are_people(tables, columns.subject_column):
         only_one(tables, str(file), layout)
     return tables, task
 
@@ -102,19 +116,21 @@ def value_key(cell: str) -> str:
 def _find(
     file: File, columns: Columns, layout: Layout, known: Spellings
 ) -> tuple[list[Table], Task]:
-    choices = [] if columns.names_any(*_OF_CLOZE) else [Task(columns.sentences, columns.choice)]
-    cloze = [] if columns.names_any(*_OF_CHOICES) else [Task([columns.prefix], columns.answer)]
+    choices = [Task(columns.sentence_columns, columns.choice_column)]
+    cloze = [Task([columns.prefix_column], columns.answer_column)]
+    choices = [] if columns.names_any(*_OF_CLOZE) else choices
+    cloze = [] if columns.names_any(*_OF_CHOICES) else cloze
     if not (tasks := choices + cloze):
         raise InputError("columns of both choices and cloze answers are named; drop one kind")
     tasks += [Task(t.shown, *t.answer.split(".", 1)) for t in tasks if "." in t.answer]
-    may_be_wide = not columns.names_any("sentences", "choice", *_OF_CLOZE)
+    may_be_wide = not columns.names_any("sentence_columns", "choice_column", *_OF_CLOZE)
 
     def suits(top: Grid) -> object:
         has_trials = any(top.row_with(task.names) is not None for task in tasks)
         return has_trials or (may_be_wide and _survey_in([unlabelled(top)], layout))
 
     grids, errors = read_grids(file, DATA, layout, suits), []
-    for who, task in product([[columns.subject], []], tasks):
+    for who, task in product([[columns.subject_column], []], tasks):
         try:
             return list(map(without_previews, tables_with(grids, who + task.names, layout))), task
         except LackingColumnError as error:
@@ -155,7 +171,8 @@ def _survey_in(grids: Sequence[Grid], layout: Layout) -> Table | None:
 def _lengthened(survey: Table, shown: Shown, task: Task, columns: Columns) -> Table:
     """From a column a trial to a row a trial. An empty cell is a trial of another list."""
     names = survey.header
-    keys = set(map(squashed, [columns.subject, columns.group or "group", *columns.where]))
+    needed = [columns.subject_column, columns.group_column or "group", *columns.where]
+    keys = set(map(squashed, needed))
     kept = [p for p, name in enumerate(names) if p not in shown and squashed(name) in keys]
     rows, origins = dict[int, list[str]](), {}
     for (number, row), (place, texts) in product(survey.rows.items(), shown.items()):
@@ -176,9 +193,9 @@ def _lengthened(survey: Table, shown: Shown, task: Task, columns: Columns) -> Ta
 
 def _with_subject(table: Table, columns: Columns, *, is_wide: bool = False) -> Table:
     """Ibex and Qualtrics have their own ways to tell people apart."""
-    if table.find(columns.subject) is not None:
+    if table.find(columns.subject_column) is not None:
         return table
-    is_open, response = not columns.names_any("subject"), table.find("ResponseId")
+    is_open, response = not columns.names_any("subject_column"), table.find("ResponseId")
     if is_open and table.form == "ibex":
         names = list(map(session_of, table.rows.values()))
     elif is_open and response is not None:
@@ -186,9 +203,9 @@ def _with_subject(table: Table, columns: Columns, *, is_wide: bool = False) -> T
     elif is_open and is_wide:
         names = list(map(table.origin, table.rows))
     else:
-        raise LackingColumnError(table.name, [columns.subject], table.header, _NAME_THEM)
+        raise LackingColumnError(table.name, [columns.subject_column], table.header, _NAME_THEM)
     rows = {n: [*row, who] for (n, row), who in zip(table.rows.items(), names, strict=True)}
-    return replace(table, header=[*table.header, columns.subject], rows=rows)
+    return replace(table, header=[*table.header, columns.subject_column], rows=rows)
 
 
 def _trials_in(table: Table, task: Task, columns: Columns) -> Table:

@@ -64,16 +64,17 @@ def _trials(
     table: Table, task: Task, columns: Columns, layout: Layout, known: Collection[str]
 ) -> Iterator[Trial]:
     places = list(map(table.place, task.shown))
-    subject, given = table.place(columns.subject), table.place(task.answer)
-    expected, groups = table.find("expected"), _groups(table, columns.group)
+    subject, given = table.place(columns.subject_column), table.place(task.answer)
+    expected, groups = table.find("expected"), _groups(table, columns.group_column)
     scored = table.without({number for number, group in groups.items() if group == CATCH})
-    log_probs = _log_probs(scored, columns.log_probs, layout.decimal) if columns.log_probs else {}
+    pattern = columns.log_prob_columns
+    log_probs = _log_probs(scored, pattern, layout.decimal) if pattern else {}
     texts = _texts(table, places, layout, known)
     no_words = {*MISSING, *(word for name, word in _NO_ANSWER.items() if name in table.header)}
     for number, row in table.rows.items():
         origin, group, who = table.origin(number), groups[number], unmarked(row[subject])
         if not who:
-            raise InputError(f"{origin} has no {columns.subject}; fill it in")
+            raise InputError(f"{origin} has no {columns.subject_column}; fill it in")
         wanted = "" if expected is None or group != CATCH else unmarked(row[expected])
         shown, cell = tuple(texts[row[place]] for place in places), unmarked(row[given])
         if len(shown) == 1:

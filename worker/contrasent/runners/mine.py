@@ -6,6 +6,7 @@ from functools import partial
 from typing import Literal, TypeVar
 
 from contrasent.core.files import JobFiles
+from contrasent.core.limits import NEAR_TIE
 from contrasent.core.sentence import Sentence
 from contrasent.jobs.slices import AssignedRun, RunReport
 from contrasent.options.search import Measure, Screening
@@ -17,7 +18,7 @@ from contrasent.search.asking import Asking, together
 from contrasent.search.objectives import Objective, SentenceObjective, top_words
 from contrasent.search.part import Context
 from contrasent.search.questions import ask_warnings
-from contrasent.search.state import NEAR_TIE, Scored, beats
+from contrasent.search.state import Scored, beats
 from contrasent.tasks.corpus import Queue
 from contrasent.tasks.mine import MineSpec, Ranking
 from contrasent.tasks.results import CorpusSummary, Reject

@@ -10,13 +10,12 @@ import numpy as np
 
 from contrasent.core.errors import ModelError
 from contrasent.core.files import Values
+from contrasent.core.limits import NEAR_TIE, WORDS_PER_MODEL
 from contrasent.core.sentence import Sentence
 from contrasent.search.asking import Asking
 from contrasent.search.part import Context, Part, answered
 from contrasent.search.questions import ask_next_words, ask_responses, ask_screened
-from contrasent.search.state import NEAR_TIE, Scored
-
-WORDS_PER_MODEL = 5
+from contrasent.search.state import Scored
 
 
 class Objective(Part, ABC):

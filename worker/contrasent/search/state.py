@@ -6,14 +6,12 @@ from itertools import takewhile
 from statistics import fmean
 from typing import TypeVar
 
+from contrasent.core.limits import NEAR_TIE
 from contrasent.core.sentence import Edit, Sentence
 
 T = TypeVar("T")
 # By word: the sum of its gains, each in SDs among its rivals, and their number.
 Yields = Mapping[str, tuple[float, int]]
-
-# Rounding differs between batches, so scores this close count as equal, and the earlier one wins.
-NEAR_TIE = 1e-5
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from contrasent.core.limits import NEAR_TIE
 from contrasent.core.sentence import Edit, EditKind, Sentence
 from contrasent.search.asking import Asking
 from contrasent.search.objectives import Objective
-from contrasent.search.state import NEAR_TIE, Move, Scored, SearchState, shared_words
+from contrasent.search.state import Move, Scored, SearchState, shared_words
 
 # Such iterations are no evaluations, and may take no time, so only patience would end them.
 _EMPTY_POOLS = 1000

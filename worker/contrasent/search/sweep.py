@@ -14,11 +14,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from contrasent.core.limits import NEAR_TIE
 from contrasent.core.sentence import Edit
 from contrasent.core.vocabulary import thin
 from contrasent.search.asking import Asking, together
 from contrasent.search.search import Search
-from contrasent.search.state import NEAR_TIE, Scored, SearchState, Yields, shared_words
+from contrasent.search.state import Scored, SearchState, Yields, shared_words
 
 # At each position, the most candidates that are scored for each place in the beam. Where few are
 # scored, the beam narrows to one place for the fewest.
