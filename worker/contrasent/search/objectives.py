@@ -15,8 +15,6 @@ from contrasent.search.part import Context, Part, answered
 from contrasent.search.questions import ask_responses, ask_screened
 from contrasent.search.state import Scored
 
-WORDS_PER_MODEL = 5
-
 
 class Objective(Part, ABC):
     @abstractmethod
