@@ -5,7 +5,7 @@ import html
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from html.entities import html5
 from itertools import pairwise, product
 from string import ascii_uppercase
@@ -70,7 +70,7 @@ _ROMAN = ["X" * (n // 10) + _ONES[n % 10] for n in range(1, 40)]
 
 def cell_text(cell: object) -> str:
     if isinstance(cell, bool | list | dict):  # spreadsheets turn the word "true" into the first
-        return json.dumps(cell, ensure_ascii=False)
+        return json.dumps(cell, ensure_ascii=False, default=float)  # for a number kept as typed
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
         cell = cell.date()
     text = "" if cell is None else str(cell).replace("_x000D_", "\r")  # as Excel stores it
@@ -86,23 +86,12 @@ def most(votes: Iterable[object]) -> bool:
     return 2 * sum(cast) > len(cast)
 
 
-def listed(cells: Iterable[str]) -> str:
-    shown = [repr(cell[:30]) for cell in cells]
-    return (", ".join(shown[:12]) or "nothing") + (" and more" if len(shown) > 12 else "")
-
-
-def first_of(origins: Collection[str]) -> str:
-    return next(iter(origins)) + (f" and {len(origins) - 1} more" if len(origins) > 1 else "")
-
-
 def refuse_formula(cell: str, origin: str) -> None:
     if cell in _SPREADSHEET_ERRORS:
         raise InputError(f"{origin} has a spreadsheet's error, {cell}; type it again as text")
     if _FORMULA.match(cell):
-        raise InputError(
-            f"{origin} has a formula without a value, {cell[:30]}; "
-            "open the file in a spreadsheet, and save it again"
-        )
+        cause = f"{origin} has a formula without a value, {cell[:30]}"
+        raise InputError(f"{cause}; open the file in a spreadsheet, and save it again")
 
 
 def as_shown(cell: str) -> str:
@@ -123,6 +112,9 @@ def has_blank(text: str) -> bool:
     return bool(_AT_END.search(text) or _WITHIN.search(text))
 
 
+SIGNS: Sequence[Callable[[str], object]] = (STOP.search, _MARK.match, has_blank)  # of an entry
+
+
 def before_blank(text: str) -> str:
     """Without a final blank and the punctuation after it."""
     if not (blank := _AT_END.search(text)):
@@ -136,22 +128,14 @@ def cloze_prefix(text: str, name: str, *, as_typed: bool = False) -> str:
     prefix = before_blank(text)
     blank = prefix != text
     if _WITHIN.search(prefix) or _FIRST_LETTER.search(text):
-        raise InputError(
-            f"{name}, {text[:60]!r}, shows more than the words before its blank, and a model "
-            "would read only those; if that will do, cut it there"
-        )
+        cause = "shows more than the words before its blank, and a model would read only those"
+        raise InputError(f"{name}, {text[:60]!r}, {cause}; if that will do, cut it there")
     if not (blank or as_typed) and _DOTS_WITHIN.search(prefix):
-        raise InputError(
-            f"{name}, {text[:60]!r}, has dots that may be its blank; if so cut it there, and if "
-            "not end it with ___"
-        )
+        cause = f"{name}, {text[:60]!r}, has dots that may be its blank"
+        raise InputError(f"{cause}; if so cut it there, and if not end it with ___")
     if blank and not prefix:
         raise InputError(f"{name} has no words before its blank; write some or remove it")
     return prefix
-
-
-def is_marked(text: str) -> bool:
-    return _MARK.match(text) is not None
 
 
 def unnumbered(texts: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -163,7 +147,7 @@ def unnumbered(texts: Sequence[str]) -> tuple[list[str], list[str]]:
     numbers, size = list(map(_number, marks)), len(texts)
     is_lettered = size > 2 and numbers in (list(ascii_uppercase[:size]), _ROMAN[:size])
     are_weak = all(map(_is_before_a_start, marks)) and (is_lettered or _count_on(numbers))
-    if most(map(is_marked, texts)) or not are_weak:
+    if most(map(_MARK.match, texts)) or not are_weak:
         marks = _marks(texts)
     entries = [mark.string[mark.end() :] if mark else texts[n] for n, mark in enumerate(marks)]
     return entries, list(map(_number, marks))

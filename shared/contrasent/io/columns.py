@@ -7,21 +7,14 @@ from pathlib import PurePath
 
 from contrasent.core.columns import id_column
 from contrasent.core.errors import InputError
+from contrasent.io import tables
 from contrasent.io.cells import LETTER, STOP, most, word_count
-from contrasent.io.contents import WORDS, Kind, is_sparse, refuse_running_text
+from contrasent.io.contents import SENTENCES, WORDS, Kind, is_sparse, refuse_running_text
 from contrasent.io.formats import SEPARATORS, read_grids, read_tables
 from contrasent.io.headers import TITLE_LINES, is_odd_entry, named_header, other_header
 from contrasent.io.platforms import by_trial
-from contrasent.io.tables import (
-    HEADER_WITHIN,
-    Grid,
-    Table,
-    choose_sheet,
-    named_apart,
-    table_in,
-    told_of_sheets,
-)
-from contrasent.io.text import File, Layout, Limit
+from contrasent.io.tables import Grid, LackingColumnError, Table
+from contrasent.io.text import DATA, File, InMemory, Layout, Limit, read_bytes
 
 Found = tuple[Table, int]  # with the place of its entries. What was guessed is in its warnings
 
@@ -42,9 +35,8 @@ def find_columns(file: File, kind: Kind, limit: Limit, layout: Layout) -> list[F
     if layout.column is not None and not layout.column.isdecimal():
         if layout.header is False:
             raise InputError("with `header=False`, columns have no names; give `column` a number")
-        remedy = layout.remedy("column", "give `{}` one of these, or a number", "rename it")
-        tables = read_tables(file, [layout.column], limit, layout, remedy)
-        return [column_in(table, kind, layout) for table in tables]
+        found = read_tables(file, [layout.column], limit, layout)
+        return [_column_in(table, kind, layout) for table in found]
     grids = read_grids(file, limit, layout)
     if not any(grid.rows for grid in grids):
         faults = (grid.fault for grid in reversed(grids) if grid.fault)
@@ -54,7 +46,17 @@ def find_columns(file: File, kind: Kind, limit: Limit, layout: Layout) -> list[F
     return [_in_grid(grids[0] if len(grids) == 1 else _reading(grids, kind, layout), kind, layout)]
 
 
-def column_in(table: Table, kind: Kind, layout: Layout) -> Found:
+def find_responses(file: File, names: Sequence[str], layout: Layout) -> Found:
+    file = InMemory(str(file), read_bytes(file, DATA.size))  # standard input can be read only once
+    try:  # the responses' names help to tell which sheet it is
+        named = read_tables(file, [layout.column or SENTENCES.noun, *names], DATA, layout)
+        return _column_in(tables.only_one(named, file.name, layout), SENTENCES, layout)
+    except LackingColumnError:
+        found, places = zip(*find_columns(file, SENTENCES, DATA, layout), strict=True)
+        return tables.only_one(found, file.name, layout), places[0]
+
+
+def _column_in(table: Table, kind: Kind, layout: Layout) -> Found:
     """Of a table whose header is known, the rows that are entries."""
     place = _place(table, kind, layout)
     name, table = table.header[place], _without_summary(by_trial(table, [place]), place, kind)
@@ -84,7 +86,7 @@ def _reading(readings: Sequence[Grid], kind: Kind, layout: Layout) -> Grid:
     suffix = PurePath(plain.name).suffix.lower()
     is_table = suffix in _TABLE_SUFFIXES or layout.column not in (None, "1")
     dividing = [grid for grid in grids if _divides_most(grid.separator, lines, is_table)]
-    top = "\n".join(lines[:HEADER_WITHIN]).replace('"', "")
+    top = "\n".join(lines[: tables.HEADER_WITHIN]).replace('"', "")
     for grid in grids:
         for cells in grid.top.values():
             if len(cells) > 1 and any(map(kind.is_name, cells)):
@@ -149,13 +151,14 @@ def _in_sheets(sheets: Sequence[Grid], kind: Kind, layout: Layout) -> list[Found
     holding = (grid for grid in sheets if not _NOTES.search(grid.sheet) and _holds(grid, kind))
     chosen = [grid for grid in named if not _NOTES.search(grid.sheet)] or named
     try:
-        chosen = list(named_apart(chosen or [next(holding, sheets[0])]))
-        tables, places = zip(*(_in_grid(grid, kind, layout) for grid in chosen), strict=True)
+        chosen = list(tables.named_apart(chosen or [next(holding, sheets[0])]))
+        found, places = zip(*(_in_grid(grid, kind, layout) for grid in chosen), strict=True)
     except InputError as error:
         if len(sheets) == 1:
             raise
-        raise InputError(f"{error}. It has several sheets; {choose_sheet(layout)}") from error
-    return list(zip(told_of_sheets(tables, sheets, layout), places, strict=True))
+        remedy = tables.choose_sheet(layout)
+        raise InputError(f"{error}. It has several sheets; {remedy}") from error
+    return list(zip(tables.told_of_sheets(found, sheets, layout), places, strict=True))
 
 
 def _holds(sheet: Grid, kind: Kind) -> bool:
@@ -175,7 +178,7 @@ def _in_grid(grid: Grid, kind: Kind, layout: Layout) -> Found:
         raise InputError(grid.fault)
     if (header := named_header(grid, kind, layout)) is None:
         header = other_header(grid, kind, layout)
-    table, place = column_in(table_in(grid, header), kind, layout)
+    table, place = _column_in(tables.table_in(grid, header), kind, layout)
     # A title has only a first cell, so it can be told if the entries are in another.
     start = next((n for n, row in table.rows.items() if any(row[1:])), 0)
     if header is None and place and sum(n < start for n in table.rows) <= TITLE_LINES:
@@ -236,7 +239,5 @@ def _place(table: Table, kind: Kind, layout: Layout) -> int:
         return fitting[0]
     choices = ", ".join(f"{table.header[p] or p + 1} ({rows[0][p][:30]!r})" for p in fitting[:6])
     remedy = layout.remedy("column", "choose one with `{}`", f"give one the header {kind.noun!r}")
-    raise InputError(
-        f"in row {min(table.rows)} of {table.name}, the {kind.noun} may be in any of the columns "
-        f"{choices}; {remedy}"
-    )
+    cause = f"the {kind.noun} may be in any of the columns {choices}"
+    raise InputError(f"in row {min(table.rows)} of {table.name}, {cause}; {remedy}")

@@ -104,10 +104,9 @@ def refuse_running_text(table: Table, place: int) -> None:
     for p in reversed(places):
         if SENTENCES.is_name(table.header[p]) and SENTENCES.fills(table.rows.values(), p):
             remedy = f"read its column {table.header[p]!r}"
-    raise InputError(
-        f"{table.name} has a word or a phrase a {table.unit} ({cells[0][:20]!r}, "
-        f"{cells[1][:20]!r}), and each would be read without those before it; {remedy}"
-    )
+    parts = f"a word or a phrase a {table.unit} ({cells[0][:20]!r}, {cells[1][:20]!r})"
+    cause = f"{table.name} has {parts}, and each would be read without those before it"
+    raise InputError(f"{cause}; {remedy}")
 
 
 def decimal_marks(cell: str) -> dict[Decimal, str]:
@@ -130,10 +129,9 @@ def numbers_in(table: Table, place: int, option: str, decimal: Decimal | None) -
         text = spellings[told] if number in unsure else next(iter(spellings.values()), "")
         values.append(float(re.sub("[, ']", "", text)) if text else math.nan)
         if not abs(values[-1]) < 1e30:
-            raise InputError(
-                f"row {number} has {cell[:30]!r} in {column}, which is no usable number; "
-                f"mend or remove the row, or name other columns with `{option}`"
-            )
+            cause = f"row {number} has {cell[:30]!r} in {column}, which is no usable number"
+            remedy = f"mend or remove the row, or name other columns with `{option}`"
+            raise InputError(f"{cause}; {remedy}")
     return values
 
 
@@ -218,8 +216,7 @@ def _decimal_mark(table: Table, place: int, unsure: dict[int, str], column: str)
     group, word = (".", "point") if mark == "comma" else (",", "comma")
     for number, cell in unsure.items():
         if group in cell:
-            raise InputError(
-                f"row {number} has {cell!r} in {column}, whose {word} may mark decimals or "
-                'thousands; say which with `decimal="comma"` or `decimal="point"`'
-            )
+            cause = f"{cell!r} in {column}, whose {word} may mark decimals or thousands"
+            remedy = 'say which with `decimal="comma"` or `decimal="point"`'
+            raise InputError(f"row {number} has {cause}; {remedy}")
     return mark

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from collections import UserString
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,17 +15,9 @@ from contrasent.core.errors import InputError, one_line
 from contrasent.io.cells import cell_text
 from contrasent.io.platforms import ibex_grid, is_ibex, unlabelled
 from contrasent.io.tables import HEADER_WITHIN, Grid, Rows, Table, grid_of, tables_with
-from contrasent.io.text import (
-    MAX_LINES,
-    MIB,
-    WORD_LIST,
-    File,
-    Layout,
-    Limit,
-    decode,
-    lines_in,
-    read_bytes,
-)
+from contrasent.io.text import MAX_LINES, MIB, File, Layout, Limit, decode, lines_in, read_bytes
+
+Suits = Callable[[Grid], object]
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ","}
 
@@ -42,32 +35,15 @@ _QUOTES = "check its quotes: a quoted cell must end in one, and have those insid
 _NO_SPACE = re.compile(r"\S")
 
 
-class _AsTyped(float):
-    """An id of 1.10 is not 1.1."""
-
-    __slots__ = ("text",)
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-    def __str__(self) -> str:
-        return self.text
-
-
-def read_tables(
-    file: File, columns: Sequence[str], limit: Limit, layout: Layout, remedy: str = ""
-) -> list[Table]:
-    """Those that have these columns. The `remedy` is for a file that lacks one."""
+def read_tables(file: File, columns: Sequence[str], limit: Limit, layout: Layout) -> list[Table]:
     grids = read_grids(file, limit, layout, lambda top: top.row_with(columns) is not None)
-    return tables_with(grids, columns, layout, remedy)
+    return tables_with(grids, columns, layout)
 
 
-def read_grids(
-    file: File, limit: Limit, layout: Layout, suits: Callable[[Grid], object] = lambda _: True
-) -> list[Grid]:
+def read_grids(file: File, limit: Limit, layout: Layout, suits: Suits = bool) -> list[Grid]:
     """Each sheet of a workbook, or a text under each separator in turn, with its lines last.
 
-    A text is read to its end only under a separator with which its top `suits`.
+    A text is read to its end only under a separator with which its top `suits`, by default any.
     """
     name, data = str(file), read_bytes(file, limit.size)
     if len(data) > limit.size:
@@ -76,7 +52,7 @@ def read_grids(
         if data.startswith(mark):
             raise InputError(f"{name} is {what}; save it as xlsx, CSV or plain text")
     # Empty cells take no room in a file, so a small one must not stand for a vast table.
-    limit = replace(limit, cells=min(limit.cells, max(WORD_LIST.cells, 2 * len(data))))
+    limit = replace(limit, cells=min(limit.cells, max(Limit.cells, 2 * len(data))))
     if data.startswith(b"PK\3\4"):
         from contrasent.io.workbooks import sheets_of  # slow to import, and seldom needed
 
@@ -108,9 +84,7 @@ def _require_few_lines(text: str, name: str, limit: Limit) -> None:
             raise limit.too_long(max(text.count(end, 0, start) for end in "\r\n") + 1, name)
 
 
-def _readings(
-    text: str, name: str, layout: Layout, limit: Limit, suits: Callable[[Grid], object]
-) -> Iterator[Grid]:
+def _readings(text: str, name: str, layout: Layout, limit: Limit, suits: Suits) -> Iterator[Grid]:
     if layout.separator == "none":
         yield _plain_grid(text, name, limit)
     elif is_ibex(text):
@@ -197,7 +171,7 @@ def _json_values(text: str, name: str, limit: Limit) -> list[Any]:
     if 2 * text.count(",") + 4 * (text.count("{") + text.count("[")) > limit.cells:
         raise limit.exceeded(f"{name} is too large to read as JSON")
     values: list[Any] = []
-    decoder, end = json.JSONDecoder(parse_float=_AsTyped), 0
+    decoder, end = json.JSONDecoder(parse_float=UserString), 0  # an id of 1.10 is not 1.1
     try:
         while len(values) <= limit.rows and (found := _NO_SPACE.search(text, end)):
             value, end = decoder.raw_decode(text, found.start())

@@ -1,31 +1,19 @@
 """Telling a header, and a title above it, from the entries of a list."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from contrasent.core.columns import id_column
 from contrasent.core.errors import InputError
-from contrasent.io.cells import (
-    DIGIT,
-    LETTER,
-    MISSING,
-    STOP,
-    UNSPACED,
-    has_blank,
-    is_marked,
-    listed,
-    most,
-    word_count,
-)
+from contrasent.io.cells import DIGIT, LETTER, MISSING, SIGNS, STOP, UNSPACED, most, word_count
 from contrasent.io.contents import SAMPLE, WORDS, Kind, decimal_marks, mostly
-from contrasent.io.tables import Grid, Table, name_key
+from contrasent.io.tables import Grid, Table, listed, name_key
 from contrasent.io.text import Layout
 
 TITLE_LINES = 3  # the most that plain text, or a table without a header, can have above it
 _LONGEST = 6  # words, of a header
 _ITEM_ID = re.compile(r"i[0-9a-f]{8}")  # as a list of vetoes has, among its sentences
-_SIGNS: Sequence[Callable[[str], object]] = (STOP.search, is_marked, has_blank)  # of an entry
 
 
 def named_header(grid: Grid, kind: Kind, layout: Layout) -> int | None:
@@ -171,11 +159,11 @@ def _heads_numbers(cells: list[str], rows: list[list[str]], kind: Kind) -> bool 
 
 
 def _has_sign(cell: str) -> bool:
-    return any(has(cell) for has in _SIGNS) or _ITEM_ID.fullmatch(cell) is not None
+    return any(has(cell) for has in SIGNS) or _ITEM_ID.fullmatch(cell) is not None
 
 
 def _share_a_sign(cells: Sequence[str]) -> bool:
-    return any(most(map(has, cells)) for has in _SIGNS)
+    return any(most(map(has, cells)) for has in SIGNS)
 
 
 def _begins_alike(first: str, below: Sequence[str]) -> bool:

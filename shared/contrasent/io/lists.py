@@ -14,31 +14,12 @@ from contrasent.core.files import Values
 from contrasent.core.sentence import Sentence
 from contrasent.core.typography import straightened_words, tidied
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.io.cells import (
-    MISSING,
-    as_shown,
-    cloze_prefix,
-    first_of,
-    refuse_formula,
-    unnumbered,
-    word_count,
-)
-from contrasent.io.columns import Found, column_in, find_columns
+from contrasent.io.cells import MISSING, as_shown, cloze_prefix, refuse_formula, unnumbered
+from contrasent.io.columns import find_columns, find_responses
 from contrasent.io.contents import SENTENCES, WORDS, Kind, decimal_marks, is_sparse, numbers_in
-from contrasent.io.formats import read_tables
 from contrasent.io.output import unmarked
-from contrasent.io.tables import LackingColumnError, Table, only_one
-from contrasent.io.text import (
-    DATA,
-    NO_OPTIONS,
-    SENTENCE_LIST,
-    WORD_LIST,
-    File,
-    InMemory,
-    Layout,
-    Limit,
-    read_bytes,
-)
+from contrasent.io.tables import Table, first_of
+from contrasent.io.text import NO_OPTIONS, SENTENCE_LIST, WORD_LIST, File, Layout, Limit
 
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")  # sentenceID, item_id
 _LABELS = {"id", "index", "item", "number", "trial", "row"}
@@ -113,7 +94,7 @@ def read_responses(
     subject_column: str | None = None,
 ) -> Responses:
     """Without `names`, every column of numbers is a response, but for ids and row numbers."""
-    table, texts = _with_responses(file, names or (), layout)
+    table, texts = find_responses(file, names or (), layout)
     if not any(table.header):
         remedy = layout.remedy("header", ", or give `{}=True` if its first row is one")
         raise InputError(f"{file} has no named column of numbers; add a header{remedy}")
@@ -128,10 +109,9 @@ def read_responses(
     given = _checked_sentences(table, texts, layout)
     values = [numbers_in(table, place, "responses", layout.decimal) for place in places]
     if flat := [name for name, own in zip(found, values, strict=True) if len(set(own)) == 1]:
-        raise InputError(
-            f"column {flat[0]!r} of {table.name} has one value throughout, so nothing can be "
-            "fitted to it; name other columns with `responses`"
-        )
+        cause = f"column {flat[0]!r} of {table.name} has one value throughout"
+        remedy = "name other columns with `responses`"
+        raise InputError(f"{cause}, so nothing can be fitted to it; {remedy}")
     return Responses(
         list(map(Sentence.parse, given.texts, given.origins)),
         found,
@@ -190,7 +170,7 @@ def _words(table: Table, place: int, layout: Layout) -> Listing:
     _require_entries(table, place, layout)
     found = _unnumbered(_listing(table, place), NO_OPTIONS)
     for word, origin in zip(found.texts, found.origins, strict=True):
-        if word_count(word) > 1:
+        if len(word.split()) > 1:
             raise InputError(f"{origin} has {word[:40]!r}, not one word; give one word a row")
         if not word:
             raise InputError(f"{origin} has no word; write one there, or remove the row")
@@ -209,12 +189,10 @@ def _require_entries(table: Table, place: int, layout: Layout) -> None:
             refuse_formula(text, origin)
         if table.unit == "row" and re.fullmatch(r'\[".*"\]|\{".*\}', text):
             raise InputError(f"{origin} has a list or an object, {text[:30]}; give it as one text")
-        if table.unit == "line" and layout.separator is None:
-            if "\t" in text:
-                raise InputError(f"{origin} has a tab, and most have none; remove it{spaces}")
-            if len(lines := text.splitlines()) > 1:
-                cause = f"{origin} has a soft line break or a page break after {lines[0][-20:]!r}"
-                raise InputError(f"{cause}; put a space or a new line there{spaces}")
+        parts = text.replace("\t", "\n").splitlines()
+        if len(parts) > 1 and table.unit == "line" and layout.separator is None:
+            cause = f"has a tab, a soft line break or a page break after {parts[0][-20:]!r}"
+            raise InputError(f"{origin} {cause}; put a space or a new line there{spaces}")
 
 
 def _listing(table: Table, place: int) -> Listing:
@@ -239,16 +217,6 @@ def _unnumbered(found: Listing, layout: Layout) -> Listing:
 def _unused(name: str, taken: Collection[str]) -> str:
     names = (f"{name}_{number}" if number > 1 else name for number in count(1))
     return next(free for free in names if free not in taken)
-
-
-def _with_responses(file: File, names: Sequence[str], layout: Layout) -> Found:
-    file = InMemory(str(file), read_bytes(file, DATA.size))  # standard input can be read only once
-    try:  # the responses' names help to tell which sheet it is
-        tables = read_tables(file, [layout.column or SENTENCES.noun, *names], DATA, layout)
-        return column_in(only_one(tables, file.name, layout), SENTENCES, layout)
-    except LackingColumnError:
-        found, places = zip(*find_columns(file, SENTENCES, DATA, layout), strict=True)
-        return only_one(found, file.name, layout), places[0]
 
 
 def _is_response(table: Table, place: int) -> bool:

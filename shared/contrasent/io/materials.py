@@ -80,15 +80,13 @@ def parse_map(data: bytes, name: str) -> ResponseMap:
         # The library gives metadata only for a path. The header follows its own length.
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
         given = json.loads(header["__metadata__"][_KEY])
-        newer = given["format"] > _MAP_FORMAT
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{name} is not a response map, or not a whole one; {_REMEDY}") from error
-    if newer:
-        raise InputError(f"a newer contrasent wrote {name} (format {given['format']}); upgrade")
-    try:
+        if (version := given["format"]) > _MAP_FORMAT:
+            raise InputError(f"a newer contrasent wrote {name} (format {version}); upgrade")
         description = _Description.model_validate(given)
     except ValidationError as error:
         raise InputError(f"{name} is damaged ({explain(error.errors())}); {_REMEDY}") from error
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{name} is not a response map, or not a whole one; {_REMEDY}") from error
 
     count, units = len(description.responses), np.size(tensors.get("centre", ()))
     for tensor, shape in zip(_TENSORS, [(units,), (units, count), (count,)], strict=True):
@@ -111,10 +109,8 @@ def parse_lexicon(data: bytes, name: str) -> Lexicon:
         if word and given not in _NO_CLASS:
             first, first_row = found.setdefault(word, (given, number))
             if first != given:
-                raise InputError(
-                    f"rows {first_row} and {number} of {name} give {word!r} two parts of speech; "
-                    "keep the dominant one"
-                )
+                cause = f"rows {first_row} and {number} of {name} give {word!r} two parts of speech"
+                raise InputError(f"{cause}; keep the dominant one")
     if not found:
         raise InputError(f"{name} classifies no word; fill in its column {_CLASS}")
     return Lexicon({word: given for word, (given, _) in found.items()})
@@ -138,15 +134,11 @@ def parse_style(content: bytes, name: str) -> Style:
     text = decode(content, name).removesuffix("\x1a")
     if control := _CONTROL.search(text):
         line = len(text[: control.end()].splitlines())
-        raise InputError(
-            f"line {line} of {name} holds U+{ord(control[0]):04X}, which is not text; "
-            "save the style reference as plain UTF-8 text"
-        )
+        cause = f"line {line} of {name} holds U+{ord(control[0]):04X}, which is not text"
+        raise InputError(f"{cause}; save the style reference as plain UTF-8 text")
     if not any(character.isalpha() for character in text):
         raise InputError(f"{name} has no words; give some text in the style that you want")
     if len(text) > MAX_STYLE_CHARACTERS:
-        raise InputError(
-            f"{name} has {len(text)} characters; the limit is {MAX_STYLE_CHARACTERS}, "
-            "so give a part of it"
-        )
+        remedy = f"the limit is {MAX_STYLE_CHARACTERS}, so give a part of it"
+        raise InputError(f"{name} has {len(text)} characters; {remedy}")
     return Style(text)

@@ -24,9 +24,8 @@ def check_output(path: Path, noun: str, *suffixes: str) -> None:
     """Refuse a path that cannot take the result, before hours are spent on making it."""
     if path.suffix.lower() not in suffixes:
         formats = " or ".join(suffix[1:].upper() for suffix in suffixes)
-        raise InputError(
-            f"{noun} are written as {formats}; end the name {path} with {' or '.join(suffixes)}"
-        )
+        endings = " or ".join(suffixes)
+        raise InputError(f"{noun} are written as {formats}; end the name {path} with {endings}")
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file")
     try:

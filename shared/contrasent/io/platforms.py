@@ -8,8 +8,7 @@ from urllib.parse import unquote
 
 from contrasent.core.columns import squashed
 from contrasent.core.errors import InputError
-from contrasent.io.cells import first_of, listed
-from contrasent.io.tables import Grid, Rows, Table, grid_of
+from contrasent.io.tables import Grid, Rows, Table, first_of, grid_of, listed
 from contrasent.io.text import MAX_LINES, Limit, lines_in
 
 Event = dict[str, str]
@@ -34,18 +33,15 @@ def unlabelled(grid: Grid) -> Grid:
     """Qualtrics has labels under the names, and as a rule import ids. Joined exports repeat all."""
     top = grid.top
     labelled = [(n, under) for n, under in pairwise(top) if _are_labels(top[n], top[under])]
-    if not labelled:
-        ids = next((n for n, cells in enumerate(top.values()) if _are_ids(cells)), 0)
-        labelled = list(pairwise(top))[:ids][-2:]  # the two rows above the ids, or one and them
+    ids = next((n for n, cells in enumerate(top.values()) if _are_ids(cells)), 0)
+    labelled = labelled or list(pairwise(top))[:ids][-2:]  # the two above the ids, or one and them
     if not labelled:
         return grid
     number, under = labelled[0]
     names, second = top[number], top[under]
     labels = [] if _are_ids(second) else [*second, *[""] * (len(names) - len(second))]
-    header = [
-        labels[place] if labels and _NUMBERED.fullmatch(name) else name
-        for place, name in enumerate(names)
-    ]
+    columns = zip(names, labels or names, strict=False)
+    header = [label if _NUMBERED.fullmatch(name) else name for name, label in columns]
     extra = {n for n, row in grid.rows.items() if row in (names, second) or _are_ids(row)}
     rows = grid.without({n for n in extra if n > number}).rows | {number: header}
     return replace(grid, rows=rows, header_row=number, labels=labels)
@@ -92,10 +88,9 @@ def by_trial(table: Table, shown: Sequence[int], answer: int | None = None) -> T
         if answer is not None:
             own = _that_count([n for n in own if table.rows[n][answer]], events) or own
             if len(given := dict.fromkeys(table.rows[n][answer] for n in own)) > 1:
-                raise InputError(
-                    f"the trial in {table.origin(own[0])} has the answers {listed(given)}; "
-                    "say which events count with `where`, as in PennElementName=choice"
-                )
+                cause = f"the trial in {table.origin(own[0])} has the answers {listed(given)}"
+                remedy = "say which events count with `where`, as in PennElementName=choice"
+                raise InputError(f"{cause}; {remedy}")
         row = kept[own[-1]] = table.rows[own[-1]].copy()
         is_idle = answering and own[-1] not in answering  # a click on Next, say
         if is_idle and answer is not None and table.header[answer] == "Value":
@@ -147,10 +142,8 @@ def _event(names: dict[int, str], cells: list[str], origin: str) -> Event:
     event: Event = {}
     for place, cell in enumerate(cells, 1):
         if cell and place not in names:
-            raise InputError(
-                f"{origin} has {len(cells)} cells, and the comments above it name {len(names)}; "
-                "give the results as they were downloaded"
-            )
+            cause = f"{origin} has {len(cells)} cells, and the comments above it name {len(names)}"
+            raise InputError(f"{cause}; give the results as they were downloaded")
         if place in names and not event.get(names[place]):
             event[names[place]] = "" if cell == "NULL" else unquote(cell).strip()
     if event.get("Parameter") in _BOUNDS and "Value" in event:

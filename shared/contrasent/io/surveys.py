@@ -7,20 +7,10 @@ from collections.abc import Collection, Mapping
 from contrasent.core.columns import squashed
 from contrasent.core.errors import InputError
 from contrasent.core.typography import tidied
-from contrasent.io.cells import (
-    ABBREVIATED,
-    DIGIT,
-    STOP,
-    as_shown,
-    before_blank,
-    has_blank,
-    listed,
-    most,
-    unnumbered,
-    word_count,
-)
+from contrasent.io import cells
+from contrasent.io.cells import DIGIT, STOP, has_blank, most, word_count
 from contrasent.io.platforms import UNANSWERED
-from contrasent.io.tables import Table
+from contrasent.io.tables import Table, listed
 
 Labels = dict[int, str]  # by the place of their column
 Shown = dict[int, list[str]]  # by the place of a trial's column: a prefix, or two sentences
@@ -64,17 +54,12 @@ def trials_shown(
     chosen = {p: label for p, label in labels.items() if survey.header[p].casefold() in keys}
     pairs = _sentence_pairs(survey, chosen or labels, known) if choices else {}
     others = {p: label for p, label in (chosen or labels).items() if cloze and p not in pairs}
-    marked = {
-        place: label
-        for place, label in others.items()
-        if _known_in(label, known) or _has_own_blank(survey, place, label)
-    }
+    sure = {place: text for place, label in others.items() if (text := _known_in(label, known))}
+    marked = {p: others[p] for p in others if p in sure or _has_own_blank(survey, p, others[p])}
     if pairs and len(pairs) >= len(marked):
         return dict(sorted(pairs.items()))
-    trials = others if chosen else marked or _bare_prefixes(survey, others)
     # A prefix is the set's that is in its label, or else the label without what all of them share.
-    own = _without_instructions(trials)
-    sure = {place: text for place, label in trials.items() if (text := _known_in(label, known))}
+    own = _without_instructions(others if chosen else marked or _bare_prefixes(survey, others))
     for place in own.keys() - sure.keys():
         _require_whole(survey, place, own[place])
     _require_own_starts(survey, own, own.keys() - sure.keys())
@@ -128,7 +113,7 @@ def _sentence_pairs(survey: Table, labels: Labels, known: Spellings) -> Shown:
     firsts = {own[0] for own in lines.values() if len(own) == 2}
     alike: dict[str, Shown] = defaultdict(dict)
     for place, label in rest.items():
-        above, texts = lines[place][:-2], unnumbered(lines[place][-2:])[0]
+        above, texts = lines[place][:-2], cells.unnumbered(lines[place][-2:])[0]
         answers = sorted(set(_answers(survey, place)))
         is_asked = all(line.endswith(("?", ":")) or counts[line] > 1 for line in above)
         is_question = not above and len(firsts) == 1 and counts[min(firsts)] > 1
@@ -144,10 +129,9 @@ def _sentence_pairs(survey: Table, labels: Labels, known: Spellings) -> Shown:
     for columns in alike.values():
         lacking = [place for place, answers in columns.items() if len(answers) != 2]
         if 0 < len(lacking) < len(columns):
-            raise InputError(
-                f"the answers in column {survey.header[lacking[0]]} of {survey.name} do not "
-                "tell its two sentences; put both in its label, with | between them"
-            )
+            column = f"column {survey.header[lacking[0]]} of {survey.name}"
+            remedy = "put both in its label, with | between them"
+            raise InputError(f"the answers in {column} do not tell its two sentences; {remedy}")
         if len(columns) > 1 and not lacking:
             pairs |= columns
     return pairs
@@ -159,12 +143,10 @@ def _between_bars(survey: Table, labels: Labels, known: Spellings) -> Shown:
     end = _shared_end([label.partition("|")[2] for label in barred.values()])
     lefts, rights = {}, {}
     for place, label in barred.items():
-        sides = unnumbered([side.strip() for side in label.removesuffix(end).split("|")])[0]
+        sides = cells.unnumbered([side.strip() for side in label.removesuffix(end).split("|")])[0]
         if len(sides) != 2 or not all(sides):
-            raise InputError(
-                f"the label of {survey.header[place]} in {survey.name} has a |, but not two "
-                "sentences; put one on each side of it"
-            )
+            origin = f"the label of {survey.header[place]} in {survey.name}"
+            raise InputError(f"{origin} has a |, but not two sentences; put one on each side of it")
         _require_whole(survey, place, label)
         lefts[place], rights[place] = sides
     seconds = {place: _SECOND.sub("", right) for place, right in rights.items()}
@@ -172,18 +154,13 @@ def _between_bars(survey: Table, labels: Labels, known: Spellings) -> Shown:
     if most(len(_starts(lefts[place])) > len(_starts(seconds[place])) for place in barred):
         firsts = _without_instructions(lefts, alone=("\n", "? ", ": "))
         _require_own_starts(survey, firsts, [p for p in barred if not _known_in(firsts[p], known)])
-    return {
-        place: [
-            _known_in(lefts[place], known) or _FIRST.sub("", firsts[place]),
-            _known_in(rights[place], known) or seconds[place],
-        ]
-        for place in barred
-    }
+    firsts = {p: _known_in(lefts[p], known) or _FIRST.sub("", firsts[p]) for p in barred}
+    return {p: [firsts[p], _known_in(rights[p], known) or seconds[p]] for p in barred}
 
 
 def _shown(label: str, name: str) -> str:
     """Without its column's name. Qualtrics puts a loop's field first, and marks where it goes."""
-    text = "\n".join(filter(None, map(as_shown, map(str.strip, _LINE_END.split(label)))))
+    text = "\n".join(filter(None, map(cells.as_shown, map(str.strip, _LINE_END.split(label)))))
     text = re.sub(rf"^{re.escape(name)}[.:]?\s+", "", text) if DIGIT.search(name) else text
     mark = _LOOP_FIELD.search(text)
     if mark is None or " - " not in text[: mark.start()]:
@@ -200,13 +177,13 @@ def _known_in(label: str, known: Spellings) -> str:
     ends = [*(mark.start() for mark in _END.finditer(label)), len(label)][-20:]
     parts = [label[start:end] for start in starts for end in ends if start < end]
     parts = [own for part in parts for own in (part, _unquoted(part))]
-    texts = [tidied(text) for part in parts for text in (part, before_blank(part))]
+    texts = [tidied(text) for part in parts for text in (part, cells.before_blank(part))]
     return max((known[text] for text in texts if text in known), key=len, default="")
 
 
 def _without_instructions(labels: Labels, alone: tuple[str, ...] = ("\n",)) -> Labels:
     """Those are the start and the end that all share. A lone label's ends as one of `alone`."""
-    texts = unnumbered(list(labels.values()))[0]
+    texts = cells.unnumbered(list(labels.values()))[0]
     starts = [_starts(text) for text in set(texts)]
     if len(starts) == 1:
         starts = [[one for one in starts[0] if one.endswith(alone) and not has_blank(one)]]
@@ -219,8 +196,8 @@ def _starts(label: str) -> list[str]:
     return [
         label[: mark.end()]
         for mark in _START.finditer(label)
-        if not (mark[0][0] == "." and ABBREVIATED.search(label, 0, mark.start()))
-        and before_blank(label[mark.end() :])
+        if not (mark[0][0] == "." and cells.ABBREVIATED.search(label, 0, mark.start()))
+        and cells.before_blank(label[mark.end() :])
     ]
 
 
@@ -259,20 +236,16 @@ def _require_own_starts(survey: Table, texts: Labels, unknown: Collection[int]) 
     for start in (start for place in sorted(unknown) for start in _starts(texts[place])):
         is_apart = start.rstrip().endswith((":", "?", "-"))
         if counts[start] > 1 and (is_apart or 2 * counts[start] > len(texts)):
-            raise InputError(
-                f"only some labels of {survey.name} begin with {start.strip()[:40]!r}, which may "
-                "be an instruction or a part of their trials; give `set`, remove it, or save a "
-                "row a trial"
-            )
+            cause = f"only some labels of {survey.name} begin with {start.strip()[:40]!r}"
+            doubt = "which may be an instruction or a part of their trials"
+            raise InputError(f"{cause}, {doubt}; give `set`, remove it, or save a row a trial")
 
 
 def _require_whole(survey: Table, place: int, text: str) -> None:
     """The legacy format cuts a label at 100 characters, and its dots would pass for a blank."""
     origin = f"the label of {survey.header[place]} in {survey.name}"
     if 95 <= len(label := survey.labels[place]) <= 100 and label.endswith("..."):
-        raise InputError(
-            f"{origin} seems to be cut short, as in Qualtrics's legacy format; export the "
-            "responses in the present one"
-        )
+        cause = f"{origin} seems to be cut short, as in Qualtrics's legacy format"
+        raise InputError(f"{cause}; export the responses in the present one")
     if piped := _PIPED.search(text):
         raise InputError(f"{origin} has {piped[0]} for a text that it lacks; put the text there")

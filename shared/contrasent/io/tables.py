@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from contrasent.core.columns import squashed
 from contrasent.core.errors import InputError
 from contrasent.core.typography import straightened
-from contrasent.io.cells import DIGIT, listed, most, word_count
+from contrasent.io.cells import DIGIT, most, word_count
 from contrasent.io.text import Layout, Limit
 
 Form = Literal["sheet", "records", "ibex", "values", "delimited", "lines"]
@@ -17,14 +17,15 @@ Rows = Iterable[tuple[int, list[str]]]  # each with its number in the file
 
 HEADER_WITHIN = 30  # rows; those above the header are taken for a title
 _SHORT_NAMES = {"sentence_(or_sentence_md5)": "sentence"}  # Ibex's
+_RENAME = "name the columns so"
 _VALUE = re.compile(r"[-+.,\d]*\d|NA|NaN")
 
 
 class LackingColumnError(InputError):
-    def __init__(self, name: str, columns: list[str], header: list[str], remedy: str = "") -> None:
+    def __init__(self, name: str, columns: list[str], header: list[str], remedy: str) -> None:
         self.columns, lacking = columns, ", ".join(map(repr, columns))
         self.cause = f"{name} has no column {lacking}: its header seems to hold {listed(header)}"
-        super().__init__(f"{self.cause}; {remedy or 'name the columns so'}")
+        super().__init__(f"{self.cause}; {remedy}")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Grid:
     separator: str = ""
     header_row: int | None = None  # where the format says
     labels: Sequence[str] = ()  # what a survey asked in each column
+    origins: Mapping[int, str] = field(default_factory=dict)  # of rows that are not the file's
     warnings: Sequence[str] = ()
 
     @property
@@ -50,7 +52,7 @@ class Grid:
         return dict(islice(self.rows.items(), HEADER_WITHIN))
 
     def origin(self, number: int) -> str:
-        return f"{self.unit} {number} of {self.name}"
+        return self.origins.get(number) or f"{self.unit} {number} of {self.name}"
 
     def row_with(self, columns: Iterable[str]) -> int | None:
         wanted = set(map(name_key, columns))
@@ -75,10 +77,6 @@ class Table(Grid):
     """The rows under a header, each with a cell for every column."""
 
     header: list[str]
-    origins: Mapping[int, str] = field(default_factory=dict)  # of rows that are not the file's
-
-    def origin(self, number: int) -> str:
-        return self.origins.get(number) or super().origin(number)
 
     def column(self, place: int) -> list[str]:
         return [row[place] for row in self.rows.values()]
@@ -88,7 +86,7 @@ class Table(Grid):
 
     def place(self, column: str) -> int:
         if (place := self.find(column)) is None:
-            raise LackingColumnError(self.name, [column], self.header)
+            raise LackingColumnError(self.name, [column], self.header, _RENAME)
         return place
 
     def find(self, column: str) -> int | None:
@@ -110,10 +108,8 @@ def grid_of(rows: Rows, name: str, form: Form, limit: Limit, **known: Any) -> Gr
             width = max(width, len(cells))
             if width > limit.columns or width * len(kept) > limit.cells:
                 kept = kept or {number: cells[: limit.columns]}
-                raise InputError(
-                    f"{name} has over {limit.columns:,} columns or {limit.cells:,} cells, empty "
-                    "ones included; save only the columns that you need"
-                )
+                size = f"{limit.columns:,} columns or {limit.cells:,} cells, empty ones included"
+                raise InputError(f"{name} has over {size}; save only the columns that you need")
             if sum(map(len, cells)) > limit.row_length:
                 raise limit.too_long(number, name)
             if len(kept) > limit.rows + HEADER_WITHIN:
@@ -142,13 +138,11 @@ def table_in(grid: Grid, header_row: int | None) -> Table:
         width = max(width, widths[-1])
     for number, cells in grid.rows.items():
         if any(cells[width:]):
-            raise InputError(
-                f"{grid.origin(number)} has {len(cells)} cells, and "
-                f"{'the header' if names else 'others'} {width}; name every column, and put "
-                "quotes around any cell that holds the separator"
-            )
-    rows = {number: padded(cells, width) for number, cells in grid.rows.items()}
-    table = Table(**vars(replace(grid, rows=rows)), header=padded(names, width))
+            norm = f"{'the header' if names else 'others'} {width}"
+            remedy = "name every column, and put quotes around any cell that holds the separator"
+            raise InputError(f"{grid.origin(number)} has {len(cells)} cells, and {norm}; {remedy}")
+    rows = {number: _padded(cells, width) for number, cells in grid.rows.items()}
+    table = Table(**vars(replace(grid, rows=rows)), header=_padded(names, width))
     if not names or grid.header_row is not None or not _has_labels(table):
         return table
     number, labels = next(iter(rows.items()))
@@ -156,9 +150,7 @@ def table_in(grid: Grid, header_row: int | None) -> Table:
     return replace(table, labels=labels).without({number}).warning(told)
 
 
-def tables_with(
-    grids: Sequence[Grid], columns: Sequence[str], layout: Layout, remedy: str = ""
-) -> list[Table]:
+def tables_with(grids: Sequence[Grid], columns: Sequence[str], layout: Layout) -> list[Table]:
     """The first reading of a text, or each sheet of a workbook, whose header has the columns."""
     found = [(grid, header) for grid in grids if (header := grid.row_with(columns)) is not None]
     if not found:
@@ -166,6 +158,7 @@ def tables_with(
             raise InputError(grids[-1].fault)
         nearest = max((row for grid in grids for row in grid.top.values()), key=len, default=[])
         lacking = [column for column in columns if name_key(column) not in map(name_key, nearest)]
+        remedy = layout.remedy("column", "give `{}` one of these, or a number", _RENAME)
         raise LackingColumnError(grids[0].name, lacking, nearest, remedy)
     # A sheet may be a blank form.
     found = [(g, header) for g, header in found if g.fault or max(g.rows) > header] or found
@@ -175,10 +168,9 @@ def tables_with(
 
 def only_one(tables: Sequence[Table], name: str, layout: Layout) -> Table:
     if len(tables) > 1:
-        raise InputError(
-            f"the sheets {listed(table.sheet for table in tables)} of {name} may be parts of one "
-            f"table, or versions of it; {choose_sheet(layout)}, or join them"
-        )
+        sheets = f"the sheets {listed(table.sheet for table in tables)} of {name}"
+        cause = f"{sheets} may be parts of one table, or versions of it"
+        raise InputError(f"{cause}; {choose_sheet(layout)}, or join them")
     return tables[0]
 
 
@@ -204,12 +196,21 @@ def choose_sheet(layout: Layout) -> str:
     return layout.remedy("sheet", "choose one with `{}`", "save the one that you want by itself")
 
 
+def listed(cells: Iterable[str]) -> str:
+    shown = [repr(cell[:30]) for cell in cells]
+    return (", ".join(shown[:12]) or "nothing") + (" and more" if len(shown) > 12 else "")
+
+
+def first_of(origins: Collection[str]) -> str:
+    return next(iter(origins)) + (f" and {len(origins) - 1} more" if len(origins) > 1 else "")
+
+
 def name_key(name: str) -> str:
     key = "_".join(straightened(name[:300]).casefold().split())
     return _SHORT_NAMES.get(key, key)
 
 
-def padded(cells: list[str], width: int) -> list[str]:
+def _padded(cells: list[str], width: int) -> list[str]:
     return cells if len(cells) == width else cells[:width] + [""] * (width - len(cells))
 
 

@@ -9,19 +9,12 @@ from typing import NamedTuple
 
 from contrasent.core.columns import squashed
 from contrasent.core.errors import InputError
-from contrasent.io.cells import MISSING, before_blank, has_blank, listed, word_count
+from contrasent.io import tables
+from contrasent.io.cells import MISSING, before_blank, has_blank, word_count
 from contrasent.io.formats import read_grids
 from contrasent.io.platforms import UNANSWERED, by_trial, session_of, unlabelled, without_previews
 from contrasent.io.surveys import Shown, Spellings, questions_of, trials_shown
-from contrasent.io.tables import (
-    Grid,
-    LackingColumnError,
-    Table,
-    only_one,
-    table_in,
-    tables_with,
-    told_of_sheets,
-)
+from contrasent.io.tables import Grid, LackingColumnError, Table, listed
 from contrasent.io.text import DATA, File, Layout
 
 _NOTHING = ("", "null", "undefined", *MISSING)  # as R and jsPsych fill the rows of other screens
@@ -81,15 +74,16 @@ class Task(NamedTuple):
         return [*self.shown, self.answer]
 
 
-def trial_tables(
-    file: File, columns: Columns, layout: Layout, known: Spellings
-) -> tuple[list[Table], Task]:
+Found = tuple[list[Table], Task]
+
+
+def trial_tables(file: File, columns: Columns, layout: Layout, known: Spellings) -> Found:
     """Each has a row a trial, and the subjects' column. Sheets of a person each are all read."""
     found, task = _find(file, columns, layout, known)
-    tables = [_trials_in(_with_subject(table, columns), task, columns) for table in found]
-    if not _are_people(tables, columns.subject):
-        only_one(tables, str(file), layout)
-    return tables, task
+    found = [_trials_in(_with_subject(table, columns), task, columns) for table in found]
+    if not _are_people(found, columns.subject):
+        tables.only_one(found, str(file), layout)
+    return found, task
 
 
 def value_key(cell: str) -> str:
@@ -99,9 +93,7 @@ def value_key(cell: str) -> str:
     return cell.casefold()
 
 
-def _find(
-    file: File, columns: Columns, layout: Layout, known: Spellings
-) -> tuple[list[Table], Task]:
+def _find(file: File, columns: Columns, layout: Layout, known: Spellings) -> Found:
     choices = [] if columns.names_any(*_OF_CLOZE) else [Task(columns.sentences, columns.choice)]
     cloze = [] if columns.names_any(*_OF_CHOICES) else [Task([columns.prefix], columns.answer)]
     if not (tasks := choices + cloze):
@@ -116,7 +108,8 @@ def _find(
     grids, errors = read_grids(file, DATA, layout, suits), []
     for who, task in product([[columns.subject], []], tasks):
         try:
-            return list(map(without_previews, tables_with(grids, who + task.names, layout))), task
+            found = tables.tables_with(grids, who + task.names, layout)
+            return list(map(without_previews, found)), task
         except LackingColumnError as error:
             errors.append(error)
     survey = _survey_in(grids, layout) if may_be_wide else None
@@ -141,7 +134,7 @@ def _survey_in(grids: Sequence[Grid], layout: Layout) -> Table | None:
     if not grid.rows or grid.form in ("lines", "values", "ibex"):
         return None
     try:
-        table = table_in(grid, header_of(grid))
+        table = tables.table_in(grid, header_of(grid))
     except InputError:
         if grid.labels:
             raise
@@ -149,7 +142,7 @@ def _survey_in(grids: Sequence[Grid], layout: Layout) -> Table | None:
     has_phrases = sum(word_count(name) > 1 for name in table.header) > 1
     if not table.labels and (has_phrases or any(map(has_blank, table.header))):
         table = replace(table, labels=table.header)
-    return told_of_sheets([table], grids, layout)[0] if table.labels else None
+    return tables.told_of_sheets([table], grids, layout)[0] if table.labels else None
 
 
 def _lengthened(survey: Table, shown: Shown, task: Task, columns: Columns) -> Table:
@@ -212,10 +205,10 @@ def _trials_in(table: Table, task: Task, columns: Columns) -> Table:
     return by_trial(table.without(idle), places, table.place(task.answer))
 
 
-def _are_people(tables: Sequence[Table], subject: str) -> bool:
+def _are_people(sheets: Sequence[Table], subject: str) -> bool:
     """Whether each sheet has a person of its own, and is named after them or just numbered."""
-    people = {table.sheet: set(table.column(table.place(subject))) for table in tables}
+    people = {table.sheet: set(table.column(table.place(subject))) for table in sheets}
     everyone = [who for own in people.values() for who in own]
     is_numbered = len({re.sub(r"\d+", "", sheet) for sheet in people}) == 1
     is_named = all(squashed(min(own)) in squashed(sheet) for sheet, own in people.items())
-    return len(everyone) == len(set(everyone)) == len(tables) and (is_numbered or is_named)
+    return len(everyone) == len(set(everyone)) == len(sheets) and (is_numbered or is_named)

@@ -13,26 +13,21 @@ from contrasent.core.columns import CATCH, CONTROL
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence, split_words
 from contrasent.core.typography import straightened, tidied
-from contrasent.io.cells import (
-    MISSING,
-    as_shown,
-    cell_text,
-    cloze_prefix,
-    listed,
-    refuse_formula,
-    unnumbered,
-)
+from contrasent.io import cells
 from contrasent.io.contents import numbers_in
 from contrasent.io.output import unmarked
-from contrasent.io.tables import Table
+from contrasent.io.tables import Table, listed
 from contrasent.io.text import NO_OPTIONS, Decimal, File, Layout
 from contrasent.io.trial_tables import Columns, Task, trial_tables, value_key
 
 __all__ = ["Columns", "Trial", "read_trials"]
 
+ByRow = dict[int, tuple[float, float]]  # a model's values for the two sentences
+
 _NO_CHOICE = ("na", "n/a", "nan", "none", "null", "space", "return", "enter", "escape")
 # A column that only one program writes, and the word that it puts for no answer.
 _NO_ANSWER = {"psychopyVersion": "None", "frameRate": "None", "trial_index": "null"}
+_NO_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
 
 @dataclass(frozen=True)
@@ -65,11 +60,14 @@ def _trials(
 ) -> Iterator[Trial]:
     places = list(map(table.place, task.shown))
     subject, given = table.place(columns.subject), table.place(task.answer)
-    expected, groups = table.find("expected"), _groups(table, columns.group)
+    expected = table.find("expected")
+    grouping = table.place(columns.group) if columns.group else table.find("group")
+    labels = dict.fromkeys(table.rows, "") if grouping is None else table.cells(grouping)
+    groups = {n: c.lower() if c.lower() in (CATCH, CONTROL) else c for n, c in labels.items()}
     scored = table.without({number for number, group in groups.items() if group == CATCH})
     log_probs = _log_probs(scored, columns.log_probs, layout.decimal) if columns.log_probs else {}
     texts = _texts(table, places, layout, known)
-    no_words = {*MISSING, *(word for name, word in _NO_ANSWER.items() if name in table.header)}
+    no_words = {*cells.MISSING, *(_NO_ANSWER[name] for name in table.header if name in _NO_ANSWER)}
     for number, row in table.rows.items():
         origin, group, who = table.origin(number), groups[number], unmarked(row[subject])
         if not who:
@@ -86,17 +84,7 @@ def _trials(
         yield Trial(who, group, shown, choice, right, values)
 
 
-def _groups(table: Table, column: str | None) -> dict[int, str]:
-    place = table.place(column) if column else table.find("group")
-    cells = dict.fromkeys(table.rows, "") if place is None else table.cells(place)
-    return {n: c.lower() if c.lower() in (CATCH, CONTROL) else c for n, c in cells.items()}
-
-
-def _log_probs(
-    table: Table, pattern: str, decimal: Decimal | None
-) -> dict[str, dict[int, tuple[float, float]]]:
-    """Each model's two values, by row."""
-
+def _log_probs(table: Table, pattern: str, decimal: Decimal | None) -> dict[str, ByRow]:
     def values(model: str, side: str) -> list[float]:
         place = table.place(pattern.replace("{n}", side).replace("{model}", model))
         return numbers_in(table, place, "log_prob_columns", decimal)
@@ -119,16 +107,16 @@ def _texts(
         for place in places:
             origins.setdefault(row[place], f"{table.header[place]} in {table.origin(number)}")
     spellings, is_prefix = {tidied(text): text for text in known}, len(places) == 1
-    seen = [unmarked(cell) if layout.as_typed else as_shown(unmarked(cell)) for cell in origins]
-    bare = seen if layout.as_typed else unnumbered(seen)[0]
+    seen = [cell if layout.as_typed else cells.as_shown(cell) for cell in map(unmarked, origins)]
+    bare = seen if layout.as_typed else cells.unnumbered(seen)[0]
     texts = {}
     for (cell, origin), whole, text in zip(origins.items(), seen, bare, strict=True):
         if tidied(whole) in spellings:
             text = whole
         elif is_prefix:
-            text = cloze_prefix(text, origin, as_typed=layout.as_typed)
+            text = cells.cloze_prefix(text, origin, as_typed=layout.as_typed)
         if text not in known:
-            refuse_formula(cell, origin)
+            cells.refuse_formula(cell, origin)
             text = text if layout.as_typed else spellings.get(tidied(text), tidied(text))
         texts[cell] = (
             " ".join(split_words(text, origin)) if is_prefix else Sentence.parse(text, origin).text
@@ -152,7 +140,7 @@ def _choice(
         return {side for side, own in codes if value_key(given) in map(value_key, own)} or {
             side
             for side, own in zip("12", spellings, strict=True)
-            if given in own or tidied(as_shown(given)) in map(tidied, own)
+            if given in own or tidied(cells.as_shown(given)) in map(tidied, own)
         }
 
     if not (answers := _answers_in(cell, task, origin)):
@@ -178,22 +166,17 @@ def _answers_in(cell: str, task: Task, origin: str) -> list[str]:
             cause = f"{origin} has no answer to {task.question!r}"
             raise InputError(f"{cause}; name one of {questions}")
         if not task.question and len(value) > 1:
-            raise InputError(
-                f"{origin} answers the questions {questions}; "
-                f"name one after its column, as in {task.answer}.{next(iter(value))}"
-            )
+            remedy = f"name one after its column, as in {task.answer}.{next(iter(value))}"
+            raise InputError(f"{origin} answers the questions {questions}; {remedy}")
         value = value[task.question] if task.question else next(iter(value.values()), None)
-    return list(filter(None, map(cell_text, value if isinstance(value, list) else [value])))
+    return list(filter(None, map(cells.cell_text, value if isinstance(value, list) else [value])))
 
 
 def _literal(cell: str) -> Any:
     """As JSON or Python writes it."""
     if cell[:1] + cell[-1:] in ("[]", "{}", "''"):
         for parse in (json.loads, ast.literal_eval):
-            with (
-                warnings.catch_warnings(action="ignore"),
-                suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
-            ):
+            with warnings.catch_warnings(action="ignore"), suppress(*_NO_LITERAL):
                 if isinstance(value := parse(cell), list | dict | str):
                     return value
     return cell

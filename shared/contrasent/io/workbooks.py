@@ -71,15 +71,10 @@ def _rows(sheet: Any) -> Rows:
             value = shown if float(shown) == value else value
         return cell_text(value)
 
+    book = sheet.parent
+    times = {"date_formats": book._date_formats, "timedelta_formats": book._timedelta_formats}
     with sheet._get_source() as source:
-        parser = _Parser(
-            source,
-            sheet._shared_strings,
-            data_only=True,
-            epoch=sheet.parent.epoch,
-            date_formats=sheet.parent._date_formats,
-            timedelta_formats=sheet.parent._timedelta_formats,
-        )
+        parser = _Parser(source, sheet._shared_strings, data_only=True, epoch=book.epoch, **times)
         for number, cells in parser.parse():
             if filled := {cell["column"]: given for cell in cells if (given := text(cell))}:
                 yield number, [filled.get(column, "") for column in range(1, max(filled) + 1)]
