@@ -114,7 +114,7 @@ def test_one_file_gives_each_machine_its_part(up):
 def test_the_shortest_file_is_the_flags_defaults(up):
     from_flags = up("--models a,b")
     assert places(up("", config='models = ["a", "b"]\r\n')) == places(from_flags)
-    assert from_flags.judge == DEFAULT_JUDGE
+    assert from_flags.config.judge == DEFAULT_JUDGE
 
 
 @pytest.mark.parametrize(
@@ -143,6 +143,7 @@ def test_a_fault_in_the_file_is_named(up, flags, old, new, cause):
     [
         ("", "two models, each once, with --models"),
         (f"{ROLES} --replicas 0", "from 1 to"),
+        ("--models a,b --proposer=", "--proposer: string should have at least 1"),
         ("--machine x", "--config"),
     ],
 )

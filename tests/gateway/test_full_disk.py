@@ -95,7 +95,7 @@ def test_no_lease_ends_for_want_of_room_although_that_would_take_none(quota, tmp
     with closing(Store(f"sqlite:///{tmp_path}/jobs.sqlite")) as store:
         store.jobs.submit(spec_for(SEEDS[0]))
         store.leases.claim()
-        reaper = Reaper(store.database, store.leases)
+        reaper = Reaper(store.leases)
         reaper.one_round()
         with quota():
             with pytest.raises(UnavailableError, match="disk is full"):

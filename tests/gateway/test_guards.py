@@ -157,7 +157,7 @@ def test_a_gateway_without_its_broker_is_alive_and_not_ready(tmp_path):
 
 
 def test_a_full_service_says_429_and_stays_alive(tiny_model, monkeypatch):
-    monkeypatch.setattr("contrasent.http.guard.MAX_REQUESTS", 2)
+    monkeypatch.setattr("contrasent.core.limits.MAX_REQUESTS", 2)
     model, body = tiny_model("gpt2"), {"prefixes": ["It"], "vocabulary_size": 5}
     with serving(create_service(model)) as url, client_for(url) as client:
         with ThreadPoolExecutor() as pool, model.turns.take():

@@ -78,9 +78,9 @@ def test_each_bound_is_exact_whatever_the_texts_hold(value, encoding, indent):
     body = json.dumps(value, ensure_ascii=False, indent=indent).encode(encoding)
     names = ("MAX_BODY_VALUES", "MAX_BODY_KEYS", "MAX_BODY_DEPTH", "MAX_ITEMS", "MAX_FIELDS")
     for name, found in zip(names, measured(value), strict=True):
-        with patch.object(guard, name, found):
+        with patch.object(guard.limits, name, found):
             guard.require_modest(body, 100)
-        with patch.object(guard, name, found - 1), pytest.raises(InputError):
+        with patch.object(guard.limits, name, found - 1), pytest.raises(InputError):
             guard.require_modest(body, 100)
 
 
@@ -110,7 +110,7 @@ def test_a_grid_cannot_multiply_a_long_list(gateway):
 
 def test_a_report_of_any_size_is_taken_from_a_leases_holder_alone(gateway, job, monkeypatch):
     path = f"/v1/jobs/{submit(gateway, **job, sampler='random')}"
-    monkeypatch.setattr(guard, "MAX_BODY_DEPTH", 3)
+    monkeypatch.setattr(guard.limits, "MAX_BODY_DEPTH", 3)
     gateway.work()
     assert gateway.get(path).json()["status"] == "succeeded"
     commit = f"/internal/leases/{'0' * 32}/commit"

@@ -235,7 +235,7 @@ def test_a_full_queue_refuses_jobs_until_there_is_room(store):
 def test_the_gateways_own_absence_costs_no_worker_its_lease(store):
     store.jobs.submit(spec_for(SEEDS[0]))
     store.leases.claim()
-    reaper = Reaper(store.database, store.leases)
+    reaper = Reaper(store.leases)
     for freed in (0, 1):  # at its start, and then while it is watching
         store.skipped += LEASE_SECONDS + 1
         reaper.one_round()

@@ -10,21 +10,20 @@ from tests.support.api import client_for
 from tests.support.servers import serving, wait_for
 
 
-def gateway_app(services, folder, broker_url, proposer=None, judge=None, **settings):
+def gateway_app(services, folder, broker_url, proposer=None, judge=None, token=None, **settings):
     """`services` gives each model a URL, or a list of them."""
     urls = {name: [given] if isinstance(given, str) else given for name, given in services.items()}
-    return create_app(
-        GatewaySettings(
-            service_urls=urls,
-            default_models=[name for name in urls if name != judge],
-            default_proposer=proposer,
-            default_judge=judge,
-            database_url=f"sqlite:///{folder}/jobs.sqlite",
-            broker_url=broker_url,
-            queue=folder.name,
-            **settings,
-        )
+    settings = GatewaySettings(
+        services=[f"{name}={url}" for name in urls for url in urls[name]],
+        models=[name for name in urls if name != judge],
+        proposer=proposer,
+        judge=judge,
+        database_url=f"sqlite:///{folder}/jobs.sqlite",
+        broker_url=broker_url,
+        queue=folder.name,
+        **settings,
     )
+    return create_app(settings, token)
 
 
 @contextmanager

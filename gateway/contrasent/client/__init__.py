@@ -9,15 +9,9 @@ from typing import Any, Self, TypeVar, get_args
 import tenacity
 from pydantic import BaseModel
 
+from contrasent.core import errors
 from contrasent.core.columns import as_texts, plain_columns
-from contrasent.core.errors import (
-    BusyError,
-    ContrasentError,
-    CutOffError,
-    InputError,
-    NotFoundError,
-    UnavailableError,
-)
+from contrasent.core.errors import ContrasentError, InputError, NotFoundError, UnavailableError
 from contrasent.core.files import FileKind
 from contrasent.http.access import checked_token, token_in_environment
 from contrasent.http.connection import SCORING_SECONDS, Connection
@@ -109,15 +103,12 @@ class Client:
     def wait(self, job: Job | str, timeout: float | None = None) -> Job:
         """Until the job is over, whether or not it succeeded. Raises TimeoutError."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-        path, state, trouble = _path(job), None, None
-        for found in self._poll(path, _LONG_POLL_SECONDS, deadline):
-            state, trouble = (
-                (found, found.waiting) if isinstance(found, Job) else (state, str(found))
-            )
-        if state is None or state.status in ACTIVE:
-            why = f", and waits: {trouble}" if trouble else ""
-            raise TimeoutError(f"after {timeout} s, the job is not over{why}")
-        return state
+        for found in self._poll(_path(job), _LONG_POLL_SECONDS, deadline):
+            if isinstance(found, Job) and found.status not in ACTIVE:
+                return found
+        trouble = found.waiting if isinstance(found, Job) else found
+        why = f", and waits: {trouble}" if trouble else ""
+        raise TimeoutError(f"after {timeout} s, the job is not over{why}")
 
     def results(self, job: Job | str) -> Results:
         """While the job runs, the best so far."""
@@ -143,9 +134,7 @@ class Client:
         """The job's state, again and again until it is over. It waits out an outage."""
         yield job
         for found in self._poll(_path(job), _PAUSE_SECONDS):
-            job = (
-                found if isinstance(found, Job) else job.model_copy(update={"waiting": str(found)})
-            )
+            job = found if isinstance(found, Job) else job.model_copy(update={"waiting": found})
             yield job
 
     def address_of(self, job: Job) -> str:
@@ -155,9 +144,7 @@ class Client:
         """Put a request to a model, which answers at once."""
         return self._gateway.post(path, request, schema, timeout=SCORING_SECONDS)
 
-    def _poll(
-        self, path: str, every: float, deadline: float = float("inf")
-    ) -> Iterator[Job | UnavailableError]:
+    def _poll(self, path: str, every: float, deadline: float = float("inf")) -> Iterator[Job | str]:
         """The job or the outage, at least once, and until the job is over or the time is up."""
         while True:
             asked = time.monotonic()
@@ -167,7 +154,7 @@ class Client:
             except UnavailableError as error:
                 if not self._is_outage(error):
                     raise
-                yield error
+                yield str(error)
             else:
                 self._has_answered = True
                 yield job
@@ -192,9 +179,9 @@ class Client:
 
     def _is_outage(self, error: BaseException) -> bool:
         """A wrong address must fail at once. A submission that was cut off may have been stored."""
-        if isinstance(error, BusyError) or not isinstance(error, UnavailableError):
+        if isinstance(error, errors.BusyError) or not isinstance(error, UnavailableError):
             return False
-        return self._has_answered or isinstance(error, CutOffError)
+        return self._has_answered or isinstance(error, errors.CutOffError)
 
 
 def _path(job: Job | str) -> str:

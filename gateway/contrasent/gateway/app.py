@@ -10,9 +10,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from contrasent.core.errors import UnavailableError
 from contrasent.core.parts import SEARCH_ROLES, installed
-from contrasent.gateway import GatewaySettings
-from contrasent.gateway.file_routes import file_routes, page_files
-from contrasent.gateway.routes import job_routes, model_routes, result_routes, submitting_routes
+from contrasent.gateway import GatewaySettings, routes
+from contrasent.gateway.file_routes import add_file_routes, page_files
 from contrasent.gateway.services import Services
 from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.jobs import FileStore, JobStore
@@ -25,15 +24,15 @@ from contrasent.http.server import create_api, create_registry
 from contrasent.tasks.results import Status
 
 
-def create_app(settings: GatewaySettings) -> FastAPI:
+def create_app(settings: GatewaySettings, token: str | None) -> FastAPI:
     celery = create_celery(settings.broker_url, settings.queue)
     with ExitStack() as opening:
-        services = opening.enter_context(closing(Services(settings)))
+        services = opening.enter_context(closing(Services(settings, token)))
         database = opening.enter_context(closing(Database(settings.database_url)))
         opened = opening.pop_all()
     jobs, files = JobStore(database, settings.max_queued_runs), FileStore(database)
     leases, results = LeaseStore(database, settings.lease_seconds), ResultStore(database)
-    dispatcher, reaper = Dispatcher(leases, celery), Reaper(database, leases)
+    dispatcher, reaper = Dispatcher(leases, celery), Reaper(leases)
     parts = {role: installed(role) for role in SEARCH_ROLES}  # workers announce more
 
     @asynccontextmanager
@@ -55,33 +54,28 @@ def create_app(settings: GatewaySettings) -> FastAPI:
     app = create_api(
         "contrasent gateway",
         "Submit a job, wait until its status is final, and fetch its results.",
-        settings.token,
+        token,
         require_ready,
-        create_registry(lambda: _metrics(jobs, leases, reaper, services)),
+        create_registry(lambda: _metrics(jobs, reaper, services)),
         page_files(),
         lifespan=lifespan,
     )
-    for routes in (
-        submitting_routes(jobs, files, services, parts),
-        job_routes(jobs, lambda: database.trouble() or dispatcher.trouble),
-        result_routes(results),
-        model_routes(services),
-        file_routes(files),
-        internal_routes(leases, services, parts),
-    ):
-        app.include_router(routes)
+    routes.add_submitting_routes(app, jobs, files, services, parts)
+    routes.add_job_routes(app, jobs, lambda: database.trouble() or dispatcher.trouble)
+    routes.add_result_routes(app, results)
+    routes.add_model_routes(app, services)
+    add_file_routes(app, files)
+    app.include_router(internal_routes(leases, services, parts))
     return app
 
 
-def _metrics(
-    jobs: JobStore, leases: LeaseStore, reaper: Reaper, services: Services
-) -> Iterator[Metric]:
+def _metrics(jobs: JobStore, reaper: Reaper, services: Services) -> Iterator[Metric]:
     stored = GaugeMetricFamily("contrasent_jobs", "The stored jobs.", labels=["status"])
     by_status = jobs.by_status()
     for status in get_args(Status):
         stored.add_metric([status], by_status.get(status, 0))
     yield stored
-    unfinished, busy, freed = jobs.queued_runs(), leases.busy_slots(), reaper.runs_freed
+    unfinished, busy, freed = jobs.queued_runs(), reaper.leases.busy_slots(), reaper.runs_freed
     yield GaugeMetricFamily("contrasent_unfinished_runs", "Of queued and running jobs.", unfinished)
     yield GaugeMetricFamily("contrasent_leases", "The worker slots that hold runs.", busy)
     yield CounterMetricFamily("contrasent_freed_runs", "Taken back from silent workers.", freed)

@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import PurePath
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import Depends, FastAPI, Query, Request, Response
 from starlette.routing import Route
 
 from contrasent.core.errors import InputError
@@ -66,48 +66,43 @@ Name = Annotated[
 ]
 
 
-def file_routes(store: FileStore) -> APIRouter:
-    router = APIRouter(prefix="/v1")
-
+def add_file_routes(app: FastAPI, store: FileStore) -> None:
     def keep(kind: FileKind, content: bytes, name: str) -> Upload:
         PARSERS[kind](content, name)
         return Upload(hash=store.put(content))
 
-    @router.post("/sentences", openapi_extra=_UPLOAD)
+    @app.post("/v1/sentences", openapi_extra=_UPLOAD)
     def read_sentences(content: Content, layout: GivenLayout, name: Name = _NAME) -> SentenceList:
         """Read text, CSV, TSV, xlsx or JSON Lines, as the commands do. Nothing is kept."""
         found = lists.read_sentences(InMemory(name, content), layout)
-        return SentenceList(
-            sentences=found.texts, columns=found.columns or None, warnings=found.warnings
-        )
+        columns = found.columns or None
+        return SentenceList(sentences=found.texts, columns=columns, warnings=found.warnings)
 
-    @router.post("/words", openapi_extra=_UPLOAD)
+    @app.post("/v1/words", openapi_extra=_UPLOAD)
     def read_words(content: Content, layout: GivenLayout, name: Name = _NAME) -> WordList:
         """Read a vocabulary, as the commands do. Nothing is kept."""
         found = lists.read_vocabulary(InMemory(name, content), layout)
         return WordList(words=found.texts, warnings=found.warnings)
 
-    @router.post("/maps", status_code=201, openapi_extra=_UPLOAD)
+    @app.post("/v1/maps", status_code=201, openapi_extra=_UPLOAD)
     def upload_map(content: Content, name: Name = _NAME) -> Upload:
         """Keep a file that `contrasent encode` saved."""
         return keep("maps", content, name)
 
-    @router.post("/lexicons", status_code=201, openapi_extra=_UPLOAD)
+    @app.post("/v1/lexicons", status_code=201, openapi_extra=_UPLOAD)
     def upload_lexicon(content: Content, name: Name = _NAME) -> Upload:
         """Keep a SUBTLEX-US table with the columns Word and Dom_PoS_SUBTLEX."""
         return keep("lexicons", content, name)
 
-    @router.post("/styles", status_code=201, openapi_extra=_UPLOAD)
+    @app.post("/v1/styles", status_code=201, openapi_extra=_UPLOAD)
     def upload_style(content: Content, name: Name = _NAME) -> Upload:
         """Keep a reference text for `restyle`."""
         return keep("styles", content, name)
 
-    @router.get("/files/{hash}", response_class=Response, responses={200: _FILE})
+    @app.get("/v1/files/{hash}", response_class=Response, responses={200: _FILE})
     def download(hash: str) -> Response:
         """A map, a lexicon or a style, as it was uploaded."""
         return Response(store.get(hash), media_type=_BYTES)
-
-    return router
 
 
 def page_files() -> list[Route]:

@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Callable
 from functools import reduce
 from operator import or_
+from types import GenericAlias
 from typing import Annotated, Any
 
 import anyio.to_thread
-from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
+from fastapi import Body, Depends, FastAPI, Header, Query, Request, Response
 from pydantic import create_model
 from pydantic_core import to_json
 
@@ -22,28 +23,10 @@ from contrasent.gateway import GatewaySettings
 from contrasent.gateway.services import Services
 from contrasent.gateway.store.jobs import FileStore, Idempotency, JobStore
 from contrasent.gateway.store.results import ResultStore
-from contrasent.http.scoring import (
-    Distributions,
-    HiddenStates,
-    ModelPrefixes,
-    ModelReadoutCheckRequest,
-    ModelStatesRequest,
-)
+from contrasent.http import scoring
+from contrasent.jobs import status
 from contrasent.jobs.admission import FileReader
-from contrasent.jobs.status import (
-    ACTIVE,
-    IDEMPOTENCY_HEADER,
-    Job,
-    JobList,
-    JobQuery,
-    ModelList,
-    Parts,
-    Run,
-    RunList,
-    RunQuery,
-    Veto,
-    Vetoes,
-)
+from contrasent.jobs.status import ACTIVE, IDEMPOTENCY_HEADER, Job, JobList, JobQuery, Parts
 from contrasent.tasks import KINDS
 from contrasent.tasks.task import Results, task_of
 
@@ -59,39 +42,39 @@ _MEDIA_TYPES = {
 }
 
 
-def _list_of(item: Any) -> Any:
-    return list[item]
-
-
 def _of_any_kind(part: str) -> Any:
     return reduce(or_, (getattr(task_of(kind), part) for kind in KINDS))
 
 
 # For OpenAPI alone: the documents, with the results of every kind spelled out.
-_Results = create_model(
-    "Results", __base__=Results, results=(_list_of(_of_any_kind("result")), ...)
-)
+_RESULTS: Any = GenericAlias(list, _of_any_kind("result"))
+_Results = create_model("Results", __base__=Results, results=(_RESULTS, ...))
 _OUTCOME = _of_any_kind("outcome") | None
-_Run = create_model("Run", __base__=Run, result=(_OUTCOME, ...))
-_RunList = create_model("RunList", __base__=RunList, runs=(_list_of(_Run), ...))
+_Run = create_model("Run", __base__=status.Run, result=(_OUTCOME, ...))
+_RUNS: Any = GenericAlias(list, _Run)
+_RunList = create_model("RunList", __base__=status.RunList, runs=(_RUNS, ...))
 JOB_SPEC: Any = _of_any_kind("spec")
 
 Key = Annotated[
     str | None, Header(alias=IDEMPOTENCY_HEADER, pattern="^[ -~]{1,255}$", description=_KEY)
 ]
+GivenFormat = Annotated[Format, Query(description="The last two give a row a run.")]
 Wait = Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description=_WAIT)]
 
 
-def submitting_routes(
-    store: JobStore, files: FileStore, services: Services, parts: dict[Role, list[str]]
-) -> APIRouter:
-    router = APIRouter(prefix="/v1")
+def add_submitting_routes(
+    app: FastAPI,
+    store: JobStore,
+    files: FileStore,
+    services: Services,
+    parts: dict[Role, list[str]],
+) -> None:
     reader = FileReader(files.get)
 
-    @router.post("/jobs", status_code=202)
+    @app.post("/v1/jobs", status_code=202)
     def submit_job(
         spec: Annotated[JOB_SPEC, _job_examples(services.settings)],
-        body: Annotated[bytes, Depends(_body)],
+        body: Annotated[bytes, Depends(raw_body)],
         response: Response,
         key: Key = None,
     ) -> Job:
@@ -103,17 +86,14 @@ def submitting_routes(
         response.headers["Location"] = f"/v1/jobs/{job.id}"
         return job
 
-    @router.get("/parts")
+    @app.get("/v1/parts")
     def list_parts() -> Parts:
         """The samplers, objectives and constraints that jobs may name."""
         return Parts.model_validate(parts)
 
-    return router
 
-
-def job_routes(store: JobStore, trouble: Callable[[], str | None]) -> APIRouter:
+def add_job_routes(app: FastAPI, store: JobStore, trouble: Callable[[], str | None]) -> None:
     """`trouble` says what holds up every job just now."""
-    router = APIRouter(prefix="/v1")
     long_polls = LongPolls(store)
 
     def explained(job: Job) -> Job:
@@ -121,12 +101,12 @@ def job_routes(store: JobStore, trouble: Callable[[], str | None]) -> APIRouter:
             return job.model_copy(update={"waiting": reason})
         return job
 
-    @router.get("/jobs")
+    @app.get("/v1/jobs")
     def list_jobs(query: Annotated[JobQuery, Query()]) -> JobList:
         page = store.newest(query)
         return JobList(jobs=list(map(explained, page.jobs)), total=page.total)
 
-    @router.get("/jobs/{id}")
+    @app.get("/v1/jobs/{id}")
     async def get_job(id: str, request: Request, wait: Wait = 0) -> Job:
         """The job's status and progress."""
         job = await anyio.to_thread.run_sync(store.get, id)
@@ -135,96 +115,86 @@ def job_routes(store: JobStore, trouble: Callable[[], str | None]) -> APIRouter:
             job = await anyio.to_thread.run_sync(store.get, id)
         return explained(job)
 
-    @router.post("/jobs/{id}/cancel")
+    @app.post("/v1/jobs/{id}/cancel")
     def cancel_job(id: str) -> Job:
         """Stop the job, and keep what it has found. A job that is over stays as it is."""
         return store.cancel(id)
 
-    @router.post("/jobs/{id}/retry")
+    @app.post("/v1/jobs/{id}/retry")
     def retry_job(id: str) -> Job:
         """Queue the failed and cancelled runs again. Each goes on from where it stopped."""
         return store.retry(id)
 
-    @router.delete("/jobs/{id}", status_code=204)
+    @app.delete("/v1/jobs/{id}", status_code=204)
     def delete_job(id: str) -> None:
         """Remove a job that is over, with its results, for good."""
         store.delete(id)
 
-    return router
 
+def add_result_routes(app: FastAPI, store: ResultStore) -> None:
+    formats: dict[str, Any] = {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}
+    sentence = _example(sentence=_SENTENCE)
 
-def result_routes(store: ResultStore) -> APIRouter:
-    router = APIRouter()
-
-    @router.get(
-        "/v1/jobs/{id}/results",
-        response_model=_Results,
-        responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
-    )
-    def get_results(
-        id: str,
-        format: Annotated[Format, Query(description="The last two give a row a run.")] = "json",
-    ) -> Response:
+    @app.get("/v1/jobs/{id}/results", response_model=_Results, responses={200: formats})
+    def get_results(id: str, format: GivenFormat = "json") -> Response:
         """The results, with the spec and provenance. While the job runs, the best so far."""
         return Response(store.document(id).dumped(format), media_type=_MEDIA_TYPES[format])
 
-    @router.get("/v1/jobs/{id}/runs", response_model=_RunList)
-    def list_runs(id: str, query: Annotated[RunQuery, Query()]) -> Response:
+    @app.get("/v1/jobs/{id}/runs", response_model=_RunList)
+    def list_runs(id: str, query: Annotated[status.RunQuery, Query()]) -> Response:
         """A page of the job's runs, each with its status and its result so far."""
         return Response(to_json(store.runs(id, query)), media_type=_MEDIA_TYPES["json"])
 
-    @router.get("/v1/jobs/{id}/runs/{number}", response_model=_Run)
+    @app.get("/v1/jobs/{id}/runs/{number}", response_model=_Run)
     def get_run(id: str, number: int) -> Response:
         """One run. A search's result has its history."""
         return Response(to_json(store.run(id, number)), media_type=_MEDIA_TYPES["json"])
 
-    @router.post("/v1/jobs/{id}/vetoes")
-    def veto_sentence(id: str, veto: Annotated[Veto, _example(sentence=_SENTENCE)]) -> Vetoes:
+    @app.post("/v1/jobs/{id}/vetoes")
+    def veto_sentence(id: str, veto: Annotated[status.Veto, sentence]) -> status.Vetoes:
         """Mark the job's results that have this sentence, so that `select` never chooses them."""
         return store.veto(id, veto)
 
-    @router.get("/internal/jobs/{id}/settings", include_in_schema=False)
+    @app.get("/internal/jobs/{id}/settings", include_in_schema=False)
     def get_settings(id: str) -> dict[str, Any]:
         """Only the web page asks this."""
         return store.settings(id)
 
-    return router
 
-
-def model_routes(services: Services) -> APIRouter:
+def add_model_routes(app: FastAPI, services: Services) -> None:
     """The served models, and what one can be asked at once, without a job."""
-    router, settings = APIRouter(prefix="/v1"), services.settings
+    settings = services.settings
     model = _example_models(settings)[0]
     prefixes = _example(model=model, prefixes=["She is also"], vocabulary_size=10)
     states = _example(model=model, sentences=[_SENTENCE], layers=[1], pooling="last")
     text = _example(model=model, sentences=[_SENTENCE])
 
-    @router.get("/models")
-    def list_models() -> ModelList:
+    @app.get("/v1/models")
+    def list_models() -> status.ModelList:
         """The models that jobs may name."""
-        return ModelList(
+        return status.ModelList(
             models=services.look(),
-            default_models=list(settings.default_models),
-            default_proposer=settings.default_proposer,
-            default_judge=settings.default_judge,
+            default_models=settings.default_models(),
+            default_proposer=settings.proposer,
+            default_judge=settings.judge,
         )
 
-    @router.post("/next-word")
-    def next_word(request: Annotated[ModelPrefixes, prefixes]) -> Distributions:
+    @app.post("/v1/next-word")
+    def next_word(request: Annotated[scoring.ModelPrefixes, prefixes]) -> scoring.Distributions:
         """Each word's probability after each prefix, and its share of the vocabulary's."""
-        return services.forward(request.model, "/v1/next-word", request, Distributions)
+        return services.forward(request.model, "/v1/next-word", request, scoring.Distributions)
 
-    @router.post("/hidden-states")
-    def hidden_states(request: Annotated[ModelStatesRequest, states]) -> HiddenStates:
+    @app.post("/v1/hidden-states")
+    def hidden_states(
+        request: Annotated[scoring.ModelStatesRequest, states],
+    ) -> scoring.HiddenStates:
         """One model's vector for each sentence and layer."""
-        return services.forward(request.model, "/v1/hidden-states", request, HiddenStates)
+        return services.forward(request.model, "/v1/hidden-states", request, scoring.HiddenStates)
 
-    @router.post("/readout-check")
-    def readout_check(request: Annotated[ModelReadoutCheckRequest, text]) -> ReadoutCheck:
+    @app.post("/v1/readout-check")
+    def readout_check(request: Annotated[scoring.ModelReadoutCheckRequest, text]) -> ReadoutCheck:
         """One model's next-word loss beside that of word frequency, and under each tail."""
         return services.forward(request.model, "/v1/readout-check", request, ReadoutCheck)
-
-    return router
 
 
 class LongPolls:
@@ -258,7 +228,7 @@ class LongPolls:
                 self._ended, self._asked = watched - active, now
 
 
-async def _body(request: Request) -> bytes:
+async def raw_body(request: Request) -> bytes:
     return await request.body()
 
 
@@ -273,7 +243,7 @@ def _example(**fields: Any) -> Any:
 
 def _example_models(settings: GatewaySettings) -> list[str]:
     """The examples in /docs name the gateway's own models, so that they run as shown."""
-    return list(settings.default_models) or ["openai-community/gpt2", "FacebookAI/roberta-base"]
+    return settings.default_models() or ["openai-community/gpt2", "FacebookAI/roberta-base"]
 
 
 def _job_examples(settings: GatewaySettings) -> Any:
@@ -283,8 +253,8 @@ def _job_examples(settings: GatewaySettings) -> Any:
         "models": models[:2],
         "vocabulary_size": 500,
     }
-    sampler = "masked" if settings.default_proposer else "random"
-    limits = {"max_evaluations": 10} | ({} if settings.default_judge else {"fluency": False})
+    sampler = "masked" if settings.proposer else "random"
+    limits = {"max_evaluations": 10} | ({} if settings.judge else {"fluency": False})
     search = {"sampler": sampler, "seed": 1, **limits}
     grid = {"acceptance": ["greedy", "annealing"]}
     examples: dict[str, dict[str, Any]] = {
@@ -293,7 +263,7 @@ def _job_examples(settings: GatewaySettings) -> Any:
         "compare": job | search | {"grid": grid},
         "surprisal": {"sentences": job["sentences"], "model": models[0]},
     }
-    if settings.default_proposer:
+    if settings.proposer:
         examples["pairs"] = job | limits
         neuron = {"model": models[0], "layer": 1, "unit": 0}
         examples["dream"] = {"sentences": job["sentences"], **neuron, **limits}

@@ -38,16 +38,17 @@ class Services:
     stays known when its last service has gone, so that jobs can wait for the next.
     """
 
-    def __init__(self, settings: GatewaySettings) -> None:
-        self.settings = settings
+    def __init__(self, settings: GatewaySettings, token: str | None) -> None:
+        self.settings, self._token = settings, token
+        self._given = settings.service_urls()
         self._replicas: dict[str, Replicas] = {}
         self._heard: dict[str, dict[str, float]] = defaultdict(dict)  # last calls, by model and URL
         self._lock = threading.RLock()
         self._gathered_at = time.monotonic() + _GATHERING_SECONDS
-        given, helpers = settings.service_urls, [settings.default_proposer, settings.default_judge]
-        for name in dict.fromkeys(filter(None, [*given, *settings.default_models, *helpers])):
+        names = [*self._given, *settings.models, settings.proposer, settings.judge]
+        for name in dict.fromkeys(filter(None, names)):
             self._update(name)
-            if name not in given:
+            if name not in self._given:
                 logger.warning("no service is given for %s, so its jobs wait until one joins", name)
 
     def close(self) -> None:
@@ -68,7 +69,7 @@ class Services:
         """The spec with its proposer and judge filled in, unless one of its models refuses it."""
         for name in spec.cohort():  # a wrong name is a likelier cause than a lacking default
             self.of(name)
-        spec = spec.with_defaults(self.settings.default_proposer, self.settings.default_judge)
+        spec = spec.with_defaults(self.settings.proposer, self.settings.judge)
         deadline = time.monotonic() + _ADMISSION_SECONDS
         scorers = {
             name: RemoteScorer(self.of(name), give_up=lambda: time.monotonic() > deadline)
@@ -134,7 +135,7 @@ class Services:
         with self._lock:
             return {
                 name: Addresses(
-                    configured=list(self.settings.service_urls.get(name, ())),
+                    configured=self._given.get(name, []),
                     joined=list(self._heard[name]),
                     identity=replicas.identity(),
                 )
@@ -154,9 +155,9 @@ class Services:
 
     def _update(self, name: str) -> Replicas:
         with self._lock:
-            new = Replicas(name, self.settings.token, self.settings.lease_seconds)
+            new = Replicas(name, self._token, self.settings.lease_seconds)
             replicas = self._replicas.setdefault(name, new)
-            replicas.use([*self.settings.service_urls.get(name, ()), *self._heard[name]])
+            replicas.use([*self._given.get(name, ()), *self._heard[name]])
             return replicas
 
 

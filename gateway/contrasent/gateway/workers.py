@@ -5,15 +5,14 @@ import logging
 import time
 from typing import Annotated
 
-import anyio.to_thread
 from celery import Celery
 from fastapi import APIRouter, Depends, Header, Path, Request
 
 from contrasent.core import VERSION
 from contrasent.core.errors import ConflictError, one_line
 from contrasent.core.parts import Role
+from contrasent.gateway.routes import raw_body
 from contrasent.gateway.services import Services
-from contrasent.gateway.store.database import Database
 from contrasent.gateway.store.leases import LeaseStore
 from contrasent.http.access import url_of
 from contrasent.http.broker import top_up
@@ -66,9 +65,8 @@ class Dispatcher:
 class Reaper:
     """Takes runs back from workers that have gone without a word."""
 
-    def __init__(self, database: Database, leases: LeaseStore) -> None:
-        self._database = database
-        self._leases = leases
+    def __init__(self, leases: LeaseStore) -> None:
+        self.leases = leases
         self._last_round = 0.0
         self._failing = False
         self.runs_freed = 0
@@ -77,20 +75,20 @@ class Reaper:
         """While the gateway was away or its store was full, silence was no worker's fault."""
         now = time.time()
         try:
-            self._database.try_to_recover()
-            if self._database.trouble():
+            self.leases.database.try_to_recover()
+            if self.leases.database.trouble():
                 self._last_round = 0
             else:
-                if now - self._last_round > self._leases.seconds / 2:
-                    self._leases.renew_all()
-                self.runs_freed += self._leases.free_expired()
+                if now - self._last_round > self.leases.seconds / 2:
+                    self.leases.renew_all()
+                self.runs_freed += self.leases.free_expired()
                 self._last_round = now
             self._failing = False
         except Exception:  # whatever is down, the next round tries again
             if not self._failing:
                 logger.exception("cannot free the expired leases")
             self._failing = True
-        return min(0.5, self._leases.seconds / 8)
+        return min(0.5, self.leases.seconds / 8)
 
 
 def internal_routes(
@@ -117,13 +115,10 @@ def internal_routes(
         return Health()
 
     @router.post("/leases/{lease_id}/commit")
-    async def commit(lease_id: LeaseId, request: Request) -> Health:
+    def commit(lease_id: LeaseId, body: Annotated[bytes, Depends(raw_body)]) -> Health:
         """A report holds as many values as its runs need, so only a lease's holder has it read."""
-        body = await request.body()
-        await anyio.to_thread.run_sync(leases.require_held, lease_id)
-        await anyio.to_thread.run_sync(
-            lambda: leases.commit(lease_id, Report.model_validate(json.loads(body)))
-        )
+        leases.require_held(lease_id)
+        leases.commit(lease_id, Report.model_validate(json.loads(body)))
         return Health()
 
     @router.post("/services")

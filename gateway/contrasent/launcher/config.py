@@ -6,18 +6,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import DEFAULT_JUDGE, Family, Precision
+from contrasent.gateway import OR_NONE
 from contrasent.http.access import EVERY_ADDRESS, LOOPBACK, is_loopback
 from contrasent.io.text import decode, read_bytes
-from contrasent.options import DEFAULT_PROPOSER, NO_MODEL
+from contrasent.options import DEFAULT_PROPOSER
 from contrasent.schema import Input
 
 AUTO = "auto"  # the device that has the fewest services: a GPU if there is one
 
 Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
+Devices = Annotated[list[Device], BeforeValidator(lambda to: [to] if isinstance(to, str) else to)]
 Name = Annotated[str, Field(min_length=1)]
 
 
@@ -35,25 +37,18 @@ class Reading(Input):
 class Machine(Input):
     host: str = Field(LOOPBACK, pattern=r"^[\w.:-]+$")
     slots: int | None = Field(None, ge=0, le=256)
-    serves: dict[str, list[Device]] = Field({})
+    serves: dict[str, Devices] = Field({})
     """For each model, the device of each of its replicas."""
     first_port: int | None = Field(None, ge=1, le=65000)
     """Of its services. By default, any that are free."""
-
-    @field_validator("serves", mode="before")
-    @classmethod
-    def _one_is_a_list(cls, given: object) -> object:
-        if not isinstance(given, dict):
-            return given
-        return {name: [one] if isinstance(one, str) else one for name, one in given.items()}
 
 
 class Config(Input):
     """The first machine runs the gateway, and serves the models that no machine names."""
 
     models: list[Name]
-    proposer: Name = DEFAULT_PROPOSER
-    judge: Name = DEFAULT_JUDGE
+    proposer: Annotated[Name | None, OR_NONE] = DEFAULT_PROPOSER
+    judge: Annotated[Name | None, OR_NONE] = DEFAULT_JUDGE
     port: int = Field(8000, ge=1, le=65535)
     redis_port: int | None = Field(None, ge=1, le=65535)
     settings: dict[str, Reading] = Field({})
@@ -79,13 +74,8 @@ class Config(Input):
                     )
         return self
 
-    def helpers(self) -> tuple[str | None, str | None]:
-        """The proposer and the judge."""
-        proposer, judge = self.proposer, self.judge
-        return None if proposer == NO_MODEL else proposer, None if judge == NO_MODEL else judge
-
     def names(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, [*self.models, *self.helpers()])))
+        return list(dict.fromkeys(filter(None, [*self.models, self.proposer, self.judge])))
 
     def choose_machine(self, name: str | None) -> str:
         """The one named, or the only one, or the one that has this machine's name."""

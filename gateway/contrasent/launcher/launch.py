@@ -57,20 +57,16 @@ def run_stack(layout: Layout, broker_url: str | None) -> NoReturn:
 
 def _inspect(services: Served, layout: Layout) -> None:
     """What can be known only once the models have loaded."""
+    roles = ("proposer", layout.config.proposer, "masked"), ("judge", layout.config.judge, "causal")
     infos = []
     for name, process in services:
-        with closing(
-            Connection(process.name, url_of(process.address), 30, layout.token)
-        ) as service:
-            infos.append(info := service.get("/v1/info", ModelInfo))
-        if name == layout.proposer and info.family != "masked":
-            raise InputError(
-                f"`proposer` {info.name} is a {info.family} model; choose a masked one, or none"
-            )
-        if name == layout.judge and info.family != "causal":
-            raise InputError(
-                f"`judge` {name} is a {info.family} model; choose a causal one, or none"
-            )
+        with closing(Connection(process.name, url_of(process.address), 30, layout.token)) as server:
+            infos.append(info := server.get("/v1/info", ModelInfo))
+        for role, model, family in roles:
+            if name == model and info.family != family:
+                raise InputError(
+                    f"`{role}` {name} is a {info.family} model; choose a {family} one, or none"
+                )
     require_word_ends(layout.models, infos)
     warn_of_models(infos)
 

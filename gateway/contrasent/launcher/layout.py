@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from sqlalchemy import URL
@@ -17,15 +17,8 @@ from sqlalchemy import URL
 from contrasent.api.loading import PER_MODEL
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import ModelSettings
-from contrasent.http.access import (
-    EVERY_ADDRESS,
-    LOOPBACK,
-    MAKE_TOKEN,
-    TOKEN_VARIABLE,
-    free_port,
-    url_of,
-)
-from contrasent.launcher.config import AUTO, Config, Reading
+from contrasent.http import access
+from contrasent.launcher.config import AUTO, Config, Machine, Reading
 from contrasent.launcher.supervisor import Process
 
 # -P, because a stray file in the working folder must not stand in for a module.
@@ -46,33 +39,37 @@ print(*gpus())
 Served = Sequence[tuple[str, Process]]  # each service, with its model's name
 
 
-@dataclass(frozen=True, kw_only=True)
 class Layout:
-    """`models` has an entry for each service, and they listen on `host`.
+    """One machine's part. `models` has an entry for each service, and they listen on `host`.
 
     The head runs the gateway and the broker. Other machines reach its Redis at `redis_port`.
     """
 
-    models: Sequence[ModelSettings]
-    cohort: Sequence[str]
-    proposer: str | None
-    judge: str | None
-    data_dir: Path
-    slots: int
-    host: str
-    first_port: int | None
-    gateway: tuple[str, int]
-    is_head: bool
-    redis_port: int | None
-    token: str | None
+    def __init__(self, config: Config, name: str, data_dir: Path, token: str | None) -> None:
+        self.config, self.token = config, token
+        head, *others = config.machines.values()
+        machine = config.machines[name]
+        self.is_head = machine is head
+        self.models = spread(_served_by(machine, config, self.is_head))
+        default_slots = _slots(self.models, others) if self.is_head else 0
+        self.slots = default_slots if machine.slots is None else machine.slots
 
-    @property
-    def gateway_url(self) -> str:
-        return url_of(self._gateway_address)
-
-    @property
-    def database_url(self) -> str:
-        return sqlite_url(self.data_dir / "jobs.sqlite")
+        has_far_workers = any(one.slots for one in others)
+        self.redis_port = config.redis_port or (_REDIS_PORT if has_far_workers else None)
+        if self.redis_port and token is None:
+            raise InputError(
+                "other workers reach this Redis with the token as its password, so it needs a "
+                f"token; set {access.TOKEN_VARIABLE} or give `token_file`, "
+                f"and make one with: {access.MAKE_TOKEN}"
+            )
+        self.host = machine.host if others or self.redis_port else access.LOOPBACK
+        self._first_port = machine.first_port
+        self.gateway = head.host, config.port
+        self._gateway_address = access.EVERY_ADDRESS.get(head.host, head.host), config.port
+        self.gateway_url = access.url_of(self._gateway_address)
+        # The folder may be one that all the machines share.
+        self.data_dir = data_dir if self.is_head else data_dir / "machines" / name
+        self.database_url = sqlite_url(self.data_dir / "jobs.sqlite")
 
     @property
     def queue(self) -> str:
@@ -84,9 +81,10 @@ class Layout:
     def services(self) -> Served:
         # Idle threads spin by default, which starves the other services on the same cores.
         environment = {"OMP_WAIT_POLICY": os.environ.get("OMP_WAIT_POLICY", "PASSIVE")}
+        environment |= self._secrets("")
         services = []
         for number, model in enumerate(self.models):
-            port = self.first_port + number if self.first_port else free_port()
+            port = self._first_port + number if self._first_port else access.free_port()
             flags = [f"--model={model.name}", f"--host={self.host}", f"--port={port}"]
             flags += [] if self.is_head else [f"--join={self.gateway_url}"]
             flags += ["--word-end"] if model.word_end else []
@@ -95,50 +93,39 @@ class Layout:
                 if (value := getattr(model, flag)) is not None:
                     flags.append(f"--{flag}={model.name}={value}")
             short_name = re.sub(r"[^\w.-]", "_", Path(model.name).name)[:60]
-            process = Process(
-                f"the service for {model.name}",
-                f"service-{number + 1}-{short_name}",
-                [*_CONTRASENT, "serve", *flags],
-                (self.host, port),
-                environment | self._secrets(""),
-                _WITHOUT_JUDGE if model.name == self.judge else "",
-            )
+            names = f"the service for {model.name}", f"service-{number + 1}-{short_name}"
+            command = [*_CONTRASENT, "serve", *flags]
+            remedy = _WITHOUT_JUDGE if model.name == self.config.judge else ""
+            process = Process(*names, command, (self.host, port), environment, remedy)
             services.append((model.name, process))
         return services
 
     def workers(self, broker_url: str) -> list[Process]:
-        workers = []
+        workers, secrets = [], self._secrets(broker_url)
         for number, slots in enumerate(divide_slots(self.slots), 1):
-            port = free_port()
+            port = access.free_port()
             flags = [f"--gateway-url={self.gateway_url}", f"--queue={self.queue}"]
             command = [*_CONTRASENT, "worker", *flags, f"--slots={slots}", f"--health-port={port}"]
-            names = (
-                ("the worker", "worker")
-                if number == 1
-                else (f"worker {number}", f"worker-{number}")
-            )
-            workers.append(Process(*names, command, (LOOPBACK, port), self._secrets(broker_url)))
+            name = "the worker" if number == 1 else f"worker {number}"
+            log = "worker" if number == 1 else f"worker-{number}"
+            workers.append(Process(name, log, command, (access.LOOPBACK, port), secrets))
         return workers
 
     def gateway_process(self, services: Served, broker_url: str) -> Process:
         host, port = self.gateway
-        flags = [f"--service={name}={url_of(service.address)}" for name, service in services]
+        flags = [f"--service={name}={access.url_of(service.address)}" for name, service in services]
         flags += [f"--host={host}", f"--port={port}", f"--queue={self.queue}"]
-        flags += [f"--models={','.join(self.cohort)}", f"--database-url={self.database_url}"]
-        roles = {"CONTRASENT_PROPOSER": self.proposer or "", "CONTRASENT_JUDGE": self.judge or ""}
-        environment = self._secrets(broker_url) | roles
+        flags += [f"--models={','.join(self.config.models)}", f"--database-url={self.database_url}"]
+        environment = self._secrets(broker_url)
+        environment["CONTRASENT_PROPOSER"] = self.config.proposer or ""
+        environment["CONTRASENT_JUDGE"] = self.config.judge or ""
         command = [*_CONTRASENT, "gateway", *flags]
         return Process("the gateway", "gateway", command, self._gateway_address, environment)
-
-    @property
-    def _gateway_address(self) -> tuple[str, int]:
-        host, port = self.gateway
-        return EVERY_ADDRESS.get(host, host), port
 
     def _secrets(self, broker_url: str) -> dict[str, str]:
         """In the environment, since a command line is there for all users to see."""
         return {
-            TOKEN_VARIABLE: self.token or "",
+            access.TOKEN_VARIABLE: self.token or "",
             "CONTRASENT_BROKER_URL": broker_url,
             "CONTRASENT_SERVICES": "",  # another deployment's
         }
@@ -154,48 +141,13 @@ def sqlite_url(path: Path) -> str:
     return URL.create("sqlite", database=str(path.resolve())).render_as_string()
 
 
-def plan(config: Config, name: str, data_dir: Path, token: str | None) -> Layout:
-    head, *others = config.machines.values()
-    machine = config.machines[name]
-    is_head = machine is head
-    unplaced = {
-        model: [AUTO]
+def _served_by(machine: Machine, config: Config, is_head: bool) -> list[ModelSettings]:
+    placed = {model for one in config.machines.values() for model in one.serves}
+    return [
+        ModelSettings(model, device, **dict(config.settings.get(model, Reading())))
         for model in config.names()
-        if not any(model in one.serves for one in config.machines.values())
-    }
-    serves = (unplaced if is_head else {}) | machine.serves
-    services = spread(
-        [
-            ModelSettings(model, device, **dict(config.settings.get(model, Reading())))
-            for model in config.names()
-            for device in serves.get(model, ())
-        ]
-    )
-    slots = machine.slots
-    if slots is None:
-        slots = _slots(config, services) if is_head else 0
-    redis_port = config.redis_port or (_REDIS_PORT if any(one.slots for one in others) else None)
-    if redis_port and token is None:
-        raise InputError(
-            "other workers reach this Redis with the token as its password, so it needs a token; "
-            f"set {TOKEN_VARIABLE} or give `token_file`, and make one with: {MAKE_TOKEN}"
-        )
-    proposer, judge = config.helpers()
-    return Layout(
-        models=services,
-        cohort=config.models,
-        proposer=proposer,
-        judge=judge,
-        # The folder may be one that all the machines share.
-        data_dir=data_dir if is_head else data_dir / "machines" / name,
-        slots=slots,
-        host=machine.host if others or redis_port else LOOPBACK,
-        first_port=machine.first_port,
-        gateway=(head.host, config.port),
-        is_head=is_head,
-        redis_port=redis_port,
-        token=token,
-    )
+        for device in machine.serves.get(model, [AUTO] if is_head and model not in placed else [])
+    ]
 
 
 def spread(services: Sequence[ModelSettings]) -> list[ModelSettings]:
@@ -219,9 +171,8 @@ def find_gpus() -> list[str]:
     return subprocess.run(command, capture_output=True, text=True).stdout.split()
 
 
-def _slots(config: Config, local: Sequence[ModelSettings]) -> int:
+def _slots(local: Sequence[ModelSettings], others: Sequence[Machine]) -> int:
     """Enough for the model that has the most replicas. Another machine's `auto` counts as a GPU."""
-    _, *others = config.machines.values()
     replicas = [(one.name, one.device) for one in local]
     replicas += [(n, d) for one in others for n, devices in one.serves.items() for d in devices]
     wanted: Counter[str] = Counter()

@@ -2,13 +2,12 @@
 
 import logging
 import os
-import re
 import socket
 import threading
 from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -17,16 +16,14 @@ from contrasent.api.loading import Loading, PerModel, by_model
 from contrasent.api.remote import Access
 from contrasent.core import without_gc
 from contrasent.core.errors import InputError, ModelError, StartupError
-from contrasent.core.limits import MAX_QUEUED_RUNS
-from contrasent.core.protocols import DEFAULT_JUDGE
+from contrasent.core.protocols import DEFAULT_JUDGE, ModelSettings
+from contrasent.gateway import GatewaySettings, OnBroker
 from contrasent.http.access import LOOPBACK, MAKE_TOKEN, TOKEN_VARIABLE, bind, is_loopback, listen
 from contrasent.http.background import start_log
 from contrasent.http.connection import checked_url
 from contrasent.launcher.config import AUTO, Config, Machine, Reading, read_config
-from contrasent.options import DEFAULT_PROPOSER, NO_MODEL, OneModel
-
-if TYPE_CHECKING:
-    from contrasent.models.model import LanguageModel
+from contrasent.options import DEFAULT_PROPOSER, OneModel
+from contrasent.schema import validated
 
 logger = logging.getLogger(__name__)
 Port = Annotated[int, Field(ge=1, le=65535)]
@@ -92,18 +89,18 @@ class Stack(Server, Loading):
         config.require_reachable(machine)
         self.require_token_at(config.machines[machine].host)
         from contrasent.launcher.launch import run_stack
-        from contrasent.launcher.layout import plan
+        from contrasent.launcher.layout import Layout
 
         with suppress(KeyboardInterrupt):
-            run_stack(plan(config, machine, self.data_dir, self.token), self.broker_url)
+            run_stack(Layout(config, machine, self.data_dir, self.token), self.broker_url)
 
     def _of_one_machine(self) -> Config:
         if len(set(self.models)) < max(2, len(self.models)):
             raise InputError(
                 "name at least two models, each once, with `models`, or give a `config`"
             )
-        roles = Config(models=self.models, proposer=self.proposer, judge=self.judge, port=self.port)
-        models = self.settings_for(self.models, filter(None, roles.helpers()), AUTO)
+        roles = validated(Config, self.model_dump(include={"models", "proposer", "judge", "port"}))
+        models = self.settings_for(self.models, roles.names(), AUTO)
         counts = by_model("replicas", self.replicas, roles.names())
         serves, settings = {}, {}
         for name, model in models.items():
@@ -113,9 +110,7 @@ class Stack(Server, Loading):
                     f"`replicas` {count!r} should be a number from 1 to {_MOST_REPLICAS}"
                 )
             serves[name] = [model.device] * int(count)
-            settings[name] = Reading(
-                **{field: getattr(model, field) for field in Reading.model_fields}
-            )
+            settings[name] = Reading.model_validate(model, from_attributes=True)
         # A service explains a device that it does not know, and a socket a host.
         machine = Machine.model_construct(host=self.host, slots=self.slots, serves=serves)
         return roles.model_copy(update={"settings": settings, "machines": {"local": machine}})
@@ -144,20 +139,19 @@ class Service(Server, Loading, OneModel):
                 "or join a gateway on this machine as http://127.0.0.1:PORT"
             )
         with suppress(KeyboardInterrupt), bind(self.host, self.port) as bound:
-            with without_gc():
-                from contrasent.models.checking import warn_if_broken
-                from contrasent.models.loading import load_models
+            self._serve(replace(settings, cache_megabytes=self.cache_megabytes), bound)
 
-                start_log()
-                (model,) = load_models([replace(settings, cache_megabytes=self.cache_megabytes)])
-            warn_if_broken(model)
-            self._serve(model, bound)
+    def _serve(self, settings: ModelSettings, bound: socket.socket) -> None:
+        with without_gc():
+            from contrasent.http.server import serve
+            from contrasent.models.checking import warn_if_broken
+            from contrasent.models.loading import load_models
+            from contrasent.scoring.app import create_app
+            from contrasent.scoring.joining import joined
 
-    def _serve(self, model: "LanguageModel", bound: socket.socket) -> None:
-        from contrasent.http.server import serve
-        from contrasent.scoring.app import create_app
-        from contrasent.scoring.joining import joined
-
+            start_log()
+            (model,) = load_models([settings])
+        warn_if_broken(model)
         info, refused = model.info(), threading.Event()
         listen(bound)
         logger.info("serving %s on port %d", info, bound.getsockname()[1])
@@ -173,44 +167,11 @@ class Service(Server, Loading, OneModel):
             os._exit(0)  # nobody waits for that answer, and torch aborts if Python ends beneath it
 
 
-class _OnBroker(Server):
-    services: list[str] = Field([])
-    """A model's name and its scoring service. Repeat it for each model and replica. A worker needs
-    none, since the gateway tells it."""
-    broker_url: str = f"redis://{LOOPBACK}:6379/0"
-    """Redis, or sqla+sqlite:///FILE."""
-    queue: str = "contrasent"
-    """Deployments that share a Redis need a queue each."""
-
-    def service_urls(self) -> dict[str, list[str]]:
-        urls: dict[str, list[str]] = {}
-        for text in self.services:
-            if (match := re.fullmatch(r"(.+?)=(\w+://.+?)/?", text)) is None:
-                raise InputError(f"`services` {text!r} should be like MODEL=http://127.0.0.1:8001")
-            urls.setdefault(match[1], []).append(match[2])
-        return urls
-
-
-class Gateway(_OnBroker):
+class Gateway(GatewaySettings, Server):
     """Run the REST gateway, which keeps the jobs."""
 
-    ENVIRONMENT = (
-        *("services", "broker_url", "queue", "models", "proposer", "judge"),
-        *("database_url", "lease_seconds", "max_queued_runs"),
-    )
+    ENVIRONMENT = tuple(GatewaySettings.model_fields)
 
-    models: list[str] = Field([])
-    """What jobs compare when they name no models. By default, those of the services."""
-    proposer: str = NO_MODEL
-    """The served masked model that proposes words by default."""
-    judge: str = NO_MODEL
-    """The served model that writes and judges by default."""
-    database_url: str = "sqlite:///jobs.sqlite"
-    """The job store: sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME."""
-    lease_seconds: int = Field(30, ge=1)
-    """How long a worker or a service may be silent before its work goes elsewhere."""
-    max_queued_runs: int = Field(MAX_QUEUED_RUNS, ge=1)
-    """Refuse jobs with 429 beyond this many unfinished runs."""
     port: Port = 8000
     """The port to listen on."""
 
@@ -219,26 +180,13 @@ class Gateway(_OnBroker):
         self.require_token_at(self.host)
         with suppress(KeyboardInterrupt), bind(self.host, self.port) as bound:
             with without_gc():
-                from contrasent.gateway import GatewaySettings
                 from contrasent.gateway.app import create_app
                 from contrasent.http.server import serve
             start_log()
-            settings = GatewaySettings(
-                service_urls=(urls := self.service_urls()),
-                default_models=self.models or list(urls),
-                default_proposer=None if self.proposer == NO_MODEL else self.proposer,
-                default_judge=None if self.judge == NO_MODEL else self.judge,
-                database_url=self.database_url,
-                broker_url=self.broker_url,
-                queue=self.queue,
-                lease_seconds=self.lease_seconds,
-                max_queued_runs=self.max_queued_runs,
-                token=self.token,
-            )
-            serve(create_app(settings), bound)
+            serve(create_app(self, self.token), bound)
 
 
-class CeleryWorker(_OnBroker):
+class CeleryWorker(OnBroker, Server):
     """Run a Celery worker, which does the searching."""
 
     ENVIRONMENT = ("services", "broker_url", "queue", "gateway_url", "slots")

@@ -15,7 +15,7 @@ from contrasent.core.errors import StartupError
 from contrasent.core.notes import ERROR_PREFIX, say
 from contrasent.http.access import listens
 
-LOG_BYTES = 10 * 2**20
+LOG_BYTES = 10 * 2**20  # a log that has grown to this becomes NAME.1
 
 _PIECE_BYTES = 2**16
 _LAST_WORDS_SECONDS = 1  # the child's own children may hold its output open
@@ -37,6 +37,9 @@ class Process:
     address: tuple[str, int]
     environment: Mapping[str, str] = field(default_factory=dict)
     remedy: str = ""
+
+    def is_ready(self) -> bool:
+        return listens(self.address[1], self.address[0])
 
 
 class _Child:
@@ -62,19 +65,29 @@ class _Child:
             )
         except OSError as error:
             raise StartupError(f"cannot start {self.process.name}: {error}") from error
-        assert self.running.stdout is not None
-        self.output = Log(self.running.stdout, self.log)
+        self._last_words = bytearray()  # known even if they could not be written
+        copying = self.running.stdout, self.log, self._last_words
+        self.copier = threading.Thread(target=_copy, args=copying, daemon=True)
+        self.copier.start()
 
-    def is_ready(self) -> bool:
-        host, port = self.process.address
-        return listens(port, host)
+    def revive(self) -> None:
+        now = time.monotonic()
+        if self.restart_at is None:
+            settled = now - self.started > _SETTLED_SECONDS
+            self.pause = 0 if settled else min(_LONGEST_PAUSE_SECONDS, 2 * self.pause or 1)
+            self.restart_at = now + self.pause
+            when = f" in {self.pause:.0f} s" if self.pause else ""
+            _tell(f"Restarting {self.process.name}{when}: {self.cause_of_death()}")
+        if now >= self.restart_at:
+            self.spawn()
 
     def cause_of_death(self) -> str:
         status = self.running.returncode
         if status < 0:
             hint = ", as happens when memory runs out" if status == -9 else ""
             return f"signal {-status} ended it{hint}; see {self.log}"
-        lines = self.output.last_lines()
+        self.copier.join(_LAST_WORDS_SECONDS)
+        lines = self._last_words.decode(errors="replace").strip().splitlines()
         if ours := [line for line in lines if line.startswith(ERROR_PREFIX)]:
             return ours[-1].removeprefix(ERROR_PREFIX)
         return f"{lines[-1] if lines else f'it ended with status {status}'}; see {self.log}"
@@ -102,7 +115,7 @@ class Supervisor:
             for child in self._children:
                 child.running.kill()
                 child.running.wait()
-                child.output.finish()
+                child.copier.join(_LAST_WORDS_SECONDS)
 
     def start(self, processes: Sequence[Process], stop_turn: int) -> None:
         """Start these together, and wait until all are ready. Lower turns are stopped first."""
@@ -112,7 +125,7 @@ class Supervisor:
         waiting = self._children[first:]
         while waiting:
             time.sleep(0.1)
-            waiting = [child for child in waiting if not child.is_ready()]
+            waiting = [child for child in waiting if not child.process.is_ready()]
             for child in self._dead():
                 failure = f"{child.process.name} did not start: {child.cause_of_death()}"
                 raise StartupError(failure + child.process.remedy)
@@ -123,25 +136,13 @@ class Supervisor:
             time.sleep(0.25)
             for child in self._dead():
                 try:
-                    _revive(child)
+                    child.revive()
                 except StartupError as error:
                     _tell(f"warning: {error}")
                     child.restart_at = time.monotonic() + _LONGEST_PAUSE_SECONDS
 
     def _dead(self) -> list[_Child]:
         return [child for child in self._children if child.running.poll() is not None]
-
-
-def _revive(child: _Child) -> None:
-    now = time.monotonic()
-    if child.restart_at is None:
-        settled = now - child.started > _SETTLED_SECONDS
-        child.pause = 0 if settled else min(_LONGEST_PAUSE_SECONDS, 2 * child.pause or 1)
-        child.restart_at = now + child.pause
-        when = f" in {child.pause:.0f} s" if child.pause else ""
-        _tell(f"Restarting {child.process.name}{when}: {child.cause_of_death()}")
-    if now >= child.restart_at:
-        child.spawn()
 
 
 def _tell(news: str) -> None:
@@ -160,37 +161,19 @@ def _terminate(processes: Sequence[subprocess.Popen[bytes]]) -> None:
             process.kill()
 
 
-class Log:
-    """Copies `output` to the end of `path` until it closes. A full disk never reaches the child.
+def _copy(output: IO[bytes], log: Path, last_words: bytearray) -> None:
+    """To the end of the log, until the output closes. A full disk never reaches the child."""
+    with output:
+        while piece := os.read(output.fileno(), _PIECE_BYTES):
+            last_words[:] = (last_words + piece)[-_PIECE_BYTES:]
+            with suppress(OSError):
+                _append(piece, log)
 
-    A file that has grown to its bound becomes `path`.1.
-    """
 
-    def __init__(self, output: IO[bytes], path: Path) -> None:
-        self._path = path
-        self._last = b""
-        self._copier = threading.Thread(target=self._copy, args=(output,), daemon=True)
-        self._copier.start()
-
-    def last_lines(self) -> list[str]:
-        """Of a child that has ended, even if they could not be written."""
-        self.finish()
-        return self._last.decode(errors="replace").strip().splitlines()
-
-    def finish(self) -> None:
-        self._copier.join(_LAST_WORDS_SECONDS)
-
-    def _copy(self, output: IO[bytes]) -> None:
-        with output:
-            while piece := os.read(output.fileno(), _PIECE_BYTES):
-                self._last = (self._last + piece)[-_PIECE_BYTES:]
-                with suppress(OSError):
-                    self._append(piece)
-
-    def _append(self, piece: bytes) -> None:
-        """The file is open only meanwhile, so deleting it frees its space at once."""
-        with open(self._path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(piece)
-            size = file.tell()
-        if size >= LOG_BYTES:
-            self._path.replace(f"{self._path}.1")
+def _append(piece: bytes, log: Path) -> None:
+    """The file is open only meanwhile, so deleting it frees its space at once."""
+    with open(log, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        file.write(piece)
+        size = file.tell()
+    if size >= LOG_BYTES:
+        log.replace(f"{log}.1")

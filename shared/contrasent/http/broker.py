@@ -16,7 +16,7 @@ WAKE_UP_TASK = "contrasent.advance"
 
 
 def create_celery(broker_url: str, queue: str) -> Celery:
-    options: dict[str, Any]
+    options: dict[str, Any] = {}
     if broker_url.startswith(("redis://", "rediss://", "redis+socket://")):
         # Without these, sending to a frozen Redis blocks for minutes.
         options = {"socket_timeout": 5, "socket_connect_timeout": 5}
@@ -26,9 +26,7 @@ def create_celery(broker_url: str, queue: str) -> Celery:
         if hasattr(socket, "TCP_KEEPIDLE") and "+socket" not in broker_url:
             probes = {socket.TCP_KEEPIDLE: 10, socket.TCP_KEEPINTVL: 5, socket.TCP_KEEPCNT: 3}
             options |= {"socket_keepalive": True, "socket_keepalive_options": probes}
-    elif broker_url.startswith("sqla+sqlite://"):
-        options = {}
-    else:
+    elif not broker_url.startswith("sqla+sqlite://"):
         raise InputError(
             f"the broker URL {maybe_sanitize_url(broker_url)!r} should be like "
             "redis://127.0.0.1:6379/0 or sqla+sqlite:///broker.sqlite"

@@ -1,19 +1,12 @@
 """Calling another part of contrasent over HTTP."""
 
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from contrasent.core import VERSION
-from contrasent.core.errors import (
-    ContrasentError,
-    CutOffError,
-    InputError,
-    UnavailableError,
-    error_class,
-    one_line,
-)
+from contrasent.core import VERSION, errors
 from contrasent.http.access import is_loopback
 from contrasent.schema import PROBLEM_TYPE_PREFIX, VERSION_HEADER, Problem
 
@@ -24,13 +17,11 @@ SCORING_SECONDS = 1800  # a large vocabulary on a CPU takes minutes
 
 
 def checked_url(url: str, name: str) -> httpx.URL:
-    try:
+    with suppress(httpx.InvalidURL):
         address = httpx.URL(url)
-    except httpx.InvalidURL:
-        address = httpx.URL()
-    if address.scheme not in ("http", "https") or not address.host:
-        raise InputError(f"the address of {name}, {url!r}, should be like http://127.0.0.1:8000")
-    return address
+        if address.scheme in ("http", "https") and address.host:
+            return address
+    raise errors.InputError(f"the address of {name}, {url!r}, should be like http://127.0.0.1:8000")
 
 
 class Connection:
@@ -87,24 +78,24 @@ class Connection:
             )
         except httpx.TransportError as error:
             unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
-            raise (UnavailableError if unsent else CutOffError)(
-                f"{self.name} does not answer ({one_line(error)}); check that it is running"
+            raise (errors.UnavailableError if unsent else errors.CutOffError)(
+                f"{self.name} does not answer ({errors.one_line(error)}); check that it is running"
             ) from error
         except RuntimeError as error:
             if self._client.is_closed:  # by another thread
-                raise UnavailableError(f"{self.name} is no longer in use") from error
+                raise errors.UnavailableError(f"{self.name} is no longer in use") from error
             raise
         if response.is_success:
             return response
         problem = self.parse(response, Problem)
-        raise error_class(problem.type.removeprefix(PROBLEM_TYPE_PREFIX))(problem.detail)
+        raise errors.error_class(problem.type.removeprefix(PROBLEM_TYPE_PREFIX))(problem.detail)
 
     def parse(self, response: httpx.Response, schema: type[T]) -> T:
         try:
             return TypeAdapter(schema).validate_json(response.content)
         except ValidationError as error:
             # A server that stops in mid-request says so in its own words, and so does its proxy.
-            kind = CutOffError if response.is_server_error else ContrasentError
+            kind = errors.CutOffError if response.is_server_error else errors.ContrasentError
             raise kind(
                 f"{self.name} answered {response.request.url.path} with status "
                 f"{response.status_code} and not as contrasent does; check the address"

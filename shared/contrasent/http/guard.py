@@ -11,24 +11,15 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 import anyio.to_thread
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from contrasent.core import limits
 from contrasent.core.errors import BusyError, ContrasentError, InputError
-from contrasent.core.limits import (
-    MAX_BODY_BYTES,
-    MAX_BODY_DEPTH,
-    MAX_BODY_KEYS,
-    MAX_BODY_VALUES,
-    MAX_FIELDS,
-    MAX_ITEMS,
-    MAX_REQUESTS,
-    MAX_STYLE_CHARACTERS,
-)
 from contrasent.http.access import require_access
 from contrasent.http.background import SUBJECT_HEADER, adopt_subject
 from contrasent.schema import PROBLEM_MEDIA_TYPE, PROBLEM_TYPE_PREFIX, Problem, explain
@@ -57,24 +48,22 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
+            return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
         # These can take minutes. Polls, probes and workers' commits are never turned away.
         is_work = scope["method"] == "POST" and scope["path"].startswith("/v1/")
         try:
             require_access(self._token, headers.get, scope["path"] in self._open_paths)
-            if is_work and self._under_way >= MAX_REQUESTS:
+            if is_work and self._under_way >= limits.MAX_REQUESTS:
                 raise BusyError(
-                    f"the server has {MAX_REQUESTS} requests under way; try again later, "
+                    f"the server has {limits.MAX_REQUESTS} requests under way; try again later, "
                     "or add a replica"
                 )
         except ContrasentError as error:
-            await _problem_for(error)(scope, receive, send)
-            return
+            return await _problem_for(error)(scope, receive, send)
         adopt_subject(headers.get(SUBJECT_HEADER, ""))
         # Only workers send longer texts than a style, which are embeddings.
-        longest_text = MAX_STYLE_CHARACTERS if is_work else MAX_BODY_BYTES
+        longest_text = limits.MAX_STYLE_CHARACTERS if is_work else limits.MAX_BODY_BYTES
         self._under_way += is_work
         try:
             await self._app(scope, _bounded(receive, headers, longest_text), send)
@@ -84,17 +73,17 @@ class Guard:
 
 def answer_with_problems(app: FastAPI) -> None:
     @app.exception_handler(ContrasentError)
-    async def ours(request: Request, error: ContrasentError) -> JSONResponse:
+    async def ours(request: Request, error: ContrasentError) -> Response:
         if error.status >= 500:
             logger.error("%s: %s", request.url.path, error)
         return _problem_for(error)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
         return _problem_for(InputError(explain(error.errors())))
 
     @app.exception_handler(HTTPException)
-    async def refused(request: Request, error: HTTPException) -> JSONResponse:
+    async def refused(request: Request, error: HTTPException) -> Response:
         if isinstance(error.__cause__, InputError):
             return _problem_for(error.__cause__)
         if isinstance(error.__cause__, UnicodeDecodeError):
@@ -103,7 +92,7 @@ def answer_with_problems(app: FastAPI) -> None:
         return _problem(error.status_code, "bad-request", detail, error.headers)
 
     @app.exception_handler(Exception)
-    async def unforeseen(_: Request, error: Exception) -> JSONResponse:
+    async def unforeseen(_: Request, error: Exception) -> Response:
         detail = f"the {app.title} failed with {type(error).__name__}; its log has the details"
         # The server logs the error and drops the connection, so the caller must not reuse it.
         return _problem(500, ContrasentError.code, detail, {"Connection": "close"})
@@ -112,7 +101,7 @@ def answer_with_problems(app: FastAPI) -> None:
 def require_modest(body: bytes | bytearray, longest_text: int) -> None:
     """Reads JSON's marks alone, up to the first excess. Bad syntax is left to the parser."""
     text = body.decode(json.detect_encoding(body), "surrogatepass")
-    within, name, values, keys = [_Open("body", MAX_ITEMS)], "body", 0, 0
+    within, name, values, keys = [_Open("body", limits.MAX_ITEMS)], "body", 0, 0
     for count, token in enumerate(_TOKEN.finditer(text)):
         start, end = token.span()
         match text[start]:
@@ -127,15 +116,15 @@ def require_modest(body: bytes | bytearray, longest_text: int) -> None:
                     raise InputError(f"{inner.name}: it has over {inner.most} items; send fewer")
             case "[" | "{" as mark:
                 values += 1
-                within.append(_Open(name, MAX_ITEMS if mark == "[" else MAX_FIELDS))
-                if len(within) > MAX_BODY_DEPTH + 1:
-                    raise InputError(f"{name}: it is nested over {MAX_BODY_DEPTH} deep; flatten it")
+                within.append(_Open(name, limits.MAX_ITEMS if mark == "[" else limits.MAX_FIELDS))
+                if len(within) > limits.MAX_BODY_DEPTH + 1:
+                    excess = f"{limits.MAX_BODY_DEPTH} deep"
+                    raise InputError(f"{name}: it is nested over {excess}; flatten it")
             case "]" | "}":
                 name = within.pop().name
-        if values > MAX_BODY_VALUES or keys > MAX_BODY_KEYS:
-            raise InputError(
-                f"the body has over {MAX_BODY_VALUES} values or {MAX_BODY_KEYS} keys; split it"
-            )
+        if values > limits.MAX_BODY_VALUES or keys > limits.MAX_BODY_KEYS:
+            excess = f"{limits.MAX_BODY_VALUES} values or {limits.MAX_BODY_KEYS} keys"
+            raise InputError(f"the body has over {excess}; split it")
         if not within or count > _TOKENS_PER_VALUE * (values + 1):
             return  # this is no JSON, and the parser stops here at the latest
 
@@ -154,14 +143,15 @@ def _bounded(receive: Receive, headers: Headers, longest_text: int) -> Receive:
     declared, size = int(headers.get("content-length", 0)), 0
     is_json = headers.get("content-type", "").partition(";")[0].strip().lower().endswith("json")
     body = bytearray()
+    most = limits.MAX_BODY_BYTES
 
     async def checked() -> Message:
         nonlocal size
         # A body that declares too much is not even asked for.
-        message = await receive() if declared <= MAX_BODY_BYTES else {}
+        message = await receive() if declared <= most else {}
         size += len(piece := message.get("body", b""))
-        if max(declared, size) > MAX_BODY_BYTES:
-            raise HTTPException(413, f"the body is over {MAX_BODY_BYTES >> 20} MiB, so split it")
+        if max(declared, size) > most:
+            raise HTTPException(413, f"the body is over {most >> 20} MiB, so split it")
         if is_json:
             body.extend(piece)
         if is_json and not message.get("more_body"):
@@ -178,13 +168,11 @@ def _bounded(receive: Receive, headers: Headers, longest_text: int) -> Receive:
     return checked
 
 
-def _problem_for(error: ContrasentError) -> JSONResponse:
+def _problem_for(error: ContrasentError) -> Response:
     return _problem(error.status, error.code, str(error), _HEADERS.get(error.status))
 
 
-def _problem(
-    status: int, code: str, detail: str, headers: Mapping[str, str] | None
-) -> JSONResponse:
+def _problem(status: int, code: str, detail: str, headers: Mapping[str, str] | None) -> Response:
     problem = Problem(
         type=PROBLEM_TYPE_PREFIX + code,
         title=HTTPStatus(status).phrase,

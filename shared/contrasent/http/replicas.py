@@ -22,6 +22,7 @@ from contrasent.http.connection import SCORING_SECONDS, Connection
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+GiveUp = Callable[[], bool]
 
 START_ALIKE = "start it with that `revision`, `tail`, `word_end` and `precision`"
 
@@ -79,11 +80,7 @@ class Replica:
         return True
 
     def post(
-        self,
-        path: str,
-        body: Mapping[str, Any],
-        headers: Mapping[str, str],
-        give_up: Callable[[], bool] = lambda: False,
+        self, path: str, body: Any, headers: Mapping[str, str], give_up: GiveUp = lambda: False
     ) -> httpx.Response:
         """Raises UnavailableError as soon as the service is found silent, or `give_up` says so."""
         self._require_wanted(give_up)
@@ -107,7 +104,7 @@ class Replica:
         except TokenError as error:  # no fault of the request's, and one that can be mended
             raise UnavailableError(self._explain(error)) from error
 
-    def _require_wanted(self, give_up: Callable[[], bool]) -> None:
+    def _require_wanted(self, give_up: GiveUp) -> None:
         if self._closed.is_set():
             raise UnavailableError(f"{self.name} has left")
         if give_up():
@@ -193,6 +190,5 @@ def ranked(replicas: Sequence[Replica], key: str) -> list[Replica]:
 
 def look_at(replicas: Sequence[Replica]) -> None:
     """Ask them all at once what they serve, without waiting long for a silent one."""
-    if replicas:
-        with ThreadPoolExecutor(len(replicas)) as pool:
-            list(pool.map(Replica.look, replicas))
+    with ThreadPoolExecutor(len(replicas) or 1) as pool:
+        list(pool.map(Replica.look, replicas))

@@ -8,17 +8,11 @@ from types import FrameType
 from typing import Any
 
 import anyio.to_thread
+import prometheus_client as prometheus
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
-from prometheus_client import (
-    CONTENT_TYPE_LATEST,
-    CollectorRegistry,
-    Histogram,
-    Metric,
-    ProcessCollector,
-    generate_latest,
-)
+from prometheus_client import CollectorRegistry, Metric
 from prometheus_client.registry import Collector
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -79,7 +73,8 @@ def create_api(
     @app.get("/metrics", response_class=PlainTextResponse)
     def metrics() -> Response:
         """For Prometheus."""
-        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+        text = prometheus.generate_latest(registry)
+        return Response(text, media_type=prometheus.CONTENT_TYPE_LATEST)
 
     app.router.routes += page or [Route("/", _to_docs)]
     return app
@@ -93,29 +88,21 @@ def create_registry(measure: Callable[[], Iterable[Metric]]) -> CollectorRegistr
             return measure()
 
     registry = CollectorRegistry()
-    ProcessCollector(registry=registry)
+    prometheus.ProcessCollector(registry=registry)
     registry.register(Measured())
     return registry
 
 
-def serve(app: FastAPI, bound: socket.socket, until: Iterable[threading.Event] = ()) -> None:
+def serve(app: FastAPI, bound: socket.socket, until: Sequence[threading.Event] = ()) -> None:
     """Serve until SIGINT or SIGTERM, or until one of the events is set."""
-    server = Server(app)
-
-    def stop_on(event: threading.Event) -> None:
-        event.wait()
-        server.should_exit = True
-
-    for event in until:
-        threading.Thread(target=stop_on, args=(event,), daemon=True).start()
     listen(bound)
-    server.run([bound])
+    Server(app, until).run([bound])
 
 
 class Server(uvicorn.Server):
     """SIGINT and SIGTERM let the requests under way finish, and are then no failure."""
 
-    def __init__(self, app: FastAPI) -> None:
+    def __init__(self, app: FastAPI, until: Sequence[threading.Event] = ()) -> None:
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -125,12 +112,16 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         super().__init__(config)
+        self._until = until
         app.state.is_stopping = lambda: self.should_exit
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         threads = anyio.to_thread.current_default_thread_limiter()
         threads.total_tokens = MAX_REQUESTS + _SPARE_THREADS
         await super().startup(sockets)
+
+    async def on_tick(self, counter: int) -> bool:
+        return await super().on_tick(counter) or any(event.is_set() for event in self._until)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         self.should_exit = True
@@ -155,7 +146,7 @@ class _AskingForToken(FastAPI):
 class _Timer:
     def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
         self._app = app
-        self._seconds = Histogram(
+        self._seconds = prometheus.Histogram(
             "contrasent_request_seconds",
             "The time to answer a request.",
             ("handler", "status"),

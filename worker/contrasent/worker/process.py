@@ -22,10 +22,7 @@ def run_worker(app: Celery, worker: Worker, slots: int, connected: threading.Eve
 
     Slots are threads: they spend their time waiting for scoring services.
     """
-
-    @app.task(name=WAKE_UP_TASK, shared=False)
-    def wake_up() -> None:
-        worker.wake_up()
+    app.task(name=WAKE_UP_TASK, shared=False)(worker.wake_up)
 
     class Connected(bootsteps.StartStopStep):
         requires = ("celery.worker.consumer.tasks:Tasks",)

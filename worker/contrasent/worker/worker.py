@@ -13,7 +13,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollecto
 from contrasent.core.errors import ContrasentError, LeaseLostError, StartupError, UnavailableError
 from contrasent.core.parts import SEARCH_ROLES, installed, plug_ins
 from contrasent.http.background import about
-from contrasent.http.connection import Connection, checked_url
+from contrasent.http.connection import Connection
 from contrasent.http.remote import RemoteScorer, ServiceClock
 from contrasent.http.replicas import Replicas
 from contrasent.jobs.admission import FileReader
@@ -22,6 +22,8 @@ from contrasent.jobs.status import Health, Parts
 from contrasent.worker.slices import Resources, run_slice
 
 logger = logging.getLogger(__name__)
+
+Urls = Mapping[str, Sequence[str]]  # by model
 
 _GRACE_SECONDS = 4  # for the step under way. Docker kills what has not stopped after ten
 _RETRY_SECONDS = 0.5
@@ -36,15 +38,8 @@ class Worker:
     """
 
     def __init__(
-        self,
-        gateway_url: str,
-        services: Mapping[str, Sequence[str]],
-        slice_seconds: float,
-        token: str | None = None,
+        self, gateway_url: str, services: Urls, slice_seconds: float, token: str | None = None
     ) -> None:
-        for name, urls in services.items():
-            for url in urls:
-                checked_url(url, f"the service for {name}")
         self._gateway = Connection("the gateway", gateway_url, 15, token)
         self._own_urls, self._token = services, token
         self._slice_seconds = slice_seconds
@@ -124,14 +119,12 @@ class Worker:
                 over.set()
         return True
 
-    def _advance(
-        self, lease: Lease, services: Mapping[str, Addresses], over: threading.Event
-    ) -> Report:
+    def _advance(self, lease: Lease, served: dict[str, Addresses], over: threading.Event) -> Report:
         spec, provenance = lease.assignment.spec, lease.assignment.provenance
         begun_with = provenance.identities() if provenance else {}
         scorers = {}
         for name in spec.model_names():
-            addresses = services.get(name, _NOWHERE)
+            addresses = served.get(name, _NOWHERE)
             with self._lock:
                 new = Replicas(name, self._token, lease.seconds)
                 replicas = self._replicas.setdefault(name, new)

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -157,3 +158,8 @@ class Database:
         if self._is_sqlite:
             with self._engine.connect() as connection:  # so that readers never wait for a writer
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+
+@dataclass
+class Store:
+    database: Database

@@ -11,20 +11,8 @@ import sqlalchemy as sa
 from contrasent.core.errors import BusyError, ConflictError, InputError, NotFoundError
 from contrasent.core.files import file_hash
 from contrasent.core.limits import MAX_QUEUED_RUNS
-from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.tables import (
-    changing_runs,
-    end_job,
-    files,
-    find_job,
-    jobs,
-    log_event,
-    requests,
-    runs,
-    update_job,
-    update_runs,
-    vetoes,
-)
+from contrasent.gateway.store.database import Store
+from contrasent.gateway.store.tables import StoredJob, files, jobs, requests, runs, vetoes
 from contrasent.jobs.status import ACTIVE, Job, JobList, JobQuery, Progress, seconds_left
 from contrasent.tasks.spec import Spec
 
@@ -45,10 +33,9 @@ class Idempotency:
     body_hash: str
 
 
-class JobStore:
-    def __init__(self, database: Database, max_queued_runs: int = MAX_QUEUED_RUNS) -> None:
-        self._database = database
-        self._max_queued_runs = max_queued_runs
+@dataclass
+class JobStore(Store):
+    max_queued_runs: int = MAX_QUEUED_RUNS
 
     def submit(self, spec: Spec, once: Idempotency | None = None) -> Job:
         job_id, now = uuid.uuid4().hex, time.time()
@@ -69,22 +56,22 @@ class JobStore:
         request = {"job_id": job_id, "spec": spec.model_dump(mode="json")}
         if once:
             request |= {"idempotency_key": once.key, "body_hash": once.body_hash}
-        with self._database.writing() as connection:
+        with self.database.writing() as connection:
             if once and (earlier := _made_by(connection, once)):
                 return earlier
             self._require_room(connection, len(new_runs))
             connection.execute(job)
             connection.execute(requests.insert(), request)
             connection.execute(runs.insert(), new_runs)
-            log_event(job_id, f"accepted: {spec.kind}, {len(new_runs)} runs")
+            StoredJob(connection, job_id).log(f"accepted: {spec.kind}, {len(new_runs)} runs")
             return _get(connection, job_id)
 
     def made_by(self, once: Idempotency) -> Job | None:
-        with self._database.reading() as connection:
+        with self.database.reading() as connection:
             return _made_by(connection, once)
 
     def get(self, job_id: str) -> Job:
-        with self._database.reading() as connection:
+        with self.database.reading() as connection:
             return _get(connection, job_id)
 
     def newest(self, query: JobQuery) -> JobList:
@@ -98,80 +85,76 @@ class JobStore:
             filters.append(jobs.c.created_at > query.created_after.timestamp() + 1e-6)
         page = _STATUS.where(*filters).order_by(jobs.c.created_at.desc(), jobs.c.id)
         count = sa.select(sa.func.count()).select_from(jobs).where(*filters)
-        with self._database.reading() as connection:
+        with self.database.reading() as connection:
             rows = connection.execute(page.limit(query.limit).offset(query.offset)).all()
             total = connection.execute(count).scalar_one()
         return JobList(jobs=list(map(_describe, rows)), total=total)
 
     def active_among(self, job_ids: Collection[str]) -> set[str]:
         query = sa.select(jobs.c.id).where(jobs.c.id.in_(job_ids), jobs.c.status.in_(ACTIVE))
-        return {job.id for job in self._database.rows(query)}
+        return {job.id for job in self.database.rows(query)}
 
     def by_status(self) -> dict[str, int]:
         query = sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status)
-        return dict(self._database.rows(query))
+        return dict(self.database.rows(query))
 
     def queued_runs(self) -> int:
-        with self._database.reading() as connection:
-            return int(connection.execute(_QUEUED_RUNS).scalar_one())
+        return int(self.database.rows(_QUEUED_RUNS)[0][0])
 
     def cancel(self, job_id: str) -> Job:
         """Stop a job and keep what it has found. One that is over stays as it is."""
-        with self._database.writing() as connection:
-            if find_job(connection, job_id).status in ACTIVE:
-                end_job(connection, job_id, "cancelled", time.time())
-                ended = {"status": "cancelled", "lease": None, "lease_expires_at": None}
-                update_runs(connection, job_id, runs.c.status.in_(ACTIVE), ended)
+        with self.database.writing() as connection:
+            job, unfinished = StoredJob(connection, job_id), runs.c.status.in_(ACTIVE)
+            if job.row.status in ACTIVE:
+                job.end("cancelled", time.time())
+                job.update_runs(unfinished, status="cancelled", lease=None, lease_expires_at=None)
             return _get(connection, job_id)
 
     def retry(self, job_id: str) -> Job:
         """Queue a job's failed and cancelled runs again, each from its last checkpoint."""
         stopped = runs.c.status.in_(("failed", "cancelled"))
-        with self._database.writing() as connection:
-            job, now = find_job(connection, job_id), time.time()
-            count = job.runs - job.succeeded if job.status == "cancelled" else job.failed
-            if not count:
-                return _get(connection, job_id)
-            self._require_room(connection, count)
-            if job.status not in ACTIVE:
-                update_job(connection, job_id, status="queued", due_at=now, finished_at=None)
-            with changing_runs(connection, job_id, now):
-                afresh = {"status": "queued", "error": None, "deaths": 0}
-                update_runs(connection, job_id, stopped, afresh)
-            log_event(job_id, f"{count} runs are queued again")
+        with self.database.writing() as connection:
+            job, now = StoredJob(connection, job_id), time.time()
+            row = job.row
+            count = row.runs - row.succeeded if row.status == "cancelled" else row.failed
+            if count:
+                self._require_room(connection, count)
+                if row.status not in ACTIVE:
+                    job.update(status="queued", due_at=now, finished_at=None)
+                with job.changing_runs(now):
+                    job.update_runs(stopped, status="queued", error=None, deaths=0)
+                job.log(f"{count} runs are queued again")
             return _get(connection, job_id)
 
     def delete(self, job_id: str) -> None:
-        with self._database.writing() as connection:
-            if (status := find_job(connection, job_id).status) in ACTIVE:
+        with self.database.writing() as connection:
+            job = StoredJob(connection, job_id)
+            if (status := job.row.status) in ACTIVE:
                 raise ConflictError(
                     f"the job is {status}; POST /v1/jobs/{job_id}/cancel before you delete it"
                 )
-            log_event(job_id, "deleted")
+            job.log("deleted")
             for table in (runs, requests, vetoes):
                 connection.execute(table.delete().where(table.c.job_id == job_id))
             connection.execute(jobs.delete().where(jobs.c.id == job_id))
 
     def _require_room(self, connection: sa.Connection, more: int) -> None:
-        limit = f"the limit is {self._max_queued_runs} (the gateway's `max_queued_runs`)"
-        if more > self._max_queued_runs:
+        limit = f"the limit is {self.max_queued_runs} (the gateway's `max_queued_runs`)"
+        if more > self.max_queued_runs:
             raise InputError(f"the job would queue {more} runs, and {limit}; split it")
-        if (queued := connection.execute(_QUEUED_RUNS).scalar_one()) + more > self._max_queued_runs:
+        if (queued := connection.execute(_QUEUED_RUNS).scalar_one()) + more > self.max_queued_runs:
             raise BusyError(
                 f"{queued} runs are unfinished, the job would add {more}, and {limit}; "
                 "try again later, or cancel a job"
             )
 
 
-class FileStore:
+class FileStore(Store):
     """By hash. Files are kept for as long as the store, so that jobs can be repeated."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
 
     def put(self, content: bytes) -> str:
         hash = file_hash(content)
-        with self._database.writing() as connection:
+        with self.database.writing() as connection:
             if connection.scalar(sa.select(files.c.hash).where(files.c.hash == hash)) is None:
                 connection.execute(files.insert().values(hash=hash, content=content))
         return hash
@@ -179,7 +162,7 @@ class FileStore:
     def get(self, hash: str) -> bytes:
         query = sa.select(files.c.content).where(files.c.hash == hash)
         # PostgreSQL cannot even compare some characters, such as NUL.
-        if not (found := hash.isalnum() and self._database.rows(query)):
+        if not (found := hash.isalnum() and self.database.rows(query)):
             raise NotFoundError(
                 f"no file has the hash {hash[:100]!r}; POST it to /v1/maps, /v1/lexicons or "
                 "/v1/styles, and give the hash that comes back"
@@ -199,7 +182,7 @@ def _made_by(connection: sa.Connection, once: Idempotency) -> Job | None:
 
 
 def _get(connection: sa.Connection, job_id: str) -> Job:
-    return _describe(find_job(connection, job_id, _STATUS))
+    return _describe(StoredJob(connection, job_id, _STATUS).row)
 
 
 def _describe(job: Any) -> Job:

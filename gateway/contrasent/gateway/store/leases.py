@@ -4,6 +4,8 @@ import logging
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -11,17 +13,10 @@ import sqlalchemy as sa
 
 from contrasent.core.errors import LeaseLostError
 from contrasent.core.protocols import ModelInfo
-from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.tables import (
-    changing_runs,
-    jobs,
-    runs,
-    spec_of,
-    update_job,
-    update_runs,
-)
+from contrasent.gateway.store.database import Store
+from contrasent.gateway.store.tables import StoredJob, jobs, runs
 from contrasent.http.background import about
-from contrasent.jobs.slices import RUNS_PER_SLICE, Assignment, Lease, Report, RunReport
+from contrasent.jobs.slices import RUNS_PER_SLICE, AssignedRun, Assignment, Lease, Report, RunReport
 from contrasent.jobs.upgrades import upgraded
 from contrasent.tasks.results import Provenance
 from contrasent.tasks.task import task_of
@@ -39,38 +34,32 @@ _HELD = sa.select(runs.c.job_id, runs.c.number, runs.c.deaths)
 _LOST = "the lease has ended: its job was cancelled, or its runs were freed"
 
 
-class LeaseStore:
-    def __init__(
-        self, database: Database, seconds: float, clock: Callable[[], float] = time.time
-    ) -> None:
-        self._database = database
-        self.seconds = seconds
-        self._clock = clock
+@dataclass
+class LeaseStore(Store):
+    seconds: float
+    clock: Callable[[], float] = time.time
 
     def claim(self) -> Lease | None:
         """Lease the first free runs of the job whose turn it is."""
         lease_id = uuid.uuid4().hex
-        with self._database.writing() as connection:
-            now = self._clock()
-            job = connection.execute(_due(now)).first()
-            if job is None or not (chosen := _choose(connection, job.id)):
+        with self.database.writing() as connection:
+            now = self.clock()
+            due = connection.execute(_due(now)).first()
+            if due is None or not (chosen := _choose(connection, due.id)):
                 return None
+            job = StoredJob(connection, due.id)
             held = {"status": "running", "lease": lease_id, "lease_expires_at": now + self.seconds}
-            update_runs(connection, job.id, runs.c.number.in_([run.number for run in chosen]), held)
-            update_job(connection, job.id, status="running", due_at=now)
-            spec = upgraded(spec_of(connection, job.id))
+            job.update_runs(runs.c.number.in_([run.number for run in chosen]), **held)
+            job.update(status="running", due_at=now)
+            spec = upgraded(job.spec())
+        excerpt = partial(task_of(due.kind).spec.excerpt, spec["sentences"])
         assigned = [
-            {
-                "index": run.number,
-                "input": run.input,
-                "checkpoint": run.checkpoint,
-                "excerpt": task_of(job.kind).spec.excerpt(spec["sentences"], run.checkpoint),
-            }
+            AssignedRun(**run._mapping, index=run.number, excerpt=excerpt(run.checkpoint))
             for run in chosen
         ]
         spec = spec | {"sentences": [run.input["sentence"] for run in chosen], "columns": None}
         assignment = Assignment(
-            spec=spec, vocabulary_hash=job.vocabulary_hash, provenance=job.provenance, runs=assigned
+            spec=spec, vocabulary_hash=due.vocabulary_hash, provenance=due.provenance, runs=assigned
         )
         return Lease(id=lease_id, job_id=job.id, seconds=self.seconds, assignment=assignment)
 
@@ -79,7 +68,7 @@ class LeaseStore:
             raise LeaseLostError(_LOST)
 
     def require_held(self, lease_id: str) -> None:
-        if not self._database.rows(_HELD.where(runs.c.lease == lease_id)):
+        if not self.database.rows(_HELD.where(runs.c.lease == lease_id)):
             raise LeaseLostError(_LOST)
 
     def renew_all(self) -> None:
@@ -89,31 +78,28 @@ class LeaseStore:
     def commit(self, lease_id: str, report: Report) -> None:
         """Store each run's checkpoint and result together, and end the lease."""
         leased = runs.c.lease == lease_id
-        with self._database.writing() as connection:
+        with self.database.writing() as connection:
             if not (held := sorted(connection.execute(_HELD.where(leased)))):
                 raise LeaseLostError(_LOST)
-            job_id, now = held[0].job_id, self._clock()
-            stored = connection.scalar(sa.select(jobs.c.provenance).where(jobs.c.id == job_id))
+            job, now = StoredJob(connection, held[0].job_id), self.clock()
+            stored = job.row.provenance
             first = Provenance.model_validate(stored) if stored else report.provenance
             # A last chance holds all other work up, so it is not offered again so soon.
             put_off = held[0].deaths >= _LAST_CHANCE and not report.suspect
             rest = self.seconds if put_off else RETRY_SECONDS
-            update_job(
-                connection,
-                job_id,
+            job.update(
                 provenance=first and first.model_dump(mode="json"),
                 seconds_worked=jobs.c.seconds_worked + report.seconds,
                 waiting=report.waiting,
                 due_at=now + (rest if report.waiting else 0),
             )
-            with changing_runs(connection, job_id, now, [run.number for run in held]):
+            with job.changing_runs(now, [run.number for run in held]):
                 if report.suspect:
                     cause = f"a service failed under it {MAX_DEATHS} times in a row"
-                    _count_death(connection, held, f"{cause}: {report.waiting}")
+                    _count_death(job, held, f"{cause}: {report.waiting}")
                 elif _same_models(first, report.provenance):
                     for run in report.runs:
-                        of_run = runs.update().where(leased, runs.c.number == run.index)
-                        connection.execute(of_run.values(_after(run)))
+                        job.update_runs(leased & (runs.c.number == run.index), **_after(run))
                 connection.execute(runs.update().where(leased).values(_RELEASED))
 
     def free_expired(self) -> int:
@@ -122,33 +108,33 @@ class LeaseStore:
             f"its worker died or froze {MAX_DEATHS} times in a row; "
             "see the workers' logs and memory, and retry the job"
         )
-        with self._database.writing() as connection:
-            now = self._clock()
+        with self.database.writing() as connection:
+            now = self.clock()
             expired = sorted(connection.execute(_HELD.where(runs.c.lease_expires_at < now)))
             for job_id, of_job in groupby(expired, lambda run: run.job_id):
-                held = list(of_job)
+                job, held = StoredJob(connection, job_id), list(of_job)
                 numbers = [run.number for run in held]
                 with about(job_id, numbers):
                     logger.warning("their worker has gone silent")
-                with changing_runs(connection, job_id, now, numbers):
-                    _count_death(connection, held, error)
+                with job.changing_runs(now, numbers):
+                    _count_death(job, held, error)
         return len(expired)
 
     def has_work_due(self) -> bool:
-        return bool(self._database.rows(_due(self._clock())))
+        return bool(self.database.rows(_due(self.clock())))
 
     def needs(self, model: ModelInfo) -> bool:
         """Whether an unfinished job began with this revision and readout."""
         query = sa.select(jobs.c.provenance).where(jobs.c.due_at > 0)
-        begun = [Provenance.model_validate(one) for (one,) in self._database.rows(query) if one]
+        begun = [Provenance.model_validate(one) for (one,) in self.database.rows(query) if one]
         return any(one.identities().get(model.name) == model.identity() for one in begun)
 
     def busy_slots(self) -> int:
-        return len(self._database.rows(sa.select(runs.c.lease).where(_LEASED).distinct()))
+        return len(self.database.rows(sa.select(runs.c.lease).where(_LEASED).distinct()))
 
     def _prolong(self, which: sa.ColumnElement[bool]) -> int:
-        with self._database.writing() as connection:
-            later = self._clock() + self.seconds
+        with self.database.writing() as connection:
+            later = self.clock() + self.seconds
             update = runs.update().where(which).values(lease_expires_at=later)
             return connection.execute(update).rowcount
 
@@ -156,9 +142,7 @@ class LeaseStore:
 def _due(now: float) -> sa.Select[Any]:
     """The job whose turn it is. Each claim sends a job to the back, so none waits out another."""
     has_free_run = sa.exists().where(runs.c.job_id == jobs.c.id, runs.c.status == "queued")
-    return (
-        sa.select(jobs).where(jobs.c.due_at <= now, has_free_run).order_by(jobs.c.due_at).limit(1)
-    )
+    return jobs.select().where(jobs.c.due_at <= now, has_free_run).order_by(jobs.c.due_at).limit(1)
 
 
 def _choose(connection: sa.Connection, job_id: str) -> Sequence[Any]:
@@ -180,23 +164,20 @@ def _same_models(first: Provenance | None, later: Provenance | None) -> bool:
     return first is None or later is None or first.identities() == later.identities()
 
 
-def _count_death(connection: sa.Connection, held: Sequence[Any], error: str) -> None:
+def _count_death(job: StoredJob, held: Sequence[Any], error: str) -> None:
     """Release these runs, but fail those that have had their last chance."""
     for run in held:
         values = {**_RELEASED, "deaths": run.deaths + 1}
         if run.deaths >= _LAST_CHANCE:
             values |= {"status": "failed", "error": error}
-            with about(run.job_id, [run.number]):
+            with about(job.id, [run.number]):
                 logger.error("failed: %s", error)
-        update_runs(connection, run.job_id, runs.c.number == run.number, values)
+        job.update_runs(runs.c.number == run.number, **values)
 
 
 def _after(run: RunReport) -> dict[str, Any]:
     """A run's columns after a report. What the report lacks stays as it was."""
     status = "failed" if run.error else "succeeded" if run.fraction >= 1 else "queued"
     values = {**_RELEASED, "status": status, "error": run.error, "deaths": 0}
-    if run.result is None:
-        return values
-    return values | run.model_dump(
-        mode="json", include={"checkpoint", "result", "fraction", "evaluations"}
-    )
+    found = set() if run.result is None else {"checkpoint", "result", "fraction", "evaluations"}
+    return values | run.model_dump(mode="json", include=found)

@@ -8,8 +8,8 @@ from contrasent.core.errors import NotFoundError
 from contrasent.core.files import file_hash
 from contrasent.core.sentence import Sentence
 from contrasent.core.typography import tidied
-from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.tables import find_job, runs, spec_of, vetoes
+from contrasent.gateway.store.database import Store
+from contrasent.gateway.store.tables import StoredJob, runs, vetoes
 from contrasent.jobs.status import Run, RunList, RunQuery, Veto, Vetoes
 from contrasent.jobs.upgrades import upgraded
 from contrasent.tasks.results import Provenance
@@ -19,22 +19,18 @@ _SHOWN = runs.c["number", "status", "fraction", "evaluations", "error", "result"
 _RUNS = sa.select(*_SHOWN).order_by(runs.c.number)
 
 
-class ResultStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class ResultStore(Store):
     def document(self, job_id: str) -> Results:
-        with self._database.reading() as connection:
-            job, own = find_job(connection, job_id), _runs_of(connection, job_id)
-            rows = connection.execute(_RUNS.where(runs.c.job_id == job_id)).all()
-        provenance = job.provenance and Provenance.model_validate(job.provenance)
-        return own.merged(job.status, provenance, [(r.number, r.result, r.error) for r in rows])
+        with self.database.reading() as connection:
+            job = StoredJob(connection, job_id)
+            own, rows = _runs_of(job), connection.execute(_RUNS.filter_by(job_id=job_id)).all()
+        provenance = job.row.provenance and Provenance.model_validate(job.row.provenance)
+        return own.merged(job.row.status, provenance, [(r.number, r.result, r.error) for r in rows])
 
     def settings(self, job_id: str) -> dict[str, Any]:
         """The spec without what grows with the sentences."""
-        with self._database.reading() as connection:
-            find_job(connection, job_id)
-            spec = spec_of(connection, job_id)
+        with self.database.reading() as connection:
+            spec = StoredJob(connection, job_id).spec()
         return {field: spec[field] for field in spec if field not in ("sentences", "columns")}
 
     def runs(self, job_id: str, query: RunQuery) -> RunList:
@@ -43,38 +39,34 @@ class ResultStore:
             filters.append(runs.c.status.in_(query.status))
         page = _RUNS.where(*filters).limit(query.limit).offset(query.offset)
         count = sa.select(sa.func.count()).select_from(runs).where(*filters)
-        with self._database.reading() as connection:
-            find_job(connection, job_id)
-            own, rows = _runs_of(connection, job_id), connection.execute(page).all()
+        with self.database.reading() as connection:
+            own, rows = _runs_of(StoredJob(connection, job_id)), connection.execute(page).all()
             total = connection.execute(count).scalar_one()
         return RunList(runs=[_describe(own, row) for row in rows], total=total)
 
     def run(self, job_id: str, number: int) -> Run:
-        with self._database.reading() as connection:
-            count = find_job(connection, job_id).runs
+        with self.database.reading() as connection:
+            job = StoredJob(connection, job_id)
+            count = job.row.runs
             if not 0 <= number < count:
                 raise NotFoundError(f"the job has no run {number}; choose from 0 to {count - 1}")
             query = _RUNS.where(runs.c.job_id == job_id, runs.c.number == number)
-            return _describe(_runs_of(connection, job_id), connection.execute(query).one())
+            return _describe(_runs_of(job), connection.execute(query).one())
 
     def veto(self, job_id: str, veto: Veto) -> Vetoes:
-        with self._database.writing() as connection:
-            find_job(connection, job_id)
-            as_typed = upgraded(spec_of(connection, job_id))["as_typed"]
+        with self.database.writing() as connection:
+            job = StoredJob(connection, job_id)
+            as_typed = upgraded(job.spec())["as_typed"]
             text = Sentence.parse(veto.sentence if as_typed else tidied(veto.sentence)).text
             key = {"job_id": job_id, "hash": file_hash(text.encode())}
             connection.execute(vetoes.delete().filter_by(**key))
             if veto.vetoed:
                 connection.execute(vetoes.insert().values(**key, sentence=text))
-            return Vetoes(sentences=sorted(_vetoed(connection, job_id)))
+            return Vetoes(sentences=sorted(job.vetoed()))
 
 
-def _vetoed(connection: sa.Connection, job_id: str) -> set[str]:
-    return set(connection.scalars(sa.select(vetoes.c.sentence).where(vetoes.c.job_id == job_id)))
-
-
-def _runs_of(connection: sa.Connection, job_id: str) -> Runs:
-    return Runs(spec_of(connection, job_id), _vetoed(connection, job_id))
+def _runs_of(job: StoredJob) -> Runs:
+    return Runs(job.spec(), job.vetoed())
 
 
 def _describe(own: Runs, row: Any) -> Run:

@@ -93,6 +93,7 @@ vetoes = sa.Table(
     sa.Column("sentence", sa.Text, nullable=False),
 )
 
+_JOBS = sa.select(jobs)
 _SUMS = sa.select(
     sa.func.count().filter(runs.c.status == "succeeded").label("succeeded"),
     sa.func.count().filter(runs.c.status == "failed").label("failed"),
@@ -101,52 +102,48 @@ _SUMS = sa.select(
 )
 
 
-def find_job(connection: sa.Connection, job_id: str, query: sa.Select[Any] | None = None) -> Any:
-    of_job = (sa.select(jobs) if query is None else query).where(jobs.c.id == job_id)
-    # PostgreSQL cannot even compare some characters, such as NUL.
-    row = connection.execute(of_job).first() if job_id.isalnum() else None
-    if row is None:
-        raise NotFoundError(f"there is no job {job_id[:100]!r}; GET /v1/jobs lists them")
-    return row
+class StoredJob:
+    """A job's rows, within one transaction. `row` is its own, as it was at first."""
 
+    def __init__(self, connection: sa.Connection, id: str, query: sa.Select[Any] = _JOBS) -> None:
+        self.connection, self.id = connection, id
+        # PostgreSQL cannot even compare some characters, such as NUL.
+        row = connection.execute(query.where(jobs.c.id == id)).first() if id.isalnum() else None
+        if row is None:
+            raise NotFoundError(f"there is no job {id[:100]!r}; GET /v1/jobs lists them")
+        self.row = row
 
-def spec_of(connection: sa.Connection, job_id: str) -> dict[str, Any]:
-    query = sa.select(requests.c.spec).where(requests.c.job_id == job_id)
-    return dict(connection.execute(query).scalar_one())
+    def spec(self) -> dict[str, Any]:
+        query = sa.select(requests.c.spec).filter_by(job_id=self.id)
+        return dict(self.connection.execute(query).scalar_one())
 
+    def vetoed(self) -> set[str]:
+        return set(self.connection.scalars(sa.select(vetoes.c.sentence).filter_by(job_id=self.id)))
 
-def update_job(connection: sa.Connection, job_id: str, **values: Any) -> None:
-    connection.execute(jobs.update().where(jobs.c.id == job_id).values(values))
+    def update(self, **values: Any) -> None:
+        self.connection.execute(jobs.update().filter_by(id=self.id).values(values))
 
+    def update_runs(self, which: sa.ColumnElement[bool], **values: Any) -> None:
+        self.connection.execute(runs.update().where(runs.c.job_id == self.id, which).values(values))
 
-def update_runs(
-    connection: sa.Connection, job_id: str, which: sa.ColumnElement[bool], values: dict[str, Any]
-) -> None:
-    connection.execute(runs.update().where(runs.c.job_id == job_id, which).values(values))
+    def end(self, status: str, now: float) -> None:
+        self.update(status=status, waiting=None, due_at=None, finished_at=now)
+        self.log(status)
 
+    def log(self, event: str) -> None:
+        with about(self.id):
+            logger.info(event)
 
-def end_job(connection: sa.Connection, job_id: str, status: str, now: float) -> None:
-    update_job(connection, job_id, status=status, waiting=None, due_at=None, finished_at=now)
-    log_event(job_id, status)
-
-
-def log_event(job_id: str, event: str) -> None:
-    with about(job_id):
-        logger.info(event)
-
-
-@contextmanager
-def changing_runs(
-    connection: sa.Connection, job_id: str, now: float, numbers: Sequence[int] | None = None
-) -> Iterator[None]:
-    """Keeps the job's sums true while these runs, or any, change, and ends it if all are over."""
-    sums = _SUMS.where(runs.c.job_id == job_id)
-    if numbers is not None:
-        sums = sums.where(runs.c.number.in_(numbers))
-    before = connection.execute(sums).one()._asdict()
-    yield
-    after = connection.execute(sums).one()._asdict()
-    update_job(connection, job_id, **{n: jobs.c[n] + (after[n] - before[n]) for n in after})
-    job = find_job(connection, job_id)
-    if job.succeeded + job.failed == job.runs:
-        end_job(connection, job_id, "failed" if job.failed else "succeeded", now)
+    @contextmanager
+    def changing_runs(self, now: float, numbers: Sequence[int] | None = None) -> Iterator[None]:
+        """Keeps its sums true while these runs, or any, change, and ends it if all are over."""
+        sums = _SUMS.where(runs.c.job_id == self.id)
+        if numbers is not None:
+            sums = sums.where(runs.c.number.in_(numbers))
+        before = self.connection.execute(sums).one()._asdict()
+        yield
+        after = self.connection.execute(sums).one()._asdict()
+        self.update(**{name: jobs.c[name] + (after[name] - before[name]) for name in after})
+        job = StoredJob(self.connection, self.id).row
+        if job.succeeded + job.failed == job.runs:
+            self.end("failed" if job.failed else "succeeded", now)
