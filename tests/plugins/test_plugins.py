@@ -186,5 +186,5 @@ def test_a_built_in_objective_takes_one_class_and_one_line(monkeypatch):
 
 
 def test_the_manual_documents_every_public_name():
-    manual = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/guides/extending.md").read_text(encoding="utf-8")
     assert [name for name in plugins.__all__ if f"`{name}" not in manual] == []

@@ -20,7 +20,7 @@ _FAMILIES = {"uncorrected": "causal", "chain": "masked", "pll": "masked"}
 
 @dataclass(frozen=True)
 class WordReadout:
-    """docs/surprisal.md defines them. A chain is averaged over `orders` drawn with `order_seed`."""
+    """See docs/guides/surprisal.md. A chain is averaged over `orders` drawn with `order_seed`."""
 
     name: ReadoutName = "left-to-right"
     orders: int = 10

@@ -1,4 +1,4 @@
-"""All that a lab's own model, sampler, objective or constraint needs: see docs/extending.md.
+"""All that a lab's own model, sampler, objective or constraint needs: see docs/guides/extending.md.
 
 These names stay compatible from release to release.
 """
