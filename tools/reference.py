@@ -74,6 +74,7 @@ def jobs() -> Iterator[str]:
 def documents() -> Iterator[str]:
     yield "# Documents"
     yield "These are the fields of what the calls return and save, and of their parts."
+    yield "A job's result has further fields, [by its kind](jobs.md)."
     returned = (get_type_hints(getattr(study, name))["return"] for name in study.__all__)
     schemas = [api.Results, Job, *(one for one in returned if issubclass(one, BaseModel))]
     results = [task_of(kind).result for kind in KINDS]
@@ -90,9 +91,9 @@ def _call(name: str, call: Callable[..., Any]) -> Iterator[str]:
     options: list[Option] = getattr(call, "options", [])
     hidden = {"self", *(option.name for option in options)}
     own = (one for one in inspect.signature(call).parameters.values() if one.name not in hidden)
-    arguments = [str(one.replace(annotation=one.empty)) for one in own]
-    yield f"## {name}"
-    yield f"`{name}({', '.join(arguments + ['**options'] * bool(options))})`"
+    arguments = [one.replace(annotation=one.empty) for one in own]
+    arguments += [inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)] if options else []
+    yield from (f"## {name}", f"`{name}{inspect.Signature(arguments)}`")
     yield _prose((call.__doc__ or "").partition("\n\nOptions:")[0])
     yield _options(options)
 

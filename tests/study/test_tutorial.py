@@ -24,8 +24,7 @@ def test_the_tutorial_recovers_the_model_that_it_simulates(
         text = text.replace("--fluency-tolerance 2", "--judge none")
     for program in ("npm", "chromium"):
         put_on_path(program)
-    for folder in ("tests", "examples"):
-        (tmp_path / folder).symlink_to(ROOT / folder)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
 
     for line in "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).splitlines():
