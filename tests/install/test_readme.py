@@ -58,6 +58,7 @@ def home(tmp_path, tiny_folder, monkeypatch):
     copy_source(tmp_path / "source")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.delenv("PYTHONPATH", raising=False)  # it could hide what was installed
     return tmp_path
 
 
