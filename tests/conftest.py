@@ -3,6 +3,7 @@
 import functools
 import gc
 import os
+import signal
 import sys
 from types import SimpleNamespace
 
@@ -66,8 +67,12 @@ def cli(monkeypatch, capfd):
     def run(*arguments):
         capfd.readouterr()
         monkeypatch.setattr(sys, "argv", ["contrasent", *map(str, arguments)])
+        stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        handlers = {stop: signal.getsignal(stop) for stop in stops}
         with pytest.raises(SystemExit) as ended:
             main()
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
         gc.unfreeze()  # this process outlives the command's models
         out, err = capfd.readouterr()
         return SimpleNamespace(status=ended.value.code or 0, out=out, err=err)

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from contrasent import api, study
 from contrasent.api.loading import Loading
-from contrasent.api.signatures import Option, options_in
+from contrasent.api.signatures import OPTIONS_HEADING, Option, options_in
 from contrasent.cli.commands import command_named
 from contrasent.cli.main import NAMES
 from contrasent.client import Client
@@ -94,7 +94,7 @@ def _call(name: str, call: Callable[..., Any]) -> Iterator[str]:
     arguments = [one.replace(annotation=one.empty) for one in own]
     arguments += [inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)] if options else []
     yield from (f"## {name}", f"`{name}{inspect.Signature(arguments)}`")
-    yield _prose((call.__doc__ or "").partition("\n\nOptions:")[0])
+    yield _prose((call.__doc__ or "").partition(OPTIONS_HEADING)[0])
     yield _options(options)
 
 

@@ -130,11 +130,8 @@ def test_an_input_is_never_the_output(lab, tmp_path):
     assert file.read_text() == "sentence\nIt is late.\n"
 
 
-def test_a_study_goes_from_seeds_to_a_verdict_in_the_lab_that_began_it(
-    lab, models, tmp_path, monkeypatch
-):
+def test_a_study_goes_from_seeds_to_a_verdict_in_the_lab_that_began_it(lab, models, tmp_path):
     found = lab.synthesize(SEEDS, vocabulary_size=200, max_evaluations=4, sampler="random")
-    monkeypatch.delattr(api, "local")
     chosen = study.select(found, items=8, controls=0, **LOOSE)
     assert chosen.pool.judge == lab.judge
     manifest = study.export(chosen, tmp_path / "experiment")

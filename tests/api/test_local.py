@@ -66,7 +66,7 @@ def test_an_interrupt_stops_the_program_and_keeps_what_was_found(local, monkeypa
     [
         ("gpt2", {}, "`models` is a list"),
         ([], {"devise": "cpu"}, "`devise`: there is no such option"),
-        (["a"], {"family": "big"}, "`family` 'big' is not known"),
+        (["a"], {"family": "big"}, "`family` 'big' is unknown"),
         (["a"], {"device": {"b": "cpu"}}, "names none of the models"),
     ],
 )

@@ -42,7 +42,7 @@ TASK = Task(
 RUNNER = """
 from contrasent.core.sentence import Sentence
 from contrasent.runners import OneStep
-from contrasent.search.questions import ask_log_probs
+from contrasent.search.asking import ask_log_probs
 from contrasent.tasks.word_cost import WordCost
 
 

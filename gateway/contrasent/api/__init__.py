@@ -7,10 +7,9 @@ lab.score(["He forgot to close the window."]).to_pandas()
 from collections.abc import Sequence
 from typing import Any
 
-from contrasent.api.in_process import LocalLab
 from contrasent.api.lab import Lab
 from contrasent.api.loading import Loading
-from contrasent.api.remote import RemoteLab
+from contrasent.api.places import LocalLab, RemoteLab
 from contrasent.core.errors import ContrasentError, InputError, UnavailableError
 from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.options import DEFAULT_PROPOSER
@@ -47,7 +46,7 @@ def local(
     return lab
 
 
-def connect(url: str = "http://127.0.0.1:8000", token: str | None = None) -> Lab:
+def connect(url: str = "http://127.0.0.1:8000", token: str | None = None) -> RemoteLab:
     """A gateway's lab, with the models that it serves. The token is by default CONTRASENT_TOKEN."""
     lab = RemoteLab(url, token)
     lab.client.models()  # a wrong address or token shows at once

@@ -42,8 +42,7 @@ def _to_install(extra: str) -> list[str]:
     if origin.get("dir_info", {}).get("editable"):
         return ["--editable", f"{unquote(urlsplit(origin['url']).path)}[{extra}]"]
     if (vcs := origin.get("vcs_info")) is not None:
-        url = origin["url"].replace(
-            "file:///", "file://localhost/"
-        )  # Python 3.11's pip needs a host
+        # Python 3.11's pip needs a host.
+        url = origin["url"].replace("file:///", "file://localhost/")
         return [f"contrasent[{extra}] @ {vcs['vcs']}+{url}@{vcs['commit_id']}"]
     return [f"contrasent[{extra}] @ {origin['url']}"]

@@ -69,9 +69,7 @@ class VocabularyInput(VocabularyChoice):
         return {field: value for field, value in fields.items() if value is not None}
 
     def refuse_vocabulary(self, reason: str) -> None:
-        refuse_unused(
-            reason, **{f: value for f, value in self if f in VocabularyInput.model_fields}
-        )
+        refuse_unused(reason, **{f: getattr(self, f) for f in VocabularyInput.model_fields})
 
 
 class BlockedWordsInput(Group):
@@ -119,11 +117,8 @@ def normalised(given: Any) -> Any:
         return given
     if isinstance(given, Mapping | Set | Shown):  # it would yield its keys, or have no order
         raise InputError(f"this is a {type(given).__name__}; give a list, a file or a data frame")
-    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    is_alone = len(several := list(several)) == 1
-    return [
-        Path(one) if isinstance(one, str) and _is_file(one, is_alone) else one for one in several
-    ]
+    items = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [Path(one) if _is_file(one, len(items) == 1) else one for one in items]
 
 
 def read_texts(
@@ -155,11 +150,11 @@ def plain(value: Any) -> Any:
     return list(map(plain, value)) if isinstance(value, list | tuple | range) else value
 
 
-def _is_file(text: str, is_alone: bool) -> bool:
+def _is_file(text: object, is_alone: bool) -> bool:
     """A lone name that looks like a file's is one, so that a typing error is not scored."""
-    if is_alone and _LIKE_A_FILE.fullmatch(text):
-        return True
-    return bool(re.search(r"\.\w+$|/", text)) and os.path.isfile(text)  # noqa: PTH113 (it never raises)
+    if not isinstance(text, str) or not re.search(r"\.\w+$|/", text):
+        return False
+    return os.path.isfile(text) or bool(is_alone and _LIKE_A_FILE.fullmatch(text))  # noqa: PTH113
 
 
 def _of_list(texts: list[str], noun: str) -> Listing:

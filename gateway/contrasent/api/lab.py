@@ -35,7 +35,10 @@ from contrasent.tasks.spec import Spec
 from contrasent.tasks.task import Results, lacks_models, task_of
 from contrasent.worker.checkpoints import Checkpointing
 
+T = TypeVar("T")
 D = TypeVar("D", bound=Shown)
+Request = scoring.ModelPrefixes | scoring.ModelStatesRequest | scoring.ModelReadoutCheckRequest
+_EXAMPLE_MODELS = "openai-community/gpt2 and FacebookAI/roberta-base"
 
 
 class Interrupted(KeyboardInterrupt):
@@ -53,8 +56,11 @@ class Lab(ABC):
     `last` is the latest document, also if its job was interrupted or it could not be saved.
     """
 
+    models: list[str]  # what a job compares if it names none
+    judge: str | None
     last: Shown | None = None
     _only_model: Mapping[str, str] = {}  # a lab of one model reads that, if a call names none
+    _warned = frozenset[str]()
     show: Callable[[Shown], None] | None = None  # it gets each document before its warnings come
 
     def __getattr__(self, name: str) -> Callable[..., Results]:
@@ -79,7 +85,8 @@ class Lab(ABC):
         fields = {"model": given.model, "prefixes": read.texts, "as_typed": given.as_typed}
         request = validated(scoring.ModelPrefixes, fields | given.chosen())
         request.require_room(request.shared_vocabulary)
-        found = NextWords(**dict(self.distributions(request)), columns=read.columns or None)
+        answer = self.ask(request, scoring.Distributions)
+        found = NextWords(**dict(answer), columns=read.columns or None)
         return self.deliver(found, given.output, [*found.model.warnings, *found.warnings])
 
     @documented(options_in(CheckOptions))
@@ -93,7 +100,7 @@ class Lab(ABC):
         is_given = is_frame(sentences) or sentences or given.layout != ListLayout().layout
         texts = read_texts(sentences, given).texts if is_given else None
         fields = {"model": given.model, "sentences": texts, "as_typed": given.as_typed}
-        found = self.readout_check(validated(scoring.ModelReadoutCheckRequest, fields))
+        found = self.ask(validated(scoring.ModelReadoutCheckRequest, fields), ReadoutCheck)
         return self.deliver(CheckedReadout(**vars(found)), given.output)
 
     def deliver(self, document: D, output: Path | None, warnings: Iterable[str] = ()) -> D:
@@ -108,16 +115,6 @@ class Lab(ABC):
         warn(*warnings)
         return document
 
-    @property
-    @abstractmethod
-    def models(self) -> list[str]:
-        """What a job compares if it names none."""
-
-    @property
-    @abstractmethod
-    def judge(self) -> str | None:
-        """What judges in a job that names none."""
-
     @abstractmethod
     def prepare(self, cohort: Sequence[str]) -> None:
         """These will be asked one by one, and the options that say how to load them are for all."""
@@ -127,13 +124,8 @@ class Lab(ABC):
         """Which weights the model has, and how it is read."""
 
     @abstractmethod
-    def distributions(self, request: scoring.ModelPrefixes) -> scoring.Distributions: ...
-
-    @abstractmethod
-    def hidden_states(self, request: scoring.ModelStatesRequest) -> scoring.HiddenStates: ...
-
-    @abstractmethod
-    def readout_check(self, request: scoring.ModelReadoutCheckRequest) -> ReadoutCheck: ...
+    def ask(self, request: Request, answer: type[T]) -> T:
+        """What one model answers at once."""
 
     @abstractmethod
     def upload(self, kind: FileKind, content: bytes) -> str:
@@ -150,9 +142,8 @@ class Lab(ABC):
         saving, layout = taken(JobSaving, options), taken(ListLayout, options)
         vocabulary, blocked = taken(VocabularyInput, options), taken(BlockedWordsInput, options)
         files = {field: _as_paths(options[field], field) for field in FILE_FIELDS.keys() & options}
-        saving.check_outputs(
-            sentences, *files.values(), *dict(vocabulary, **dict(blocked)).values()
-        )
+        word_files = vocabulary.vocabulary_file, blocked.blocked_words_file
+        saving.check_outputs(sentences, *files.values(), *word_files)
 
         read = read_texts(sentences, layout, read=read_corpus if task.findings else read_sentences)
         options |= {"kind": kind, "sentences": read.texts, "as_typed": layout.as_typed}
@@ -163,7 +154,9 @@ class Lab(ABC):
         if "model" in task.spec.model_fields:
             options = {**self._only_model, **options}
         if lacks_models(kind, options):
-            options["models"] = self._default_models()
+            if not (usual := self.models):
+                raise InputError(f"name the `models` to compare, such as {_EXAMPLE_MODELS}")
+            options["models"] = usual
         for field, paths in files.items():
             hashes = [self._upload_file(FILE_FIELDS[field], path) for path in paths]
             options[field] = hashes if field == "maps" else hashes[0]
@@ -182,13 +175,11 @@ class Lab(ABC):
             hand_over(stop.results)
             raise
 
-    def _default_models(self) -> list[str]:
-        if not (models := self.models):
-            raise InputError(
-                "name the `models` to compare, such as openai-community/gpt2 and "
-                "FacebookAI/roberta-base"
-            )
-        return models
+    def _warn_of(self, models: Iterable[ModelInfo]) -> None:
+        """Of each doubt about a model, once."""
+        doubts = [warning for info in models for warning in info.warnings]
+        warn(*(doubt for doubt in doubts if doubt not in self._warned))
+        self._warned = self._warned.union(doubts)
 
     def _upload_file(self, kind: FileKind, path: Path) -> str:
         content = read_bytes(path)

@@ -70,9 +70,7 @@ def by_model(option: str, values: Sequence[str], names: Sequence[str]) -> dict[s
             raise InputError(f"`{option}` is given twice for {name or 'all models'}; give one each")
         found[name] = text if name is None else text.removeprefix(name + "=")
         if (choices := _CHOICES.get(option)) and found[name] not in choices:
-            raise InputError(
-                f"`{option}` {found[name]!r} is not known; choose {', '.join(choices)}"
-            )
+            raise InputError(f"`{option}` {found[name]!r} is unknown; choose {', '.join(choices)}")
     return found
 
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 import rich.progress
 
 from contrasent.core.notes import notes, say, warn
-from contrasent.core.protocols import ModelInfo
 from contrasent.documents import plain_console
 from contrasent.jobs.status import Progress
 from contrasent.tasks.spec import Spec
@@ -20,7 +19,7 @@ _SECONDS_BETWEEN_LINES = 10
 
 def show_progress(updates: Iterable[Update], noun: str = "sentences") -> None:
     has_bar = sys.stderr.isatty() and notes.isEnabledFor(logging.INFO)
-    (_show_bar if has_bar else _show_lines)(updates, noun)
+    (_show_bar if has_bar else _show_lines)(_announcing_waits(updates), noun)
 
 
 def runs_noun(spec: Spec) -> str:
@@ -38,10 +37,6 @@ def describe(progress: Progress, noun: str = "sentences") -> str:
     if progress.seconds_left:
         parts.append(f"about {_duration(progress.seconds_left)} left")
     return f"{int(100 * progress.fraction):3d}%  {', '.join(parts)}"
-
-
-def warn_of_models(models: Iterable[ModelInfo]) -> None:
-    warn(*(warning for info in models for warning in info.warnings))
 
 
 def warn_of_results(found: Results, origins: Sequence[str]) -> None:
@@ -77,7 +72,7 @@ def warn_of_results(found: Results, origins: Sequence[str]) -> None:
         warn("no two sentences of one length are ranked oppositely; give a larger corpus")
 
 
-def _show_bar(updates: Iterable[Update], noun: str) -> None:
+def _show_bar(states: Iterable[Progress], noun: str) -> None:
     with rich.progress.Progress(
         rich.progress.SpinnerColumn(),
         rich.progress.BarColumn(bar_width=16),
@@ -86,13 +81,13 @@ def _show_bar(updates: Iterable[Update], noun: str) -> None:
         refresh_per_second=4,
     ) as bar:
         task = bar.add_task("", total=1)
-        for progress in _announcing_waits(updates):
+        for progress in states:
             bar.update(task, completed=progress.fraction, description=describe(progress, noun))
 
 
-def _show_lines(updates: Iterable[Update], noun: str) -> None:
+def _show_lines(states: Iterable[Progress], noun: str) -> None:
     last_line, due = "", 0.0
-    for progress in _announcing_waits(updates):
+    for progress in states:
         line = describe(progress, noun)
         if line != last_line and (time.monotonic() >= due or progress.fraction >= 1):
             say(line)

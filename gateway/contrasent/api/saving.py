@@ -28,7 +28,11 @@ class Saving(Group):
         """Before any work. `inputs` are the call's arguments that are not among these options."""
         if self.output is not None:
             check_output(self.output, "results", *self.SUFFIXES)
-        refuse_overwriting(dict(self), *inputs)
+        read = list(_paths([*inputs, *(value for name, value in self if name not in _WRITTEN)]))
+        for name in _WRITTEN:
+            for path in _paths(getattr(self, name, None)):
+                if any(_is_same(path, other) for other in read):
+                    raise InputError(f"`{name}` would replace {path}, an input; name another file")
 
     def require_own_output(self, field: str, maker: str) -> None:
         """For calls that take many files, where a shell makes the first of `*.json` the output.
@@ -71,16 +75,6 @@ class JobSaving(Saving):
         beside = self.output.with_suffix(f".unfinished{self.output.suffix}")
         say(f"{self.output} stays as it was. These unfinished results go to {beside}.")
         return beside
-
-
-def refuse_overwriting(options: dict[str, object], *inputs: object) -> None:
-    read = list(_paths([*inputs, *(value for f, value in options.items() if f not in _WRITTEN)]))
-    for option in _WRITTEN:
-        for path in _paths(options.get(option)):
-            if any(_is_same(path, other) for other in read):
-                raise InputError(
-                    f"`{option}` would replace {path}, which is read as well; name another file"
-                )
 
 
 def _progress(found: Results) -> tuple[bool, bool, int]:

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from inspect import Parameter
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -12,12 +13,13 @@ from pydantic.fields import FieldInfo
 from contrasent.api.inputs import BlockedWordsInput, ListLayout, VocabularyInput
 from contrasent.api.saving import JobSaving
 from contrasent.core.errors import InputError
-from contrasent.options import Group
+from contrasent.core.notes import refuse_unused
 from contrasent.options.search import SearchSettings
 from contrasent.tasks import VARIANTS
 from contrasent.tasks.task import task_of
 
 F = TypeVar("F", bound=Callable[..., Any])
+OPTIONS_HEADING = "\n\nOptions:"  # in a docstring
 _OF_REST_ALONE = ("kind", "sentences", "search", "settings")
 
 
@@ -38,15 +40,18 @@ class Option:
         ending = " [required]" if self.is_required else "" if is_plain else f" [default: {shown}]"
         return " ".join(f"{self.field.description}{ending}".split())
 
+    @property
+    def parameter(self) -> Parameter:
+        default = None if self.field.is_required() else self.field.default
+        shown = Parameter.empty if self.is_required else default
+        return Parameter(self.name, Parameter.KEYWORD_ONLY, default=shown)
+
 
 def options_in(*models: type[BaseModel]) -> dict[str, Option]:
     options: dict[str, Option] = {}
     for model in models:
-        bases = (base for one in (*getattr(model, "GROUPS", ()), model) for base in one.__mro__)
-        groups: list[Any] = [
-            base for base in bases if issubclass(base, Group) and "TOPIC" in vars(base)
-        ]
-        topics = {f: g.TOPIC for g in groups for f in g.model_fields}
+        bases: list[Any] = [b for one in (*getattr(model, "GROUPS", ()), model) for b in one.mro()]
+        topics = {f: b.TOPIC for b in bases if "TOPIC" in vars(b) for f in b.model_fields}
         for name, field in model.model_fields.items():
             options.setdefault(name, Option(name, field, topics.get(name), field.is_required()))
     return options
@@ -89,17 +94,13 @@ def kind_for(command: str, given: Collection[str]) -> str:
     variants = variants_of(command)
     asking = next((option for option in variants if option in given), None)
     kind = variants[asking] if asking else command
-    require_known(given, job_options(command))
-    for name in (name for name in given if name not in _options_of_kind(kind)):
-        reason = f"with `{asking}`" if asking else f"without `{'` or `'.join(variants)}`"
-        raise InputError(f"`{name}` has no effect {reason}; drop it")
-    return kind
-
-
-def require_known(given: Collection[str], known: Collection[str]) -> None:
+    known, own = job_options(command), _options_of_kind(kind)
     for name in (name for name in given if name not in known):
         guess = "".join(f"did you mean `{one}`? " for one in get_close_matches(name, known, 1))
         raise InputError(f"there is no option `{name}` here; {guess}help() lists them")
+    reason = f"with `{asking}`" if asking else f"without `{'` or `'.join(variants)}`"
+    refuse_unused(reason, **{name: name not in own for name in given})
+    return kind
 
 
 def documented(options: Mapping[str, Option]) -> Callable[[F], F]:
@@ -108,23 +109,11 @@ def documented(options: Mapping[str, Option]) -> Callable[[F], F]:
     def document(function: F) -> F:
         own = inspect.signature(function)
         kept = [one for one in own.parameters.values() if one.kind != one.VAR_KEYWORD]
-        for one in options.values():
-            default = inspect.Parameter.empty if one.is_required else one.field.get_default()
-            default = None if one.field.is_required() and not one.is_required else default
-            kept.append(
-                inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY, default=default)
-            )
-        lines = (f"    {name}: {one.help}" for name, one in options.items())
-        function.__doc__ = "\n".join(
-            [inspect.cleandoc(function.__doc__ or ""), "", "Options:", *lines]
-        )
+        kept += [option.parameter for option in options.values()]
+        lines = "".join(f"\n    {name}: {one.help}" for name, one in options.items())
+        function.__doc__ = inspect.cleandoc(function.__doc__ or "") + OPTIONS_HEADING + lines
         function.__dict__["__signature__"] = own.replace(parameters=kept)
         function.__dict__["options"] = list(options.values())
         return function
 
     return document
-
-
-def options_of(function: Callable[..., Any]) -> list[Option]:
-    """Of one that is `documented`."""
-    return list(function.__dict__["options"])

@@ -7,20 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import click
-from pydantic import Field
-from pydantic.fields import FieldInfo
 
-from contrasent.api.in_process import LocalLab
 from contrasent.api.lab import Lab
 from contrasent.api.loading import Loading
-from contrasent.api.remote import Access, RemoteLab
-from contrasent.api.signatures import Option, job_help, job_options, options_in, options_of
+from contrasent.api.places import Access, LocalLab, RemoteLab
+from contrasent.api.signatures import OPTIONS_HEADING, Option, job_help, job_options, options_in
 from contrasent.cli.flags import Command
 from contrasent.core import without_gc
 from contrasent.core.errors import ContrasentError, InputError
 from contrasent.core.notes import refuse_unused
 from contrasent.documents import Shown
-from contrasent.schema import taken, validated
+from contrasent.schema import Input, taken, validated
 from contrasent.tasks import COMMANDS
 from contrasent.tasks.task import Results, Runs
 
@@ -47,20 +44,21 @@ class _Place(Access, Loading):
         return RemoteLab(self.server, self.token)
 
 
-def _own(name: str, kind: Any, help: str, is_required: bool = False) -> Option:
-    """What Python has as an argument, or has no use for."""
-    field = FieldInfo.from_annotated_attribute(
-        kind, Field(False if kind is bool else None, description=help)
-    )
-    return Option(name, field, None, is_required)
+class _Own(Input):
+    """What Python has as arguments, or has no use for."""
+
+    input: list[Path] | None = None
+    """Text, CSV, TSV, xlsx or JSON Lines; - is standard input."""
+    as_json: bool = False
+    """Print one JSON document, not a table."""
+    set: Path | None = None
+    """The set or its manifest, whose models are compared."""
+    to: Path
+    """A new or empty folder."""
 
 
-_INPUT = _own("input", list, "Text, CSV, TSV, xlsx or JSON Lines; - is standard input.")
-_JSON = _own("json", bool, "Print one JSON document, not a table.")
-_STUDY_FLAGS = {
-    "analyze": [_own("set", Path, "The set or its manifest, whose models are compared.")],
-    "export": [_own("to", Path, "A new or empty folder.", is_required=True)],
-}
+_OWN = options_in(_Own)
+_STUDY_FLAGS = {"analyze": [_OWN["set"]], "export": [_OWN["to"]]}
 
 
 def command_named(name: str) -> Command:
@@ -68,19 +66,21 @@ def command_named(name: str) -> Command:
         return _of_texts(name, job_help(name), job_options(name).values())
     if name in ("next-word", "check"):
         method = getattr(Lab, name.replace("-", "_"))
-        return _of_texts(name, _help_of(method), options_of(method))
+        return _of_texts(name, _help_of(method), method.options)
     if name in _STUDY_ARGUMENTS:
         return _of_study(name)
     from contrasent.launcher.servers import SERVERS
 
     server = SERVERS[name]
-    options = options_in(server).values()
-    run: Callable[..., None] = lambda **given: validated(server, given).run()  # noqa: E731
-    return Command(name, _help_of(server), run, options, environment=server.ENVIRONMENT)
+
+    def run(**given: Any) -> None:
+        validated(server, given).run()
+
+    return Command(name, _help_of(server), run, options_in(server).values(), [], server.ENVIRONMENT)
 
 
 def _help_of(call: object) -> str:
-    return inspect.cleandoc(call.__doc__ or "").partition("\n\nOptions:")[0]
+    return inspect.cleandoc(call.__doc__ or "").partition(OPTIONS_HEADING)[0]
 
 
 def _of_texts(name: str, help: str, options: Iterable[Option]) -> Command:
@@ -89,14 +89,16 @@ def _of_texts(name: str, help: str, options: Iterable[Option]) -> Command:
         if isinstance(found, Results):
             _require_success(found)
 
-    return _with_lab(name, help, call, [_INPUT, *options], [click.Argument(["texts"], nargs=-1)])
+    return _with_lab(
+        name, help, call, [_OWN["input"], *options], [click.Argument(["texts"], nargs=-1)]
+    )
 
 
 def _of_study(name: str) -> Command:
     from contrasent import study
 
     function, arguments = getattr(study, name), _STUDY_ARGUMENTS[name]
-    options = [*_STUDY_FLAGS.get(name, ()), *options_of(function)]
+    options = [*_STUDY_FLAGS.get(name, ()), *function.options]
     if "lab" in inspect.signature(function).parameters:
         return _with_lab(name, _help_of(function), function, options, arguments)
 
@@ -115,12 +117,12 @@ def _with_lab(
     options: Iterable[Option],
     arguments: Sequence[click.Argument],
 ) -> Command:
-    def run(json: bool = False, **given: Any) -> None:
+    def run(as_json: bool = False, **given: Any) -> None:
         lab, shown = taken(_Place, given).lab(), []
 
         def show(document: Shown) -> None:
             shown.append(document)
-            _print(document, json)
+            _print(document, as_json)
 
         lab.show = show
         try:
@@ -129,7 +131,7 @@ def _with_lab(
             if lab.last is not None and not shown:  # hours of work must not be lost to a full disk
                 _print(lab.last, as_json=True)
 
-    everything = [*options, *options_in(_Place).values(), _JSON]
+    everything = [*options, *options_in(_Place).values(), _OWN["as_json"]]
     return Command(name, help, run, everything, arguments, environment=["server"])
 
 
@@ -157,6 +159,4 @@ def _print(document: Shown, as_json: bool) -> None:
     except BrokenPipeError:
         pass  # the reader, such as `head`, has all that it wants
     except OSError as error:
-        raise ContrasentError(
-            f"cannot print the results: {error.strerror}; use --output"
-        ) from error
+        raise ContrasentError(f"cannot print: {error.strerror}; use --output") from error

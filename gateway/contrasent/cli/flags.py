@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -17,8 +17,9 @@ from contrasent.options.search import SearchSettings
 
 # Most people need no more than these, and a command's own.
 _MAIN = {"input", "models", "model", "vocabulary_size", "time_limit", "max_evaluations", "seed"}
-_MAIN |= {"strictness", "device", "server", "output", "json", "save"}
+_MAIN |= {"strictness", "device", "server", "output", "save"}
 _FLAGS = {"maps": "--map", "grid": "--vary", "options": "--option", "services": "--service"}
+_FLAGS["as_json"] = "--json"
 _WITHOUT_FLAG = ("vocabulary", "columns")  # they come from files
 _LIST = "A,B"  # such a flag's items stand between commas; any list's flag can be repeated
 _BY_TYPE = {int: "N", float: "X", Path: "FILE", list: _LIST}
@@ -175,26 +176,29 @@ def _json_or_text(text: str) -> Any:
         return text
 
 
-def _plug_in_options(texts: Sequence[str]) -> dict[str, dict[str, Any]]:
-    options: dict[str, dict[str, Any]] = {}
+def _assignments(texts: Sequence[str], flag: str, example: str) -> Iterator[tuple[str, str]]:
     for text in texts:
         name, equals, value = text.partition("=")
+        if not (name and equals):
+            raise InputError(f"{flag} {text!r} should be like {example}")
+        yield name, value
+
+
+def _plug_in_options(texts: Sequence[str]) -> dict[str, dict[str, Any]]:
+    options: dict[str, dict[str, Any]] = {}
+    for name, value in _assignments(texts, "--option", "PLUGIN.KEY=VALUE"):
         plug_in, _, key = name.rpartition(".")
-        if not (plug_in and key and equals) or key in options.setdefault(plug_in, {}):
-            raise InputError(f"--option {text!r} should be like PLUGIN.KEY=VALUE, each key once")
+        if not (plug_in and key) or key in options.setdefault(plug_in, {}):
+            raise InputError(f"--option {name!r} should be like PLUGIN.KEY=VALUE, each key once")
         options[plug_in][key] = _json_or_text(value)
     return options
 
 
 def _grid(texts: Sequence[str]) -> dict[str, list[Any]]:
     grid: dict[str, list[Any]] = {}
-    for text in texts:
-        flag, _, values = text.partition("=")
-        field = flag if "." in flag else flag.strip().lstrip("-").replace("-", "_")
-        if not values or field in grid:
-            raise InputError(
-                f"--vary {text!r} should be like sampler=masked,random, each flag once"
-            )
+    for name, values in _assignments(texts, "--vary", "sampler=masked,random"):
+        if (field := name if "." in name else name.strip(" -").replace("-", "_")) in grid:
+            raise InputError(f"--vary names {name} twice; give all its values at once")
         grid[field] = [_varied(field, item) for item in _split(values, "--vary")]
     return grid
 
@@ -210,16 +214,9 @@ def _varied(field: str, text: str) -> Any:
 
 def _where(texts: Sequence[str]) -> dict[str, list[str]]:
     wanted: dict[str, list[str]] = {}
-    for text in texts:
-        column, equals, value = text.partition("=")
-        if not (column and equals):
-            raise InputError(f"--where {text!r} should be like trial_type=synthetic")
+    for column, value in _assignments(texts, "--where", "trial_type=synthetic"):
         wanted.setdefault(column, []).append(value)
     return wanted
 
 
-_PARSERS: dict[str, Callable[[Sequence[str]], Any]] = {
-    "options": _plug_in_options,
-    "grid": _grid,
-    "where": _where,
-}
+_PARSERS = {"options": _plug_in_options, "grid": _grid, "where": _where}

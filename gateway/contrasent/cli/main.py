@@ -2,8 +2,6 @@
 
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import NoReturn
 
@@ -71,8 +69,13 @@ def contrasent() -> None:
 
 def main() -> NoReturn:
     words = sys.argv[1:] if sys.argv[1:] not in ([], ["help"]) else ["--help"]
+    # SIGTERM and, but under nohup, a closed terminal stop a command in as good order as Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
-        with _interrupted_by_signals(), contrasent.make_context("contrasent", words) as context:
+        with contrasent.make_context("contrasent", words) as context:
             contrasent.invoke(context)
         sys.exit(0)
     except click.exceptions.Exit as end:
@@ -83,20 +86,6 @@ def main() -> NoReturn:
         _fail(f"{error.format_message().rstrip('.')}; --help lists the choices", BAD_INPUT)
     except ContrasentError as error:
         _fail(str(error), BAD_INPUT if isinstance(error, InputError) else FAILURE)
-
-
-@contextmanager
-def _interrupted_by_signals() -> Iterator[None]:
-    """SIGTERM and a closed terminal stop a command in as good order as Ctrl-C does."""
-    stops = [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
-        stops.append(signal.SIGHUP)
-    earlier = {stop: signal.signal(stop, signal.default_int_handler) for stop in stops}
-    try:
-        yield
-    finally:
-        for stop, handler in earlier.items():
-            signal.signal(stop, handler)
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -11,9 +11,8 @@ from typing import NoReturn
 from urllib.parse import quote
 
 from contrasent.api.loading import require_word_ends
-from contrasent.api.progress import warn_of_models
 from contrasent.core.errors import InputError, StartupError
-from contrasent.core.notes import say
+from contrasent.core.notes import say, warn
 from contrasent.core.protocols import ModelInfo
 from contrasent.gateway.store.database import Database
 from contrasent.http.access import LOOPBACK, bind, bracketed, free_port, url_of
@@ -68,7 +67,7 @@ def _inspect(services: Served, layout: Layout) -> None:
                     f"`{role}` {name} is a {info.family} model; choose a {family} one, or none"
                 )
     require_word_ends(layout.models, infos)
-    warn_of_models(infos)
+    warn(*(warning for info in infos for warning in info.warnings))
 
 
 @contextmanager
@@ -86,9 +85,7 @@ def sole_use(data_dir: Path) -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError as error:
             reason = "another stack is using it" if isinstance(error, BlockingIOError) else error
-            raise StartupError(
-                f"cannot lock {data_dir}: {reason}; choose another `data_dir`"
-            ) from error
+            raise StartupError(f"cannot lock {data_dir}: {reason}; change `data_dir`") from error
         yield
 
 

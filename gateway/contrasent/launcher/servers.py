@@ -13,7 +13,7 @@ from pydantic import Field
 
 from contrasent.api.extras import require_extra
 from contrasent.api.loading import Loading, PerModel, by_model
-from contrasent.api.remote import Access
+from contrasent.api.places import Access
 from contrasent.core import without_gc
 from contrasent.core.errors import InputError, ModelError, StartupError
 from contrasent.core.protocols import DEFAULT_JUDGE, ModelSettings
@@ -96,9 +96,7 @@ class Stack(Server, Loading):
 
     def _of_one_machine(self) -> Config:
         if len(set(self.models)) < max(2, len(self.models)):
-            raise InputError(
-                "name at least two models, each once, with `models`, or give a `config`"
-            )
+            raise InputError("name at least two models, each once, with `models` or in a `config`")
         roles = validated(Config, self.model_dump(include={"models", "proposer", "judge", "port"}))
         models = self.settings_for(self.models, roles.names(), AUTO)
         counts = by_model("replicas", self.replicas, roles.names())
@@ -106,9 +104,7 @@ class Stack(Server, Loading):
         for name, model in models.items():
             count = counts.get(name, counts.get(None, "1"))
             if not (count.isdecimal() and 1 <= int(count) <= _MOST_REPLICAS):
-                raise InputError(
-                    f"`replicas` {count!r} should be a number from 1 to {_MOST_REPLICAS}"
-                )
+                raise InputError(f"`replicas` {count!r} should be from 1 to {_MOST_REPLICAS}")
             serves[name] = [model.device] * int(count)
             settings[name] = Reading.model_validate(model, from_attributes=True)
         # A service explains a device that it does not know, and a socket a host.

@@ -1,6 +1,6 @@
 """From results to a stimulus set, an experiment and a verdict.
 
-A call that needs models asks its `lab`: by default the one that made its input, or else a new one
+A call that needs models asks its `lab`: by default the one that made its input, or else one
 in this process. Where a call takes a document, the path of its file will do.
 """
 

@@ -114,9 +114,7 @@ def power(set: Any, *, lab: Lab | None = None, **options: Any) -> Power:
     chosen = set_of(document)
     pool = chosen.pool
     if pool.task == "reading":
-        raise InputError(
-            f"{files[0]} has no choices or cloze trials; select from pairs or jsd jobs"
-        )
+        raise InputError(f"{files[0]} has no choice or cloze trial; select from pairs or jsd jobs")
     if pool.task == "cloze":
         refuse_unused("on cloze trials", **{f: f in options for f in ("choice_noise", "misfit")})
     else:

@@ -95,9 +95,7 @@ class PoolBuilder:
     def add_results(self, found: Results, source: Source, recipe: Recipe) -> None:
         spec, name = found.spec, source.file
         if spec["kind"] == "surprisal":
-            raise InputError(
-                f"{name} holds surprisals, which rank nothing; give another job's results"
-            )
+            raise InputError(f"{name} holds surprisals, which rank nothing; give other results")
         if not (items := list(items_of(found, recipe))):
             raise InputError(
                 f"{name} offers no item; give the results of a job that has finished and, "

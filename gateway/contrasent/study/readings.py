@@ -1,6 +1,7 @@
 """What a study asks of a lab's models, in bulk and with a show of progress."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from time import monotonic
 
 import numpy as np
@@ -18,7 +19,7 @@ from contrasent.core.readout_check import require_sound
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.documents import Document
-from contrasent.http.scoring import ModelPrefixes, ModelStatesRequest
+from contrasent.http.scoring import Distributions, HiddenStates, ModelPrefixes, ModelStatesRequest
 from contrasent.jobs.status import Progress, seconds_left
 from contrasent.options import ReadoutChoice, VocabularyChoice
 from contrasent.study.documents import Pool
@@ -28,12 +29,13 @@ from contrasent.worker.checkpoints import Checkpointing
 ByText = dict[str, float]  # log-probabilities
 
 _SENTENCES_PER_REQUEST, _PREFIXES_PER_REQUEST = 100, 16
+_own_lab = cache(api.local)  # so that its models stay loaded from call to call
 
 
 def lab_for(lab: Lab | None, given: object = None) -> Lab:
     inputs = given if isinstance(given, list | tuple) else [given]
     makers = (one._origin.lab for one in inputs if isinstance(one, Document))
-    return lab or next(filter(None, makers), None) or api.local()
+    return lab or next(filter(None, makers), None) or _own_lab()
 
 
 def vocabulary_for(given: VocabularyInput, pool: Pool | None) -> Vocabulary:
@@ -78,7 +80,7 @@ def read_next_words(
     def read(some: list[str]) -> list[list[float]]:
         words = list(vocabulary.words)
         request = ModelPrefixes(model=model, prefixes=some, vocabulary=words, as_typed=True)
-        warn(*(found := lab.distributions(request)).warnings)
+        warn(*(found := lab.ask(request, Distributions)).warnings)
         return found.log_probs
 
     lab.prepare(models)
@@ -99,7 +101,7 @@ def read_states(
         request = ModelStatesRequest(
             model=model, sentences=texts, layers=layers, pooling=pooling, as_typed=True
         )
-        warnings.extend((found := lab.hidden_states(request)).warnings)
+        warnings.extend((found := lab.ask(request, HiddenStates)).warnings)
         return found.states
 
     states = _in_batches([s.text for s in sentences], _SENTENCES_PER_REQUEST, read, "sentences")

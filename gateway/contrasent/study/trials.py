@@ -44,9 +44,7 @@ def trials_in(
     for file, (own, _) in read.items():
         a, b = trials[0], own[0]
         if a.is_choice != b.is_choice or a.log_probs.keys() != b.log_probs.keys():
-            raise InputError(
-                f"{files[0]} and {file} have other tasks or models; analyse each apart"
-            )
+            raise InputError(f"{files[0]} and {file} differ in task or models; analyse each apart")
     warnings = [warning for _, own in read.values() for warning in own]
     in_files = Counter(name for own, _ in read.values() for name in {t.subject for t in own})
     for name, count in in_files.items():

@@ -44,9 +44,7 @@ def as_texts(sentences: Iterable[Any]) -> list[str]:
     texts = list(sentences)
     for number, text in enumerate(texts, 1):
         if not isinstance(text, str):
-            raise InputError(
-                f"sentence {number} is {str(text)[:40]}, not text; fill it in or drop it"
-            )
+            raise InputError(f"sentence {number} is {text!s:.40}, not text; fill it in or drop it")
     return texts
 
 

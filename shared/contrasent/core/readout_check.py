@@ -43,7 +43,7 @@ def require_sound(
     The check is of next words in English, and says nothing of other readouts or languages.
     """
     if model.misread and not readout.suiting(model.family).looks_ahead and _is_english(texts):
-        tail = "give it a better --tail, or " if model.family == "masked" else ""
+        tail = "give it a better `tail`, or " if model.family == "masked" else ""
         raise InputError(
             f"{model.name} predicts English worse than word frequency alone, although it has "
             f"learnt some, and its errors would pass for controversy; {tail}leave it out "

@@ -158,9 +158,7 @@ class ReadoutChoice(Group):
     @model_validator(mode="after")
     def _check_readout(self) -> Self:
         if self.readout != "chain" and self.word_readout != WordReadout(self.readout):
-            raise InputError(
-                '`orders` and `order_seed` need `readout="chain"`; add it or drop them'
-            )
+            raise InputError('`orders` and `order_seed` need `readout="chain"`; add it, or neither')
         return self
 
 

@@ -132,9 +132,7 @@ class Lengths(Group):
     def _check_bounds(self) -> Self:
         low, high = self.bounds
         if low > high:
-            raise InputError(
-                f"`min_words`, {low}, is above `max_words`, {high}; swap or widen them"
-            )
+            raise InputError(f"`min_words`, {low}, is above `max_words`, {high}; swap them")
         return self
 
 

@@ -21,9 +21,7 @@ from contrasent.tasks.task import Results, Task
     without=("lexicon", "allow_repeats"),
     defaults=methods.METHOD_DEFAULTS
     | {"steps": 100, "rate": 0.03, "beam": 4, "strictness": 0.1, "edits": ["replace", "insert"]},
-    about={
-        "patience": "Stop after this many words without a gain, or a whole sweep if that is less."
-    },
+    about={"patience": "Stop after this many words, or a whole sweep, without a gain."},
 )
 class RestyleSpec(methods.TargetSpec):
     """Give sentences the style of a reference text."""

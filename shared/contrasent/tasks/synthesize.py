@@ -50,9 +50,7 @@ def require_used_helpers(spec: Spec) -> None:
     helpers, searches = spec.group(Helpers), spec.searches()
     for field in ("proposer", "lexicon"):
         if getattr(helpers, field) is not None and not any(s.may_read(field) for s in searches):
-            raise InputError(
-                f"the {searches[0].sampler} sampler uses no {field}; drop one of the two"
-            )
+            raise InputError(f"the {searches[0].sampler} sampler uses no {field}; drop either")
 
 
 class Step(Output):

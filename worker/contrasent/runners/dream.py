@@ -7,8 +7,7 @@ from contrasent.core.files import JobFiles
 from contrasent.jobs.slices import AssignedRun
 from contrasent.runners import Runner
 from contrasent.runners.methods import SleepTalkRunner, dreamed
-from contrasent.runners.searching import SearchRunner
-from contrasent.runners.wiring import fluency_for, pool_for, seed_of
+from contrasent.runners.searching import SearchRunner, fluency_for, pool_for, seed_of
 from contrasent.search.dreaming import GuidedSampler, TargetObjective
 from contrasent.search.fluency import ANY_TOPIC
 from contrasent.search.part import Context

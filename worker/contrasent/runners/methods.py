@@ -12,11 +12,10 @@ from contrasent.http.dreaming import Matrix
 from contrasent.jobs.slices import AssignedRun, RunReport
 from contrasent.options.search import Beam
 from contrasent.runners import Runner
-from contrasent.runners.wiring import seed_of
+from contrasent.runners.searching import seed_of
 from contrasent.schema import Output
-from contrasent.search.asking import Asking
+from contrasent.search.asking import Asking, ask_warnings
 from contrasent.search.dreaming import ask_ascent, ask_terms, bleu, dreamed_words
-from contrasent.search.questions import ask_warnings
 from contrasent.search.search import random_stream
 from contrasent.search.state import beats
 from contrasent.tasks.methods import Ascent, Frame, TargetResult, TargetSpec

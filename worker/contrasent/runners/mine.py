@@ -12,12 +12,11 @@ from contrasent.jobs.slices import AssignedRun, RunReport
 from contrasent.options.search import Measure, Screening
 from contrasent.runners import ALMOST_DONE, Runner
 from contrasent.runners.score import peak_of, score_result
-from contrasent.runners.wiring import context_for, objective_for
+from contrasent.runners.searching import context_for, objective_for
 from contrasent.schema import Output
-from contrasent.search.asking import Asking, together
+from contrasent.search.asking import Asking, ask_warnings, together
 from contrasent.search.objectives import Objective, SentenceObjective
 from contrasent.search.part import Context
-from contrasent.search.questions import ask_warnings
 from contrasent.search.state import Scored, beats
 from contrasent.tasks.corpus import Queue
 from contrasent.tasks.mine import MineSpec, Ranking

@@ -11,9 +11,8 @@ from contrasent.core.sentence import Sentence
 from contrasent.jobs.slices import AssignedRun, RunReport
 from contrasent.runners.mine import CorpusRunner
 from contrasent.schema import Output
-from contrasent.search.asking import Asking
+from contrasent.search.asking import Asking, ask_log_probs
 from contrasent.search.pairs import opposed_pairs
-from contrasent.search.questions import ask_log_probs
 from contrasent.tasks.corpus import Queue, packed, unpacked
 from contrasent.tasks.natural_pairs import NaturalPairsSpec, Opposition, Pairing
 from contrasent.tasks.results import Reject

@@ -9,12 +9,10 @@ from contrasent.core.files import JobFiles
 from contrasent.core.sentence import bare
 from contrasent.core.wordkinds import FUNCTION_WORDS, PREPOSITIONS
 from contrasent.jobs.slices import AssignedRun
-from contrasent.runners.searching import Ending, SearchRunner
-from contrasent.runners.wiring import fluency_for, pool_for, seed_of
-from contrasent.search.asking import Asking
+from contrasent.runners.searching import Ending, SearchRunner, fluency_for, pool_for, seed_of
+from contrasent.search.asking import Asking, ask_log_probs, ask_warnings
 from contrasent.search.pairs import MERITS, ContrastSampler, ContrastWriter, Drop
 from contrasent.search.part import Context
-from contrasent.search.questions import ask_log_probs, ask_warnings
 from contrasent.search.state import SearchState
 from contrasent.search.sweep import Taste
 from contrasent.tasks.pairs import PairLogProbs, PairResult, PairsSpec, contests_of

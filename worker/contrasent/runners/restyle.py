@@ -9,8 +9,7 @@ from contrasent.io.materials import default_lexicon
 from contrasent.jobs.slices import AssignedRun
 from contrasent.runners import Runner
 from contrasent.runners.methods import SleepTalkRunner, dreamed
-from contrasent.runners.searching import Ending, SearchRunner
-from contrasent.runners.wiring import scope_for, seed_of, word_rules_for
+from contrasent.runners.searching import Ending, SearchRunner, scope_for, seed_of, word_rules_for
 from contrasent.search.asking import Asking
 from contrasent.search.constraints import WholeWords
 from contrasent.search.dreaming import TargetObjective, ask_terms

@@ -7,10 +7,9 @@ from contrasent.core.limits import NEAR_TIE, WORDS_PER_MODEL
 from contrasent.jobs.slices import AssignedRun
 from contrasent.options.search import Measure
 from contrasent.runners import OneStep
-from contrasent.runners.wiring import context_for, objective_for
-from contrasent.search.asking import Asking
+from contrasent.runners.searching import context_for, objective_for
+from contrasent.search.asking import Asking, ask_next_words, ask_warnings
 from contrasent.search.part import Context
-from contrasent.search.questions import ask_next_words, ask_warnings
 from contrasent.search.state import Scored
 from contrasent.tasks.score import Peak, ScoreResult, ScoreSpec
 

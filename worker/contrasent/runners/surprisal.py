@@ -4,8 +4,7 @@ from contrasent.core.files import JobFiles
 from contrasent.core.sentence import Sentence
 from contrasent.jobs.slices import AssignedRun
 from contrasent.runners import OneStep
-from contrasent.search.asking import Asking
-from contrasent.search.questions import ask_log_probs, ask_warnings
+from contrasent.search.asking import Asking, ask_log_probs, ask_warnings
 from contrasent.tasks.surprisal import SurprisalResult, SurprisalSpec, WordSurprisal
 
 

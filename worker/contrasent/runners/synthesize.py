@@ -2,8 +2,13 @@
 
 from contrasent.core.files import JobFiles
 from contrasent.jobs.slices import AssignedRun
-from contrasent.runners.searching import SearchRunner
-from contrasent.runners.wiring import context_for, fluency_for, objective_for, pool_for
+from contrasent.runners.searching import (
+    SearchRunner,
+    context_for,
+    fluency_for,
+    objective_for,
+    pool_for,
+)
 from contrasent.tasks.spec import Spec
 
 

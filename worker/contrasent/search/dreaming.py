@@ -10,10 +10,9 @@ import numpy as np
 
 from contrasent.core.dreaming import Offer, Stride, Target, Waypoint, score_of
 from contrasent.core.sentence import Gap, Sentence
-from contrasent.search.asking import READING, Asking, Models, question
+from contrasent.search.asking import READING, Asking, Models, ask_proposer, question
 from contrasent.search.objectives import SentenceObjective
 from contrasent.search.part import Context
-from contrasent.search.questions import ask_proposer
 from contrasent.search.samplers import Sampler
 
 _PROPOSED = 400

@@ -11,8 +11,13 @@ from contrasent.core.protocols import Cue
 from contrasent.core.sentence import WORDS_REMEMBERED, Sentence, bare
 from contrasent.core.wordkinds import FUNCTION_WORDS
 from contrasent.core.wordlist import in_general
-from contrasent.search.asking import Asking, together
-from contrasent.search.questions import ask_continuations, ask_fitness, ask_surprisals
+from contrasent.search.asking import (
+    Asking,
+    ask_continuations,
+    ask_fitness,
+    ask_surprisals,
+    together,
+)
 from contrasent.search.state import Scored, SearchState, beats, ranked, shared_words
 
 _USUAL_STRAIN = 2.5  # nats a word

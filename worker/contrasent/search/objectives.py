@@ -10,9 +10,8 @@ import numpy as np
 from contrasent.core.errors import ModelError
 from contrasent.core.files import Values
 from contrasent.core.sentence import Sentence
-from contrasent.search.asking import Asking
+from contrasent.search.asking import Asking, ask_responses, ask_screened
 from contrasent.search.part import Context, Part, answered
-from contrasent.search.questions import ask_responses, ask_screened
 from contrasent.search.state import Scored
 
 

@@ -14,10 +14,9 @@ from contrasent.core.files import Values
 from contrasent.core.protocols import WordReadout
 from contrasent.core.sentence import Gap, Sentence, bare, capitalised, is_closing
 from contrasent.core.wordkinds import PREPOSITIONS
-from contrasent.search.asking import Asking
+from contrasent.search.asking import Asking, ask_log_probs, ask_screened
 from contrasent.search.objectives import Objective
 from contrasent.search.part import Context
-from contrasent.search.questions import ask_log_probs, ask_screened
 from contrasent.search.samplers import JudgeSampler, MixedSampler
 from contrasent.search.state import Scored
 

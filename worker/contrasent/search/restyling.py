@@ -27,11 +27,10 @@ from contrasent.core.sentence import (
     unpunctuated,
 )
 from contrasent.core.wordlist import usual_case
-from contrasent.search.asking import Asking, together
+from contrasent.search.asking import Asking, ask_continuations, ask_proposer, together
 from contrasent.search.constraints import Rule
 from contrasent.search.part import Context
 from contrasent.search.phrasebook import EDGE, Phrase, Phrasebook, Place, ended, tokens
-from contrasent.search.questions import ask_continuations, ask_proposer
 from contrasent.search.samplers import Sampler
 from contrasent.search.search import Pool
 

@@ -12,10 +12,9 @@ from contrasent.core.limits import MAX_OFFERS
 from contrasent.core.protocols import Cue
 from contrasent.core.sentence import Gap, unpunctuated
 from contrasent.core.wordlist import usual_case, words_by_frequency
-from contrasent.search.asking import Asking
+from contrasent.search.asking import Asking, ask_continuations, ask_proposer, ask_screened
 from contrasent.search.fluency import content_counts, passage_about, stem
 from contrasent.search.part import Part
-from contrasent.search.questions import ask_continuations, ask_proposer, ask_screened
 
 _JUDGES_WORDS = 150
 _OF_THE_SEED = 1.0  # the nats by which a content word of the seed moves up

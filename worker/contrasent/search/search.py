@@ -10,12 +10,11 @@ import numpy as np
 
 from contrasent.core.limits import MAX_OFFERS, MAX_SENTENCE_WORDS
 from contrasent.core.sentence import EDIT_KINDS, Edit, Sentence
-from contrasent.search.asking import Asking
+from contrasent.search.asking import Asking, ask_fitness, ask_warnings
 from contrasent.search.constraints import NoRepeats, Rule
 from contrasent.search.fluency import Fluency, with_loss
 from contrasent.search.objectives import Objective
 from contrasent.search.part import answered
-from contrasent.search.questions import ask_fitness, ask_warnings
 from contrasent.search.samplers import Sampler
 from contrasent.search.state import Scored, SearchState
 

@@ -1,0 +1,202 @@
+"""The two places where a lab's models can be: in this process, or behind a gateway."""
+
+import sys
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from contrasent.api.extras import require_extra
+from contrasent.api.lab import Interrupted, Lab, Request, T
+from contrasent.api.loading import Loading, require_word_ends
+from contrasent.api.progress import runs_noun, show_progress
+from contrasent.client import Client
+from contrasent.core.errors import InputError, LoadError, ModelError, UnavailableError
+from contrasent.core.files import FileKind, file_hash
+from contrasent.core.notes import say
+from contrasent.core.parts import require_parts
+from contrasent.core.protocols import DEFAULT_JUDGE, ModelInfo
+from contrasent.core.readout_check import ReadoutCheck
+from contrasent.http import scoring
+from contrasent.http.access import TOKEN_VARIABLE, checked_token, token_in_environment
+from contrasent.io.text import decode, read_bytes
+from contrasent.jobs.admission import FileReader
+from contrasent.options import DEFAULT_PROPOSER, NO_MODEL, Group
+from contrasent.tasks.spec import Spec
+from contrasent.tasks.task import Results
+from contrasent.worker.checkpoints import Checkpointing
+
+if TYPE_CHECKING:
+    from contrasent.models.model import LanguageModel
+
+_Models = dict[str, "LanguageModel"]
+
+
+class LocalLab(Lab):
+    """A model stays loaded for as long as the lab. Each is loaded within `starting`."""
+
+    def __init__(
+        self,
+        loading: Loading,
+        models: Sequence[str] = (),
+        proposer: str = DEFAULT_PROPOSER,
+        judge: str = DEFAULT_JUDGE,
+        starting: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
+        self.models = list(models)
+        self._proposer, self.judge = (None if n == NO_MODEL else n for n in (proposer, judge))
+        self._only_model = {"model": models[0]} if len(models) == 1 else {}
+        self._loading = loading
+        self._starting = starting
+        self._files: dict[str, bytes] = {}
+        self._reader = FileReader(self._files.__getitem__)
+        self._loaded: _Models = {}
+        self._checked: set[str] = set()
+
+    def prepare(self, cohort: Sequence[str]) -> None:
+        self._check(self._load(cohort))
+
+    def info(self, model: str) -> ModelInfo:
+        return self._load([model])[model].info()
+
+    def ask(self, request: Request, answer: type[T]) -> Any:
+        model = self._load([request.model])[request.model]
+        if isinstance(request, scoring.ModelPrefixes):
+            return scoring.Distributions.read(model, request.prefixes, request.shared_vocabulary)
+        if isinstance(request, scoring.ModelStatesRequest):
+            return scoring.HiddenStates.read(model, request)
+        from contrasent.models.checking import check_readout
+
+        return check_readout(model, request.sentences)
+
+    def upload(self, kind: FileKind, content: bytes) -> str:
+        self._files[file_hash(content)] = content
+        return file_hash(content)
+
+    def execute(self, spec: Spec, checkpointing: Checkpointing) -> Results:
+        from contrasent.worker.local import LocalJob
+        from contrasent.worker.slices import Resources
+
+        require_parts(spec.all_parts())
+        self._reader.read(spec)  # a fault in its files shows before models load
+        spec = spec.with_defaults(self._proposer, self.judge)
+        try:
+            models = self._load(spec.cohort(), spec.helpers().values())
+        except LoadError as error:
+            if error.model != spec.helpers().get("judge"):
+                raise
+            remedy = 'name another `judge`, or do without by `judge="none"`'
+            raise ModelError(f"{error}; or {remedy}") from error
+        self._check(models)
+        infos = {name: model.info() for name, model in models.items()}
+        # Models that share a device gain nothing from being asked at once.
+        is_parallel = len({info.device for info in infos.values()}) > 1
+        with ThreadPoolExecutor(len(spec.cohort())) as pool:
+            job = LocalJob(spec, Resources(models, pool.map if is_parallel else map, self._reader))
+            self._warn_of(infos.values())
+            identities = {name: info.identity() for name, info in infos.items()}
+            with checkpointing.opened(spec, identities) as file:
+                try:
+                    show_progress(((state, None) for state in job.advance(file)), runs_noun(spec))
+                except KeyboardInterrupt:
+                    raise Interrupted(job.results()) from None
+        return job.results()
+
+    def _check(self, models: _Models) -> None:
+        for name in models.keys() - self._checked:
+            from contrasent.models.checking import warn_if_broken
+
+            warn_if_broken(models[name])
+            self._checked.add(name)
+
+    def _load(self, cohort: Sequence[str], helpers: Iterable[str] = ()) -> _Models:
+        names = list(dict.fromkeys([*cohort, *helpers]))
+        if lacking := [name for name in names if name not in self._loaded]:
+            others = filter(None, [*names, *self._loaded, self._proposer, self.judge])
+            settings = self._loading.settings_for([*self.models, *cohort], others)
+            wanted = [settings[name] for name in lacking]
+            require_extra("models")
+            with self._starting():
+                from contrasent.models.loading import load_models
+
+                models = load_models(wanted, progress_bars=sys.stderr.isatty())
+            require_word_ends(wanted, [model.info() for model in (*self._loaded.values(), *models)])
+            self._loaded |= dict(zip(lacking, models, strict=True))
+        return {name: self._loaded[name] for name in names}
+
+
+_CURL_WITH_TOKEN = f'curl -H "Authorization: Bearer ${TOKEN_VARIABLE}"'
+_PATHS: dict[type, str] = {
+    scoring.Distributions: "/v1/next-word",
+    scoring.HiddenStates: "/v1/hidden-states",
+    ReadoutCheck: "/v1/readout-check",
+}
+
+
+class Access(Group):
+    TOPIC = "Server"
+    # There is no option for the token itself, since all a machine's users can read a command line.
+    token_file: Path | None = None
+    """A file with the deployment's token. By default, CONTRASENT_TOKEN."""
+
+    @cached_property
+    def token(self) -> str | None:
+        if (file := self.token_file) is None:
+            return token_in_environment()
+        return checked_token(decode(read_bytes(file), str(file)), str(file))
+
+
+class RemoteLab(Lab):
+    """Whatever happens to this process, its jobs go on. Its `client` can find them again."""
+
+    def __init__(self, url: str, token: str | None) -> None:
+        self.client = Client(url, token)
+        weakref.finalize(self, self.client.close)
+        self._has_token = bool(token or token_in_environment())
+
+    @cached_property
+    def models(self) -> list[str]:  # type: ignore[override]
+        return self.client.models().default_models
+
+    @cached_property
+    def judge(self) -> str | None:  # type: ignore[override]
+        return self.client.models().default_judge
+
+    def prepare(self, cohort: Sequence[str]) -> None:
+        for model in cohort:
+            self.info(model)
+
+    def info(self, model: str) -> ModelInfo:
+        served = {one.name: one.info for one in self.client.models().models}
+        if model not in served:
+            raise InputError(f"the model {model!r} is not served; choose from {', '.join(served)}")
+        if (info := served[model]) is None:
+            raise UnavailableError(f"the service for {model} does not answer; check that it runs")
+        return info
+
+    def ask(self, request: Request, answer: type[T]) -> T:
+        return self.client.ask(_PATHS[answer], request, answer)
+
+    def upload(self, kind: FileKind, content: bytes) -> str:
+        return self.client.upload(kind, content)
+
+    def execute(self, spec: Spec, checkpointing: Checkpointing) -> Results:
+        if checkpointing.named:
+            raise InputError("a gateway keeps the progress itself; drop `checkpoint`")
+        job = self.client.submit(**spec.model_dump(mode="json"))
+        address = self.client.address_of(job)
+        say(f"Submitted {address}")
+        try:
+            states = self.client.follow(job)
+            show_progress(((state.progress, state.waiting) for state in states), runs_noun(spec))
+        except KeyboardInterrupt:
+            curl = _CURL_WITH_TOKEN if self._has_token else "curl"
+            say(f"The job goes on.\n  Results: {curl} {address}/results")
+            say(f"  Stop it: {curl} -X POST {address}/cancel")
+            raise
+        found = self.client.results(job)
+        self._warn_of(found.provenance.all_models() if found.provenance else ())
+        return found
