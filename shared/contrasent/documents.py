@@ -53,7 +53,7 @@ class Shown:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole document to a .json file, or its rows to a .jsonl or .csv file."""
-        check_output(file := Path(path), "results", *SUFFIXES)
+        check_output(file := Path(path).expanduser(), "results", *SUFFIXES)
         write_output(file, self.content(file.suffix.lower()))
 
     def content(self, suffix: str) -> bytes:

@@ -1,6 +1,7 @@
 """The two kinds of schema, and their errors in plain words."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, GetCoreSchemaHandler, ValidationError
@@ -9,7 +10,7 @@ from pydantic_core import CoreSchema
 from contrasent.core.errors import InputError
 
 T = TypeVar("T", bound=BaseModel)
-Label = Annotated[str, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
+Label = Annotated[str, BeforeValidator(lambda one: str(one) if isinstance(one, Real) else one)]
 
 
 def _fail_fast(part: Any, handler: GetCoreSchemaHandler, followed: set[str]) -> None:

@@ -1,8 +1,10 @@
 """What every lab does, wherever its models are."""
 
 import inspect
+import io
 import pickle
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from contrasent.study.documents import read_results
 from contrasent.tasks import COMMANDS
 from tests.support.fakes import SEEDS
 from tests.support.golden import assert_same
+from tests.support.servers import ROOT
 from tests.support.study import LOOSE, sentence
 
 TWO = ["It is far too late.", "We left the old house."]
@@ -52,7 +55,8 @@ def test_both_labs_give_the_same_typed_results(local, remote, models, tmp_path, 
     assert read_results(tmp_path / "whole.json") == here == pickle.loads(pickle.dumps(here))
 
 
-def test_sentences_come_as_a_list_a_file_or_a_frame(lab, tmp_path):
+def test_sentences_come_as_a_list_a_file_or_a_frame(lab, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
     frame = pd.DataFrame({"item": [7, 8], "note": ["a b", None], "Sentence": TWO})
     frame.to_csv(file := tmp_path / "items.csv", index=False)
     other = frame.set_index("item").rename(columns={"Sentence": "shown"})
@@ -65,6 +69,10 @@ def test_sentences_come_as_a_list_a_file_or_a_frame(lab, tmp_path):
         (frame, {}, [7, 8]),
         (other, {"column": "shown"}, [7, 8]),
         (other[["shown"]], {}, [7, 8]),
+        (other["shown"], {}, [7, 8]),
+        (other, {"column": 2}, [7, 8]),
+        (expected, {}, None),
+        ("~/items.csv", {}, ["7", "8"]),
         (str(file), {}, ["7", "8"]),
         ([file], {"column": 3}, ["7", "8"]),
     ]:
@@ -85,7 +93,14 @@ def test_sentences_come_as_a_list_a_file_or_a_frame(lab, tmp_path):
         (TWO, {"lexicon": 3}, "`lexicon` takes a file's path"),
         (TWO, {"output": "results.txt"}, "end the name"),
         (TWO, {"sampler": "best"}, "no sampler 'best'"),
-        (TWO, {"models": "gpt2"}, "`models`: input should be a valid list"),
+        (TWO, {"models": "gpt2"}, "at least two models"),
+        (TWO, {"columns": ["id"]}, "a data frame, or a dict of lists"),
+        (TWO, {"columns": {"id": {0: "a", 1: "b"}}}, "a data frame, or a dict of lists"),
+        (pd.DataFrame({"sentence": TWO, "id": 1}), {"columns": {"id": [1, 2]}}, "'id' already"),
+        (pd.DataFrame([[TWO[0], 1, 2]], columns=["sentence", "a", "a"]), {}, "have one name"),
+        ("tests/my seeds.csv", {}, "cannot read"),
+        (str(ROOT / "seeds"), {}, "cannot read"),
+        (io.StringIO("It is."), {}, "give a list, a file or a data frame"),
         ([], {}, "there are no sentences"),
         ([TWO[0], float("nan")], {}, "sentence 2 is nan"),
         ("seeds.csv", {}, "cannot read seeds.csv"),
@@ -98,6 +113,23 @@ def test_an_error_names_arguments_and_no_flag(lab, given, options, cause):
     with pytest.raises(api.InputError, match=re.escape(cause)) as refused:
         lab.synthesize(given, **options)
     assert "--" not in str(refused.value)
+
+
+def test_options_come_as_a_notebook_has_them(lab, models, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "words.txt").write_text("cat\n")
+    words = {"blocked_words": "dog", "blocked_words_file": "~/words.txt"}
+    rest = {
+        "models": list(map(Path, models)),
+        "seed": np.int64(3),
+        "rerank": None,
+        "output": "~/a.json",
+    }
+    frame = pd.DataFrame({"sentence": TWO}, index=["a7", "b9"])
+    spec = lab.synthesize(frame, **SMALL, **FEW, **words, **rest).spec
+    assert (spec["blocked_words"], spec["models"], spec["seed"]) == (["dog", "cat"], models, 3)
+    assert spec["columns"] == {"index": ["a7", "b9"]}
+    assert (tmp_path / "a.json").exists()
 
 
 def test_a_notebook_shows_the_table_with_users_text_as_text(lab):
@@ -142,11 +174,18 @@ def test_a_study_goes_from_seeds_to_a_verdict_in_the_lab_that_began_it(lab, mode
         frame.groupby("prefix").sample(weights="chance", random_state=n).assign(subject=n)
         for n in range(20)
     )
-    verdict = study.analyze(answers.rename(columns={"word": "answer"}), manifest)
-    assert (verdict.winner, verdict.trials) == (models[1], 160)
+    answers = answers.rename(columns={"word": "answer"})
+    verdict = study.analyze([answers[:4], answers[4:].astype({"subject": float})], manifest)
+    assert (verdict.winner, verdict.subjects, verdict.trials) == (models[1], 20, 160)
     assert list(verdict.to_pandas().model) == models[::-1]
-    assert study.power(chosen, people=[6], simulations=2).to_pandas().people.unique() == [6]
-    assert study.plot("convergence", found)._repr_png_().startswith(b"\x89PNG")
+    assert study.power(chosen, people=6, simulations=2, seed=None).to_pandas().people.unique() == [
+        6
+    ]
+    one, two = (study.plot("convergence", [found] * n)._repr_png_() for n in (1, 2))
+    assert one != two
+    assert one.startswith(b"\x89PNG")
+    with pytest.raises(api.InputError, match="99"):
+        study.plot("positions", found, sentence=99)
 
 
 def test_a_notebook_can_complete_and_explain_every_job(lab):

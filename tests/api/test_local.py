@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from pathlib import Path
 
 import pytest
 
@@ -33,8 +34,15 @@ def test_a_model_loads_once_and_goes_with_its_lab(models, monkeypatch):
     assert [model() for *_, model in loaded] == [None, None]
 
 
+def test_what_a_model_gives_does_not_depend_on_what_was_asked_before(models, tiny_folder):
+    judge = tiny_folder("llama")
+    lab = api.local(models, judge=judge, word_end=True)
+    found = lab.synthesize("It is late.", **SEARCH | {"max_evaluations": 1, "rerank": 1})
+    assert (found.provenance.judge.word_end, lab.info(judge).word_end) == (False, True)
+
+
 def test_a_lab_of_one_model_looks_inside_that(models):
-    lab = api.local(models[:1])
+    lab = api.local(Path(models[0]))
     found = lab.mine(["It is late.", "We left."], layer=1, unit=0)
     assert found.spec["model"] == lab.next_word("It", vocabulary_size=5).model.name == models[0]
 
@@ -64,7 +72,6 @@ def test_an_interrupt_stops_the_program_and_keeps_what_was_found(local, monkeypa
 @pytest.mark.parametrize(
     ("models", "options", "cause"),
     [
-        ("gpt2", {}, "`models` is a list"),
         ([], {"devise": "cpu"}, "`devise`: there is no such option"),
         (["a"], {"family": "big"}, "`family` 'big' is unknown"),
         (["a"], {"device": {"b": "cpu"}}, "names none of the models"),

@@ -4,6 +4,7 @@ lab = api.local(["openai-community/gpt2", "FacebookAI/roberta-base"])
 lab.score(["He forgot to close the window."]).to_pandas()
 """
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,9 +40,8 @@ def local(
     `device`, `family`, `tail`, `revision` and `precision` take one value, or a dict by model.
     `word_end` and `trust_remote_code` are true or false.
     """
-    if isinstance(models, str):
-        raise InputError("`models` is a list; put even a single one in brackets")
-    lab = LocalLab(validated(Loading, loading), list(models), proposer, judge)
+    names = [models] if isinstance(models, str | os.PathLike) else models
+    lab = LocalLab(validated(Loading, loading), list(map(os.fspath, names)), proposer, judge)
     lab.prepare(lab.models)
     return lab
 

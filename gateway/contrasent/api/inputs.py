@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import replace
+from io import IOBase
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from contrasent.options import Group, VocabularyChoice
 from contrasent.schema import Label
 
 _FRAME = "the data frame"
-_LIKE_A_FILE = re.compile(r"\S+\.(txt|[ct]sv|xlsx|jsonl?)", re.IGNORECASE)
+_LIKE_A_FILE = re.compile(r"(\S+|\S*/.*)\.(txt|[ct]sv|xlsx?|jsonl?)", re.IGNORECASE)
 
 
 class ListLayout(Group):
@@ -92,17 +93,22 @@ def is_frame(given: object) -> bool:
     return hasattr(given, "to_csv") and hasattr(given, "columns")
 
 
-def files_in(given: Any) -> list[File]:
+def path_of(given: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (it never raises)
+
+
+def files_in(given: Any, number: str = "") -> list[File]:
     """Of an argument that takes paths, data frames or documents: one, or several."""
     if isinstance(given, str | os.PathLike):
-        return [Path(given)]
+        return [path_of(given)]
     if isinstance(given, Shown):  # as it would be saved, so that its hash is the file's
-        return [InMemory(f"{type(given).__name__.lower()}.json", given.content(".json"))]
-    if is_frame(given):
-        return [InMemory(_FRAME, _with_index(given).to_csv(index=False).encode())]
-    if not isinstance(given, Iterable) or not (several := list(given)):
-        raise InputError(f"there is nothing to read in {given!r:.50}; give files, or their content")
-    return [file for one in several for file in files_in(one)]
+        return [InMemory(f"{type(given).__name__.lower()}{number}.json", given.content(".json"))]
+    if is_frame(given):  # beside a missing value, pandas holds whole numbers as 1.0
+        text = _with_index(given).convert_dtypes().to_csv(index=False)
+        return [InMemory(f"{_FRAME}{number}", text.encode())]
+    if isinstance(given, Mapping) or not isinstance(given, Iterable) or not (items := list(given)):
+        raise InputError(f"there is nothing to read in {given!r:.50}; give files or data frames")
+    return [file for n, one in enumerate(items, 1) for file in files_in(one, f"{number} {n}")]
 
 
 def only(files: list[File]) -> File:
@@ -115,10 +121,12 @@ def normalised(given: Any) -> Any:
     """Sentences as a frame, or as a list in which a file's name has become a path."""
     if is_frame(given):
         return given
-    if isinstance(given, Mapping | Set | Shown):  # it would yield its keys, or have no order
+    if hasattr(given, "to_frame") and _has_ids(given):  # a series
+        return given.to_frame("sentence")
+    if isinstance(given, Mapping | Set | Shown | IOBase):  # it would yield keys, or raw lines
         raise InputError(f"this is a {type(given).__name__}; give a list, a file or a data frame")
     items = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    return [Path(one) if _is_file(one, len(items) == 1) else one for one in items]
+    return [path_of(one) if _is_file(one, len(items) == 1) else one for one in items]
 
 
 def read_texts(
@@ -130,11 +138,11 @@ def read_texts(
     """Of what is `normalised`."""
     if is_frame(given):
         options.refuse_layout("on a data frame", "column", "as_typed")
-        found = tidy(_of_frame(_with_index(given), options.column), options.layout)
-    elif any(are_paths := [isinstance(one, os.PathLike) for one in given]):
+        found = tidy(_of_frame(given, options.column), options.layout)
+    elif any(are_paths := [isinstance(one, Path) for one in given]):
         if not all(are_paths):
             raise InputError(f"give {noun} or files of them, not both")
-        found = Listing.joined([read(Path(path), options.layout) for path in given])
+        found = Listing.joined([read(path, options.layout) for path in given])
     else:
         options.refuse_layout("without a file", "as_typed")
         found = tidy(_of_list(as_texts(given), noun), options.layout)
@@ -142,19 +150,13 @@ def read_texts(
     return found
 
 
-def plain(value: Any) -> Any:
-    """An option as JSON has it: arrays, tuples and ranges are lists."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, Mapping):
-        return {key: plain(inner) for key, inner in value.items()}
-    return list(map(plain, value)) if isinstance(value, list | tuple | range) else value
-
-
-def _is_file(text: object, is_alone: bool) -> bool:
+def _is_file(given: Any, is_alone: bool) -> bool:
     """A lone name that looks like a file's is one, so that a typing error is not scored."""
-    if not isinstance(text, str) or not re.search(r"\.\w+$|/", text):
-        return False
-    return os.path.isfile(text) or bool(is_alone and _LIKE_A_FILE.fullmatch(text))  # noqa: PTH113
+    if not isinstance(given, str) or not re.search(r"\.\w+$|/", given):
+        return isinstance(given, os.PathLike)
+    is_in_folder = "/" in given[:-1] and os.path.isdir(path_of(given).parent)  # noqa: PTH112
+    is_like_one = is_in_folder or _LIKE_A_FILE.fullmatch(given) is not None
+    return os.path.isfile(path_of(given)) or (is_alone and is_like_one)  # noqa: PTH113
 
 
 def _of_list(texts: list[str], noun: str) -> Listing:
@@ -165,22 +167,25 @@ def _of_list(texts: list[str], noun: str) -> Listing:
     return Listing(texts, [f"sentence {n}" for n in range(1, len(texts) + 1)])
 
 
+def _has_ids(table: Any) -> bool:
+    """An index holds the user's ids if it has a name, or is more than the rows' numbers."""
+    return any(name is not None for name in table.index.names) or table.index.dtype.kind != "i"
+
+
 def _with_index(frame: Any) -> Any:
-    """An index that has a name holds the user's ids."""
-    names = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return frame.reset_index(names) if names else frame
+    is_kept = _has_ids(frame) and not set(frame.index.names) <= set(frame.columns)
+    return frame.reset_index(allow_duplicates=True) if is_kept else frame
 
 
 def _of_frame(frame: Any, column: str | None) -> Listing:
-    cells: dict[str, Any] = plain_columns(frame)
-    if len(cells) < len(frame.columns):
-        raise InputError(f"{_FRAME} has two columns of one name; rename one")
-    by_number = {str(number): name for number, name in enumerate(cells, 1)}
+    cells: dict[str, Any] = plain_columns(_with_index(frame))
+    names = list(map(str, frame.columns))
     if column is None:
-        textual = [name for name, own in cells.items() if any(" " in str(cell) for cell in own)]
-        column = sentence_column(list(cells)) or (textual[0] if len(textual) == 1 else None)
+        textual = [name for name in names if any(" " in str(cell) for cell in cells[name])]
+        usual = "sentence" if "sentence" in names else sentence_column(names)
+        column = usual or (textual[0] if len(textual) == 1 else None)
     elif column not in cells:
-        column = by_number.get(column)
+        column = {str(number): name for number, name in enumerate(names, 1)}.get(column)
     if column is None:
         raise InputError(f"say which `column` of {_FRAME} has the sentences: {', '.join(cells)}")
     texts = as_texts(cells.pop(column))

@@ -11,7 +11,6 @@ from contrasent.api.inputs import (
     VocabularyInput,
     is_frame,
     normalised,
-    plain,
     read_texts,
 )
 from contrasent.api.probes import CheckedReadout, CheckOptions, NextWordOptions, NextWords
@@ -79,7 +78,7 @@ class Lab(ABC):
     @documented(options_in(NextWordOptions))
     def next_word(self, prefixes: Any, **options: Any) -> NextWords:
         """Show one model's next-word distribution after each prefix."""
-        given = validated(NextWordOptions, {**self._only_model, **plain(options)})
+        given = validated(NextWordOptions, {**self._only_model, **options})
         given.check_outputs(prefixes := normalised(prefixes))
         read = without_blanks(read_texts(prefixes, given, "prefixes"), given.layout)
         fields = {"model": given.model, "prefixes": read.texts, "as_typed": given.as_typed}
@@ -136,8 +135,7 @@ class Lab(ABC):
         """Do the job, with a show of its progress."""
 
     def _run(self, command: str, sentences: Any, options: dict[str, Any]) -> Results:
-        columns = options.pop("columns", None)
-        options = plain({name: value for name, value in options.items() if value is not None})
+        columns = plain_columns(options.pop("columns", {}))
         task = task_of(kind := kind_for(command, options))
         saving, layout = taken(JobSaving, options), taken(ListLayout, options)
         vocabulary, blocked = taken(VocabularyInput, options), taken(BlockedWordsInput, options)
@@ -148,7 +146,11 @@ class Lab(ABC):
         read = read_texts(sentences, layout, read=read_corpus if task.findings else read_sentences)
         options |= {"kind": kind, "sentences": read.texts, "as_typed": layout.as_typed}
         options |= vocabulary.chosen()
-        options["columns"] = read.columns | plain_columns(columns) or None
+        for name in columns.keys() & read.columns.keys():
+            raise InputError(
+                f"the sentences have a column {name!r} already; drop it from `columns`"
+            )
+        options["columns"] = read.columns | columns or None
         if more := blocked.words():
             options["blocked_words"] = [*options.get("blocked_words", ()), *more]
         if "model" in task.spec.model_fields:
@@ -188,7 +190,7 @@ class Lab(ABC):
 
 
 def _as_paths(given: Any, field: str) -> list[Path]:
-    try:
-        return list(map(Path, given if isinstance(given, list) and field == "maps" else [given]))
-    except TypeError as error:
-        raise InputError(f"`{field}` takes a file's path, and not {given!r:.50}") from error
+    paths = given if field == "maps" else [given]
+    if not all(isinstance(path, Path) for path in paths):
+        raise InputError(f"`{field}` takes a file's path, and not {given!r:.50}")
+    return list(paths)

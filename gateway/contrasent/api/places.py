@@ -18,7 +18,7 @@ from contrasent.core.errors import InputError, LoadError, ModelError, Unavailabl
 from contrasent.core.files import FileKind, file_hash
 from contrasent.core.notes import say
 from contrasent.core.parts import require_parts
-from contrasent.core.protocols import DEFAULT_JUDGE, ModelInfo
+from contrasent.core.protocols import DEFAULT_JUDGE, ModelInfo, ModelSettings
 from contrasent.core.readout_check import ReadoutCheck
 from contrasent.http import scoring
 from contrasent.http.access import TOKEN_VARIABLE, checked_token, token_in_environment
@@ -32,6 +32,12 @@ from contrasent.worker.checkpoints import Checkpointing
 if TYPE_CHECKING:
     from contrasent.models.model import LanguageModel
 
+_CURL_WITH_TOKEN = f'curl -H "Authorization: Bearer ${TOKEN_VARIABLE}"'
+_PATHS: dict[type, str] = {
+    scoring.Distributions: "/v1/next-word",
+    scoring.HiddenStates: "/v1/hidden-states",
+    ReadoutCheck: "/v1/readout-check",
+}
 _Models = dict[str, "LanguageModel"]
 
 
@@ -53,8 +59,8 @@ class LocalLab(Lab):
         self._starting = starting
         self._files: dict[str, bytes] = {}
         self._reader = FileReader(self._files.__getitem__)
-        self._loaded: _Models = {}
-        self._checked: set[str] = set()
+        self._loaded: dict[ModelSettings, LanguageModel] = {}
+        self._checked: set[LanguageModel] = set()
 
     def prepare(self, cohort: Sequence[str]) -> None:
         self._check(self._load(cohort))
@@ -106,34 +112,26 @@ class LocalLab(Lab):
         return job.results()
 
     def _check(self, models: _Models) -> None:
-        for name in models.keys() - self._checked:
+        for model in set(models.values()) - self._checked:
             from contrasent.models.checking import warn_if_broken
 
-            warn_if_broken(models[name])
-            self._checked.add(name)
+            warn_if_broken(model)
+            self._checked.add(model)
 
     def _load(self, cohort: Sequence[str], helpers: Iterable[str] = ()) -> _Models:
+        """A model whose settings depend on its role is loaded for each."""
         names = list(dict.fromkeys([*cohort, *helpers]))
-        if lacking := [name for name in names if name not in self._loaded]:
-            others = filter(None, [*names, *self._loaded, self._proposer, self.judge])
-            settings = self._loading.settings_for([*self.models, *cohort], others)
-            wanted = [settings[name] for name in lacking]
+        others = [*names, *(one.name for one in self._loaded), self._proposer, self.judge]
+        settings = self._loading.settings_for([*self.models, *cohort], filter(None, others))
+        if wanted := [settings[name] for name in names if settings[name] not in self._loaded]:
             require_extra("models")
             with self._starting():
                 from contrasent.models.loading import load_models
 
                 models = load_models(wanted, progress_bars=sys.stderr.isatty())
             require_word_ends(wanted, [model.info() for model in (*self._loaded.values(), *models)])
-            self._loaded |= dict(zip(lacking, models, strict=True))
-        return {name: self._loaded[name] for name in names}
-
-
-_CURL_WITH_TOKEN = f'curl -H "Authorization: Bearer ${TOKEN_VARIABLE}"'
-_PATHS: dict[type, str] = {
-    scoring.Distributions: "/v1/next-word",
-    scoring.HiddenStates: "/v1/hidden-states",
-    ReadoutCheck: "/v1/readout-check",
-}
+            self._loaded |= dict(zip(wanted, models, strict=True))
+        return {name: self._loaded[settings[name]] for name in names}
 
 
 class Access(Group):

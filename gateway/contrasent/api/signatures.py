@@ -1,18 +1,23 @@
 """The options of each call, from which its help, its flags and its reference are made."""
 
+import functools
 import inspect
+import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from inspect import Parameter
-from typing import Any, TypeVar
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from contrasent.api.inputs import BlockedWordsInput, ListLayout, VocabularyInput
+from contrasent.api.inputs import BlockedWordsInput, ListLayout, VocabularyInput, path_of
 from contrasent.api.saving import JobSaving
 from contrasent.core.errors import InputError
+from contrasent.core.files import FILE_FIELDS
 from contrasent.core.notes import refuse_unused
 from contrasent.options.search import SearchSettings
 from contrasent.tasks import VARIANTS
@@ -41,10 +46,43 @@ class Option:
         return " ".join(f"{self.field.description}{ending}".split())
 
     @property
+    def kind(self) -> Any:
+        return plain_type(self.field.annotation)
+
+    def read(self, value: Any) -> Any:
+        """As a notebook may give it: an array, a path with ~, or one item for a list."""
+        value = _plain(value)
+        if self.kind is list and not isinstance(value, list | dict):
+            return self.read([value])
+        if self.name in FILE_FIELDS or Path in get_args(self.field.annotation):
+            return list(map(_expanded, value)) if isinstance(value, list) else _expanded(value)
+        return value
+
+    @property
     def parameter(self) -> Parameter:
         default = None if self.field.is_required() else self.field.default
         shown = Parameter.empty if self.is_required else default
         return Parameter(self.name, Parameter.KEYWORD_ONLY, default=shown)
+
+
+def plain_type(annotation: Any) -> Any:
+    """Without None, bounds, and the type of any items."""
+    if get_origin(annotation) in (Union, UnionType, Annotated):
+        return plain_type(next(one for one in get_args(annotation) if one is not NoneType))
+    return get_origin(annotation) if get_origin(annotation) in (list, dict) else annotation
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(inner) for key, inner in value.items()}
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple | range):
+        return list(map(_plain, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _expanded(value: Any) -> Any:
+    return path_of(value) if isinstance(value, str) else value
 
 
 def options_in(*models: type[BaseModel]) -> dict[str, Option]:
@@ -94,10 +132,7 @@ def kind_for(command: str, given: Collection[str]) -> str:
     variants = variants_of(command)
     asking = next((option for option in variants if option in given), None)
     kind = variants[asking] if asking else command
-    known, own = job_options(command), _options_of_kind(kind)
-    for name in (name for name in given if name not in known):
-        guess = "".join(f"did you mean `{one}`? " for one in get_close_matches(name, known, 1))
-        raise InputError(f"there is no option `{name}` here; {guess}help() lists them")
+    own = _options_of_kind(kind)
     reason = f"with `{asking}`" if asking else f"without `{'` or `'.join(variants)}`"
     refuse_unused(reason, **{name: name not in own for name in given})
     return kind
@@ -108,12 +143,29 @@ def documented(options: Mapping[str, Option]) -> Callable[[F], F]:
 
     def document(function: F) -> F:
         own = inspect.signature(function)
+
+        @functools.wraps(function)
+        def call(*arguments: Any, **given: Any) -> Any:
+            named = {
+                name: given.pop(name)
+                for name in (given.keys() - options.keys()) & {*own.parameters}
+            }
+            return function(*arguments, **named, **_read(given, options))
+
         kept = [one for one in own.parameters.values() if one.kind != one.VAR_KEYWORD]
         kept += [option.parameter for option in options.values()]
         lines = "".join(f"\n    {name}: {one.help}" for name, one in options.items())
-        function.__doc__ = inspect.cleandoc(function.__doc__ or "") + OPTIONS_HEADING + lines
-        function.__dict__["__signature__"] = own.replace(parameters=kept)
-        function.__dict__["options"] = list(options.values())
-        return function
+        call.__doc__ = inspect.cleandoc(function.__doc__ or "") + OPTIONS_HEADING + lines
+        call.__dict__["__signature__"] = own.replace(parameters=kept)
+        call.__dict__["options"] = list(options.values())
+        return cast(F, call)
 
     return document
+
+
+def _read(given: Mapping[str, Any], options: Mapping[str, Option]) -> dict[str, Any]:
+    """None is as good as no value."""
+    for name in given.keys() - options.keys():
+        guess = "".join(f"did you mean `{one}`? " for one in get_close_matches(name, options, 1))
+        raise InputError(f"there is no option `{name}` here; {guess}help() lists them")
+    return {name: options[name].read(value) for name, value in given.items() if value is not None}

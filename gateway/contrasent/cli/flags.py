@@ -4,13 +4,12 @@ import json
 import logging
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import click
 
 from contrasent.api.loading import PER_MODEL
-from contrasent.api.signatures import Option
+from contrasent.api.signatures import Option, plain_type
 from contrasent.core.errors import ContrasentError, InputError
 from contrasent.core.notes import notes, respelled
 from contrasent.options.search import SearchSettings
@@ -44,7 +43,7 @@ class Flag(click.Option):
     """It hands text on as it was typed, and the call's own schema reads it."""
 
     def __init__(self, option: Option, in_environment: bool = False) -> None:
-        name, kind = option.name, _plain_type(option.field.annotation)
+        name, kind = option.name, option.kind
         self.option = option
         self.flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
         choices = "|".join(get_args(kind)) if get_origin(kind) is Literal else None
@@ -156,13 +155,6 @@ def _help_all(ctx: click.Context, _: click.Parameter, is_asked: bool) -> None:
         ctx.exit()
 
 
-def _plain_type(annotation: Any) -> Any:
-    """Without None, bounds, and the type of any items."""
-    if get_origin(annotation) in (Union, UnionType, Annotated):
-        return _plain_type(next(one for one in get_args(annotation) if one is not NoneType))
-    return get_origin(annotation) if get_origin(annotation) in (list, dict) else annotation
-
-
 def _split(text: str, flag: str) -> list[str]:
     if not all(items := [item.strip() for item in text.split(",")]):
         raise InputError(f"{flag} has an empty item in {text!r}; write it as A,B")
@@ -206,7 +198,7 @@ def _grid(texts: Sequence[str]) -> dict[str, list[Any]]:
 def _varied(field: str, text: str) -> Any:
     if field not in SearchSettings.model_fields:
         return _json_or_text(text)
-    is_list = _plain_type(SearchSettings.model_fields[field].annotation) is list
+    is_list = plain_type(SearchSettings.model_fields[field].annotation) is list
     if text == "none":
         return [] if is_list else None
     return text.split("+") if is_list else text

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from contrasent.api.extras import require_extra
-from contrasent.api.inputs import TableLayout, VocabularyInput, files_in, only, plain
+from contrasent.api.inputs import TableLayout, VocabularyInput, files_in, only
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.api.signatures import documented, options_in
@@ -77,7 +77,7 @@ def analyze(answers: Any, set: Any = None, *, lab: Lab | None = None, **options:
 
     It takes what the page saved, or tables with a row a trial, and compares the set's models.
     """
-    given, lab = validated(_Analyzing, plain(options)), readings.lab_for(lab, set)
+    given, lab = validated(_Analyzing, options), readings.lab_for(lab, set)
     files, sets = files_in(answers), [] if set is None else files_in(set)
     given.check_outputs(files, sets)
     given.require_own_output("verdict", "analyze")
@@ -236,7 +236,7 @@ def encode(table: Any, *, lab: Lab | None = None, **options: Any) -> Encoding:
     require_extra("study")
     from contrasent.study import encoding
 
-    given, lab = validated(_Encoding, plain(options)), readings.lab_for(lab)
+    given, lab = validated(_Encoding, options), readings.lab_for(lab)
     given.check_outputs(files := files_in(table))
     if given.save is not None:
         check_output(given.save, "maps", ".safetensors")

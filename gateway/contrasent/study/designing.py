@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from contrasent.api.inputs import VocabularyInput, files_in, plain, texts_of
+from contrasent.api.inputs import VocabularyInput, files_in, texts_of
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.api.signatures import documented, options_in
@@ -39,7 +39,7 @@ def select(results: Any, *, lab: Lab | None = None, **options: Any) -> StimulusS
     """
     from contrasent.study import selection
 
-    options, lab = plain(options), readings.lab_for(lab, results)
+    lab = readings.lab_for(lab, results)
     given = taken(Recipe, options)
     given.check_outputs()  # a set may be updated in place
     given.require_own_output("pool", "select")
@@ -106,7 +106,7 @@ def power(set: Any, *, lab: Lab | None = None, **options: Any) -> Power:
     """
     from contrasent.study.simulation import recoveries, stimuli_of
 
-    options, lab = plain(options), readings.lab_for(lab, set)
+    lab = readings.lab_for(lab, set)
     given = taken(_Simulating, options)
     given.check_outputs(files := files_in(set))
     settings, document = validated(Simulation, options), read_set(files)
