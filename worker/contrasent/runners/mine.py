@@ -11,8 +11,7 @@ from contrasent.core.sentence import Sentence
 from contrasent.jobs.slices import AssignedRun, RunReport
 from contrasent.options.search import Measure, Screening
 from contrasent.runners import ALMOST_DONE, Runner
-from contrasent.runners.score import peak_of, score_result
-from contrasent.runners.searching import context_for, objective_for
+from contrasent.runners.searching import context_for, objective_for, peak_of, score_result
 from contrasent.schema import Output
 from contrasent.search.asking import Asking, ask_warnings, together
 from contrasent.search.objectives import Objective, SentenceObjective

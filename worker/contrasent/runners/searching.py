@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, TypeAdapter
 
 from contrasent.core.errors import TooLongError
 from contrasent.core.files import JobFiles
-from contrasent.core.limits import MAX_OFFERS
+from contrasent.core.limits import MAX_OFFERS, NEAR_TIE, WORDS_PER_MODEL
 from contrasent.core.sentence import Edit, Sentence, bare
 from contrasent.io.materials import default_lexicon
 from contrasent.jobs.slices import AssignedRun, RunReport
@@ -16,9 +17,8 @@ from contrasent.options import Cohort
 from contrasent.options.search import Measure, SearchSettings
 from contrasent.runners import ALMOST_DONE, Runner
 from contrasent.runners.schedule import Schedule, taken_as_exact
-from contrasent.runners.score import peak_of, score_result
 from contrasent.search import constraints
-from contrasent.search.asking import Asking
+from contrasent.search.asking import Asking, ask_next_words
 from contrasent.search.climb import Acceptance, Annealing, Discounted, Greedy, HillClimb
 from contrasent.search.fluency import Fluency, passage_about, with_loss
 from contrasent.search.objectives import Objective
@@ -27,7 +27,7 @@ from contrasent.search.samplers import Sampler
 from contrasent.search.search import Pool, Search, random_stream
 from contrasent.search.state import Scored, SearchState, ranked
 from contrasent.search.sweep import Sweep, Taste
-from contrasent.tasks.score import Peak
+from contrasent.tasks.score import Peak, ScoreResult
 from contrasent.tasks.spec import Spec
 from contrasent.tasks.synthesize import BestScore, Finalist, HistoryEntry, Step, SynthesisResult
 
@@ -166,6 +166,31 @@ class SearchRunner(Runner):
             yield "an earlier release found this sentence, and it has had no verdict; read it first"
         for text in end.too_long:
             yield f"{text!r} is too long for the judge, and was not ranked"
+
+
+def peak_of(scored: Scored, context: Context) -> Asking[Peak | None]:
+    """What each model predicts at the most controversial position (thesis, appendix A)."""
+    if not scored.positions:
+        return None
+    position = int(np.argmax(np.array(scored.positions) >= max(scored.positions) - NEAR_TIE))
+    (probabilities,) = yield from ask_next_words([scored.sentence.prefixes()[position]])
+    top = np.unique(np.argsort(-probabilities, kind="stable")[:, :WORDS_PER_MODEL])
+    words = [context.words[i] for i in top]
+    return Peak(position=position, words=words, probabilities=probabilities[:, top].tolist())
+
+
+def score_result(
+    index: int, text: str, scored: Scored, warnings: list[str], peak: Peak | None
+) -> ScoreResult:
+    return ScoreResult(
+        index=index,
+        sentence=text,
+        score=scored.score,
+        positions=list(scored.positions),
+        coverage=[list(of_model) for of_model in zip(*scored.coverage, strict=True)],
+        warnings=warnings,
+        peak=peak,
+    )
 
 
 def _reranked(state: SearchState) -> Asking[Ending]:
