@@ -36,17 +36,14 @@ class ResponseMap:
     fitted_on: tuple[str, ...] | None = None  # the sentences' fingerprints, where they are known
     start: str | None = None  # as in ModelInfo
 
-    def deviations(self, states: States) -> Values:
-        """How far above their means the responses lie: (..., units) to (..., responses)."""
+    def predict(self, states: States) -> Values:
+        """(..., units) to (..., responses)."""
         if states.shape[-1] != len(self.centre):
             raise InputError(
                 f"the map for {self.model} takes {len(self.centre)} units, and the model gives "
                 f"{states.shape[-1]}; fit it again with `contrasent encode`"
             )
-        return np.asarray((states.astype(np.float64) - self.centre) @ self.weights)
-
-    def predict(self, states: States) -> Values:
-        return self.deviations(states) + self.means
+        return np.asarray((states.astype(np.float64) - self.centre) @ self.weights + self.means)
 
 
 def fingerprint(sentence: Sentence) -> str:

@@ -12,6 +12,7 @@ from contrasent.core.protocols import ModelInfo, Scorer
 from contrasent.core.sentence import parse_all
 from contrasent.io.materials import parse_lexicon, parse_map, parse_style
 from contrasent.tasks.spec import Spec
+from contrasent.tasks.task import task_of
 
 PARSERS: dict[FileKind, Callable[[bytes, str], Any]] = {
     "maps": parse_map,
@@ -24,7 +25,9 @@ def admit(
     spec: Spec, scorers: Mapping[str, Scorer], files: JobFiles, fan_out: Callable[..., Any] = map
 ) -> None:
     """A service that is down refuses nothing: the job waits, and each run is checked then."""
-    sentences, cohort = parse_all(spec.required_sentences()), spec.cohort()
+    # A corpus's run leaves out the sentences that a model cannot read.
+    sentences = [] if task_of(spec.kind).findings else parse_all(spec.sentences)
+    cohort = spec.cohort()
     checks: list[Callable[[], object]] = [
         partial(scorers[name].check, sentences, spec.shared_vocabulary if name in cohort else None)
         for name in spec.model_names()
@@ -35,7 +38,8 @@ def admit(
         checks.append(partial(scorers[spec.helpers()["judge"]].fitness, []))
     if targets := spec.targets(files):
         texts = [sentence.text for sentence in sentences]
-        checks.append(lambda: scorers[cohort[0]].dreamer().check(targets, texts, spec.decodes()))
+        decodes = dict(spec).get("method") == "sleeptalk"
+        checks.append(lambda: scorers[cohort[0]].dreamer().check(targets, texts, decodes))
     if files.maps:  # each by itself, since another model's service may be down
         checks += [partial(_require_map, files.maps, scorers[name]) for name in cohort]
     checks.append(lambda: suited(spec, files, [scorers[name].info() for name in cohort]))

@@ -36,9 +36,6 @@ class CorpusSpec(Spec):
         places = [*queue.unscreened[:_EXCERPT_UNSCREENED], *queue.leads[:_EXCERPT_LEADS]]
         return {place: sentences[place] for place in places}
 
-    def required_sentences(self) -> list[str]:
-        return []
-
     def first_checkpoint(self) -> dict[str, Any]:
         places, corpus = self._sifted
         scores = np.full(corpus.sentences, _GONE, _FLOAT32)
@@ -102,10 +99,8 @@ class Queue:
     """
 
     def __init__(self, text: str) -> None:
+        self.text = text
         self._scores = unpacked(text)
-
-    def packed(self) -> str:
-        return packed(self._scores)
 
     @cached_property
     def unscreened(self) -> list[int]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import product
+from itertools import product, starmap
 from statistics import fmean
 from typing import Any, ClassVar, Literal, Self
 
@@ -62,9 +62,8 @@ class DreamSpec(methods.TargetSpec):
     def labels(fields: Mapping[str, Any]) -> Sequence[str]:
         return [neuron_label(*neuron) for neuron in product(fields["layer"], fields["unit"])]
 
-    def target(self, place: int, sentence: str, files: JobFiles) -> Neuron:
-        layer, unit = divmod(place, len(self.unit))
-        return self.group(NeuronSite).neuron(self.layer[layer], self.unit[unit])
+    def targets(self, files: JobFiles) -> Sequence[Neuron]:
+        return list(starmap(self.group(NeuronSite).neuron, product(self.layer, self.unit)))
 
     def check(self) -> None:
         methods.require_distinct(layer=self.layer, unit=self.unit)

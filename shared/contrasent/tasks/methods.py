@@ -1,15 +1,12 @@
 """What `dream` and `restyle` share: two methods of going after a target in one model."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeVar
 
 from pydantic import Field
 from rich.console import RenderableType
 
-from contrasent.core.dreaming import Target
 from contrasent.core.errors import InputError
-from contrasent.core.files import JobFiles
 from contrasent.core.limits import MAX_FRAMES, MAX_STEPS
 from contrasent.documents import figure, marked, numbers, prose, table_of
 from contrasent.options import DEFAULT_PROPOSER, Group, Helpers, OneModel
@@ -43,29 +40,16 @@ METHOD_DEFAULTS = {"model": DEFAULT_MODEL, "proposals": 25, "keep": 0}
 class TargetSpec(Spec):
     PAPER: ClassVar[Mapping[str, Any]]  # the preset's settings
     OWN: ClassVar[Mapping[str, str]] = {}  # for each field of the kind's, the method that reads it
+    # The runner of the method fluent brings the objective, and wraps the sampler.
+    FIXED: ClassVar[Mapping[str, Any]] = {"sampler": "masked", "two_masks": 0, "screening": 0}
 
     method: Literal["fluent", "sleeptalk"] = "fluent"
     """`fluent` searches over real words. `sleeptalk` follows the gradient of the embeddings."""
     preset: Literal["default", "paper"] = "default"
     """`paper` is the method sleeptalk, with the settings of Yue and Samson."""
 
-    def target(self, place: int, sentence: str, files: JobFiles) -> Target:
-        """Of the run in this place among the sentence's."""
-        raise NotImplementedError
-
-    def targets(self, files: JobFiles) -> Sequence[Target]:
-        return [self.target(n, self.sentences[0], files) for n in range(self.runs_per_sentence)]
-
-    @cached_property
-    def search(self) -> SearchSettings:
-        """Of the method fluent. Its runner brings the objective, and wraps the sampler."""
-        return self.search_with(*SWEEP_GROUPS, sampler="masked", two_masks=0, screening=0)
-
     def searches(self) -> Sequence[SearchSettings]:
-        return [self.search] if self.method == "fluent" else []
-
-    def decodes(self) -> bool:
-        return self.method == "sleeptalk"
+        return super().searches() if self.method == "fluent" else []
 
     @classmethod
     def completed(cls, given: dict[str, Any]) -> dict[str, Any]:

@@ -1,17 +1,16 @@
 """The job kind `pairs`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import permutations
 from statistics import median
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from rich.console import Group, RenderableType
 
 from contrasent.core.errors import InputError
 from contrasent.documents import Row
 from contrasent.options import Cohort, Helpers, JobVocabulary, Name, ReadoutChoice
-from contrasent.options.search import SWEEP_GROUPS, SearchSettings, with_limits
+from contrasent.options.search import SWEEP_GROUPS, with_limits
 from contrasent.schema import Output
 from contrasent.tasks.spec import Spec, composed
 from contrasent.tasks.synthesize import ENDING, SynthesisResult, before_and_after
@@ -48,6 +47,9 @@ def contests_of(fields: Mapping[str, Any]) -> list[tuple[str, str]]:
 class PairsSpec(Spec):
     """Replace words until one model rejects a sentence that another still accepts."""
 
+    # Its runner brings the objective and the sampler.
+    FIXED: ClassVar[Mapping[str, Any]] = {"edits": ["replace"], "screening": 1}
+
     kind: Literal["pairs"] = "pairs"
     accept: Name | None = None
     """The model that must find the new sentence as likely as the seed. By default, each in turn."""
@@ -57,14 +59,6 @@ class PairsSpec(Spec):
     @staticmethod
     def labels(fields: Mapping[str, Any]) -> Sequence[str]:
         return [f"accept={accept} reject={reject}" for accept, reject in contests_of(fields)]
-
-    @cached_property
-    def search(self) -> SearchSettings:
-        """Its runner brings the objective and the sampler."""
-        return self.search_with(*SWEEP_GROUPS, edits=["replace"], screening=1)
-
-    def searches(self) -> Sequence[SearchSettings]:
-        return [self.search]
 
     @classmethod
     def completed(cls, given: dict[str, Any]) -> dict[str, Any]:

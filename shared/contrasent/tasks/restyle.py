@@ -1,6 +1,6 @@
 """The job kind `restyle`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
@@ -43,10 +43,11 @@ class RestyleSpec(methods.TargetSpec):
     evidence: float = Field(1, ge=-1000, le=1000)
     """By how many nats the reference must prefer a word for fluent to try it. Less is bolder."""
 
-    def target(self, place: int, sentence: str, files: JobFiles) -> Restyling:
+    def targets(self, files: JobFiles) -> Sequence[Restyling]:
         assert files.style is not None
         layers = None if self.layers is None else tuple(self.layers)
-        return Restyling(sentence, files.style, layers, self.content_weight, self.style_weight)
+        weights = self.content_weight, self.style_weight
+        return [Restyling(self.sentences[0], files.style, layers, *weights)]
 
     def check(self) -> None:
         methods.require_distinct(layers=self.layers or [])

@@ -18,7 +18,7 @@ from contrasent.core.protocols import ModelInfo, WordReadout, require_readout
 from contrasent.core.readout_check import require_sound
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary
-from contrasent.options.search import Measure, SearchSettings
+from contrasent.options.search import SWEEP_GROUPS, Budget, Measure, SearchSettings
 from contrasent.schema import Output
 
 G = TypeVar("G", bound=options.Group)
@@ -43,6 +43,7 @@ class Spec(options.UsersText):
 
     model_config = ConfigDict(json_schema_extra=_require_kind)
     GROUPS: ClassVar[tuple[type[options.Group], ...]] = ()
+    FIXED: ClassVar[Mapping[str, Any]] = {}  # the settings of its sweep that it does not offer
 
     kind: str
     sentences: list[str]
@@ -62,7 +63,7 @@ class Spec(options.UsersText):
 
     def searches(self) -> Sequence[SearchSettings]:
         """Those that edit its sentences: one, or the several that are compared."""
-        return []
+        return [self.search_settings] if any(issubclass(g, Budget) for g in self.GROUPS) else []
 
     def measures(self) -> Sequence[Measure]:
         """The settings that name the job's parts."""
@@ -71,14 +72,6 @@ class Spec(options.UsersText):
     def targets(self, files: JobFiles) -> Sequence[Target]:
         """Of a job that looks inside its model: what the runs of its first sentence are after."""
         return []
-
-    def decodes(self) -> bool:
-        """Whether the model's head must read embeddings back as text."""
-        return False
-
-    def required_sentences(self) -> list[str]:
-        """The job is refused unless every model can read these."""
-        return self.sentences
 
     def first_checkpoint(self) -> dict[str, Any] | None:
         """Where each run starts, if that takes a view of the whole job."""
@@ -97,13 +90,16 @@ class Spec(options.UsersText):
         """The job's values of these options. Those that it does not offer have their defaults."""
         return group.model_validate({f: v for f, v in self if f in group.model_fields})
 
-    def search_with(self, *groups: type[options.Group], **fixed: Any) -> SearchSettings:
-        """For a kind that offers only these `groups` of a search's."""
-        given = {f: v for f, v in self if any(f in group.model_fields for group in groups)}
+    @cached_property
+    def search_settings(self) -> SearchSettings:
+        """Of a kind that offers all of a search's options, or else a sweep's."""
+        if SearchSettings in self.GROUPS:
+            return self.group(SearchSettings)
+        given = {f: v for f, v in self if any(f in group.model_fields for group in SWEEP_GROUPS)}
         usual = type(self).model_fields["strictness"].default
         if not given["fluency"] and given.pop("strictness") != usual:
             raise InputError("`strictness` needs fluency; choose that, or drop it")
-        return SearchSettings(**given, **fixed)
+        return SearchSettings(**given, **self.FIXED)
 
     @cached_property
     def runs_per_sentence(self) -> int:

@@ -1,7 +1,6 @@
 """The job kind `synthesize`. Every other kind that searches builds on its result."""
 
 from collections.abc import Callable, Container, Mapping, Sequence
-from functools import cached_property
 from statistics import fmean
 from typing import Literal, Self, TypeVar
 
@@ -34,16 +33,9 @@ class SynthesizeSpec(Spec):
 
     kind: Literal["synthesize"] = "synthesize"
 
-    def searches(self) -> Sequence[SearchSettings]:
-        return [self._search]
-
     def check(self) -> None:
         super().check()
         require_used_helpers(self)
-
-    @cached_property
-    def _search(self) -> SearchSettings:
-        return self.group(SearchSettings)
 
 
 def require_used_helpers(spec: Spec) -> None:

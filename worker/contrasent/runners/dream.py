@@ -18,7 +18,7 @@ from contrasent.tasks.methods import TargetResult
 
 
 def runner(spec: DreamSpec, run: AssignedRun, files: JobFiles) -> Runner:
-    neuron = spec.target(run.index % spec.runs_per_sentence, run.input.sentence, files)
+    neuron = spec.targets(files)[run.index % spec.runs_per_sentence]
     if spec.method == "fluent":
         return _FluentRunner(spec, run, neuron)
     return SleepTalkRunner(spec, run, neuron, lambda plain, *_: _result(plain, neuron))
@@ -32,7 +32,7 @@ class _FluentRunner(SearchRunner):
 
     def __init__(self, spec: DreamSpec, run: AssignedRun, neuron: Neuron) -> None:
         self._neuron = neuron
-        context, settings = Context(seed_of(run)), spec.search
+        context, settings = Context(seed_of(run)), spec.search_settings
         pool = pool_for(settings, context, GuidedSampler(context, neuron))
         fluency = replace(fluency_for(settings, context.seed), passage=ANY_TOPIC, keeps_topic=False)
         super().__init__(spec, run, settings, TargetObjective(context, neuron), pool, fluency)

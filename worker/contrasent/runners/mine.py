@@ -127,7 +127,7 @@ class MiningRunner(CorpusRunner):
 
     def report(self) -> RunReport:
         found = Ranking(leaders=self._leaders, corpus=self._summary())
-        checkpoint = _Checkpoint(queue=self._queue.packed(), found=found)
+        checkpoint = _Checkpoint(queue=self._queue.text, found=found)
         return self._reporting(checkpoint, found, self._corpus.screened)
 
     def _next_places(self) -> list[int]:

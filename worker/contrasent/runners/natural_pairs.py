@@ -55,7 +55,7 @@ class NaturalPairsRunner(CorpusRunner):
     def report(self) -> RunReport:
         corpus = self._summary()
         checkpoint = _Checkpoint(
-            queue=self._queue.packed(),
+            queue=self._queue.text,
             found=Pairing(corpus=corpus),
             read=packed(self._rows),
             warnings=self._warnings,

@@ -28,7 +28,7 @@ class PairRunner(SearchRunner):
         self._log_probs: dict[str, PairLogProbs] = {}
         rivals = models.index(self._accept), models.index(self._reject)
         assert spec.shared_vocabulary is not None
-        seed, settings = seed_of(run), spec.search
+        seed, settings = seed_of(run), spec.search_settings
         context = Context(seed, spec.shared_vocabulary.words, tolerance=settings.screening)
         small_words = FUNCTION_WORDS if settings.fluency else PREPOSITIONS
         allowed = [*small_words, *map(bare, settings.allow_repeats)]

@@ -1,6 +1,7 @@
 """The job kind `restyle`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from contrasent.core.dreaming import Restyling
 from contrasent.core.files import JobFiles
@@ -26,7 +27,7 @@ _Losses = Sequence[float | None]  # of the content and of the style
 
 
 def runner(spec: RestyleSpec, run: AssignedRun, files: JobFiles) -> Runner:
-    target = spec.target(0, seed_of(run).text, files)
+    target = replace(spec.targets(files)[0], content=seed_of(run).text)
     if spec.method == "fluent":
         return _FluentRunner(spec, run, target)
     return SleepTalkRunner(spec, run, target, _result)
@@ -43,7 +44,7 @@ class _FluentRunner(SearchRunner):
     def __init__(self, spec: RestyleSpec, run: AssignedRun, target: Restyling) -> None:
         self._target = target
         self._losses: tuple[_Losses, _Losses] = (None, None), (None, None)
-        seed, settings = seed_of(run), spec.search
+        seed, settings = seed_of(run), spec.search_settings
         context = Context(seed, lexicon=default_lexicon())
         passage, book = passage_for(seed, target.style), phrasebook_of(target.style)
         judges_passage = passage if settings.fluency else None

@@ -2,25 +2,21 @@
 
 from contrasent.core.files import JobFiles
 from contrasent.jobs.slices import AssignedRun
-from contrasent.runners.searching import (
-    SearchRunner,
-    context_for,
-    fluency_for,
-    objective_for,
-    pool_for,
-)
+from contrasent.runners import searching
 from contrasent.tasks.spec import Spec
 
 
-class SynthesizeRunner(SearchRunner):
+class SynthesizeRunner(searching.SearchRunner):
     EXACT = False
     FOR_EDITS = "loosen the constraints, or choose another sampler"
 
     def __init__(self, spec: Spec, run: AssignedRun, files: JobFiles) -> None:
         settings = spec.searches()[run.index % spec.runs_per_sentence]
-        context = context_for(spec, settings, run, files)
-        objective, pool = objective_for(settings, context), pool_for(settings, context)
-        super().__init__(spec, run, settings, objective, pool, fluency_for(settings, context.seed))
+        context = searching.context_for(spec, settings, run, files)
+        objective = searching.objective_for(settings, context)
+        pool = searching.pool_for(settings, context)
+        fluency = searching.fluency_for(settings, context.seed)
+        super().__init__(spec, run, settings, objective, pool, fluency)
 
 
 runner = SynthesizeRunner

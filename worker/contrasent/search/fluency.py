@@ -11,13 +11,8 @@ from contrasent.core.protocols import Cue
 from contrasent.core.sentence import WORDS_REMEMBERED, Sentence, bare
 from contrasent.core.wordkinds import FUNCTION_WORDS
 from contrasent.core.wordlist import in_general
-from contrasent.search.asking import (
-    Asking,
-    ask_continuations,
-    ask_fitness,
-    ask_surprisals,
-    together,
-)
+from contrasent.search import asking
+from contrasent.search.asking import Asking, together
 from contrasent.search.state import Scored, SearchState, beats, ranked, shared_words
 
 _USUAL_STRAIN = 2.5  # nats a word
@@ -79,7 +74,7 @@ class Fluency:
         """The draft's `risk` after so many words, and the surprisal of each that might be next."""
         beginning = " ".join(draft.sentence.words[:words])
         cue = Cue(self.passage, beginning, tuple(dict.fromkeys(asked)))
-        (found,) = yield from ask_continuations([cue])
+        (found,) = yield from asking.ask_continuations([cue])
         risk = _MEMORY * draft.risk + (1 - _MEMORY) * max(0, _GOOD_PROSPECT - found.prospect)
         return risk, {word: -log_prob for word, log_prob in found.log_probs.items()}
 
@@ -102,7 +97,7 @@ class Fluency:
         """None if it fails."""
         if not self.deserves_verdict(scored.sentence):
             return None
-        (fitness,) = yield from ask_fitness([scored.sentence])
+        (fitness,) = yield from asking.ask_fitness([scored.sentence])
         if fitness < self.strictness:
             return None
         unusual = scored.strain / len(scored.sentence) - _USUAL_STRAIN
@@ -133,7 +128,7 @@ class Fluency:
 def with_loss(scored: Scored) -> Asking[Scored]:
     if scored.surprisals:
         return scored
-    (found,) = yield from ask_surprisals([scored.sentence])
+    (found,) = yield from asking.ask_surprisals([scored.sentence])
     return replace(scored, surprisals=found)
 
 

@@ -51,19 +51,15 @@ class Resources:
             proposer=helpers["proposer"].info() if "proposer" in helpers else None,
             judge=helpers["judge"].info() if "judge" in helpers else None,
         )
-        _require_same_models(assignment.provenance or provenance, provenance)
+        served = provenance.identities()
+        for name, first in (assignment.provenance or provenance).identities().items():
+            if served[name] != first:
+                raise errors.UnavailableError(
+                    f"the job began with {name} as {first}, and it is now served as "
+                    f"{served[name]}; serve the earlier one again, or cancel the job"
+                )
         files = suited(spec, self.files.read(spec), provenance.models)
         return Models(cohort, vocabulary, helpers, files.maps, self.fan_out), files, provenance
-
-
-def _require_same_models(first: Provenance, now: Provenance) -> None:
-    served = now.identities()
-    for name, identity in first.identities().items():
-        if served[name] != identity:
-            raise errors.UnavailableError(
-                f"the job began with {name} as {identity}, and it is now served as {served[name]}; "
-                "serve the earlier one again, or cancel the job"
-            )
 
 
 def run_slice(
