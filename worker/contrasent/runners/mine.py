@@ -11,8 +11,7 @@ from contrasent.core.sentence import Sentence
 from contrasent.jobs.slices import AssignedRun, RunReport
 from contrasent.options.search import Measure, Screening
 from contrasent.runners import ALMOST_DONE, Runner
-from contrasent.runners.score import peak_of, score_result
-from contrasent.runners.searching import context_for, objective_for
+from contrasent.runners.searching import context_for, objective_for, peak_of, score_result
 from contrasent.schema import Output
 from contrasent.search.asking import Asking, ask_warnings, together
 from contrasent.search.objectives import Objective, SentenceObjective
@@ -128,7 +127,7 @@ class MiningRunner(CorpusRunner):
 
     def report(self) -> RunReport:
         found = Ranking(leaders=self._leaders, corpus=self._summary())
-        checkpoint = _Checkpoint(queue=self._queue.packed(), found=found)
+        checkpoint = _Checkpoint(queue=self._queue.text, found=found)
         return self._reporting(checkpoint, found, self._corpus.screened)
 
     def _next_places(self) -> list[int]:
