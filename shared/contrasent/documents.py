@@ -40,16 +40,14 @@ class Shown:
         """Its rows, with the columns of its CSV."""
         import pandas  # only those who ask for a frame need it
 
-        columns, rows = self._columns_and_rows()
-        return pandas.DataFrame(rows, columns=columns)
+        return pandas.DataFrame(self.rows())
 
     def dumped(self, format: Format) -> bytes:
         if format == "json":
             return to_json(self)
-        columns, rows = self._columns_and_rows()
         if format == "csv":
-            return delimited(columns, rows)
-        return b"".join(to_json(row) + b"\n" for row in rows)
+            return delimited(self.rows())
+        return b"".join(to_json(row) + b"\n" for row in self.rows())
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole document to a .json file, or its rows to a .jsonl or .csv file."""
@@ -77,10 +75,6 @@ class Shown:
         console.print(self.table())
         page = console.export_html(inline_styles=True, code_format=_HTML)
         return {"text/html": page, "text/plain": self.text()}
-
-    def _columns_and_rows(self) -> tuple[list[str], list[Row]]:
-        rows = self.rows()
-        return list(dict.fromkeys(column for row in rows for column in row)), rows
 
 
 class Origin:

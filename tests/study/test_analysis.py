@@ -14,7 +14,7 @@ from contrasent.core.sentence import parse_all
 from contrasent.core.vocabulary import most_frequent
 from contrasent.io.materials import dump_map
 from contrasent.io.trials import Trial
-from contrasent.study.lists import default_catch_sentences
+from contrasent.study.documents import default_catch_sentences
 from contrasent.study.significance import Scores
 from contrasent.study.trials import with_answers
 from tests.support.fakes import DATA

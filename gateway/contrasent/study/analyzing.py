@@ -20,12 +20,11 @@ from contrasent.io.lists import read_responses
 from contrasent.io.materials import dump_map, parse_map
 from contrasent.io.output import check_output, write_output
 from contrasent.io.text import File, read_bytes
-from contrasent.io.trial_tables import Columns
-from contrasent.io.trials import Trial
+from contrasent.io.trials import Columns, Trial
 from contrasent.options import Group, Numbers, OneModel, ReadoutChoice
 from contrasent.schema import taken, validated
 from contrasent.study import readings
-from contrasent.study.documents import Manifest, Pool, StimulusSet, read_set, set_of
+from contrasent.study.documents import Manifest, Pool, read_manifest
 from contrasent.study.plotting import Drawing
 from contrasent.study.readings import read_states
 from contrasent.study.reports import Analysis, AnalysisSettings, Encoding
@@ -81,8 +80,8 @@ def analyze(answers: Any, set: Any = None, *, lab: Lab | None = None, **options:
     files, sets = files_in(answers), [] if set is None else files_in(set)
     given.check_outputs(files, sets)
     given.require_own_output("verdict", "analyze")
-    document = read_set(sets) if sets else None
-    models = given.models or (set_of(document).pool.models if document else [])
+    manifest = read_manifest(only(sets)) if sets else None
+    models = given.models or (manifest.set.pool.models if manifest else [])
     given = given.model_copy(update={"models": list(dict.fromkeys(models))})
     if given.maps:
         given.refuse_those_of_choices("with `maps`")
@@ -91,19 +90,19 @@ def analyze(answers: Any, set: Any = None, *, lab: Lab | None = None, **options:
     else:
         unused = {"column": given.column, "header": given.header is False}
         refuse_unused("without `maps`", **unused, responses=given.responses)
-        found = _of_trials(files, given, document, lab)
+        found = _of_trials(files, given, manifest, lab)
     lab.deliver(found, given.output, found.warnings)
     given.draw(found)
     return found
 
 
 def _of_trials(
-    files: Sequence[File], given: _Analyzing, document: StimulusSet | Manifest | None, lab: Lab
+    files: Sequence[File], given: _Analyzing, manifest: Manifest | None, lab: Lab
 ) -> Analysis:
     from contrasent.study import trials, verdict
 
-    pool = set_of(document).pool if document else None
-    every, warnings = trials.trials_in(files, given, given.layout, document)
+    pool = manifest.set.pool if manifest else None
+    every, warnings = trials.trials_in(files, given, given.layout, manifest)
     counted, excluded, unanswered = trials.attended(every, given.min_catch)
     told: dict[str, Any] = {"excluded": excluded, "unanswered": unanswered, "warnings": warnings}
     if counted[0].is_choice:

@@ -158,13 +158,14 @@ def dashes(number: int) -> str:
     return _DASHES[number // len(_COLOURS) % len(_DASHES)]
 
 
-def legend(figure: Figure, handles: Sequence[Artist | str], labels: Sequence[str]) -> None:
+def with_legend(figure: Figure, handles: Sequence[Artist | str], labels: Sequence[str]) -> Figure:
     """Below the axes, for which the figure grows. A colour stands for a patch of it."""
     marks = [Patch(color=one) if isinstance(one, str) else one for one in handles]
     columns = max(1, int(11 * figure.get_figwidth()) // (max(map(len, labels)) + 8))
     figure.set_figheight(figure.get_figheight() + 0.21 * (math.ceil(len(labels) / columns) - 1))
     shown = [f" {label}" for label in labels]  # matplotlib hides a label that begins with _
     figure.legend(marks, shown, loc="outside lower center", ncols=min(columns, len(labels)))
+    return figure
 
 
 def _split(source: str, document: Results, alone: bool) -> list[Series]:

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from contrasent.api.inputs import VocabularyInput, files_in, plain, texts_of
+from contrasent.api.inputs import VocabularyInput, files_in, only, plain, texts_of
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.api.signatures import documented, options_in
@@ -20,7 +20,7 @@ from contrasent.io.text import File, read_bytes
 from contrasent.options import NO_MODEL
 from contrasent.schema import Input, taken, validated
 from contrasent.study import documents, formats, lists, readings
-from contrasent.study.documents import Design, Item, Manifest, Source, StimulusSet, read_set, set_of
+from contrasent.study.documents import Design, Item, Manifest, Source, StimulusSet, read_manifest
 from contrasent.study.plotting import Drawing
 from contrasent.study.pooling import PoolBuilder, Recipe
 from contrasent.study.reports import Kind, Power, Recovery, Simulation
@@ -109,12 +109,11 @@ def power(set: Any, *, lab: Lab | None = None, **options: Any) -> Power:
     options, lab = plain(options), readings.lab_for(lab, set)
     given = taken(_Simulating, options)
     given.check_outputs(files := files_in(set))
-    settings, document = validated(Simulation, options), read_set(files)
-    parts = document.design.parts if isinstance(document, Manifest) else 1
-    chosen = set_of(document)
-    pool = chosen.pool
+    settings, manifest = validated(Simulation, options), read_manifest(only(files))
+    chosen, pool = manifest.set, manifest.set.pool
     if pool.task == "reading":
-        raise InputError(f"{files[0]} has no choice or cloze trial; select from pairs or jsd jobs")
+        cause = f"{files[0]} has no choices or cloze trials"
+        raise InputError(f"{cause}; select from pairs or jsd jobs")
     if pool.task == "cloze":
         refuse_unused("on cloze trials", **{f: f in options for f in ("choice_noise", "misfit")})
     else:
@@ -132,7 +131,7 @@ def power(set: Any, *, lab: Lab | None = None, **options: Any) -> Power:
         if len(items) < max(counts):
             warnings.append(f"beyond its {len(items)} {name} items, a simulation repeats some")
         read = stimuli_of(items, pool, settings, given, lab)
-        found += recoveries(read, name, pool.models, counts, parts)
+        found += recoveries(read, name, pool.models, counts, manifest.design.parts)
     made = Power(models=pool.models, recoveries=found, settings=settings, warnings=warnings)
     lab.deliver(made, given.output, warnings)
     given.draw(made)
@@ -151,16 +150,15 @@ def export(set: Any, to: str | PathLike[str], **options: Any) -> Manifest:
     It takes what `select` made, or a manifest, to make its files again.
     """
     check_folder(folder := Path(to))
-    catch_file, read = taken(_Exporting, options).catch_file, read_set(files_in(set))
-    earlier = read if isinstance(read, Manifest) else None
-    chosen = set_of(read)
-    design = validated(Design, dict(earlier.design if earlier else {}) | options)
-    catch = earlier.catch_sentences if earlier else lists.default_catch_sentences()
-    catch = catch if catch_file is None else texts_of(read_sentences(catch_file))
+    catch_file = taken(_Exporting, options).catch_file
+    earlier = read_manifest(only(files_in(set)))
+    chosen = earlier.set
+    design = validated(Design, dict(earlier.design) | options)
+    catch = earlier.catch_sentences if catch_file is None else texts_of(read_sentences(catch_file))
     made = lists.lists_of(chosen, design, catch)
     files = formats.files_of(chosen.pool.task, made, design)
     hashes = {name: file_hash(content) for name, content in files.items()}
-    promised = earlier.files if earlier and not (options or catch_file) else {}
+    promised = {} if options or catch_file else earlier.files
     if changed := [name for name, hash in promised.items() if hashes.get(name) != hash]:
         warn(f"the manifest has other hashes for {', '.join(changed)}")
     manifest = Manifest(design=design, catch_sentences=catch, files=hashes, set=chosen)

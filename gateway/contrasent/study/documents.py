@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.resources import files
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 from rich.console import Group, RenderableType
 from rich.table import Column
 
-from contrasent.api.inputs import only
 from contrasent.core import VERSION
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES
@@ -206,20 +206,25 @@ def read_results(file: File) -> Results:
         return Results.model_validate(given)
 
 
-def read_set(files: list[File]) -> StimulusSet | Manifest:
-    with _opened(read_bytes(file := only(files)), file, *_SET) as given:
-        return (Manifest if "set" in given else StimulusSet).model_validate(given)
+def read_manifest(file: File) -> Manifest:
+    """A bare set gets one with the default design and catch sentences, and no files."""
+    with _opened(read_bytes(file), file, *_SET) as given:
+        if "set" in given:
+            return Manifest.model_validate(given)
+        bare = StimulusSet.model_validate(given)
+    return Manifest(design=Design(), catch_sentences=default_catch_sentences(), files={}, set=bare)
 
 
 def parse_results_or_set(content: bytes, file: File) -> Results | StimulusSet:
     with _opened(content, file, *_RESULTS) as given:
         if not given.keys() & {"set", "pool"}:
             return Results.model_validate(given)
-    return set_of(read_set([InMemory(str(file), content)]))
+    return read_manifest(InMemory(str(file), content)).set
 
 
-def set_of(document: StimulusSet | Manifest) -> StimulusSet:
-    return document.set if isinstance(document, Manifest) else document
+def default_catch_sentences() -> list[str]:
+    """Anyone can guess each one's last word."""
+    return files(__package__).joinpath("catch.txt").read_text(encoding="utf-8").splitlines()
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from contrasent.core.notes import warn
 from contrasent.io.output import check_output, write_output
 from contrasent.study import dream_figures, search_figures
-from contrasent.study.canvas import GREY, Selection, colour, legend, render
+from contrasent.study.canvas import GREY, Selection, colour, render, with_legend
 from contrasent.study.reports import Analysis, Power
 
 FIGURES: dict[str, Callable[[Selection], Figure]] = {
@@ -79,8 +79,7 @@ def _draw_verdict(found: Analysis) -> Figure:
     axes.set_yticks(range(len(found.models)), [fill(m.model, 40) for m in found.models])
     axes.set(xlabel=_METRICS[found.measure], ylim=(len(found.models) - 0.5, -0.5))
     figure.suptitle(fill(found.verdict, 90), size=10)
-    legend(figure, *axes.get_legend_handles_labels())
-    return figure
+    return with_legend(figure, *axes.get_legend_handles_labels())
 
 
 def _draw_power(found: Power) -> Figure:
@@ -103,5 +102,4 @@ def _draw_power(found: Power) -> Figure:
     handles = [Line2D([], [], color=colour(number), linewidth=4) for number in range(len(crowds))]
     handles += [Line2D([], [], color="black", linestyle=_LINES[kind]) for kind in kinds]
     labels = [f"{n} people" for n in crowds] + [f"{kind} items" for kind in kinds]
-    legend(figure, handles, labels)
-    return figure
+    return with_legend(figure, handles, labels)

@@ -73,8 +73,7 @@ _LIBRARY = (
 
 
 def files_of(task: Paradigm, lists: Sequence[Sequence[Row]], design: Design) -> dict[str, bytes]:
-    rows = [row for own in lists for row in own]
-    table = codecs.BOM_UTF8 + delimited(list(rows[0]), rows)
+    table = codecs.BOM_UTF8 + delimited([row for own in lists for row in own])
     page = () if task == "reading" else _jspsych(task, lists)
     return dict([("lists.csv", table), *_psychopy(lists), *_bids(lists, design), *page])
 
@@ -99,7 +98,7 @@ def _psychopy(lists: Sequence[Sequence[Row]]) -> _Files:
     """Conditions files. They are workbooks, since in CSV text cannot be marked as text."""
     for number, own in enumerate(lists, 1):
         rows = [{_VARIABLES.get(name, name): _inert(v) for name, v in row.items()} for row in own]
-        yield f"psychopy/list-{number}.xlsx", workbook(list(rows[0]), rows)
+        yield f"psychopy/list-{number}.xlsx", workbook(rows)
 
 
 def _inert(value: Any) -> Any:
@@ -116,16 +115,16 @@ def _bids(lists: Sequence[Sequence[Row]], design: Design) -> _Files:
     sidecar = {"trial_type": {"Description": "Why the item is in the list.", "Levels": _TYPES}}
     sidecar |= {name: {"Description": f"{_MEANINGS[name]} {_MARK}"} for name in own}
     yield f"bids/{_EVENTS}.json", json.dumps(sidecar, indent=2).encode() + b"\n"
-    columns, duration = ["onset", "duration", *sidecar], float(design.duration)
     for number, rows in enumerate(lists, 1):
         events, end = [], 0.0
         for row in rows:
             uniform = int(digest(design.seed, number, row["trial"])[:12], 16) / 16**12
             onset = round(end + (design.gap + design.jitter * uniform), 3)
             kind = row["group"] if row["group"] in _TYPES else "controversial"
-            events.append(row | {"onset": onset, "duration": duration, "trial_type": kind})
-            end = onset + duration
-        table = delimited(columns, events, "n/a", delimiter="\t", lineterminator="\n")
+            event = {"onset": onset, "duration": float(design.duration), "trial_type": kind}
+            events.append(event | {name: row[name] for name in own})
+            end = onset + design.duration
+        table = delimited(events, "n/a", delimiter="\t", lineterminator="\n")
         yield f"bids/sub-list{number}_{_EVENTS}.tsv", table
 
 

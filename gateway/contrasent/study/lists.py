@@ -6,7 +6,6 @@ Draws come from hashes, so that a manifest gives the same lists under any versio
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from importlib.resources import files
 from itertools import pairwise
 from typing import TypeVar
 
@@ -21,11 +20,6 @@ T = TypeVar("T")
 
 _SHORTEST_CATCH = 5
 _SHUFFLES = 50
-
-
-def default_catch_sentences() -> list[str]:
-    """Anyone can guess each one's last word."""
-    return files(__package__).joinpath("catch.txt").read_text(encoding="utf-8").splitlines()
 
 
 def lists_of(chosen: StimulusSet, design: Design, catch: Sequence[str]) -> list[list[Row]]:

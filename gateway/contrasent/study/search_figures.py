@@ -14,7 +14,7 @@ from contrasent.core.errors import InputError
 from contrasent.core.files import Values
 from contrasent.core.limits import WORDS_PER_MODEL
 from contrasent.core.sentence import Sentence
-from contrasent.study.canvas import GREY, WHOLE_TICKS, Selection, colour, dashes, legend
+from contrasent.study.canvas import GREY, WHOLE_TICKS, Selection, colour, dashes, with_legend
 from contrasent.tasks.synthesize import HistoryEntry, Step, SynthesisResult
 
 _POINTS = 1000
@@ -51,8 +51,7 @@ def draw_convergence(selection: Selection) -> Figure:
     axes.locator_params("x", **WHOLE_TICKS)
     axes.margins(x=0)
     axes.set(title="Best score so far: mean and SD", xlabel="evaluations", ylabel=objective)
-    legend(figure, lines, labels)
-    return figure
+    return with_legend(figure, lines, labels)
 
 
 def best_so_far(runs: Sequence[SynthesisResult], evaluations: NDArray[np.int64]) -> Values:
@@ -93,8 +92,7 @@ def draw_top_words(selection: Selection) -> Figure:
     prefix = Sentence.parse(run.sentence).prefixes()[position]
     axes.set_title(fill(f"After “{prefix}”, which scores {run.positions[position]:.3f}", 85))
     axes.set(xlabel="next word (a pale bar is outside that model's top five)", ylabel="probability")
-    legend(figure, list(map(colour, range(count))), series.settings["models"])
-    return figure
+    return with_legend(figure, list(map(colour, range(count))), series.settings["models"])
 
 
 def draw_positions(selection: Selection) -> Figure:
@@ -111,8 +109,7 @@ def draw_positions(selection: Selection) -> Figure:
     axes.set_xticks(range(len(words)), words, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_title(fill(run.sentence, 85))
     axes.set(xlabel="the next word is predicted after", ylabel=series.objective)
-    legend(figure, [mean], [f"the sentence's score, {run.score:.3f}"])
-    return figure
+    return with_legend(figure, [mean], [f"the sentence's score, {run.score:.3f}"])
 
 
 def draw_trail(selection: Selection) -> Figure:
@@ -138,8 +135,7 @@ def draw_trail(selection: Selection) -> Figure:
     for row, (score, line) in enumerate(zip(exact, lines, strict=True)):
         ink = "none" if score is None else "#555555"  # so that the words line up
         _write(texts, row, [(f"{score or 0:.3f} ", {"color": ink}), *line])
-    legend(figure, [_NEW["color"], _GONE["color"]], ["added, in bold", "[removed]"])
-    return figure
+    return with_legend(figure, [_NEW["color"], _GONE["color"]], ["added, in bold", "[removed]"])
 
 
 def draw_scatter(selection: Selection) -> Figure:

@@ -19,8 +19,7 @@ from contrasent.core.vocabulary import Vocabulary
 from contrasent.core.wordlist import is_english, words_by_frequency
 from contrasent.io.text import File, Layout
 from contrasent.io.trials import Columns, Trial, read_trials
-from contrasent.study.documents import Manifest, StimulusSet, set_of
-from contrasent.study.lists import default_catch_sentences
+from contrasent.study.documents import Manifest
 from contrasent.study.matching import bare_words
 from contrasent.study.readings import read_next_words
 from contrasent.study.reports import Exclusion, OutOfVocabulary
@@ -34,10 +33,10 @@ _FEWEST_SENTENCES = 5
 
 
 def trials_in(
-    files: Sequence[File], columns: Columns, layout: Layout, document: StimulusSet | Manifest | None
+    files: Sequence[File], columns: Columns, layout: Layout, manifest: Manifest | None
 ) -> tuple[list[Trial], list[str]]:
     """With warnings."""
-    items = set_of(document).pool.candidates if document else []
+    items = manifest.set.pool.candidates if manifest else []
     shown = {text for item in items for text in (*item.sentences, item.prefix) if text}
     read = {file: read_trials(file, columns, layout, shown) for file in files}
     trials = [trial for own, _ in read.values() for trial in own]
@@ -54,21 +53,20 @@ def trials_in(
         warnings.append(
             f"'None' was taken as a word ({count} times); if it is no answer, empty its cells"
         )
-    return _with_roles(trials, document) if document else trials, warnings
+    return _with_roles(trials, manifest) if manifest else trials, warnings
 
 
-def _with_roles(trials: Sequence[Trial], document: StimulusSet | Manifest) -> list[Trial]:
+def _with_roles(trials: Sequence[Trial], manifest: Manifest) -> list[Trial]:
     """Tells a set's items, controls and catch trials apart, whatever the answers' file records.
 
     If the set has none of the trials, it only lends its models, and they stay as they are.
     """
-    made = set_of(document)
+    made = manifest.set
     offered, chosen = (
         {frozenset(map(bare_words, item.shown)): item.group for item in items}
         for items in (made.pool.candidates, [*made.items, *made.controls])
     )
-    texts = document.catch_sentences if isinstance(document, Manifest) else None
-    catches = set(map(bare_words, texts or default_catch_sentences()))
+    catches = set(map(bare_words, manifest.catch_sentences))
     endings = {words[:-1]: words[-1] for words in catches}
     labels = {CATCH, CONTROL, *offered.values()}
 

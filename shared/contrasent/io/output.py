@@ -7,14 +7,14 @@ import os
 import re
 import tempfile
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from contrasent.core.errors import InputError
 
-Records = Iterable[Mapping[str, Any]]
+Records = Sequence[Mapping[str, Any]]
 
 _FORMULA = re.compile(r"\s*(?!-\d+([.,]\d+)?\Z)[-=+@]")  # a negative number is none
 _NO_DATE = (1980, 1, 1, 0, 0, 0)
@@ -60,22 +60,23 @@ def write_folder(path: Path, files: Mapping[str, bytes]) -> None:
         write_output(path / name, content)
 
 
-def delimited(columns: Sequence[str], rows: Records, missing: str = "", **dialect: Any) -> bytes:
-    """CSV, or what the `dialect` makes of it."""
+def delimited(rows: Records, missing: str = "", **dialect: Any) -> bytes:
+    """CSV, or what the `dialect` makes of it, with a column for every key of any row."""
+    columns = dict.fromkeys(name for row in rows for name in row)
     text = io.StringIO()
     cells = ([_cell(row.get(name), missing) for name in columns] for row in rows)
     csv.writer(text, **dialect).writerows([[_cell(name, missing) for name in columns], *cells])
     return text.getvalue().encode()
 
 
-def workbook(columns: Sequence[str], rows: Records) -> bytes:
+def workbook(rows: Records) -> bytes:
     """An xlsx file that is the same every time. Its cells are typed, so text needs no mark."""
     import openpyxl  # slow to import, and seldom needed
     from openpyxl.writer.excel import ExcelWriter
 
     book = openpyxl.Workbook()
     sheet = book.worksheets[0]
-    for number, cells in enumerate([columns, *([r.get(c) for c in columns] for r in rows)], 1):
+    for number, cells in enumerate([rows[0], *([row[c] for c in rows[0]] for row in rows)], 1):
         for place, value in enumerate(cells, 1):
             cell = sheet.cell(number, place, value)
             if isinstance(value, str):

@@ -108,19 +108,12 @@ def value_key(cell: str) -> str:
 
 
 def _find(file: File, columns: Columns, layout: Layout, known: Spellings) -> Found:
-    choices = (
-        []
-        if columns.names_any(*_OF_CLOZE)
-        else [Task(columns.sentence_columns, columns.choice_column)]
-    )
-    cloze = (
-        []
-        if columns.names_any(*_OF_CHOICES)
-        else [Task([columns.prefix_column], columns.answer_column)]
-    )
-    if not (tasks := choices + cloze):
+    choice = Task(columns.sentence_columns, columns.choice_column)
+    cloze = Task([columns.prefix_column], columns.answer_column)
+    ruled_out_by = (choice, _OF_CLOZE), (cloze, _OF_CHOICES)
+    if not (kinds := [task for task, fields in ruled_out_by if not columns.names_any(*fields)]):
         raise InputError("columns of both choices and cloze answers are named; drop one kind")
-    tasks += [Task(t.shown, *t.answer.split(".", 1)) for t in tasks if "." in t.answer]
+    tasks = kinds + [Task(t.shown, *t.answer.split(".", 1)) for t in kinds if "." in t.answer]
     may_be_wide = not columns.names_any("sentence_columns", "choice_column", *_OF_CLOZE)
 
     def suits(top: Grid) -> object:
@@ -138,11 +131,12 @@ def _find(file: File, columns: Columns, layout: Layout, known: Spellings) -> Fou
     if survey and all(survey.find(task.shown[0]) is None for task in tasks):
         survey, where = without_previews(survey), columns.where
         named = [name for key in where if squashed(key) == "question" for name in where[key]]
-        if shown := trials_shown(survey, known, named, choices=bool(choices), cloze=bool(cloze)):
-            task = (cloze if len(shown[min(shown)]) == 1 else choices)[0]
+        shown = trials_shown(survey, known, named, choices=choice in kinds, cloze=cloze in kinds)
+        if shown:
+            task = cloze if len(shown[min(shown)]) == 1 else choice
             survey = _with_subject(survey, columns, is_wide=True)
             return [_lengthened(survey, shown, task, columns)], task
-    nearest = min(errors[: len(choices + cloze)], key=lambda error: len(error.columns) > 1)
+    nearest = min(errors[: len(kinds)], key=lambda error: len(error.columns) > 1)
     raise InputError(f"{nearest.cause}; {_NAME_THEM}{_IF_WIDE if survey else ''}")
 
 
