@@ -4,7 +4,8 @@ import re
 import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self, TypeVar, get_args
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar, get_args
 
 import tenacity
 from pydantic import BaseModel
@@ -35,7 +36,7 @@ _LONG_POLL_SECONDS = 30
 _PAUSE_SECONDS = 0.5
 
 
-class Client:
+class Client(AbstractContextManager["Client"]):
     """A gateway. Once it has answered, calls outlast a minute's outage, and `wait` any.
 
     The token is by default that in CONTRASENT_TOKEN.
@@ -46,9 +47,6 @@ class Client:
         url = re.sub(r"/(v1|docs)/?$", "", url)
         self._gateway = Connection("the gateway", url, 120, token, use_proxy=True)
         self._has_answered = False
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -20,7 +20,7 @@ from contrasent.gateway.store.results import ResultStore
 from contrasent.gateway.workers import Dispatcher, Reaper, internal_routes
 from contrasent.http.background import repeating
 from contrasent.http.broker import create_celery, top_up
-from contrasent.http.server import create_api, create_registry
+from contrasent.http.server import create_api
 from contrasent.tasks.results import Status
 
 
@@ -30,8 +30,8 @@ def create_app(settings: GatewaySettings, token: str | None) -> FastAPI:
         services = opening.enter_context(closing(Services(settings, token)))
         database = opening.enter_context(closing(Database(settings.database_url)))
         opened = opening.pop_all()
-    jobs, files = JobStore(database, settings.max_queued_runs), FileStore(database)
-    leases, results = LeaseStore(database, settings.lease_seconds), ResultStore(database)
+    jobs = JobStore(database, settings.max_queued_runs)
+    leases = LeaseStore(database, settings.lease_seconds)
     dispatcher, reaper = Dispatcher(leases, celery), Reaper(leases)
     parts = {role: installed(role) for role in SEARCH_ROLES}  # workers announce more
 
@@ -56,15 +56,15 @@ def create_app(settings: GatewaySettings, token: str | None) -> FastAPI:
         "Submit a job, wait until its status is final, and fetch its results.",
         token,
         require_ready,
-        create_registry(lambda: _metrics(jobs, reaper, services)),
+        lambda: _metrics(jobs, reaper, services),
         page_files(),
         lifespan=lifespan,
     )
-    routes.add_submitting_routes(app, jobs, files, services, parts)
+    routes.add_submitting_routes(app, jobs, services, parts)
     routes.add_job_routes(app, jobs, lambda: database.trouble() or dispatcher.trouble)
-    routes.add_result_routes(app, results)
+    routes.add_result_routes(app, ResultStore(database))
     routes.add_model_routes(app, services)
-    add_file_routes(app, files)
+    add_file_routes(app, FileStore(database))
     app.include_router(internal_routes(leases, services, parts))
     return app
 

@@ -24,6 +24,7 @@ from contrasent.gateway.services import Services
 from contrasent.gateway.store.jobs import FileStore, Idempotency, JobStore
 from contrasent.gateway.store.results import ResultStore
 from contrasent.http import scoring
+from contrasent.http.server import example
 from contrasent.jobs import status
 from contrasent.jobs.admission import FileReader
 from contrasent.jobs.status import ACTIVE, IDEMPOTENCY_HEADER, Job, JobList, JobQuery, Parts
@@ -63,13 +64,9 @@ Wait = Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description=_WAIT)]
 
 
 def add_submitting_routes(
-    app: FastAPI,
-    store: JobStore,
-    files: FileStore,
-    services: Services,
-    parts: dict[Role, list[str]],
+    app: FastAPI, store: JobStore, services: Services, parts: dict[Role, list[str]]
 ) -> None:
-    reader = FileReader(files.get)
+    reader = FileReader(FileStore(store.database).get)
 
     @app.post("/v1/jobs", status_code=202)
     def submit_job(
@@ -133,7 +130,7 @@ def add_job_routes(app: FastAPI, store: JobStore, trouble: Callable[[], str | No
 
 def add_result_routes(app: FastAPI, store: ResultStore) -> None:
     formats: dict[str, Any] = {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}
-    sentence = _example(sentence=_SENTENCE)
+    sentence = example(sentence=_SENTENCE)
 
     @app.get("/v1/jobs/{id}/results", response_model=_Results, responses={200: formats})
     def get_results(id: str, format: GivenFormat = "json") -> Response:
@@ -165,9 +162,9 @@ def add_model_routes(app: FastAPI, services: Services) -> None:
     """The served models, and what one can be asked at once, without a job."""
     settings = services.settings
     model = _example_models(settings)[0]
-    prefixes = _example(model=model, prefixes=["She is also"], vocabulary_size=10)
-    states = _example(model=model, sentences=[_SENTENCE], layers=[1], pooling="last")
-    text = _example(model=model, sentences=[_SENTENCE])
+    prefixes = example(model=model, prefixes=["She is also"], vocabulary_size=10)
+    states = example(model=model, sentences=[_SENTENCE], layers=[1], pooling="last")
+    text = example(model=model, sentences=[_SENTENCE])
 
     @app.get("/v1/models")
     def list_models() -> status.ModelList:
@@ -235,10 +232,6 @@ async def raw_body(request: Request) -> bytes:
 def _digest(body: bytes) -> str:
     """Of what the caller sent, since a later version may fill in other defaults."""
     return hashlib.sha256(json.dumps(json.loads(body), sort_keys=True).encode()).hexdigest()
-
-
-def _example(**fields: Any) -> Any:
-    return Body(openapi_examples={"example": {"value": fields}})
 
 
 def _example_models(settings: GatewaySettings) -> list[str]:

@@ -32,8 +32,8 @@ _REDIS_PORT = 6379
 _LIST_GPUS = """
 from contrasent.core import without_gc
 with without_gc():
-    from contrasent.models.devices import gpus
-print(*gpus())
+    import torch
+print(*(f"cuda:{index}" for index in range(torch.cuda.device_count())))
 """
 
 Served = Sequence[tuple[str, Process]]  # each service, with its model's name

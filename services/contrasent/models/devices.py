@@ -41,11 +41,6 @@ def find_device(name: str) -> torch.device:
     return torch.device("cuda", index)
 
 
-def gpus() -> list[str]:
-    """`contrasent up` asks for them in a process of its own."""
-    return [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-
-
 def find_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     """`half` is the 16-bit type that the device has in hardware. A CPU is taken to have none."""
     if precision != "half":

@@ -114,7 +114,7 @@ class NetworkDreamer:
     def _gauge(self, target: Target) -> Gauge:
         """A style that is not cached is read first."""
         if isinstance(target, Neuron):
-            return NeuronGauge.of(target, self._blocks)
+            return NeuronGauge(target, self._blocks)
         taps = self._taps(target)
         with self._opening:
             reference = self._reference(target.style, taps)

@@ -17,14 +17,8 @@ from contrasent.models.speller import Pieces
 _LONGEST_PASSAGE = 510  # pieces. A longer one is read in equal parts
 
 
-@dataclass(frozen=True)
 class NeuronGauge:
-    taps: Sequence[Tap]
-    column: int
-    position: int | None
-
-    @classmethod
-    def of(cls, neuron: Neuron, blocks: Blocks) -> "NeuronGauge":
+    def __init__(self, neuron: Neuron, blocks: Blocks) -> None:
         tap, name = blocks.tap(neuron.layer, neuron.site), blocks.name
         units, first = tap.units, 0
         where = f"the {'MLP' if neuron.site == 'mlp' else 'output'} of layer {neuron.layer}"
@@ -40,7 +34,9 @@ class NeuronGauge:
             raise InputError(
                 f"{name} has no unit {neuron.unit} in {where}; choose from 0 to {units - 1}"
             )
-        return cls([tap], first + neuron.unit, neuron.position)
+        self.taps = [tap]
+        self.column = first + neuron.unit
+        self.position = neuron.position
 
     def terms(self, states: Sequence[torch.Tensor], in_place: bool) -> torch.Tensor:
         values = states[0][:, :, self.column]  # (rows, pieces)

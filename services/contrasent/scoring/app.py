@@ -9,7 +9,7 @@ from functools import partial
 from typing import Annotated, Any
 
 from cachetools import LRUCache
-from fastapi import APIRouter, Body, Depends, FastAPI, Header, Query, Response
+from fastapi import APIRouter, Depends, FastAPI, Header, Query, Response
 from numpy.typing import NDArray
 from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
@@ -22,7 +22,7 @@ from contrasent.core.readout_check import ReadoutCheck
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.http import dreaming, scoring
-from contrasent.http.server import create_api, create_registry
+from contrasent.http.server import create_api, example
 from contrasent.models.checking import check_readout
 from contrasent.models.model import LanguageModel
 from contrasent.scoring.merging import Merger, Method
@@ -38,22 +38,18 @@ _Accept = Annotated[str, Header(include_in_schema=False)]
 _Warn = Annotated[bool, Query(description="If false, `warnings` is left empty, which saves time.")]
 
 
-def _example(**body: Any) -> Any:
-    return Body(openapi_examples={"example": {"value": body}})
-
-
 _TEXT = {"sentences": ["The children walked home."]}
 _PREFIX = "She is also"
 _GAP = {"left": "The", "right": "walked home."}
 _CUE = {"passage": "It rained.\n", "beginning": "We"}
-_Prefixes = Annotated[scoring.NextWordRequest, _example(prefixes=[_PREFIX], vocabulary_size=10)]
-_States = Annotated[scoring.StatesRequest, _example(**_TEXT, layers=[1], pooling="last")]
-_Sample = Annotated[scoring.ReadoutCheckRequest, _example(**_TEXT)]
-_ToScore = Annotated[scoring.WordLogProbsRequest, _example(**_TEXT)]
-_ToCheck = Annotated[scoring.CheckRequest, _example(**_TEXT, vocabulary_size=10)]
-_ToJudge = Annotated[scoring.Sentences, _example(**_TEXT)]
-_Gaps = Annotated[scoring.ProposeRequest, _example(gaps=[_GAP])]
-_Cues = Annotated[scoring.ContinueRequest, _example(cues=[_CUE])]
+_Prefixes = Annotated[scoring.NextWordRequest, example(prefixes=[_PREFIX], vocabulary_size=10)]
+_States = Annotated[scoring.StatesRequest, example(**_TEXT, layers=[1], pooling="last")]
+_Sample = Annotated[scoring.ReadoutCheckRequest, example(**_TEXT)]
+_ToScore = Annotated[scoring.WordLogProbsRequest, example(**_TEXT)]
+_ToCheck = Annotated[scoring.CheckRequest, example(**_TEXT, vocabulary_size=10)]
+_ToJudge = Annotated[scoring.Sentences, example(**_TEXT)]
+_Gaps = Annotated[scoring.ProposeRequest, example(gaps=[_GAP])]
+_Cues = Annotated[scoring.ContinueRequest, example(cues=[_CUE])]
 
 
 def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
@@ -76,7 +72,7 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
         "Reads one model. `/v1/info` says which, and how.",
         token,
         require_ready,
-        create_registry(partial(_metrics, model, merger)),
+        partial(_metrics, model, merger),
         dependencies=[Depends(sign)],
     )
 

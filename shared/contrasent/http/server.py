@@ -10,7 +10,7 @@ from typing import Any
 import anyio.to_thread
 import prometheus_client as prometheus
 import uvicorn
-from fastapi import FastAPI, Request, Response
+from fastapi import Body, FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 from prometheus_client import CollectorRegistry, Metric
 from prometheus_client.registry import Collector
@@ -35,14 +35,23 @@ def create_api(
     description: str,
     token: str | None,
     require_ready: Callable[[], None],
-    registry: CollectorRegistry,
+    measure: Callable[[], Iterable[Metric]],
     page: Sequence[Route] = (),
     **options: Any,
 ) -> FastAPI:
     """`require_ready` raises UnavailableError, whose message anyone may read.
 
+    `measure` gives the metrics that are read only when they are asked for.
     The routes of a `page` need no token. Without one, `/` leads to `/docs`.
     """
+
+    class Measured(Collector):
+        def collect(self) -> Iterable[Metric]:
+            return measure()
+
+    registry = CollectorRegistry()
+    prometheus.ProcessCollector(registry=registry)
+    registry.register(Measured())
     problem = {
         "description": "An error. `detail` names the cause and the remedy.",
         "content": {PROBLEM_MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
@@ -80,17 +89,9 @@ def create_api(
     return app
 
 
-def create_registry(measure: Callable[[], Iterable[Metric]]) -> CollectorRegistry:
-    """A server's own. `measure` gives the metrics that are read only when they are asked for."""
-
-    class Measured(Collector):
-        def collect(self) -> Iterable[Metric]:
-            return measure()
-
-    registry = CollectorRegistry()
-    prometheus.ProcessCollector(registry=registry)
-    registry.register(Measured())
-    return registry
+def example(**fields: Any) -> Any:
+    """Annotates a request's body with what /docs offers to send."""
+    return Body(openapi_examples={"example": {"value": fields}})
 
 
 def serve(app: FastAPI, bound: socket.socket, until: Sequence[threading.Event] = ()) -> None:
