@@ -164,7 +164,9 @@ def test_an_input_is_never_the_output(lab, tmp_path):
 
 def test_a_study_goes_from_seeds_to_a_verdict_in_the_lab_that_began_it(lab, models, tmp_path):
     found = lab.synthesize(SEEDS, vocabulary_size=200, max_evaluations=4, sampler="random")
-    chosen = study.select(found, items=8, controls=0, **LOOSE)
+    natural = pd.DataFrame({"text": [sentence(n, 12) for n in range(3)]})
+    chosen = study.select(found, items=8, controls=0, natural=natural, **LOOSE)
+    assert natural.text[0] in {item.sentences[0] for item in chosen.pool.candidates}
     assert chosen.pool.judge == lab.judge
     manifest = study.export(chosen, tmp_path / "experiment")
     assert (tmp_path / "experiment/manifest.json").read_bytes() == manifest.content(".json")

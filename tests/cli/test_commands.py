@@ -226,6 +226,8 @@ def test_an_interrupted_search_gives_its_best_so_far(cli, two, monkeypatch, stop
         ("encode README.md --model a", "no named column of numbers"),
         ("encode README.md --model a --layer 3-1", "the range 3-1 is empty"),
         ("score Hello --models a,b --sheet 1", "--sheet has no effect without a file"),
+        ("score Hello --models a,b --no-header", "--no-header has no effect"),
+        ("score Hello --models a,b --device google-bert/bert-base-uncased=cpu", "names none"),
         ("score Hello --models a,b --vocabulary-column w", "without --vocabulary-file"),
         ("synthesise Hello", "did you mean synthesize?"),
         ("encode README.md --model a --save map.pkl", "end the name"),
@@ -246,6 +248,18 @@ def test_bad_input_gets_one_line(cli, monkeypatch, command, cause):
     assert done.out == ""
     assert line.startswith("error: ")
     assert cause in line
+
+
+def test_a_variable_is_blamed_by_its_own_name(cli, monkeypatch):
+    monkeypatch.setenv("CONTRASENT_SLOTS", "many")
+    assert cli("worker").err.startswith("error: CONTRASENT_SLOTS: input should")
+
+
+def test_help_shows_the_main_flags_and_says_where_the_others_are(cli):
+    main, every = (cli("synthesize", flag).out for flag in ("--help", "--help-all"))
+    assert len(re.findall(r"^  --", main, re.MULTILINE)) == 12
+    assert ("--help-all" in main, "--cooling" in main, "--cooling" in every) == (True, False, True)
+    assert cli("help", "synthesize").out == main
 
 
 def test_model_flags_apply_to_one_model_or_to_all_the_others():

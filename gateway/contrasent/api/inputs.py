@@ -41,7 +41,8 @@ class ListLayout(Group):
 
     def refuse_layout(self, reason: str, *allowed: str) -> None:
         fields = self.model_fields_set & ListLayout.model_fields.keys() - set(allowed)
-        refuse_unused(reason, **dict.fromkeys(sorted(fields), True))
+        named = ("header=False" if f == "header" and not self.header else f for f in sorted(fields))
+        refuse_unused(reason, **dict.fromkeys(named, True))
 
 
 class TableLayout(ListLayout):
@@ -161,7 +162,7 @@ def _is_file(given: Any, is_alone: bool) -> bool:
 
 def _of_list(texts: list[str], noun: str) -> Listing:
     if not texts:
-        raise InputError(f"there are no {noun}; give each in quotes, or a file of them")
+        raise InputError(f"there are no {noun}; give each in quotes, or a file as the input")
     if noun == "sentences" and len(texts) > 1 and all(" " not in text for text in texts):
         warn(f"these are {len(texts)} sentences of one word; put a sentence in quotes")
     return Listing(texts, [f"sentence {n}" for n in range(1, len(texts) + 1)])

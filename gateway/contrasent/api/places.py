@@ -2,9 +2,9 @@
 
 import sys
 import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from contrasent.api.lab import Interrupted, Lab, Request, T
 from contrasent.api.loading import Loading, require_word_ends
 from contrasent.api.progress import runs_noun, show_progress
 from contrasent.client import Client
+from contrasent.core import without_gc
 from contrasent.core.errors import InputError, LoadError, ModelError, UnavailableError
 from contrasent.core.files import FileKind, file_hash
 from contrasent.core.notes import say
@@ -42,7 +43,7 @@ _Models = dict[str, "LanguageModel"]
 
 
 class LocalLab(Lab):
-    """A model stays loaded for as long as the lab. Each is loaded within `starting`."""
+    """A model stays loaded for as long as the lab, which for a command `is_one_call`."""
 
     def __init__(
         self,
@@ -50,13 +51,13 @@ class LocalLab(Lab):
         models: Sequence[str] = (),
         proposer: str = DEFAULT_PROPOSER,
         judge: str = DEFAULT_JUDGE,
-        starting: Callable[[], AbstractContextManager[None]] = nullcontext,
+        is_one_call: bool = False,
     ) -> None:
         self.models = list(models)
         self._proposer, self.judge = (None if n == NO_MODEL else n for n in (proposer, judge))
         self._only_model = {"model": models[0]} if len(models) == 1 else {}
         self._loading = loading
-        self._starting = starting
+        self._is_one_call = is_one_call
         self._files: dict[str, bytes] = {}
         self._reader = FileReader(self._files.__getitem__)
         self._loaded: dict[ModelSettings, LanguageModel] = {}
@@ -121,11 +122,12 @@ class LocalLab(Lab):
     def _load(self, cohort: Sequence[str], helpers: Iterable[str] = ()) -> _Models:
         """A model whose settings depend on its role is loaded for each."""
         names = list(dict.fromkeys([*cohort, *helpers]))
-        others = [*names, *(one.name for one in self._loaded), self._proposer, self.judge]
+        later = [] if self._is_one_call else [self._proposer, self.judge]
+        others = [*names, *(one.name for one in self._loaded), *later]
         settings = self._loading.settings_for([*self.models, *cohort], filter(None, others))
         if wanted := [settings[name] for name in names if settings[name] not in self._loaded]:
             require_extra("models")
-            with self._starting():
+            with without_gc() if self._is_one_call else nullcontext():
                 from contrasent.models.loading import load_models
 
                 models = load_models(wanted, progress_bars=sys.stderr.isatty())

@@ -13,7 +13,6 @@ from contrasent.api.loading import Loading
 from contrasent.api.places import Access, LocalLab, RemoteLab
 from contrasent.api.signatures import OPTIONS_HEADING, Option, job_help, job_options, options_in
 from contrasent.cli.flags import Command
-from contrasent.core import without_gc
 from contrasent.core.errors import ContrasentError, InputError
 from contrasent.core.notes import refuse_unused
 from contrasent.documents import Shown
@@ -21,6 +20,7 @@ from contrasent.schema import Input, taken, validated
 from contrasent.tasks import COMMANDS
 from contrasent.tasks.task import Results, Runs
 
+_TEXTS = click.Argument(["texts"], nargs=-1)
 _STUDY_ARGUMENTS = {
     "select": [click.Argument(["results"], nargs=-1, required=True)],
     "analyze": [click.Argument(["answers"], nargs=-1, required=True)],
@@ -38,7 +38,7 @@ class _Place(Access, Loading):
 
     def lab(self) -> Lab:
         if self.server is None:
-            return LocalLab(self, starting=without_gc)
+            return LocalLab(self, is_one_call=True)
         reason = "with `server`, whose models `contrasent up` has loaded already"
         refuse_unused(reason, **{f: value for f, value in self if f in Loading.model_fields})
         return RemoteLab(self.server, self.token)
@@ -53,12 +53,14 @@ class _Own(Input):
     """Print one JSON document, not a table."""
     set: Path | None = None
     """The set or its manifest, whose models are compared."""
+    natural: Path | None = None
+    """Natural sentences for controls, besides the seeds."""
     to: Path
     """A new or empty folder."""
 
 
 _OWN = options_in(_Own)
-_STUDY_FLAGS = {"analyze": [_OWN["set"]], "export": [_OWN["to"]]}
+_STUDY_FLAGS = {"analyze": [_OWN["set"]], "export": [_OWN["to"]], "select": [_OWN["natural"]]}
 
 
 def command_named(name: str) -> Command:
@@ -84,14 +86,12 @@ def _help_of(call: object) -> str:
 
 
 def _of_texts(name: str, help: str, options: Iterable[Option]) -> Command:
-    def call(lab: Lab, texts: Sequence[str], input: Sequence[str] = (), **given: Any) -> None:
-        found = getattr(lab, name.replace("-", "_"))([*texts, *map(Path, input)], **given)
+    def call(lab: Lab, texts: Sequence[str], input: Sequence[Path] = (), **given: Any) -> None:
+        found = getattr(lab, name.replace("-", "_"))([*texts, *input], **given)
         if isinstance(found, Results):
             _require_success(found)
 
-    return _with_lab(
-        name, help, call, [_OWN["input"], *options], [click.Argument(["texts"], nargs=-1)]
-    )
+    return _with_lab(name, help, call, [_OWN["input"], *options], [_TEXTS])
 
 
 def _of_study(name: str) -> Command:

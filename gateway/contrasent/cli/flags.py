@@ -39,6 +39,13 @@ _NOTES = {
 }
 
 
+class _Commas(click.types.StringParamType):
+    envvar_list_splitter = ","  # and not spaces, which a folder's name may have
+
+
+_TYPES = {_LIST: _Commas(), "FILE": click.Path(path_type=Path, readable=False)}
+
+
 class Flag(click.Option):
     """It hands text on as it was typed, and the call's own schema reads it."""
 
@@ -54,7 +61,7 @@ class Flag(click.Option):
             multiple=kind in (list, dict),
             metavar=None if kind is bool else metavar,
             envvar=f"CONTRASENT_{name.upper()}" if in_environment else None,
-            type=bool if kind is bool else _Commas() if metavar == _LIST else str,
+            type=bool if kind is bool else _TYPES.get(metavar, str),
             help=option.help + _NOTES.get(name, ""),
         )
 
@@ -75,10 +82,6 @@ class Flag(click.Option):
         if parse := _PARSERS.get(self.option.name):
             return parse(typed)
         return list(typed) if self.multiple else typed
-
-
-class _Commas(click.types.StringParamType):
-    envvar_list_splitter = ","  # and not spaces, which a folder's name may have
 
 
 class Command(click.Command):
@@ -107,6 +110,9 @@ class Command(click.Command):
             return True
 
         given = {name: value for name, value in ctx.params.items() if name not in self.flags}
+        for name, flag in self.flags.items():  # so that no message blames a flag that nobody typed
+            if ctx.get_parameter_source(name) == click.core.ParameterSource.ENVIRONMENT:
+                flag.flag = str(flag.envvar)
         notes.addFilter(spell)
         try:
             typed = ((name, ctx.params[name]) for name in self.flags)

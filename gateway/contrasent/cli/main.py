@@ -68,7 +68,7 @@ def contrasent() -> None:
 
 
 def main() -> NoReturn:
-    words = sys.argv[1:] if sys.argv[1:] not in ([], ["help"]) else ["--help"]
+    words = [*sys.argv[2:], "--help"] if sys.argv[1:2] in ([], ["help"]) else sys.argv[1:]
     # SIGTERM and, but under nohup, a closed terminal stop a command in as good order as Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

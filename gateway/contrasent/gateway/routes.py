@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import anyio.to_thread
 from fastapi import Body, Depends, FastAPI, Header, Query, Request, Response
-from pydantic import create_model
+from pydantic import BaseModel, create_model
 from pydantic_core import to_json
 
 from contrasent.core.limits import MAX_WAIT_SECONDS
@@ -47,13 +47,15 @@ def _of_any_kind(part: str) -> Any:
     return reduce(or_, (getattr(task_of(kind), part) for kind in KINDS))
 
 
+def _with(schema: type[BaseModel], field: str, kind: Any) -> Any:
+    typed: dict[str, Any] = {field: (kind, schema.model_fields[field])}
+    return create_model(schema.__name__, __base__=schema, __doc__=schema.__doc__, **typed)
+
+
 # For OpenAPI alone: the documents, with the results of every kind spelled out.
-_RESULTS: Any = GenericAlias(list, _of_any_kind("result"))
-_Results = create_model("Results", __base__=Results, results=(_RESULTS, ...))
-_OUTCOME = _of_any_kind("outcome") | None
-_Run = create_model("Run", __base__=status.Run, result=(_OUTCOME, ...))
-_RUNS: Any = GenericAlias(list, _Run)
-_RunList = create_model("RunList", __base__=status.RunList, runs=(_RUNS, ...))
+_Results = _with(Results, "results", GenericAlias(list, _of_any_kind("result")))
+_Run = _with(status.Run, "result", _of_any_kind("outcome") | None)
+_RunList = _with(status.RunList, "runs", GenericAlias(list, _Run))
 JOB_SPEC: Any = _of_any_kind("spec")
 
 Key = Annotated[

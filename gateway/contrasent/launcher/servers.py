@@ -80,7 +80,7 @@ class Stack(Server, Loading):
             raise StartupError("`up` needs Linux or macOS; on Windows, use WSL or Docker Compose")
         require_extra("all")
         if self.config is not None:
-            for option in sorted(self.model_fields_set - _OF_ANY_STACK):
+            for option in self.model_dump(exclude=_OF_ANY_STACK, exclude_defaults=True):
                 raise InputError(f"`{option}` does not go with `config`; put it in the file")
         elif self.machine is not None:
             raise InputError("`machine` names a machine of a file; give the file with `config`")
@@ -199,19 +199,20 @@ class CeleryWorker(OnBroker, Server):
     def run(self) -> None:
         require_extra("worker")
         self.require_token_at(self.host)
-        with without_gc():
-            from contrasent.http.broker import create_celery
-            from contrasent.worker.process import run_worker, serve_probes
-            from contrasent.worker.worker import Worker
-        start_log()
-        celery, connected = create_celery(self.broker_url, self.queue), threading.Event()
-        worker = Worker(self.gateway_url, self.service_urls(), self.slice_seconds, self.token)
-        with suppress(KeyboardInterrupt), closing(worker):
-            if self.health_port is not None:
-                bound = bind(self.host, self.health_port)
-                serve_probes(bound, self.token, connected.is_set, worker.registry)
-            worker.greet()
-            run_worker(celery, worker, self.slots, connected)
+        with suppress(KeyboardInterrupt):
+            with without_gc():
+                from contrasent.http.broker import create_celery
+                from contrasent.worker.process import run_worker, serve_probes
+                from contrasent.worker.worker import Worker
+            start_log()
+            celery, connected = create_celery(self.broker_url, self.queue), threading.Event()
+            worker = Worker(self.gateway_url, self.service_urls(), self.slice_seconds, self.token)
+            with closing(worker):
+                if self.health_port is not None:
+                    bound = bind(self.host, self.health_port)
+                    serve_probes(bound, self.token, connected.is_set, worker.registry)
+                worker.greet()
+                run_worker(celery, worker, self.slots, connected)
 
 
 SERVERS: dict[str, type[Server]] = {

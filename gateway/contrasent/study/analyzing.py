@@ -88,7 +88,7 @@ def analyze(answers: Any, set: Any = None, *, lab: Lab | None = None, **options:
         given.refuse_those_of_cloze("with `maps`")
         found = _of_responses(files, given, lab)
     else:
-        unused = {"column": given.column, "header": given.header is False}
+        unused = {"column": given.column, "header=False": given.header is False}
         refuse_unused("without `maps`", **unused, responses=given.responses)
         found = _of_trials(files, given, manifest, lab)
     lab.deliver(found, given.output, found.warnings)

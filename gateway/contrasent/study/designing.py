@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from contrasent.api.inputs import VocabularyInput, files_in, only, texts_of
+from contrasent.api.inputs import VocabularyInput, files_in, normalised, only, path_of, texts_of
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.api.signatures import documented, options_in
@@ -31,17 +31,20 @@ _SELECT = options_in(documents.SelectionSettings, Recipe)
 
 
 @documented(_SELECT | {"items": replace(_SELECT["items"], is_required=False)})
-def select(results: Any, *, lab: Lab | None = None, **options: Any) -> StimulusSet:
+def select(
+    results: Any, *, natural: Any = None, lab: Lab | None = None, **options: Any
+) -> StimulusSet:
     """Choose a balanced, matched set of the most controversial items, with natural controls.
 
     It takes jobs' results. One may be an earlier set, whose settings and vetoes go on, and whose
-    other items stay.
+    other items stay. Controls come from the seeds, and from any `natural` sentences.
     """
     from contrasent.study import selection
 
     lab = readings.lab_for(lab, results)
     given = taken(Recipe, options)
-    given.check_outputs()  # a set may be updated in place
+    natural = None if natural is None else normalised(natural)
+    given.check_outputs(natural)  # a set may be updated in place
     given.require_own_output("pool", "select")
     earlier, jobs, sources = _read_sources(files_in(results))
     if "items" not in options and earlier is None:
@@ -59,8 +62,10 @@ def select(results: Any, *, lab: Lab | None = None, **options: Any) -> StimulusS
         builder.add_pool(earlier.pool)
     for found, source in zip(jobs, sources, strict=True):
         builder.add_results(found, source, given)
-    if given.natural is not None:
-        builder.add_naturals(given.natural, given.layout)
+    if natural is None:
+        given.refuse_layout("without `natural`")
+    else:
+        builder.add_naturals(natural, given)
     pool = builder.pool(settings.seed, lab)
     vetoed = selection.vetoed_ids(pool, vetoes, jobs).union(earlier.vetoed if earlier else ())
     kept = [] if given.afresh or earlier is None else [*earlier.items, *earlier.controls]
@@ -149,7 +154,7 @@ def export(set: Any, to: str | PathLike[str], **options: Any) -> Manifest:
 
     It takes what `select` made, or a manifest, to make its files again.
     """
-    check_folder(folder := Path(to))
+    check_folder(folder := path_of(to))
     catch_file = taken(_Exporting, options).catch_file
     earlier = read_manifest(only(files_in(set)))
     chosen = earlier.set

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from textwrap import fill
 from typing import Literal
 
@@ -11,6 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from contrasent.api.inputs import path_of
 from contrasent.core.notes import warn
 from contrasent.io.output import check_output, write_output
 from contrasent.study import dream_figures, search_figures
@@ -45,7 +45,7 @@ class Plot:
 
     def save(self, *paths: str | PathLike[str]) -> None:
         """As .png or .svg."""
-        for path in map(Path, paths):
+        for path in map(path_of, paths):
             check_output(path, "figures", ".png", ".svg")
             content, warnings = render(self.draw, path.suffix[1:].lower())
             write_output(path, content)

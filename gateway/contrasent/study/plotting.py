@@ -67,4 +67,6 @@ def plot(figure: str, results: Any, **options: Any) -> "Plot":
     selection = canvas.Selection(documents, given.sentence, given.setting)
     drawn = figures.Plot(partial(figures.FIGURES[figure], selection))
     drawn.save(*given.save)
+    if not given.save:
+        drawn.draw()  # what cannot be drawn is refused now, and not when it is shown
     return drawn

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
@@ -9,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from contrasent.api.inputs import ListLayout, texts_of
+from contrasent.api.inputs import ListLayout, read_texts
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.core.columns import CONTROL
@@ -22,7 +23,7 @@ from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import thin
 from contrasent.io.cells import STOP
 from contrasent.io.lists import read_corpus
-from contrasent.io.text import CONTROLS, Layout
+from contrasent.io.text import CONTROLS
 from contrasent.options import ReadoutChoice
 from contrasent.study.documents import Item, Pool, Source
 from contrasent.study.lists import digest, shuffled
@@ -56,8 +57,6 @@ class Recipe(Saving, ListLayout):
     """Cut a cloze trial after this word or later."""
     rank_by_cut: bool = False
     """Rank sentences by their score at the cut, not their mean."""
-    natural: Path | None = None
-    """Natural sentences for controls, besides the seeds."""
     judge: str | None = None
     """The model whose loss is fluency, or none. By default the jobs', or the lab's."""
 
@@ -68,8 +67,6 @@ class Recipe(Saving, ListLayout):
         if not any(result.positions for found in jobs for result in found.of_kind(ScoreResult)):
             reason, is_set = "without results that have positions", self.model_fields_set
             refuse_unused(reason, min_prefix="min_prefix" in is_set, rank_by_cut=self.rank_by_cut)
-        if self.natural is None:
-            self.refuse_layout("without `natural`")
 
 
 class PoolBuilder:
@@ -121,15 +118,16 @@ class PoolBuilder:
                 losses = {run.seed_sentence: run.initial_loss, run.sentence: run.loss}
                 self._losses |= {_text(t): loss for t, loss in losses.items() if loss is not None}
 
-    def add_naturals(self, path: Path, layout: Layout) -> None:
-        corpus = read_corpus(path, layout, CONTROLS)
-        places, summary = sift(texts_of(corpus), 1, MAX_SENTENCE_WORDS)
-        for first in summary.first_unusable[:1]:
-            reason = f"{corpus.origins[first.index]}: {first.reason}"
+    def add_naturals(self, natural: Any, layout: ListLayout) -> None:
+        corpus = read_texts(natural, layout, read=partial(read_corpus, limit=CONTROLS))
+        places, summary = sift(corpus.texts, 1, MAX_SENTENCE_WORDS)
+        for reject in summary.first_unusable[:1]:
+            reason = f"{corpus.origins[reject.index]}: {reject.reason}"
             warn(f"{summary.unusable} left out as unusable, the first being {reason}")
         texts = [_text(corpus.texts[place]) for place in places]
         self._naturals |= {text: {} for text in texts if text not in self._naturals}
-        self._sources.append(Source(file=path.name, hash=file_hash("\n".join(texts).encode())))
+        name = first.name if isinstance(first := next(iter(natural)), Path) else "natural"
+        self._sources.append(Source(file=name, hash=file_hash("\n".join(texts).encode())))
 
     def pool(self, seed: int, lab: Lab) -> Pool:
         """The judge is asked only for the losses that no job gave."""

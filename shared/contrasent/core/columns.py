@@ -50,10 +50,8 @@ def as_texts(sentences: Iterable[Any]) -> list[str]:
 
 def plain_columns(columns: Any) -> dict[str, list[Cell]]:
     """Of a data frame, or a dict of lists."""
-    named = list(columns.items()) if hasattr(columns, "items") else [("", None)]
-    if any(
-        isinstance(cells, str | Mapping) or not isinstance(cells, Iterable) for _, cells in named
-    ):
+    named: Any = list(columns.items()) if hasattr(columns, "items") else [("", None)]
+    if any(isinstance(own, str | Mapping) or not isinstance(own, Iterable) for _, own in named):
         raise InputError("`columns` should be a data frame, or a dict of lists")
     if len(found := {str(name): list(map(_plain, cells)) for name, cells in named}) < len(named):
         raise InputError("two columns have one name; rename one")

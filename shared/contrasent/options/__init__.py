@@ -83,7 +83,7 @@ class Cohort(Group):
     weights: list[Annotated[float, Field(gt=0, le=1e9)]] | None = None
     """Each model's weight in the objective. Equal by default; only their ratios matter."""
     maps: list[str] | None = None
-    """For each model, in any order, a map that `encode` saved."""
+    """For each model, in any order, a map that `encode` saved. REST takes uploads' hashes."""
 
     @model_validator(mode="after")
     def _check_counts(self) -> Self:
@@ -103,7 +103,7 @@ class Helpers(Group):
     judge: str | None = None
     """The model, outside the cohort, that writes and judges, or none. By default SmolLM2."""
     lexicon: str | None = None
-    """Parts of speech: a SUBTLEX-US file with Dom_PoS_SUBTLEX. By default, Brill's lexicon."""
+    """SUBTLEX-US with Dom_PoS_SUBTLEX, in place of Brill's lexicon. REST takes an upload's hash."""
 
 
 class VocabularyChoice(Group):

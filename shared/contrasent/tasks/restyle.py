@@ -31,7 +31,7 @@ class RestyleSpec(methods.TargetSpec):
 
     kind: Literal["restyle"] = "restyle"
     style: str
-    """A file of plain text in the style that you want."""
+    """A file of plain text in the style that you want. REST takes an upload's hash."""
     layers: Numbers | None = None
     """The blocks whose outputs the losses read. By default the last five: BERT's 8 to 12."""
     content_weight: float = Field(1, ge=0, le=1e9)
