@@ -4,14 +4,12 @@ site_dir: build/site
 use_directory_urls: false  # so that the pages also open from a disk
 
 theme:
-  name: material
-  font: false  # nothing loads from another host
-  features: [content.code.copy, navigation.footer, navigation.sections]
+  name: readthedocs
+  highlightjs: false  # nothing loads from another host
 
 hooks: [tools/reference.py]
 
 markdown_extensions:
-  - pymdownx.superfences
   - toc: {permalink: true}
 
 validation:

@@ -75,8 +75,8 @@ def documents() -> Iterator[str]:
     yield "# Documents"
     yield "These are the fields of what the calls return and save, and of their parts."
     yield "A job's result has further fields, [by its kind](jobs.md)."
-    returned = (get_type_hints(getattr(study, name))["return"] for name in study.__all__)
-    schemas = [api.Results, Job, *(one for one in returned if issubclass(one, BaseModel))]
+    returned = (getattr(study, name).__annotations__["return"] for name in study.__all__)
+    schemas = [api.Results, Job, *(one for one in returned if isinstance(one, type))]
     results = [task_of(kind).result for kind in KINDS]
     for schema in (queue := schemas + results):  # it grows by their parts
         parts = (part for _, hint, _ in _members(schema) for part in _schemas_in(hint))

@@ -14,7 +14,7 @@ from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from contrasent.io.output import check_output, delimited, write_output
+from contrasent.io.output import check_output, columns_of, delimited, write_output
 from contrasent.schema import Output
 
 if TYPE_CHECKING:
@@ -40,14 +40,16 @@ class Shown:
         """Its rows, with the columns of its CSV."""
         import pandas  # only those who ask for a frame need it
 
-        return pandas.DataFrame(self.rows())
+        columns, rows = self._columns_and_rows()
+        return pandas.DataFrame(rows, columns=columns)
 
     def dumped(self, format: Format) -> bytes:
         if format == "json":
             return to_json(self)
+        columns, rows = self._columns_and_rows()
         if format == "csv":
-            return delimited(self.rows())
-        return b"".join(to_json(row) + b"\n" for row in self.rows())
+            return delimited(rows, columns)
+        return b"".join(to_json(row) + b"\n" for row in rows)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole document to a .json file, or its rows to a .jsonl or .csv file."""
@@ -75,6 +77,9 @@ class Shown:
         console.print(self.table())
         page = console.export_html(inline_styles=True, code_format=_HTML)
         return {"text/html": page, "text/plain": self.text()}
+
+    def _columns_and_rows(self) -> tuple[list[str], list[Row]]:
+        return columns_of(rows := self.rows()), rows
 
 
 class Origin:

@@ -9,6 +9,7 @@ import pytest
 from contrasent.core.errors import InputError
 from contrasent.tasks.compare import CompareSpec
 from contrasent.tasks.mine import MineSpec
+from contrasent.tasks.natural_pairs import NaturalPairsSpec
 from contrasent.tasks.score import ScoreSpec
 from contrasent.tasks.task import Runs
 from tests.support.fakes import SEEDS, failing_on, in_process, spec_for
@@ -25,6 +26,22 @@ def test_a_formula_stays_text_in_csv_and_is_unchanged_in_json_lines(text):
     found = in_process(ScoreSpec(sentences=[text], **COHORT))
     assert rows(found)[0]["sentence"] == f"'{text}"
     assert json.loads(found.dumped("jsonl"))["sentence"] == text
+
+
+def test_json_lines_have_the_nested_fields_that_csv_lacks():
+    found = in_process(spec_for(SEEDS[0], max_evaluations=9))
+    (row,) = rows(found)
+    whole = json.loads(found.dumped("jsonl"))
+    assert whole["history"] == found.model_dump(mode="json")["results"][0]["history"] != []
+    assert whole.keys() > row.keys()
+    assert "history" not in row
+
+
+def test_results_without_a_row_keep_their_columns():
+    found = in_process(NaturalPairsSpec(sentences=["It is late."], models=["a", "b"]))
+    assert found.results == []
+    assert found.dumped("csv").decode().split(",")[:2] == ["status", "score"]
+    assert "sentence2" in found.to_pandas()
 
 
 def test_a_negative_number_stays_a_number():

@@ -47,7 +47,7 @@ def test_check_finds_that_a_bad_tail_is_at_fault(cli):
 def test_check_prints_its_verdict(cli, cohort):
     lines = cli("check", "--model", cohort[1], *TEXTS).out.splitlines()
     assert "word frequency alone" in lines[1]
-    assert [line.split("--tail ")[1] for line in lines if "(in use)" in line] == [
+    assert [line.split("the tail ")[1] for line in lines if "(in use)" in line] == [
         "'[MASK] [MASK] .' (in use)"
     ]
     assert "does worse than word frequency" in lines[-2]

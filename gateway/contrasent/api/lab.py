@@ -147,9 +147,7 @@ class Lab(ABC):
         options |= {"kind": kind, "sentences": read.texts, "as_typed": layout.as_typed}
         options |= vocabulary.chosen()
         for name in columns.keys() & read.columns.keys():
-            raise InputError(
-                f"the sentences have a column {name!r} already; drop it from `columns`"
-            )
+            raise InputError(f"the sentences have a column {name!r} already; give it only once")
         options["columns"] = read.columns | columns or None
         if more := blocked.words():
             options["blocked_words"] = [*options.get("blocked_words", ()), *more]

@@ -41,22 +41,18 @@ def describe(progress: Progress, noun: str = "sentences") -> str:
 
 def warn_of_results(found: Results, origins: Sequence[str]) -> None:
     """Its warnings, and what failed or was left out. `origins` names the sentences of a corpus."""
-    runs = Runs(found.spec)
+    runs, doubts = Runs(found.spec), []
 
     def named(places: Sequence[int], setting: str | None) -> str:
         if runs.task.findings:
             return " and ".join(origins[place] for place in places)
         return f"sentence {places[0] + 1}" + (f", {setting}" if setting and runs.labels[1:] else "")
 
-    # A comparison's warnings are mostly the sentence's, and the same under every setting.
-    own = "setting" if found.summary is None else ""
-    warn(
-        *(
-            f"{named(r.places(), getattr(r, own, None))}: {w}"
-            for r in found.results
-            for w in r.warnings
-        )
-    )
+    for result in found.results:
+        # A comparison's warnings are mostly the sentence's, and the same under every setting.
+        setting = getattr(result, "setting", None) if found.summary is None else None
+        doubts += [f"{named(result.places(), setting)}: {text}" for text in result.warnings]
+    warn(*doubts)
     for failure in found.failures:
         where = "the ranking" if runs.task.findings else named([failure.index], failure.setting)
         warn(f"{where} failed: {failure.error}")
@@ -73,13 +69,8 @@ def warn_of_results(found: Results, origins: Sequence[str]) -> None:
 
 
 def _show_bar(states: Iterable[Progress], noun: str) -> None:
-    with rich.progress.Progress(
-        rich.progress.SpinnerColumn(),
-        rich.progress.BarColumn(bar_width=16),
-        rich.progress.TextColumn("{task.description}", markup=False),
-        console=plain_console(stderr=True),
-        refresh_per_second=4,
-    ) as bar:
+    columns = rich.progress.SpinnerColumn(), rich.progress.BarColumn(16), "{task.description}"
+    with rich.progress.Progress(*columns, console=plain_console(stderr=True)) as bar:
         task = bar.add_task("", total=1)
         for progress in states:
             bar.update(task, completed=progress.fraction, description=describe(progress, noun))

@@ -51,12 +51,8 @@ class Option:
 
     def read(self, value: Any) -> Any:
         """As a notebook may give it: an array, a path with ~, or one item for a list."""
-        value = _plain(value)
-        if self.kind is list and not isinstance(value, list | dict):
-            return self.read([value])
-        if self.name in FILE_FIELDS or Path in get_args(self.field.annotation):
-            return list(map(_expanded, value)) if isinstance(value, list) else _expanded(value)
-        return value
+        value = _plain(value, self.name in FILE_FIELDS or Path in get_args(self.field.annotation))
+        return [value] if self.kind is list and not isinstance(value, list | dict) else value
 
     @property
     def parameter(self) -> Parameter:
@@ -72,17 +68,14 @@ def plain_type(annotation: Any) -> Any:
     return get_origin(annotation) if get_origin(annotation) in (list, dict) else annotation
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, is_path: bool = False) -> Any:
     if isinstance(value, Mapping):
         return {key: _plain(inner) for key, inner in value.items()}
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, list | tuple | range):
-        return list(map(_plain, value))
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _expanded(value: Any) -> Any:
-    return path_of(value) if isinstance(value, str) else value
+        return [_plain(item, is_path) for item in value]
+    value = os.fspath(value) if isinstance(value, os.PathLike) else value
+    return path_of(value) if is_path and isinstance(value, str) else value
 
 
 def options_in(*models: type[BaseModel]) -> dict[str, Option]:
@@ -146,10 +139,7 @@ def documented(options: Mapping[str, Option]) -> Callable[[F], F]:
 
         @functools.wraps(function)
         def call(*arguments: Any, **given: Any) -> Any:
-            named = {
-                name: given.pop(name)
-                for name in (given.keys() - options.keys()) & {*own.parameters}
-            }
+            named = {name: given.pop(name) for name in own.parameters if name in given}
             return function(*arguments, **named, **_read(given, options))
 
         kept = [one for one in own.parameters.values() if one.kind != one.VAR_KEYWORD]

@@ -76,14 +76,10 @@ class Series:
 
     def searches(self) -> list[SynthesisResult]:
         if self.settings.get("method") == "sleeptalk":
-            raise InputError(
-                f"{self.source} holds gradient steps, and no search; choose the figure steps"
-            )
+            raise InputError(f"{self.source} holds gradient steps, and no search; plot its steps")
         if searches := [run for run in self.runs if isinstance(run, SynthesisResult)]:
             return searches
-        raise InputError(
-            f"{self.source} holds scores, and no search; give results of `synthesize` or `compare`"
-        )
+        raise InputError(f"{self.source} holds scores, and no search; plot one of `synthesize`")
 
     def aimed(self) -> list[TargetResult]:
         if aimed := [run for run in self.runs if isinstance(run, TargetResult)]:

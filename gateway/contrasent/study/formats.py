@@ -124,7 +124,7 @@ def _bids(lists: Sequence[Sequence[Row]], design: Design) -> _Files:
             event = {"onset": onset, "duration": float(design.duration), "trial_type": kind}
             events.append(event | {name: row[name] for name in own})
             end = onset + design.duration
-        table = delimited(events, "n/a", delimiter="\t", lineterminator="\n")
+        table = delimited(events, missing="n/a", delimiter="\t", lineterminator="\n")
         yield f"bids/sub-list{number}_{_EVENTS}.tsv", table
 
 

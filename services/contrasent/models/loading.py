@@ -40,9 +40,7 @@ _LOADERS: dict[Family, Any] = {
 _Maker = Callable[[], LanguageModel]
 
 
-def load_models(
-    wanted: Sequence[ModelSettings], *, progress_bars: bool = False
-) -> list[LanguageModel]:
+def load_models(wanted: list[ModelSettings], *, progress_bars: bool = False) -> list[LanguageModel]:
     """Load in the precision asked for, whatever the weights are stored in.
 
     Every name and device is checked first, so that a mistake in the last costs no download.

@@ -11,7 +11,7 @@ from contrasent.core import protocols
 from contrasent.core.dreaming import Dreamer
 from contrasent.core.errors import InputError, ModelError
 from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, WordReadout
-from contrasent.core.sentence import Gap, Sentence
+from contrasent.core.sentence import Gap, Sentence, Sentences
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.cache import PrefixCache
 from contrasent.models.devices import Turns, require_finite
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from contrasent.models.judge import Judge
     from contrasent.models.proposer import Proposer
 
-Sentences = Sequence[Sentence]
 # Each prefix with its words' log-probabilities, among all that the model can write.
 NextWords = Iterator[tuple[str, LogProbs]]
 

@@ -10,13 +10,14 @@ import numpy as np
 import torch
 
 from contrasent.core.protocols import ModelInfo, Pooling, States, WordReadout
+from contrasent.core.sentence import Sentences
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.causal import CausalReadout
 from contrasent.models.devices import by_item
 from contrasent.models.dreamer import NetworkDreamer
 from contrasent.models.judge import Judge
 from contrasent.models.masked import MaskedReadout
-from contrasent.models.model import LanguageModel, NextWords, Sentences
+from contrasent.models.model import LanguageModel, NextWords
 from contrasent.models.proposer import Proposer
 from contrasent.models.readout import Query, Readout, probing
 from contrasent.models.rows import equal_batches

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from contrasent.core.dreaming import Dreamer
 from contrasent.core.errors import InputError
-from contrasent.core.sentence import Gap, Sentence
+from contrasent.core.sentence import Gap, Sentences
 from contrasent.core.vocabulary import Vocabulary
 
 ReadoutName = Literal["left-to-right", "uncorrected", "chain", "pll"]
@@ -160,9 +160,7 @@ class Scorer(Protocol):
 
     def info(self) -> ModelInfo: ...
 
-    def check(
-        self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
-    ) -> list[list[str]]:
+    def check(self, sentences: Sentences, vocabulary: Vocabulary | None) -> list[list[str]]:
         """Warnings for each sentence, without running the model.
 
         Raises InputError if a sentence is too long or a vocabulary word cannot be spelled.
@@ -193,16 +191,16 @@ class Scorer(Protocol):
     def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
         """With what each cue asks, and the `count` likeliest words. Only a judge gives them."""
 
-    def fitness(self, sentences: Sequence[Sentence]) -> list[float]:
+    def fitness(self, sentences: Sentences) -> list[float]:
         """The probability that each is grammatical, complete and sensible. Only a judge knows."""
 
     def word_log_probs(
-        self, sentences: Sequence[Sentence], readout: WordReadout = LEFT_TO_RIGHT
+        self, sentences: Sentences, readout: WordReadout = LEFT_TO_RIGHT
     ) -> list[list[float]]:
         """Over all that the model can write: each word's, then the closing punctuation's."""
 
     def hidden_states(
-        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: Pooling
+        self, sentences: Sentences, layers: Sequence[int], pooling: Pooling
     ) -> States:
         """(sentences, layers, units). Layer L is the output of block L, counted from 1."""
 

@@ -149,6 +149,9 @@ class Sentence:
         return self.words[: edit.position], self.words[edit.removed.stop :]
 
 
+Sentences = Sequence[Sentence]
+
+
 def _unusual(spaces: Sequence[str]) -> tuple[str, ...]:
     return tuple(spaces) if any(space != " " for space in spaces) else ()
 

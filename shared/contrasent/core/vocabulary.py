@@ -38,9 +38,7 @@ class Vocabulary:
             if split_words(word, name) != [word]:
                 raise InputError(f"{name}, {word!r}, holds white space; give one word per entry")
             if (first := seen.setdefault(word.lower(), name)) != name:
-                raise InputError(
-                    f"{name}, {word!r}, repeats {first}; keep one (case does not tell words apart)"
-                )
+                raise InputError(f"{name}, {word!r}, repeats {first}; keep one, whatever its case")
         return cls(tuple(words), hashlib.sha256("\n".join(words).encode()).hexdigest())
 
     def __len__(self) -> int:

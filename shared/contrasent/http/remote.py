@@ -11,7 +11,7 @@ from httpx import Response
 
 from contrasent.core import errors, protocols
 from contrasent.core.protocols import Continuation, Cue, LogProbs, ModelInfo, WordReadout
-from contrasent.core.sentence import Gap, Sentence
+from contrasent.core.sentence import Gap, Sentences
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.http import dreaming, scoring
 from contrasent.http.background import SUBJECT_HEADER, subject
@@ -50,9 +50,7 @@ class RemoteScorer:
             self._info = next(one.info for one in self.replicas.usable(self.identity) if one.info)
         return self._info
 
-    def check(
-        self, sentences: Sequence[Sentence], vocabulary: Vocabulary | None
-    ) -> list[list[str]]:
+    def check(self, sentences: Sentences, vocabulary: Vocabulary | None) -> list[list[str]]:
         body: Fields = {"sentences": _texts(sentences), "sentences_only": vocabulary is None}
         if vocabulary is not None:
             body.update(vocabulary_hash=vocabulary.hash, vocabulary=vocabulary.words)
@@ -95,14 +93,14 @@ class RemoteScorer:
         passages = [cue.passage for cue in cues]
         return self._scatter("/v1/continue", body, read, size=_CUES_PER_REQUEST, keys=passages)
 
-    def fitness(self, sentences: Sequence[Sentence]) -> list[float]:
+    def fitness(self, sentences: Sentences) -> list[float]:
         body = {"sentences": _texts(sentences)}
         if not sentences:  # asks whether the model can judge at all
             self._send("/v1/fitness", body)
         return self._scatter("/v1/fitness", body, lambda answer: answer.json()["fitness"])
 
     def word_log_probs(
-        self, sentences: Sequence[Sentence], readout: WordReadout = protocols.LEFT_TO_RIGHT
+        self, sentences: Sentences, readout: WordReadout = protocols.LEFT_TO_RIGHT
     ) -> list[list[float]]:
         def read(answer: Response) -> list[list[float]]:
             found = scoring.WordLogProbs.model_validate_json(answer.content)
@@ -113,7 +111,7 @@ class RemoteScorer:
         return self._scatter("/v1/word-log-probs?warn=false", body, read)
 
     def hidden_states(
-        self, sentences: Sequence[Sentence], layers: Sequence[int], pooling: protocols.Pooling
+        self, sentences: Sentences, layers: Sequence[int], pooling: protocols.Pooling
     ) -> protocols.States:
         body = {"sentences": _texts(sentences), "layers": layers, "pooling": pooling}
         content = self._send("/v1/hidden-states", body).content
@@ -188,7 +186,7 @@ def _without_uploads(body: Fields) -> Fields:
     return {name: value for name, value in body.items() if name not in _UPLOADS}
 
 
-def _texts(sentences: Sequence[Sentence]) -> list[str]:
+def _texts(sentences: Sentences) -> list[str]:
     return [sentence.text for sentence in sentences]
 
 

@@ -60,9 +60,15 @@ def write_folder(path: Path, files: Mapping[str, bytes]) -> None:
         write_output(path / name, content)
 
 
-def delimited(rows: Records, missing: str = "", **dialect: Any) -> bytes:
-    """CSV, or what the `dialect` makes of it, with a column for every key of any row."""
-    columns = dict.fromkeys(name for row in rows for name in row)
+def columns_of(rows: Records) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row))
+
+
+def delimited(
+    rows: Records, columns: Sequence[str] = (), missing: str = "", **dialect: Any
+) -> bytes:
+    """CSV, or what the `dialect` makes of it. By default it has a column for every key."""
+    columns = columns or columns_of(rows)
     text = io.StringIO()
     cells = ([_cell(row.get(name), missing) for name in columns] for row in rows)
     csv.writer(text, **dialect).writerows([[_cell(name, missing) for name in columns], *cells])

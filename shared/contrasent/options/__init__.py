@@ -146,10 +146,8 @@ class ReadoutChoice(Group):
     """Seeds a chain's word orders."""
 
     @staticmethod
-    def of(readout: WordReadout) -> "ReadoutChoice":
-        return ReadoutChoice(
-            readout=readout.name, orders=readout.orders, order_seed=readout.order_seed
-        )
+    def of(way: WordReadout) -> "ReadoutChoice":
+        return ReadoutChoice(readout=way.name, orders=way.orders, order_seed=way.order_seed)
 
     @property
     def word_readout(self) -> WordReadout:

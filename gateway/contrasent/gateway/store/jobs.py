@@ -130,9 +130,7 @@ class JobStore(Store):
         with self.database.writing() as connection:
             job = StoredJob(connection, job_id)
             if (status := job.row.status) in ACTIVE:
-                raise ConflictError(
-                    f"the job is {status}; POST /v1/jobs/{job_id}/cancel before you delete it"
-                )
+                raise ConflictError(f"the job is {status}; first POST /v1/jobs/{job_id}/cancel")
             job.log("deleted")
             for table in (runs, requests, vetoes):
                 connection.execute(table.delete().where(table.c.job_id == job_id))
