@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from contrasent.core.columns import as_texts, plain_columns
-from contrasent.core.errors import InputError
-from contrasent.core.notes import refuse_unused, warn
+from contrasent.core.errors import InputError, refuse_unused, warn
 from contrasent.documents import Shown
 from contrasent.io.contents import sentence_column
 from contrasent.io.lists import Listing, read_sentences, read_vocabulary, read_words, tidy

@@ -18,11 +18,9 @@ from contrasent.api.progress import warn_of_results
 from contrasent.api.saving import JobSaving
 from contrasent.api.signatures import documented, job_help, job_options, kind_for, options_in
 from contrasent.core.columns import plain_columns
-from contrasent.core.errors import InputError
+from contrasent.core.errors import InputError, warn
 from contrasent.core.files import FILE_FIELDS, FileKind
-from contrasent.core.notes import warn
-from contrasent.core.protocols import ModelInfo
-from contrasent.core.readout_check import ReadoutCheck
+from contrasent.core.protocols import ModelInfo, ReadoutCheck
 from contrasent.documents import Document, Shown
 from contrasent.http import scoring
 from contrasent.io.lists import read_corpus, read_sentences, without_blanks

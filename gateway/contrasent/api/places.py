@@ -15,12 +15,10 @@ from contrasent.api.loading import Loading, require_word_ends
 from contrasent.api.progress import runs_noun, show_progress
 from contrasent.client import Client
 from contrasent.core import without_gc
-from contrasent.core.errors import InputError, LoadError, ModelError, UnavailableError
+from contrasent.core.errors import InputError, LoadError, ModelError, UnavailableError, say
 from contrasent.core.files import FileKind, file_hash
-from contrasent.core.notes import say
 from contrasent.core.parts import require_parts
-from contrasent.core.protocols import DEFAULT_JUDGE, ModelInfo, ModelSettings
-from contrasent.core.readout_check import ReadoutCheck
+from contrasent.core.protocols import DEFAULT_JUDGE, ModelInfo, ModelSettings, ReadoutCheck
 from contrasent.http import scoring
 from contrasent.http.access import TOKEN_VARIABLE, checked_token, token_in_environment
 from contrasent.io.text import decode, read_bytes

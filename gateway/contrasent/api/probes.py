@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from contrasent.api.inputs import ListLayout, VocabularyInput
 from contrasent.api.saving import Saving
 from contrasent.core.columns import Cell
-from contrasent.core.readout_check import TOO_CLOSE, ReadoutCheck
+from contrasent.core.protocols import TOO_CLOSE, ReadoutCheck
 from contrasent.documents import Row, Shown, numbers, prose, table_of
 from contrasent.http.scoring import Distributions
 from contrasent.options import OneModel

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import rich.progress
 
-from contrasent.core.notes import notes, say, warn
+from contrasent.core.errors import notes, say, warn
 from contrasent.documents import plain_console
 from contrasent.jobs.status import Progress
 from contrasent.tasks.spec import Spec

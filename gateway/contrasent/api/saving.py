@@ -7,8 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
-from contrasent.core.errors import InputError
-from contrasent.core.notes import say
+from contrasent.core.errors import InputError, say
 from contrasent.documents import SUFFIXES
 from contrasent.io.output import check_output
 from contrasent.options import Group

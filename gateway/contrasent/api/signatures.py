@@ -16,9 +16,8 @@ from pydantic.fields import FieldInfo
 
 from contrasent.api.inputs import BlockedWordsInput, ListLayout, VocabularyInput, path_of
 from contrasent.api.saving import JobSaving
-from contrasent.core.errors import InputError
+from contrasent.core.errors import InputError, refuse_unused
 from contrasent.core.files import FILE_FIELDS
-from contrasent.core.notes import refuse_unused
 from contrasent.options.search import SearchSettings
 from contrasent.tasks import VARIANTS
 from contrasent.tasks.task import task_of

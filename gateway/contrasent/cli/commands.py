@@ -13,8 +13,7 @@ from contrasent.api.loading import Loading
 from contrasent.api.places import Access, LocalLab, RemoteLab
 from contrasent.api.signatures import OPTIONS_HEADING, Option, job_help, job_options, options_in
 from contrasent.cli.flags import Command
-from contrasent.core.errors import ContrasentError, InputError
-from contrasent.core.notes import refuse_unused
+from contrasent.core.errors import ContrasentError, InputError, refuse_unused
 from contrasent.documents import Shown
 from contrasent.schema import Input, taken, validated
 from contrasent.tasks import COMMANDS

@@ -10,8 +10,7 @@ import click
 
 from contrasent.api.loading import PER_MODEL
 from contrasent.api.signatures import Option, plain_type
-from contrasent.core.errors import ContrasentError, InputError
-from contrasent.core.notes import notes, respelled
+from contrasent.core.errors import ContrasentError, InputError, notes, respelled
 from contrasent.options.search import SearchSettings
 
 # Most people need no more than these, and a command's own.

@@ -8,8 +8,7 @@ from typing import NoReturn
 import click
 
 from contrasent.core import VERSION, without_gc
-from contrasent.core.errors import ContrasentError, InputError
-from contrasent.core.notes import ERROR_PREFIX
+from contrasent.core.errors import ERROR_PREFIX, ContrasentError, InputError
 from contrasent.tasks import COMMANDS, VARIANTS
 
 FAILURE, BAD_INPUT, INTERRUPTED = 1, 2, 130

@@ -14,9 +14,8 @@ from contrasent.gateway import GatewaySettings, routes
 from contrasent.gateway.file_routes import add_file_routes, page_files
 from contrasent.gateway.services import Services
 from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.jobs import FileStore, JobStore
+from contrasent.gateway.store.jobs import FileStore, JobStore, ResultStore
 from contrasent.gateway.store.leases import LeaseStore
-from contrasent.gateway.store.results import ResultStore
 from contrasent.gateway.workers import Dispatcher, Reaper, internal_routes
 from contrasent.http.background import repeating
 from contrasent.http.broker import create_celery, top_up

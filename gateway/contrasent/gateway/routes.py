@@ -17,12 +17,11 @@ from pydantic_core import to_json
 
 from contrasent.core.limits import MAX_WAIT_SECONDS
 from contrasent.core.parts import Role, require_parts
-from contrasent.core.readout_check import ReadoutCheck
+from contrasent.core.protocols import ReadoutCheck
 from contrasent.documents import Format
 from contrasent.gateway import GatewaySettings
 from contrasent.gateway.services import Services
-from contrasent.gateway.store.jobs import FileStore, Idempotency, JobStore
-from contrasent.gateway.store.results import ResultStore
+from contrasent.gateway.store.jobs import FileStore, Idempotency, JobStore, ResultStore
 from contrasent.http import scoring
 from contrasent.http.server import example
 from contrasent.jobs import status

@@ -11,8 +11,7 @@ from typing import NoReturn
 from urllib.parse import quote
 
 from contrasent.api.loading import require_word_ends
-from contrasent.core.errors import InputError, StartupError
-from contrasent.core.notes import say, warn
+from contrasent.core.errors import InputError, StartupError, say, warn
 from contrasent.core.protocols import ModelInfo
 from contrasent.gateway.store.database import Database
 from contrasent.http.access import LOOPBACK, bind, bracketed, free_port, url_of

@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, NoReturn, Self
 
-from contrasent.core.errors import StartupError
-from contrasent.core.notes import ERROR_PREFIX, say
+from contrasent.core.errors import ERROR_PREFIX, StartupError, say
 from contrasent.http.access import listens
 
 LOG_BYTES = 10 * 2**20  # a log that has grown to this becomes NAME.1

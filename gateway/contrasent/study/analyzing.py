@@ -12,9 +12,8 @@ from contrasent.api.inputs import TableLayout, VocabularyInput, files_in, only
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.api.signatures import documented, options_in
-from contrasent.core.errors import InputError
+from contrasent.core.errors import InputError, refuse_unused, say, warn
 from contrasent.core.files import ResponseMap, file_hash, fingerprint, match_maps
-from contrasent.core.notes import refuse_unused, say, warn
 from contrasent.core.protocols import LEFT_TO_RIGHT, Pooling, WordReadout, require_readout
 from contrasent.io.lists import read_responses
 from contrasent.io.materials import dump_map, parse_map

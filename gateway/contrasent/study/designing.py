@@ -10,16 +10,15 @@ from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.api.signatures import documented, options_in
 from contrasent.core.columns import CATCH, CONTROL
-from contrasent.core.errors import InputError, UnavailableError
+from contrasent.core.errors import InputError, UnavailableError, refuse_unused, say, warn
 from contrasent.core.files import file_hash
-from contrasent.core.notes import refuse_unused, say, warn
 from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.io.lists import read_sentences
 from contrasent.io.output import check_folder, write_folder
 from contrasent.io.text import File, read_bytes
 from contrasent.options import NO_MODEL
 from contrasent.schema import Input, taken, validated
-from contrasent.study import documents, formats, lists, readings
+from contrasent.study import documents, lists, readings
 from contrasent.study.documents import Design, Item, Manifest, Source, StimulusSet, read_manifest
 from contrasent.study.plotting import Drawing
 from contrasent.study.pooling import PoolBuilder, Recipe
@@ -161,7 +160,7 @@ def export(set: Any, to: str | PathLike[str], **options: Any) -> Manifest:
     design = validated(Design, dict(earlier.design) | options)
     catch = earlier.catch_sentences if catch_file is None else texts_of(read_sentences(catch_file))
     made = lists.lists_of(chosen, design, catch)
-    files = formats.files_of(chosen.pool.task, made, design)
+    files = lists.files_of(chosen.pool.task, made, design)
     hashes = {name: file_hash(content) for name, content in files.items()}
     promised = {} if options or catch_file else earlier.files
     if changed := [name for name, hash in promised.items() if hashes.get(name) != hash]:
@@ -173,7 +172,7 @@ def export(set: Any, to: str | PathLike[str], **options: Any) -> Manifest:
         say("These sentences have no prefix to cut at, so there is no page and no catch trial.")
     else:
         try:
-            files |= formats.fetch_library()
+            files |= lists.fetch_library()
         except UnavailableError as error:
             warn(f"the page will load jsPsych from the internet, since {error}")
     write_folder(folder, files)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from contrasent.api.inputs import path_of
-from contrasent.core.notes import warn
+from contrasent.core.errors import warn
 from contrasent.io.output import check_output, write_output
 from contrasent.study import dream_figures, search_figures
 from contrasent.study.canvas import GREY, Selection, colour, render, with_legend

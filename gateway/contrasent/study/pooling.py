@@ -14,10 +14,9 @@ from contrasent.api.inputs import ListLayout, read_texts
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.core.columns import CONTROL
-from contrasent.core.errors import InputError
+from contrasent.core.errors import InputError, refuse_unused, warn
 from contrasent.core.files import file_hash
 from contrasent.core.limits import MAX_SENTENCE_WORDS, NEAR_TIE
-from contrasent.core.notes import refuse_unused, warn
 from contrasent.core.protocols import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import thin

@@ -11,11 +11,16 @@ from contrasent import api
 from contrasent.api.inputs import VocabularyInput
 from contrasent.api.lab import Lab
 from contrasent.api.progress import Update, show_progress
-from contrasent.core.errors import ContrasentError
+from contrasent.core.errors import ContrasentError, say, warn
 from contrasent.core.limits import MAX_SENTENCES
-from contrasent.core.notes import say, warn
-from contrasent.core.protocols import LEFT_TO_RIGHT, LogProbs, Pooling, States, WordReadout
-from contrasent.core.readout_check import require_sound
+from contrasent.core.protocols import (
+    LEFT_TO_RIGHT,
+    LogProbs,
+    Pooling,
+    States,
+    WordReadout,
+    require_sound,
+)
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.documents import Document

@@ -7,8 +7,7 @@ from importlib.resources import files
 import numpy as np
 
 from contrasent.core.errors import ContrasentError, InputError
-from contrasent.core.protocols import WordReadout
-from contrasent.core.readout_check import TOO_CLOSE, ReadoutCheck, TailLoss
+from contrasent.core.protocols import TOO_CLOSE, ReadoutCheck, TailLoss, WordReadout
 from contrasent.core.sentence import Sentence, parse_all, unpunctuated
 from contrasent.core.vocabulary import Vocabulary, most_frequent
 from contrasent.core.wordlist import word_counts

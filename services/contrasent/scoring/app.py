@@ -17,8 +17,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from contrasent.core import errors
 from contrasent.core.dreaming import Neuron, Style, Target
 from contrasent.core.limits import STYLES_KEPT
-from contrasent.core.protocols import ModelInfo, normalized
-from contrasent.core.readout_check import ReadoutCheck
+from contrasent.core.protocols import ModelInfo, ReadoutCheck, normalized
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.http import dreaming, scoring

@@ -1,4 +1,17 @@
-"""Every error that contrasent raises on purpose. A message names the cause and the remedy."""
+"""What users are told: every error that is raised on purpose, and notes while work goes on.
+
+A message names the cause and the remedy. An option stands in it in backquotes, as Python writes
+it: `max_words`, `fluency=False`. The commands spell those as flags, and the web page as labels.
+"""
+
+import logging
+import re
+import sys
+from collections.abc import Callable
+
+ERROR_PREFIX = "error: "  # of the line with which a command fails
+# What stands in quotes is the user's own text, and stays as it is.
+_OPTION = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")(?!\w)|`([a-z_]+)(?:=([^`]+))?`""")
 
 
 class ContrasentError(Exception):
@@ -97,3 +110,35 @@ def error_class(code: str) -> type[ContrasentError]:
 def one_line(error: BaseException) -> str:
     """Another library's error as one line, to quote in one of ours."""
     return " ".join(str(error).split()) or type(error).__name__
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno == logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+
+
+notes = logging.getLogger("contrasent.notes")
+notes.setLevel(logging.INFO)
+notes.addHandler(_Handler())
+notes.propagate = False
+
+
+def say(message: str) -> None:
+    notes.info(message)
+
+
+def warn(*warnings: str) -> None:
+    for warning in dict.fromkeys(warnings):
+        notes.warning(warning)
+
+
+def respelled(message: str, spell: Callable[[str, str | None], str | None]) -> str:
+    """`spell` gets each option's name and any value, and gives None for one that it lacks."""
+    return _OPTION.sub(lambda found: (found[1] and spell(found[1], found[2])) or found[0], message)
+
+
+def refuse_unused(reason: str, **options: object) -> None:
+    """Those that are set would have no effect."""
+    for name in (name for name, value in options.items() if value):
+        raise InputError(f"`{name}` has no effect {reason}; drop it")

@@ -1,4 +1,4 @@
-"""What a search needs of a model. Models in this process and scoring services both provide it."""
+"""What a search needs of a model, here or in a service, and whether it is read soundly."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -10,12 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from contrasent.core.dreaming import Dreamer
 from contrasent.core.errors import InputError
-from contrasent.core.sentence import Gap, Sentences
-from contrasent.core.vocabulary import Vocabulary
+from contrasent.core.sentence import Gap, Sentences, bare
+from contrasent.core.vocabulary import Vocabulary, most_frequent
 
 ReadoutName = Literal["left-to-right", "uncorrected", "chain", "pll"]
 
 _FAMILIES = {"uncorrected": "causal", "chain": "masked", "pll": "masked"}
+DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+TOO_CLOSE = 0.2  # nats, by which two tails may differ from one text to another
+_SAMPLED_TEXTS = 100
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,6 @@ class WordReadout:
 
 
 LEFT_TO_RIGHT = WordReadout()
-DEFAULT_JUDGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 @dataclass(frozen=True)
@@ -227,3 +229,48 @@ class WordModel(ABC):
     def hidden_states(self, text: str) -> ArrayLike:
         """(layers, the text's words, units)."""
         raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class TailLoss:
+    tail: str
+    loss: float
+
+
+@dataclass(frozen=True)
+class ReadoutCheck:
+    """Losses are mean nats at `positions` places, each a choice among `words` words.
+
+    `tails` has a masked model's candidates, best first, as `--tail` takes them.
+    """
+
+    model: ModelInfo
+    positions: int
+    words: int
+    loss: float
+    frequency_loss: float
+    beats_frequency: bool
+    tails: tuple[TailLoss, ...]
+    best_tail: str | None
+
+
+def require_sound(
+    model: ModelInfo, texts: Sequence[str], readout: WordReadout = LEFT_TO_RIGHT
+) -> None:
+    """Refuse a misread model that is to be compared with others on these texts.
+
+    The check is of next words in English, and says nothing of other readouts or languages.
+    """
+    if model.misread and not readout.suiting(model.family).looks_ahead and _is_english(texts):
+        tail = "give it a better `tail`, or " if model.family == "masked" else ""
+        raise InputError(
+            f"{model.name} predicts English worse than word frequency alone, although it has "
+            f"learnt some, and its errors would pass for controversy; {tail}leave it out "
+            f"(`contrasent check --model {model.name}` has the losses)"
+        )
+
+
+def _is_english(texts: Sequence[str]) -> bool:
+    frequent = set(map(bare, most_frequent().words))
+    words = [bare(word) for text in texts[:_SAMPLED_TEXTS] for word in text.split()]
+    return 2 * sum(word in frequent for word in words) >= len(words)

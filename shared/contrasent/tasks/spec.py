@@ -14,8 +14,7 @@ from contrasent.core.errors import InputError
 from contrasent.core.files import JobFiles
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.parts import BUILT_IN, Role
-from contrasent.core.protocols import ModelInfo, WordReadout, require_readout
-from contrasent.core.readout_check import require_sound
+from contrasent.core.protocols import ModelInfo, WordReadout, require_readout, require_sound
 from contrasent.core.sentence import Sentence, parse_all
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.options.search import SWEEP_GROUPS, Budget, Measure, SearchSettings

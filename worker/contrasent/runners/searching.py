@@ -31,6 +31,8 @@ from contrasent.tasks.score import Peak, ScoreResult
 from contrasent.tasks.spec import Spec
 from contrasent.tasks.synthesize import BestScore, Finalist, HistoryEntry, Step, SynthesisResult
 
+_SENTENCE = TypeAdapter(Sentence)
+
 
 class Checkpoint(BaseModel):
     format: Literal[1] = 1
@@ -218,9 +220,6 @@ def _trail(sentence: Sentence, chosen: Scored) -> Iterator[Step]:
     for edit in chosen.trail:
         sentence = sentence.edited(edit)
         yield Step(**_step(edit, sentence.text))
-
-
-_SENTENCE = TypeAdapter(Sentence)
 
 
 def seed_of(run: AssignedRun) -> Sentence:

@@ -9,8 +9,7 @@ from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from contrasent.core.errors import InputError
-from contrasent.core.notes import say, warn
+from contrasent.core.errors import InputError, say, warn
 from contrasent.jobs.slices import RunReport
 from contrasent.jobs.upgrades import upgraded
 from contrasent.tasks.spec import Spec

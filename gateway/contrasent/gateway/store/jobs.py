@@ -1,4 +1,4 @@
-"""Jobs as their users see them, and the files that they name."""
+"""Jobs as their users see them: their status, their files and what they have found."""
 
 import time
 import uuid
@@ -11,10 +11,27 @@ import sqlalchemy as sa
 from contrasent.core.errors import BusyError, ConflictError, InputError, NotFoundError
 from contrasent.core.files import file_hash
 from contrasent.core.limits import MAX_QUEUED_RUNS
+from contrasent.core.sentence import Sentence
+from contrasent.core.typography import tidied
 from contrasent.gateway.store.database import Store
 from contrasent.gateway.store.tables import StoredJob, files, jobs, requests, runs, vetoes
-from contrasent.jobs.status import ACTIVE, Job, JobList, JobQuery, Progress, seconds_left
+from contrasent.jobs.status import (
+    ACTIVE,
+    Job,
+    JobList,
+    JobQuery,
+    Progress,
+    Run,
+    RunList,
+    RunQuery,
+    Veto,
+    Vetoes,
+    seconds_left,
+)
+from contrasent.jobs.upgrades import upgraded
+from contrasent.tasks.results import Provenance
 from contrasent.tasks.spec import Spec
+from contrasent.tasks.task import Results, Runs
 
 _SLOTS = sa.select(sa.func.count(runs.c.lease.distinct())).where(
     runs.c.job_id == jobs.c.id, runs.c.status == "running"
@@ -23,6 +40,8 @@ _STATUS = sa.select(jobs, _SLOTS.scalar_subquery().label("slots"))
 _QUEUED_RUNS = sa.select(
     sa.func.coalesce(sa.func.sum(jobs.c.runs - jobs.c.succeeded - jobs.c.failed), 0)
 ).where(jobs.c.status.in_(ACTIVE))
+_SHOWN = runs.c["number", "status", "fraction", "evaluations", "error", "result"]
+_RUNS = sa.select(*_SHOWN).order_by(runs.c.number)
 
 
 @dataclass(frozen=True)
@@ -191,3 +210,58 @@ def _describe(job: Any) -> Job:
     estimate = seconds_left(fraction, job.seconds_worked, job.slots) if job.status in ACTIVE else 0
     progress = Progress(**job._mapping, fraction=fraction, seconds_left=estimate)
     return Job(**job._mapping, progress=progress)
+
+
+class ResultStore(Store):
+    def document(self, job_id: str) -> Results:
+        with self.database.reading() as connection:
+            job = StoredJob(connection, job_id)
+            own, rows = _runs_of(job), connection.execute(_RUNS.filter_by(job_id=job_id)).all()
+        provenance = job.row.provenance and Provenance.model_validate(job.row.provenance)
+        return own.merged(job.row.status, provenance, [(r.number, r.result, r.error) for r in rows])
+
+    def settings(self, job_id: str) -> dict[str, Any]:
+        """The spec without what grows with the sentences."""
+        with self.database.reading() as connection:
+            spec = StoredJob(connection, job_id).spec()
+        return {field: spec[field] for field in spec if field not in ("sentences", "columns")}
+
+    def runs(self, job_id: str, query: RunQuery) -> RunList:
+        filters = [runs.c.job_id == job_id]
+        if query.status:
+            filters.append(runs.c.status.in_(query.status))
+        page = _RUNS.where(*filters).limit(query.limit).offset(query.offset)
+        count = sa.select(sa.func.count()).select_from(runs).where(*filters)
+        with self.database.reading() as connection:
+            own, rows = _runs_of(StoredJob(connection, job_id)), connection.execute(page).all()
+            total = connection.execute(count).scalar_one()
+        return RunList(runs=[_run_of(own, row) for row in rows], total=total)
+
+    def run(self, job_id: str, number: int) -> Run:
+        with self.database.reading() as connection:
+            job = StoredJob(connection, job_id)
+            count = job.row.runs
+            if not 0 <= number < count:
+                raise NotFoundError(f"the job has no run {number}; choose from 0 to {count - 1}")
+            query = _RUNS.where(runs.c.job_id == job_id, runs.c.number == number)
+            return _run_of(_runs_of(job), connection.execute(query).one())
+
+    def veto(self, job_id: str, veto: Veto) -> Vetoes:
+        with self.database.writing() as connection:
+            job = StoredJob(connection, job_id)
+            as_typed = upgraded(job.spec())["as_typed"]
+            text = Sentence.parse(veto.sentence if as_typed else tidied(veto.sentence)).text
+            key = {"job_id": job_id, "hash": file_hash(text.encode())}
+            connection.execute(vetoes.delete().filter_by(**key))
+            if veto.vetoed:
+                connection.execute(vetoes.insert().values(**key, sentence=text))
+            return Vetoes(sentences=sorted(job.vetoed()))
+
+
+def _runs_of(job: StoredJob) -> Runs:
+    return Runs(job.spec(), job.vetoed())
+
+
+def _run_of(own: Runs, row: Any) -> Run:
+    result = own.shown(row.result, row.status)
+    return Run(**row._asdict() | {"result": result}, **own.place(row.number))
