@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 COMPILED := .venv/.compiled
-# Many tests wait for servers, so two files run at once. More threads would only contend.
+# Many tests wait for servers, so two run at once. More threads would only contend.
 # The tests compile the few modules that they import.
-PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 .PHONY: install demo check test docs programs pytest pytest-quick lint benchmark pins
 
@@ -29,7 +29,7 @@ check: $(INSTALLED)
 	@$(MAKE) --no-print-directory --jobs 2 lint pytest-quick
 
 pytest-quick: $(INSTALLED)
-	HF_HUB_OFFLINE=1 $(PYTEST) --quiet -m 'not server and not download'
+	HF_HUB_OFFLINE=1 $(PYTEST) --dist worksteal --quiet -m 'not server and not download'
 
 docs: $(INSTALLED)
 	$(BIN)/mkdocs build --strict
@@ -43,7 +43,7 @@ programs:
 	-@for program in chromium redis-server postgres docker-compose npm; do tools/find-program.sh $$program; done
 
 pytest: $(INSTALLED) programs
-	$(PYTEST)
+	$(PYTEST) --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

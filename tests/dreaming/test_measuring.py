@@ -164,6 +164,7 @@ def test_a_normalized_step_is_a_share_of_the_embeddings_length(tiny_model):
 
 
 @pytest.mark.parametrize(("layer", "site"), [(1, "block"), (2, "mlp"), (3, "attention")])
+@pytest.mark.download
 def test_a_step_runs_no_block_beyond_its_layer(tmp_path, layer, site):
     model = tiny.load(tiny.save("bert", tmp_path, num_hidden_layers=4))
     dreamer, entered = model.dreamer(), []

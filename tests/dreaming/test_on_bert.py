@@ -12,6 +12,8 @@ from contrasent.tasks.restyle import RestyleSpec
 from tests.support import tiny
 from tests.support.fakes import SEEDS, in_process
 
+pytestmark = pytest.mark.download
+
 
 @pytest.fixture(scope="module")
 def bert():

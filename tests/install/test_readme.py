@@ -22,6 +22,8 @@ from tests.support.api import client_for
 from tests.support.installs import build_wheel, copy_source, git_url, install
 from tests.support.servers import ROOT, running, wait_for
 
+pytestmark = pytest.mark.server
+
 README = (ROOT / "README.md").read_text().replace("\\\n", "")
 GUIDE = (ROOT / "docs/guides/python.md").read_text()
 SHORTER = "--max-evaluations 5"

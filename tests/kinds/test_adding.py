@@ -8,7 +8,11 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.servers import ROOT
+
+pytestmark = pytest.mark.download
 
 TASK = '''
 from typing import Literal

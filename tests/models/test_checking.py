@@ -17,6 +17,8 @@ from contrasent.tasks.score import ScoreSpec
 from contrasent.tasks.surprisal import SurprisalSpec
 from tests.support import tiny
 
+pytestmark = pytest.mark.download
+
 TEXTS = ["We should leave before the rain.", "He told Zebedee that it was too late."]
 
 

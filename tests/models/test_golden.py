@@ -12,6 +12,8 @@ from contrasent.tasks.score import ScoreSpec
 from tests.support.fakes import in_process
 from tests.support.tiny import load
 
+pytestmark = pytest.mark.download
+
 GOLDEN = json.loads((Path(__file__).parents[1] / "data/golden/next-word.json").read_bytes())
 WORDS = Vocabulary.of(GOLDEN["words"])
 OTHERS = ["No", "When the long winter was over at last, they all went down to the river and"]

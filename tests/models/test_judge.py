@@ -13,6 +13,8 @@ from contrasent.models.products import compute_in_float32
 from contrasent.search.fluency import passage_about
 from tests.support import tiny
 
+pytestmark = pytest.mark.download
+
 FIT = [
     "We learned this week that both our main roads are blocked.",
     "She never expected the book would be so popular.",

@@ -9,6 +9,8 @@ from contrasent.core.errors import ModelError
 from contrasent.core.vocabulary import most_frequent
 from tests.support import tiny
 
+pytestmark = pytest.mark.download
+
 
 @pytest.mark.parametrize(
     ("options", "cause"),

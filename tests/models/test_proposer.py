@@ -8,6 +8,8 @@ from contrasent.core.wordlist import sound_words, words_by_frequency
 from tests.support.tiny import BERT, ROBERTA, load, tokenizer_of
 from tests.support.twin import Twin
 
+pytestmark = pytest.mark.download
+
 
 @pytest.mark.parametrize("name", [BERT, ROBERTA])
 def test_proposals_are_fitting_whole_words_in_their_usual_case(name):

@@ -81,6 +81,7 @@ def test_word_ends_add_the_probability_that_the_word_stops(tiny_folder, tiny_mod
     assert model.info().identity() != plain.info().identity()
 
 
+@pytest.mark.download
 def test_word_ends_take_from_a_word_what_belongs_to_a_longer_one():
     words = Vocabulary.of(["don", "know"])
     plain, ended = (
@@ -120,6 +121,7 @@ def test_an_unspellable_word_is_an_error_in_a_vocabulary_and_a_warning_in_a_sent
 
 
 @pytest.mark.parametrize("architecture", ["gpt2", "bert", "roberta"])
+@pytest.mark.download
 def test_every_length_is_either_scored_or_refused(tmp_path, architecture):
     model = tiny.load(tiny.save(architecture, tmp_path, max_position_embeddings=24))
     refused = []

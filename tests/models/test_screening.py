@@ -60,6 +60,7 @@ def test_first_pieces_alone_are_exact_for_words_of_one_piece(tiny_model, archite
 
 
 @pytest.mark.parametrize("name", ["distilbert/distilgpt2", tiny.T5])
+@pytest.mark.download
 def test_a_real_model_is_screened_within_the_tolerance(name):
     model, words = tiny.load(name), most_frequent(3000)
     rough = model.next_word(PREFIXES, words, 1)

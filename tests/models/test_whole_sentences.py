@@ -13,6 +13,8 @@ from tests.support import tiny
 from tests.support.fakes import in_process
 from tests.support.twin import Twin
 
+pytestmark = pytest.mark.download
+
 WORDS = ["The", "cats", "50%", "C#", "$3.50", "don't", "(so)", "a/b", "naïve", "„Ich", "Straße"]
 WORDS += ["वह", "आया", "جاء", "Πώς", "来た", "🙂", "-", "e\u0301"]
 SPACES = [*" " * 8, "  ", "\t", "\u00a0", "\u3000"]

@@ -10,6 +10,8 @@ from contrasent.core.sentence import Sentence, parse_all
 from tests.support.tiny import GPT2, load
 from tests.support.twin import Twin
 
+pytestmark = pytest.mark.download
+
 SENTENCE = Sentence.parse("Renée didn't buy the well-made souvenirs.")
 
 

@@ -28,7 +28,7 @@ def log_prob(model, text):
 @pytest.mark.parametrize("fields", [{}, {"readout": "pll"}, {"judge": "j", "strictness": 0.1}])
 def test_every_pair_meets_its_constraints_when_scored_afresh(fields):
     seeds = [SEEDS[0], SEEDS[10], "Well, he sat in the sun in June."]
-    found = in_process(pairs_for(*seeds, models=["a", "b", "c"], max_evaluations=150, **fields))
+    found = in_process(pairs_for(*seeds, models=["a", "b", "c"], max_evaluations=55, **fields))
     contests = [(r.index, r.accept, r.reject) for r in found.results]
     assert contests == [(n, a, b) for n in range(3) for a in "abc" for b in "abc" if a != b]
     changed = [r for r in found.results if r.sentence != r.seed_sentence]

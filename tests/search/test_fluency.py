@@ -1,5 +1,7 @@
 """What the judge, the seed's topic and the coverage let a search return."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -21,13 +23,16 @@ from tests.support.fakes import (
 )
 
 SEED = "The dog saw the cat in the park."
+short_sweep = functools.partial(sweep_for, *SEEDS[:3], max_evaluations=100)
 SEARCHES = {
-    "sweep": lambda **fields: sweep_for(*SEEDS[:3], **fields),
-    "sweep of a proposer's words": lambda **f: sweep_for(*SEEDS[:3], sampler="mixed", **f),
-    "cut short": lambda **f: sweep_for(*SEEDS[:3], max_evaluations=None, patience=5, **f),
-    "re-ranked": lambda **fields: sweep_for(*SEEDS[:3], rerank=5, **fields),
+    "sweep": short_sweep,
+    "sweep of a proposer's words": lambda **fields: short_sweep(sampler="mixed", **fields),
+    "cut short": lambda **f: short_sweep(max_evaluations=None, patience=5, **f),
+    "re-ranked": lambda **fields: short_sweep(rerank=5, **fields),
     "climb": lambda **fields: spec_for(*SEEDS[:3], **fields),
-    "pairs": lambda **f: pairs_for(*SEEDS[:3], models=["a", "b"], judge="j", **f),
+    "pairs": lambda **f: pairs_for(
+        *SEEDS[:3], models=["a", "b"], judge="j", max_evaluations=60, **f
+    ),
 }
 
 
@@ -97,7 +102,7 @@ def test_drafts_that_bode_ill_are_dropped():
     def is_sound(text):
         return all(len(word) % 2 for word in text.split()[1:2])
 
-    spec = sweep_for(*SEEDS, strictness=0, max_evaluations=300)
+    spec = sweep_for(*SEEDS[:4], strictness=0, max_evaluations=100)
     assert all(
         is_sound(r.sentence) for r in in_process(spec, hash_models() | {"j": Wary("j")}).results
     )

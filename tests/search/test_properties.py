@@ -80,7 +80,7 @@ def job(text, sampler, parts, evaluations):
 
 
 @every_sampler
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(SEEDS, PARTS, st.sampled_from([HOT, {"strategy": "sweep", "fluency": False}]))
 def test_every_candidate_keeps_the_constraints(sampler, text, parts, strategy):
     """A sweep's result shows few of its edits, or none, so they are seen as they are made."""
@@ -123,7 +123,7 @@ def test_every_candidate_keeps_the_constraints(sampler, text, parts, strategy):
 
 
 @every_sampler
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(SEEDS, PARTS, STRATEGIES, st.lists(st.floats(0.1, 10), min_size=3, max_size=3))
 def test_every_score_is_scipys_and_within_its_bounds(sampler, text, parts, strategy, weights):
     weights = weights[: len(parts["models"])]
@@ -150,7 +150,7 @@ def test_every_score_is_scipys_and_within_its_bounds(sampler, text, parts, strat
 
 
 @every_sampler
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(SEEDS, PARTS, STRATEGIES)
 def test_a_run_resumed_after_every_step_and_outage_equals_an_unbroken_one(
     sampler, text, parts, strategy

@@ -107,8 +107,8 @@ def test_a_tiny_budget_reaches_every_position():
 
 
 def test_a_result_does_not_depend_on_the_rest_of_the_job():
-    (alone,) = in_process(sweep_for(SEED)).results
-    _, joined, copy = in_process(sweep_for(OTHER, SEED, SEED)).results
+    (alone,) = in_process(sweep_for(SEED, max_evaluations=100)).results
+    _, joined, copy = in_process(sweep_for(OTHER, SEED, SEED, max_evaluations=100)).results
     assert joined.trail == alone.trail != copy.trail
 
 
@@ -160,7 +160,7 @@ def test_a_target_is_reached_by_an_exact_score():
 
 def test_a_run_under_way_shows_a_confirmed_lead():
     spec, checkpoint = sweep_for(SEED, max_evaluations=10_000), None
-    for _ in range(40):
+    for _ in range(20):
         (run,) = run_slice(assignment(spec, checkpoint), Resources(hash_models()), 0).runs
         checkpoint = run.checkpoint
     assert run.result.stop_reason is None

@@ -6,6 +6,8 @@ from contrasent.http.broker import WAKE_UP_TASK, create_celery, top_up
 from tests.support import servers
 from tests.support.store import connected
 
+pytestmark = pytest.mark.server
+
 
 def test_a_message_that_is_acknowledged_while_redis_is_down_frees_its_slot():
     """A worker with no free slot asks Redis nothing, so it would never learn of the outage."""

@@ -21,6 +21,8 @@ from tests.support import tiny
 from tests.support.api import TOKEN, client_for, finished, submit
 from tests.support.servers import ROOT, postgres, program, running, wait_for
 
+pytestmark = pytest.mark.server
+
 SCORING = ("gpt2", "roberta", "t5", "bert", "judge")
 SECRETS = {"CONTRASENT_TOKEN": TOKEN, "REDIS_PASSWORD": "r3d1s", "POSTGRES_PASSWORD": "p@ss/word"}
 

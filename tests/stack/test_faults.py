@@ -17,6 +17,8 @@ from tests.support.fakes import SEEDS, in_process
 from tests.support.parts import parts_for
 from tests.support.servers import wait_for
 
+pytestmark = pytest.mark.server
+
 LEASE_SECONDS = 2
 FAULTS = list(product(("worker", "service", "redis", "gateway"), ("kill", "freeze")))
 

@@ -18,6 +18,8 @@ from tests.support.fakes import SEEDS, in_process
 from tests.support.servers import program, running, wait_for
 from tests.support.stack import CONTRASENT
 
+pytestmark = pytest.mark.server
+
 HOSTS = {"head": "10.99.0.1", "gpu": "10.99.0.2", "cpu": "10.99.0.3"}
 CONFIG = """
 models = ["{0}", "{1}"]

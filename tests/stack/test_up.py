@@ -14,6 +14,8 @@ from tests.support.api import assert_same_sentences, finished, submit
 from tests.support.servers import program, running, wait_for
 from tests.support.stack import CONTRASENT, up
 
+pytestmark = pytest.mark.server
+
 SENTENCES = [
     "The children walked home before the rain started.",
     "Renée didn't buy the souvenirs",

@@ -163,7 +163,7 @@ def test_results_of_format_1_can_be_drawn(plot, tmp_path):
         ("steps dream", "has no steps"),
         ("steps sweep", "'layer=1 unit=0', 'layer=1 unit=4'"),
         ("drop-off dream", "dream has none"),
-        ("convergence sweep", "choose the figure steps"),
+        ("convergence sweep", "plot its steps"),
         ("dreamed-words search", "not from `dream` or `restyle`"),
         ("front search", "has no front"),
     ],

@@ -9,6 +9,8 @@ from tests.support.browser import browser, page_in
 from tests.support.servers import put_on_path
 from tests.support.study import item, pair, saved, whole_set
 
+pytestmark = pytest.mark.server
+
 MARKUP = '</script><img src=x onerror="boom()"> & <b>café'
 
 
