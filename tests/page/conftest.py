@@ -44,7 +44,7 @@ def models(tiny_folder):
 def services(tiny_model, models):
     """The proposer is these tests' own, with few words, since spelling them all takes seconds."""
     with ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("contrasent.models.proposer.sound_words", lambda: sound_words()[:500])
+        patch.setattr("contrasent.models.masked.sound_words", lambda: sound_words()[:500])
         served = [tiny_model("gpt2"), tiny.load(models[1])]
         yield {m.info().name: stack.enter_context(serving(create_service(m))) for m in served}
 

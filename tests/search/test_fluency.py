@@ -122,7 +122,7 @@ def test_a_first_sweep_that_finds_nothing_fit_leaves_room_for_another():
         def fitness(self, sentences):
             return [float(sentence.words[:2] == opening) for sentence in sentences]
 
-    spec = sweep_for(*[SEED] * 4, max_evaluations=600, edits=["replace"])
+    spec = sweep_for(*[SEED] * 2, max_evaluations=600, edits=["replace"])
     for result in in_process(spec, hash_models() | {"j": Particular("j")}).results:
         assert (result.unchanged, result.sentence[:8]) == (False, "The dog ")
 

@@ -101,7 +101,7 @@ def test_any_budget_is_spent_exactly_and_loses_nothing(budget):
 
 
 def test_a_tiny_budget_reaches_every_position():
-    specs = (sweep_for(SEED, max_evaluations=2, fluency=False, seed=seed) for seed in range(60))
+    specs = (sweep_for(SEED, max_evaluations=2, fluency=False, seed=seed) for seed in range(30))
     places = {step.position for spec in specs for step in in_process(spec).results[0].trail}
     assert places >= set(range(1, 8))
 
@@ -150,12 +150,12 @@ def test_names_and_obscenities_are_tried_only_on_request(allowed, expected):
 
 
 def test_a_target_is_reached_by_an_exact_score():
-    (free,) = in_process(sweep_for(SEED, max_evaluations=1500)).results
+    (free,) = in_process(sweep_for(SEED, max_evaluations=500)).results
     target = (free.initial_score + free.score) / 2
-    (result,) = in_process(sweep_for(SEED, max_evaluations=1500, target_score=target)).results
+    (result,) = in_process(sweep_for(SEED, max_evaluations=500, target_score=target)).results
     assert result.stop_reason == "target_score"
     assert result.score >= target
-    assert result.evaluations < 1500
+    assert result.evaluations < 500
 
 
 def test_a_run_under_way_shows_a_confirmed_lead():

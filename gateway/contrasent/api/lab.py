@@ -5,14 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from contrasent.api.inputs import (
-    BlockedWordsInput,
-    ListLayout,
-    VocabularyInput,
-    is_frame,
-    normalised,
-    read_texts,
-)
+from contrasent.api import inputs
+from contrasent.api.inputs import BlockedWordsInput, ListLayout, VocabularyInput
 from contrasent.api.probes import CheckedReadout, CheckOptions, NextWordOptions, NextWords
 from contrasent.api.progress import warn_of_results
 from contrasent.api.saving import JobSaving
@@ -65,7 +59,7 @@ class Lab(ABC):
             raise AttributeError(f"a lab has no {name!r}", name=name, obj=self)
 
         def job(sentences: Any, **options: Any) -> Results:
-            return self._run(command, normalised(sentences), options)
+            return self._run(command, inputs.normalised(sentences), options)
 
         job.__name__, job.__doc__ = name, job_help(command)
         return documented(job_options(command))(job)
@@ -77,8 +71,8 @@ class Lab(ABC):
     def next_word(self, prefixes: Any, **options: Any) -> NextWords:
         """Show one model's next-word distribution after each prefix."""
         given = validated(NextWordOptions, {**self._only_model, **options})
-        given.check_outputs(prefixes := normalised(prefixes))
-        read = without_blanks(read_texts(prefixes, given, "prefixes"), given.layout)
+        given.check_outputs(prefixes := inputs.normalised(prefixes))
+        read = without_blanks(inputs.read_texts(prefixes, given, "prefixes"), given.layout)
         fields = {"model": given.model, "prefixes": read.texts, "as_typed": given.as_typed}
         request = validated(scoring.ModelPrefixes, fields | given.chosen())
         request.require_room(request.shared_vocabulary)
@@ -93,9 +87,9 @@ class Lab(ABC):
         It predicts the words of your sentences, or else of a built-in sample.
         """
         given = validated(CheckOptions, {**self._only_model, **options})
-        given.check_outputs(sentences := normalised(sentences))
-        is_given = is_frame(sentences) or sentences or given.layout != ListLayout().layout
-        texts = read_texts(sentences, given).texts if is_given else None
+        given.check_outputs(sentences := inputs.normalised(sentences))
+        is_given = inputs.is_frame(sentences) or sentences or given.layout != ListLayout().layout
+        texts = inputs.read_texts(sentences, given).texts if is_given else None
         fields = {"model": given.model, "sentences": texts, "as_typed": given.as_typed}
         found = self.ask(validated(scoring.ModelReadoutCheckRequest, fields), ReadoutCheck)
         return self.deliver(CheckedReadout(**vars(found)), given.output)
@@ -141,7 +135,8 @@ class Lab(ABC):
         word_files = vocabulary.vocabulary_file, blocked.blocked_words_file
         saving.check_outputs(sentences, *files.values(), *word_files)
 
-        read = read_texts(sentences, layout, read=read_corpus if task.findings else read_sentences)
+        reader = read_corpus if task.findings else read_sentences
+        read = inputs.read_texts(sentences, layout, read=reader)
         options |= {"kind": kind, "sentences": read.texts, "as_typed": layout.as_typed}
         options |= vocabulary.chosen()
         for name in columns.keys() & read.columns.keys():

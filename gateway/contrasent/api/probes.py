@@ -33,10 +33,8 @@ class NextWords(Shown, Distributions):
         rows = []
         for index, prefix in enumerate(self.prefixes):
             theirs = {name: own[index] for name, own in (self.columns or {}).items()}
-            values = zip(
-                self.words, self.log_probs[index], self.absolute_log_probs[index], strict=True
-            )
-            for word, log_prob, absolute in values:
+            values = self.log_probs[index], self.absolute_log_probs[index]
+            for word, log_prob, absolute in zip(self.words, *values, strict=True):
                 ours = {"index": index, "prefix": prefix, "word": word}
                 ours |= {"log_prob": log_prob, "absolute_log_prob": absolute}
                 rows.append(ours | {f"input_{n}" if n in ours else n: c for n, c in theirs.items()})

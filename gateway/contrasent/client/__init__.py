@@ -16,7 +16,7 @@ from contrasent.core.errors import ContrasentError, InputError, NotFoundError, U
 from contrasent.core.files import FileKind
 from contrasent.http.access import checked_token, token_in_environment
 from contrasent.http.connection import SCORING_SECONDS, Connection
-from contrasent.jobs.status import ACTIVE, IDEMPOTENCY_HEADER, Job, ModelList, Upload
+from contrasent.jobs.status import ACTIVE, KEY_HEADER, Job, ModelList, Upload
 from contrasent.tasks.task import Results, lacks_models
 
 __all__ = [
@@ -85,7 +85,7 @@ class Client(AbstractContextManager["Client"]):
             body["columns"] = plain_columns(columns)
         if models is not None or lacks_models(kind, settings):
             body["models"] = self.models().default_models if models is None else list(models)
-        headers = {IDEMPOTENCY_HEADER: key or uuid.uuid4().hex}
+        headers = {KEY_HEADER: key or uuid.uuid4().hex}
         return self._call("POST", "/v1/jobs", Job, json=body, headers=headers)
 
     def upload(self, kind: FileKind, content: bytes) -> str:

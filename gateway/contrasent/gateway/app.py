@@ -59,7 +59,7 @@ def create_app(settings: GatewaySettings, token: str | None) -> FastAPI:
         page_files(),
         lifespan=lifespan,
     )
-    routes.add_submitting_routes(app, jobs, services, parts)
+    routes.add_submit_routes(app, jobs, services, parts)
     routes.add_job_routes(app, jobs, lambda: database.trouble() or dispatcher.trouble)
     routes.add_result_routes(app, ResultStore(database))
     routes.add_model_routes(app, services)

@@ -16,7 +16,7 @@ from pydantic import BaseModel, create_model
 from pydantic_core import to_json
 
 from contrasent.core.limits import MAX_WAIT_SECONDS
-from contrasent.core.parts import Role, require_parts
+from contrasent.core.parts import PartNames, require_parts
 from contrasent.core.protocols import ReadoutCheck
 from contrasent.documents import Format
 from contrasent.gateway import GatewaySettings
@@ -26,7 +26,7 @@ from contrasent.http import scoring
 from contrasent.http.server import example
 from contrasent.jobs import status
 from contrasent.jobs.admission import FileReader
-from contrasent.jobs.status import ACTIVE, IDEMPOTENCY_HEADER, Job, JobList, JobQuery, Parts
+from contrasent.jobs.status import ACTIVE, KEY_HEADER, Job, JobList, JobQuery, Parts
 from contrasent.tasks import KINDS
 from contrasent.tasks.task import Results, task_of
 
@@ -57,16 +57,12 @@ _Run = _with(status.Run, "result", _of_any_kind("outcome") | None)
 _RunList = _with(status.RunList, "runs", GenericAlias(list, _Run))
 JOB_SPEC: Any = _of_any_kind("spec")
 
-Key = Annotated[
-    str | None, Header(alias=IDEMPOTENCY_HEADER, pattern="^[ -~]{1,255}$", description=_KEY)
-]
+Key = Annotated[str | None, Header(alias=KEY_HEADER, pattern="^[ -~]{1,255}$", description=_KEY)]
 GivenFormat = Annotated[Format, Query(description="The last two give a row a run.")]
 Wait = Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description=_WAIT)]
 
 
-def add_submitting_routes(
-    app: FastAPI, store: JobStore, services: Services, parts: dict[Role, list[str]]
-) -> None:
+def add_submit_routes(app: FastAPI, store: JobStore, services: Services, parts: PartNames) -> None:
     reader = FileReader(FileStore(store.database).get)
 
     @app.post("/v1/jobs", status_code=202)
@@ -183,11 +179,9 @@ def add_model_routes(app: FastAPI, services: Services) -> None:
         return services.forward(request.model, "/v1/next-word", request, scoring.Distributions)
 
     @app.post("/v1/hidden-states")
-    def hidden_states(
-        request: Annotated[scoring.ModelStatesRequest, states],
-    ) -> scoring.HiddenStates:
+    def hidden_states(body: Annotated[scoring.ModelStatesRequest, states]) -> scoring.HiddenStates:
         """One model's vector for each sentence and layer."""
-        return services.forward(request.model, "/v1/hidden-states", request, scoring.HiddenStates)
+        return services.forward(body.model, "/v1/hidden-states", body, scoring.HiddenStates)
 
     @app.post("/v1/readout-check")
     def readout_check(request: Annotated[scoring.ModelReadoutCheckRequest, text]) -> ReadoutCheck:

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Header, Path, Request
 
 from contrasent.core import VERSION
 from contrasent.core.errors import ConflictError, one_line
-from contrasent.core.parts import Role
+from contrasent.core.parts import PartNames
 from contrasent.gateway.routes import raw_body
 from contrasent.gateway.services import Services
 from contrasent.gateway.store.leases import LeaseStore
@@ -91,9 +91,7 @@ class Reaper:
         return min(0.5, self.leases.seconds / 8)
 
 
-def internal_routes(
-    leases: LeaseStore, services: Services, parts: dict[Role, list[str]]
-) -> APIRouter:
+def internal_routes(leases: LeaseStore, services: Services, parts: PartNames) -> APIRouter:
     """What workers and services ask of the gateway. Private to one version of contrasent."""
     checks = [Depends(_require_this_version)]
     router = APIRouter(prefix="/internal", dependencies=checks, include_in_schema=False)

@@ -96,7 +96,7 @@ def analyze(answers: Any, set: Any = None, *, lab: Lab | None = None, **options:
 
 
 def _of_trials(
-    files: Sequence[File], given: _Analyzing, manifest: Manifest | None, lab: Lab
+    files: list[File], given: _Analyzing, manifest: Manifest | None, lab: Lab
 ) -> Analysis:
     from contrasent.study import trials, verdict
 

@@ -47,7 +47,7 @@ _TYPES = {
     CONTROL: "Natural, and matched with the controversial items.",
     CATCH: "A test of attention.",
 }
-_FETCH_SECONDS = 60
+_TIMEOUT = 60  # seconds
 _SCRIPT = "dist/index.browser.min.js"
 _LIBRARY = (
     {
@@ -176,9 +176,7 @@ def fetch_library() -> dict[str, bytes]:
     command = [npm, "pack", "--prefer-offline", "--fetch-retries=0", "--ignore-scripts", *packages]
     with tempfile.TemporaryDirectory() as folder:
         try:
-            subprocess.run(
-                command, cwd=folder, capture_output=True, check=True, timeout=_FETCH_SECONDS
-            )
+            subprocess.run(command, cwd=folder, capture_output=True, check=True, timeout=_TIMEOUT)
             return {f"jspsych/lib/{one['name']}": _unpacked(Path(folder), one) for one in _LIBRARY}
         except (subprocess.SubprocessError, OSError, tarfile.TarError, KeyError) as error:
             raise UnavailableError(f"npm could not fetch it ({type(error).__name__})") from error

@@ -11,16 +11,10 @@ from contrasent import api
 from contrasent.api.inputs import VocabularyInput
 from contrasent.api.lab import Lab
 from contrasent.api.progress import Update, show_progress
+from contrasent.core import protocols
 from contrasent.core.errors import ContrasentError, say, warn
 from contrasent.core.limits import MAX_SENTENCES
-from contrasent.core.protocols import (
-    LEFT_TO_RIGHT,
-    LogProbs,
-    Pooling,
-    States,
-    WordReadout,
-    require_sound,
-)
+from contrasent.core.protocols import LogProbs, Pooling, States, WordReadout
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.documents import Document
@@ -57,7 +51,7 @@ def read_log_probs(lab: Lab, model: str, readout: WordReadout, texts: Sequence[s
 def read_surprisals(lab: Lab, judge: str, texts: Iterable[str]) -> dict[str, list[float]]:
     """Of each word, and then of the closing punctuation: a full stop if there is none."""
     closed = {text: Sentence.parse(text).closed().text for text in sorted(texts)}
-    found = _read(lab, judge, LEFT_TO_RIGHT, list(closed.values()))
+    found = _read(lab, judge, protocols.LEFT_TO_RIGHT, list(closed.values()))
     return {t: [word.surprisal for word in found[closed[t]].with_closing()] for t in closed}
 
 
@@ -72,7 +66,7 @@ def completed_log_probs(
     if lacking := [model for model in models if not known[model].keys() >= set(texts)]:
         lab.prepare(models)
     for model in lacking:
-        readout = (pool.readout if pool else LEFT_TO_RIGHT).suiting(lab.info(model).family)
+        readout = (pool.readout if pool else WordReadout()).suiting(lab.info(model).family)
         known[model] = read_log_probs(lab, model, readout, texts)
     return known
 
@@ -90,7 +84,7 @@ def read_next_words(
 
     lab.prepare(models)
     for model in models:
-        require_sound(info := lab.info(model), prefixes)
+        protocols.require_sound(info := lab.info(model), list(prefixes))
         warn(*info.warnings)
         say(f"Reading {len(prefixes)} prefixes with {model}")
         yield _in_batches(prefixes, _PREFIXES_PER_REQUEST, read, "prefixes")
@@ -117,7 +111,7 @@ def _read(
     lab: Lab, model: str, readout: WordReadout, texts: Sequence[str]
 ) -> dict[str, SurprisalResult]:
     """By text, from jobs of the kind `surprisal`."""
-    require_sound(lab.info(model), texts, readout)
+    protocols.require_sound(lab.info(model), list(texts), readout)
     say(f"Reading {len(texts)} sentences with {readout.label(model)}")
     found: dict[str, SurprisalResult] = {}
     how = {"model": model, "as_typed": True, **dict(ReadoutChoice.of(readout))}

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
@@ -63,9 +63,7 @@ class CausalReadout(DecoderReadout):
         }
         return [self._with_word_ends(units, after) for units in sentences]
 
-    def _with_word_ends(
-        self, units: Units, after: Mapping[Pieces, Mapping[int, float]]
-    ) -> list[float]:
+    def _with_word_ends(self, units: Units, after: dict[Pieces, dict[int, float]]) -> list[float]:
         """Pimentel and Meister (2024): P(pieces) * P(boundary after) / P(boundary before).
 
         A piece's leading space says that the word before it has ended, so its probability is moved

@@ -16,6 +16,7 @@ from contrasent.core.protocols import Precision
 
 T = TypeVar("T")
 R = TypeVar("R")
+_Work = Callable[[Sequence[T]], R]
 
 # Only CUDA has an error of its own for this.
 _FULL = re.compile("out of memory|can't allocate memory")
@@ -98,9 +99,7 @@ class Turns:
                     self._moved.notify_all()
 
 
-def fitted(
-    work: Callable[[Sequence[T]], R], batches: Iterable[Sequence[T]]
-) -> Iterator[tuple[Sequence[T], R]]:
+def fitted(work: _Work[T, R], batches: Iterable[Sequence[T]]) -> Iterator[tuple[Sequence[T], R]]:
     """Each batch with its result. One that does not fit is halved until it does, or is one item."""
     for batch in batches:
         try:
@@ -118,9 +117,7 @@ def fitted(
         yield from fitted(work, (batch[:half], batch[half:]))
 
 
-def by_item(
-    work: Callable[[Sequence[T]], Iterable[R]], batches: Iterable[Sequence[T]]
-) -> dict[T, R]:
+def by_item(work: _Work[T, Iterable[R]], batches: Iterable[Sequence[T]]) -> dict[T, R]:
     """`fitted`, for work with a result for each item."""
     pairs = (zip(batch, results, strict=True) for batch, results in fitted(work, batches))
     return dict(chain.from_iterable(pairs))

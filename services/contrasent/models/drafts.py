@@ -1,6 +1,6 @@
 """Reading texts that grow word by word, with the keys and values of what was read before."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from transformers import DynamicCache
 
-from contrasent.core.protocols import LogProbs, States
+from contrasent.core.protocols import Layers, LogProbs, States
 from contrasent.models.cache import PrefixCache
 from contrasent.models.causal import CausalReadout
 from contrasent.models.devices import by_item
@@ -45,16 +45,14 @@ class DraftReader:
         found = self._read_whole(sorted(set(texts).difference(short)))
         return found | by_item(partial(self._extend, layer=layer), self._groups(short))
 
-    def states(
-        self, opening: Pieces, texts: Sequence[Pieces], layers: Sequence[int]
-    ) -> list[torch.Tensor]:
-        """Those blocks' outputs for each text after the opening: (layers, its pieces, units)."""
-        stem, taps = self._start + opening, self._taps(layers)
+    def states(self, first: Pieces, texts: Sequence[Pieces], layers: Layers) -> list[torch.Tensor]:
+        """Those blocks' outputs for each text after those `first`: (layers, its pieces, units)."""
+        stem, taps = self._start + first, self._taps(layers)
 
         @torch.inference_mode()
         def work(group: Sequence[Pieces]) -> list[torch.Tensor]:
             if len(old := self._known(stem)) < len(stem):
-                self._extend([opening])
+                self._extend([first])
                 old = self._known(stem)
             own = [_nodes(self._start + text)[len(stem) :] for text in group]
             new = _places([node for nodes in own for node in nodes])
@@ -63,8 +61,8 @@ class DraftReader:
             stacked = torch.cat([outputs[tap] for tap in taps]).float()
             return [stacked[:, [new[node] for node in nodes]] for nodes in own]
 
-        found = by_item(work, self._groups([opening + text for text in texts]))
-        return [found[opening + text] for text in texts]
+        found = by_item(work, self._groups([first + text for text in texts]))
+        return [found[first + text] for text in texts]
 
     def _groups(self, texts: Sequence[Pieces]) -> list[list[Pieces]]:
         """Those whose nodes fit in one pass."""
@@ -101,9 +99,7 @@ class DraftReader:
         states = outputs[taps[0]][0, ends].float().cpu().numpy() if layer else [None] * len(texts)
         return list(map(Reading, logits.log_softmax(-1).cpu().numpy(), states))
 
-    def _inputs(
-        self, old: Mapping[Pieces, torch.Tensor], new: Mapping[Pieces, int]
-    ) -> dict[str, Any]:
+    def _inputs(self, old: dict[Pieces, torch.Tensor], new: dict[Pieces, int]) -> dict[str, Any]:
         """One row, in which each new node sees itself and its ancestors, old or new."""
         places, tensor, dtype = _places([*old, *new]), self._readout.tensor, self._network.dtype
         visible = np.zeros((len(new), len(places)), dtype=np.bool_)

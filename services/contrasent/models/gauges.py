@@ -30,12 +30,10 @@ class NeuronGauge:
                 )
             units //= blocks.heads
             first, where = neuron.head * units, f"head {neuron.head}"
-        if not 0 <= neuron.unit < units:
-            raise InputError(
-                f"{name} has no unit {neuron.unit} in {where}; choose from 0 to {units - 1}"
-            )
+        if not 0 <= (unit := neuron.unit) < units:
+            raise InputError(f"{name} has no unit {unit} in {where}; choose from 0 to {units - 1}")
         self.taps = [tap]
-        self.column = first + neuron.unit
+        self.column = first + unit
         self.position = neuron.position
 
     def terms(self, states: Sequence[torch.Tensor], in_place: bool) -> torch.Tensor:

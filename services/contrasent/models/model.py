@@ -10,7 +10,7 @@ import numpy as np
 from contrasent.core import protocols
 from contrasent.core.dreaming import Dreamer
 from contrasent.core.errors import InputError, ModelError
-from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, WordReadout
+from contrasent.core.protocols import Cue, Layers, LogProbs, ModelInfo, Pooling, States, WordReadout
 from contrasent.core.sentence import Gap, Sentence, Sentences
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models.cache import PrefixCache
@@ -18,7 +18,7 @@ from contrasent.models.devices import Turns, require_finite
 
 if TYPE_CHECKING:
     from contrasent.models.judge import Judge
-    from contrasent.models.proposer import Proposer
+    from contrasent.models.masked import Proposer
 
 # Each prefix with its words' log-probabilities, among all that the model can write.
 NextWords = Iterator[tuple[str, LogProbs]]
@@ -95,9 +95,7 @@ class LanguageModel(ABC):
         with self.turns.take():
             return self._proposer.propose(gaps, count, masks)
 
-    def continuations(
-        self, cues: Sequence[protocols.Cue], count: int
-    ) -> list[protocols.Continuation]:
+    def continuations(self, cues: Sequence[Cue], count: int) -> list[protocols.Continuation]:
         with self.turns.take():
             return self.judge().continuations(cues, count)
 
@@ -117,9 +115,7 @@ class LanguageModel(ABC):
             "choose a model that transformers loads"
         )
 
-    def hidden_states(
-        self, sentences: Sentences, layers: Sequence[int], pooling: Pooling
-    ) -> States:
+    def hidden_states(self, sentences: Sentences, layers: Layers, pooling: Pooling) -> States:
         name, count = self._info.name, self._info.layers
         if not count:
             raise InputError(f"{name} gives no hidden states; choose another model")
@@ -140,7 +136,7 @@ class LanguageModel(ABC):
         """Refuses a sentence that is too long."""
 
     @abstractmethod
-    def _states(self, sentences: Sentences, layers: Sequence[int], pooling: Pooling) -> States:
+    def _states(self, sentences: Sentences, layers: Layers, pooling: Pooling) -> States:
         """Refuses a sentence that is too long."""
 
     def _unspellable(self, sentence: Sentence, known: Sequence[bool]) -> list[str]:
@@ -164,13 +160,9 @@ class LanguageModel(ABC):
 class PluggedModel(LanguageModel):
     """A lab's own model, which deals in whole words."""
 
-    def __init__(
-        self, name: str, device: str, model: protocols.WordModel, cache_bytes: int
-    ) -> None:
-        info = ModelInfo(
-            name, model.revision, "causal", None, "float32", device, "plain", layers=model.layers
-        )
-        super().__init__(info, cache_bytes)
+    def __init__(self, name: str, device: str, model: protocols.WordModel, cache: int) -> None:
+        info = ModelInfo(name, model.revision, "causal", None, "float32", device, "plain")
+        super().__init__(replace(info, layers=model.layers), cache)
         self._model = model
 
     def check(self, sentences: Sentences, vocabulary: Vocabulary | None) -> list[list[str]]:
@@ -193,7 +185,7 @@ class PluggedModel(LanguageModel):
         found = (self._log_probs(["", *s.prefixes()[:-1]], s.words) for s in sentences)
         return [[*np.diagonal(values).tolist(), 0.0] for values in found]
 
-    def _states(self, sentences: Sentences, layers: Sequence[int], pooling: Pooling) -> States:
+    def _states(self, sentences: Sentences, layers: Layers, pooling: Pooling) -> States:
         found = []
         for sentence in sentences:
             states = np.asarray(self._model.hidden_states(sentence.text), dtype=np.float32)

@@ -16,9 +16,8 @@ from contrasent.models.causal import CausalReadout
 from contrasent.models.devices import by_item
 from contrasent.models.dreamer import NetworkDreamer
 from contrasent.models.judge import Judge
-from contrasent.models.masked import MaskedReadout
+from contrasent.models.masked import MaskedReadout, Proposer
 from contrasent.models.model import LanguageModel, NextWords
-from contrasent.models.proposer import Proposer
 from contrasent.models.readout import Query, Readout, probing
 from contrasent.models.rows import equal_batches
 from contrasent.models.speller import Pieces, Units

@@ -99,9 +99,7 @@ class Readout(ABC):
             self._read_nodes(queries, [query.trie.nodes for query in queries], found)
         return found
 
-    def screen(
-        self, contexts: Sequence[Pieces], screen: Screen, tolerance: float
-    ) -> list[LogProbs]:
+    def screen(self, contexts: list[Pieces], screen: Screen, tolerance: float) -> list[LogProbs]:
         """Like `read`, within the tolerance."""
         trie, root = screen.trie, screen.trie.edges[()]
         queries = [Query(context, trie) for context in contexts]

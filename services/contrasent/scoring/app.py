@@ -251,26 +251,20 @@ def _as_float32(values: NDArray[Any], response: Response) -> Response:
     return Response(content, headers=response.headers, media_type=scoring.FLOAT32_MEDIA_TYPE)
 
 
-def _scored(
-    sentence: Sentence, log_probs: list[float], warnings: list[str]
-) -> scoring.SentenceLogProbs:
+def _scored(sentence: Sentence, found: list[float], doubts: list[str]) -> scoring.SentenceLogProbs:
     return scoring.SentenceLogProbs(
         words=list(sentence.words),
-        log_probs=log_probs[:-1],
+        log_probs=found[:-1],
         closing=sentence.closing.strip(),
-        closing_log_prob=log_probs[-1],
-        log_prob=sum(log_probs),
-        warnings=warnings,
+        closing_log_prob=found[-1],
+        log_prob=sum(found),
+        warnings=doubts,
     )
 
 
 def _metrics(model: LanguageModel, merger: Merger) -> Iterator[Metric]:
-    prefixes = CounterMetricFamily(
-        "contrasent_prefixes", "The prefixes that were asked for.", labels=["cache"]
-    )
+    prefixes = CounterMetricFamily("contrasent_prefixes", "Prefixes asked for.", labels=["cache"])
     prefixes.add_metric(["hit"], model.cache.hits)
     prefixes.add_metric(["miss"], model.cache.misses)
     yield prefixes
-    yield GaugeMetricFamily(
-        "contrasent_unanswered_requests", "Those that wait for the model.", merger.unanswered
-    )
+    yield GaugeMetricFamily("contrasent_unanswered_requests", "Those waiting.", merger.unanswered)

@@ -44,11 +44,9 @@ class Merger:
         with self._changed:
             return sum(map(len, self._lines.values()))
 
-    def ask(
-        self, pieces: int, method: Method, items: Sequence[Any], *options: Any
-    ) -> tuple[Any, float]:
-        """The items' answers, and the seconds that passed less this request's share of the work."""
-        asked, request = time.monotonic(), _Request(items, options, max(1, pieces))
+    def ask(self, size: int, method: Method, items: list[Any], *options: Any) -> tuple[Any, float]:
+        """Answers to items of `size` pieces, and the time passed less their share of the work."""
+        asked, request = time.monotonic(), _Request(items, options, max(1, size))
         # Only the oldest queues for the turn. Were all to, an answer would wait out the next call.
         with self._changed:
             line = self._lines[method]

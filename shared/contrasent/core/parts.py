@@ -14,6 +14,7 @@ from typing import Any, Literal
 from contrasent.core.errors import InputError, one_line
 
 Role = Literal["sampler", "objective", "constraint", "model"]
+PartNames = dict[Role, list[str]]
 SEARCH_ROLES: tuple[Role, ...] = ("sampler", "objective", "constraint")
 
 

@@ -86,9 +86,11 @@ Precision = Literal["float32", "half", "bfloat16", "float16"]
 PRECISIONS: tuple[Precision, ...] = get_args(Precision)
 
 Pooling = Literal["last", "mean"]
+Layers = Sequence[int]  # counted from 1
 
 LogProbs = NDArray[np.float32]
 States = NDArray[np.float32]
+ByWord = list[list[float]]  # for each sentence
 
 
 def normalized(log_probs: LogProbs) -> LogProbs:
@@ -196,15 +198,11 @@ class Scorer(Protocol):
     def fitness(self, sentences: Sentences) -> list[float]:
         """The probability that each is grammatical, complete and sensible. Only a judge knows."""
 
-    def word_log_probs(
-        self, sentences: Sentences, readout: WordReadout = LEFT_TO_RIGHT
-    ) -> list[list[float]]:
+    def word_log_probs(self, sentences: Sentences, readout: WordReadout = LEFT_TO_RIGHT) -> ByWord:
         """Over all that the model can write: each word's, then the closing punctuation's."""
 
-    def hidden_states(
-        self, sentences: Sentences, layers: Sequence[int], pooling: Pooling
-    ) -> States:
-        """(sentences, layers, units). Layer L is the output of block L, counted from 1."""
+    def hidden_states(self, sentences: Sentences, layers: Layers, pooling: Pooling) -> States:
+        """(sentences, layers, units). Layer L is the output of block L."""
 
     def dreamer(self) -> Dreamer: ...
 
@@ -254,9 +252,7 @@ class ReadoutCheck:
     best_tail: str | None
 
 
-def require_sound(
-    model: ModelInfo, texts: Sequence[str], readout: WordReadout = LEFT_TO_RIGHT
-) -> None:
+def require_sound(model: ModelInfo, texts: list[str], readout: WordReadout = LEFT_TO_RIGHT) -> None:
     """Refuse a misread model that is to be compared with others on these texts.
 
     The check is of next words in English, and says nothing of other readouts or languages.

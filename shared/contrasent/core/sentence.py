@@ -187,10 +187,8 @@ def split_words(text: str, name: str) -> list[str]:
     words = text.split()
     if not words:
         raise InputError(f"{name} is empty; write some words or remove it")
-    if len(words) > MAX_SENTENCE_WORDS:
-        raise InputError(
-            f"{name} has {len(words)} words; the limit is {MAX_SENTENCE_WORDS}, so split it"
-        )
+    if (size := len(words)) > MAX_SENTENCE_WORDS:
+        raise InputError(f"{name} has {size} words; the limit is {MAX_SENTENCE_WORDS}, so split it")
     if max(map(len, _SPACES.findall(text.strip())), default=0) > MAX_WORD_CHARACTERS:
         raise InputError(f"{name} has over {MAX_WORD_CHARACTERS} spaces in a row; remove them")
     for word in words:

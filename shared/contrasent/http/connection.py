@@ -68,14 +68,11 @@ class Connection:
         json = None if body is None else body.model_dump(mode="json")
         return self.parse(self.send("POST", path, json=json, **options), schema)
 
-    def send(
-        self, method: str, path: str, timeout: float | None = None, **options: Any
-    ) -> httpx.Response:
+    def send(self, method: str, path: str, timeout: float = 0, **options: Any) -> httpx.Response:
         seconds = timeout or self._timeout
+        limit = httpx.Timeout(seconds, connect=min(5, seconds))
         try:
-            response = self._client.request(
-                method, path, timeout=httpx.Timeout(seconds, connect=min(5, seconds)), **options
-            )
+            response = self._client.request(method, path, timeout=limit, **options)
         except httpx.TransportError as error:
             unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
             raise (errors.UnavailableError if unsent else errors.CutOffError)(

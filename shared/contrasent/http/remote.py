@@ -10,7 +10,7 @@ import numpy as np
 from httpx import Response
 
 from contrasent.core import errors, protocols
-from contrasent.core.protocols import Continuation, Cue, LogProbs, ModelInfo, WordReadout
+from contrasent.core.protocols import Cue, Layers, LogProbs, ModelInfo, Pooling, States, WordReadout
 from contrasent.core.sentence import Gap, Sentences
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.http import dreaming, scoring
@@ -84,8 +84,8 @@ class RemoteScorer:
         body = {"gaps": list(map(asdict, gaps)), "count": count, "masks": masks}
         return scoring.Proposed.model_validate_json(self._send("/v1/propose", body).content).words
 
-    def continuations(self, cues: Sequence[Cue], count: int) -> list[Continuation]:
-        def read(answer: Response) -> list[Continuation]:
+    def continuations(self, cues: Sequence[Cue], count: int) -> list[protocols.Continuation]:
+        def read(answer: Response) -> list[protocols.Continuation]:
             return scoring.Continuations.model_validate_json(answer.content).results
 
         body = {"cues": list(map(asdict, cues)), "count": count}
@@ -110,9 +110,7 @@ class RemoteScorer:
         body = {"sentences": _texts(sentences), **options}
         return self._scatter("/v1/word-log-probs?warn=false", body, read)
 
-    def hidden_states(
-        self, sentences: Sentences, layers: Sequence[int], pooling: protocols.Pooling
-    ) -> protocols.States:
+    def hidden_states(self, sentences: Sentences, layers: Layers, pooling: Pooling) -> States:
         body = {"sentences": _texts(sentences), "layers": layers, "pooling": pooling}
         content = self._send("/v1/hidden-states", body).content
         return np.frombuffer(content, scoring.FLOAT32).reshape(len(sentences), len(layers), -1)

@@ -123,9 +123,8 @@ def _delimited_grid(text: str, name: str, separator: str, limit: Limit) -> Grid:
 
 
 def _csv_rows(text: str, name: str, separator: str, **dialect: Any) -> Rows:
-    reader = csv.reader(
-        lines_in(text), delimiter=separator, strict=True, skipinitialspace=True, **dialect
-    )
+    dialect |= {"delimiter": separator, "strict": True, "skipinitialspace": True}
+    reader = csv.reader(lines_in(text), **dialect)
     number = line = 0
     try:
         for cells in reader:

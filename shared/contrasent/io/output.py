@@ -64,14 +64,12 @@ def columns_of(rows: Records) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row))
 
 
-def delimited(
-    rows: Records, columns: Sequence[str] = (), missing: str = "", **dialect: Any
-) -> bytes:
-    """CSV, or what the `dialect` makes of it. By default it has a column for every key."""
+def delimited(rows: Records, columns: Sequence[str] = (), missing: str = "", **form: Any) -> bytes:
+    """CSV, in a `form` as `csv.writer` takes it. By default it has a column for every key."""
     columns = columns or columns_of(rows)
     text = io.StringIO()
     cells = ([_cell(row.get(name), missing) for name in columns] for row in rows)
-    csv.writer(text, **dialect).writerows([[_cell(name, missing) for name in columns], *cells])
+    csv.writer(text, **form).writerows([[_cell(name, missing) for name in columns], *cells])
     return text.getvalue().encode()
 
 

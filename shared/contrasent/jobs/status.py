@@ -12,7 +12,7 @@ from contrasent.tasks.results import Labelled, Outcome, Status
 
 Kind = Literal[*KINDS]  # type: ignore[valid-type]
 ACTIVE: tuple[Status, ...] = ("queued", "running")
-IDEMPOTENCY_HEADER = "Idempotency-Key"
+KEY_HEADER = "Idempotency-Key"
 
 
 class Progress(Output):

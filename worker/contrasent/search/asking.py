@@ -161,12 +161,10 @@ def ask_screened(
     models: Models, prefixes: Sequence[str], tolerance: float, among: Members = None
 ) -> list[tuple[Values, tuple[float, ...]]]:
     """The same within this total variation, and each model's share of mass on the vocabulary."""
-    vocabulary = models.vocabulary
-    assert vocabulary is not None  # a job without one has no part that asks this
-    by_model = models.each(
-        lambda m: m.next_word(prefixes, vocabulary, tolerance, normalize=False), among
-    )
-    probabilities = np.exp(np.stack(by_model, axis=1), dtype=np.float64)
+    words = models.vocabulary
+    assert words is not None  # a job without one has no part that asks this
+    rows = models.each(lambda m: m.next_word(prefixes, words, tolerance, normalize=False), among)
+    probabilities = np.exp(np.stack(rows, axis=1), dtype=np.float64)
     mass = probabilities.sum(-1, keepdims=True)  # (prefixes, models, 1)
     # A word's probability includes that of longer words, so the sum can exceed 1 a little.
     coverage = map(tuple, np.minimum(mass[..., 0], 1).tolist())
@@ -179,10 +177,8 @@ def ask_log_probs(
 ) -> list[tuple[list[float], ...]]:
     """For each sentence and each model: each word's, and then the closing punctuation's."""
     distinct = list(dict.fromkeys(sentences))
-    by_model = models.each(
-        lambda m: m.word_log_probs(distinct, readout.suiting(m.info().family)), among
-    )
-    found = dict(zip(distinct, zip(*by_model, strict=True), strict=True))
+    own = models.each(lambda m: m.word_log_probs(distinct, readout.suiting(m.info().family)), among)
+    found = dict(zip(distinct, zip(*own, strict=True), strict=True))
     return [found[sentence] for sentence in sentences]
 
 

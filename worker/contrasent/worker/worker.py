@@ -51,9 +51,7 @@ class Worker:
         self._give_up_at = float("inf")
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self._busy = Gauge(
-            "contrasent_busy_slots", "The slots that run a slice.", registry=registry
-        )
+        self._busy = Gauge("contrasent_busy_slots", "Slots that run a slice.", registry=registry)
         self._slices = Counter(
             "contrasent_slices", "The slices that have ended.", ["outcome"], registry=registry
         )

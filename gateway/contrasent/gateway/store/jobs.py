@@ -15,27 +15,15 @@ from contrasent.core.sentence import Sentence
 from contrasent.core.typography import tidied
 from contrasent.gateway.store.database import Store
 from contrasent.gateway.store.tables import StoredJob, files, jobs, requests, runs, vetoes
-from contrasent.jobs.status import (
-    ACTIVE,
-    Job,
-    JobList,
-    JobQuery,
-    Progress,
-    Run,
-    RunList,
-    RunQuery,
-    Veto,
-    Vetoes,
-    seconds_left,
-)
+from contrasent.jobs import status
+from contrasent.jobs.status import ACTIVE, Job, Progress, Run, Veto, Vetoes, seconds_left
 from contrasent.jobs.upgrades import upgraded
 from contrasent.tasks.results import Provenance
 from contrasent.tasks.spec import Spec
 from contrasent.tasks.task import Results, Runs
 
-_SLOTS = sa.select(sa.func.count(runs.c.lease.distinct())).where(
-    runs.c.job_id == jobs.c.id, runs.c.status == "running"
-)
+_UNDER_WAY = runs.c.job_id == jobs.c.id, runs.c.status == "running"
+_SLOTS = sa.select(sa.func.count(runs.c.lease.distinct())).where(*_UNDER_WAY)
 _STATUS = sa.select(jobs, _SLOTS.scalar_subquery().label("slots"))
 _QUEUED_RUNS = sa.select(
     sa.func.coalesce(sa.func.sum(jobs.c.runs - jobs.c.succeeded - jobs.c.failed), 0)
@@ -93,7 +81,7 @@ class JobStore(Store):
         with self.database.reading() as connection:
             return _get(connection, job_id)
 
-    def newest(self, query: JobQuery) -> JobList:
+    def newest(self, query: status.JobQuery) -> status.JobList:
         filters: list[sa.ColumnElement[bool]] = []
         if query.status:
             filters.append(jobs.c.status.in_(query.status))
@@ -107,7 +95,7 @@ class JobStore(Store):
         with self.database.reading() as connection:
             rows = connection.execute(page.limit(query.limit).offset(query.offset)).all()
             total = connection.execute(count).scalar_one()
-        return JobList(jobs=list(map(_describe, rows)), total=total)
+        return status.JobList(jobs=list(map(_describe, rows)), total=total)
 
     def active_among(self, job_ids: Collection[str]) -> set[str]:
         query = sa.select(jobs.c.id).where(jobs.c.id.in_(job_ids), jobs.c.status.in_(ACTIVE))
@@ -148,8 +136,8 @@ class JobStore(Store):
     def delete(self, job_id: str) -> None:
         with self.database.writing() as connection:
             job = StoredJob(connection, job_id)
-            if (status := job.row.status) in ACTIVE:
-                raise ConflictError(f"the job is {status}; first POST /v1/jobs/{job_id}/cancel")
+            if (state := job.row.status) in ACTIVE:
+                raise ConflictError(f"the job is {state}; first POST /v1/jobs/{job_id}/cancel")
             job.log("deleted")
             for table in (runs, requests, vetoes):
                 connection.execute(table.delete().where(table.c.job_id == job_id))
@@ -226,7 +214,7 @@ class ResultStore(Store):
             spec = StoredJob(connection, job_id).spec()
         return {field: spec[field] for field in spec if field not in ("sentences", "columns")}
 
-    def runs(self, job_id: str, query: RunQuery) -> RunList:
+    def runs(self, job_id: str, query: status.RunQuery) -> status.RunList:
         filters = [runs.c.job_id == job_id]
         if query.status:
             filters.append(runs.c.status.in_(query.status))
@@ -235,7 +223,7 @@ class ResultStore(Store):
         with self.database.reading() as connection:
             own, rows = _runs_of(StoredJob(connection, job_id)), connection.execute(page).all()
             total = connection.execute(count).scalar_one()
-        return RunList(runs=[_run_of(own, row) for row in rows], total=total)
+        return status.RunList(runs=[_run_of(own, row) for row in rows], total=total)
 
     def run(self, job_id: str, number: int) -> Run:
         with self.database.reading() as connection:
