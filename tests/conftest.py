@@ -11,7 +11,7 @@ import pytest
 from hypothesis import settings
 
 from contrasent.cli.main import main
-from tests.support import servers, tiny
+from tests.support import servers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -32,6 +32,8 @@ def pytest_addoption(parser):
 @pytest.fixture(scope="session")
 def tiny_folder(tmp_path_factory):
     """From an architecture's name to the folder of a tiny model with random weights."""
+    from tests.support import tiny  # the process that only hands out tests needs no torch
+
     root = tmp_path_factory.mktemp("models")
     with tiny.tokenizers_kept(root):
         yield functools.cache(lambda name: str(tiny.save(name, root / name)))
@@ -39,6 +41,8 @@ def tiny_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_model(tiny_folder):
+    from tests.support import tiny
+
     return functools.cache(lambda name, **options: tiny.load(tiny_folder(name), **options))
 
 
