@@ -18,6 +18,7 @@ validation:
   unrecognized_links: warn
   anchors: warn
 
+extra_css: [site.css]
 nav:
   - index.md
   - quick-start.md
