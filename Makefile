@@ -62,6 +62,7 @@ benchmark: install
 	-$(BIN)/python benchmarks/polling.py
 	-$(BIN)/python benchmarks/faults.py
 	-$(BIN)/pytest -s tests/gateway/test_fuzzing.py --fuzz-fully
+	-$(BIN)/pytest tests/models/test_judge.py --real-judge
 	-$(BIN)/python benchmarks/search.py build/search
 	-$(BIN)/python benchmarks/pairs.py build/pairs
 	-$(BIN)/python benchmarks/ascent.py

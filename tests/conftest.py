@@ -25,6 +25,7 @@ def pytest_addoption(parser):
     parser.addoption("--faults", type=int, default=8, help="How many the fault test causes.")
     parser.addoption("--fault-seed", type=int, default=0, help="Seeds their order and timing.")
     parser.addoption("--real-tutorial", action="store_true", help="With its own models and limits.")
+    parser.addoption("--real-judge", action="store_true", help="Also test the default judge.")
     parser.addoption("--pin", action="store_true", help="Write the golden results again.")
     parser.addoption("--fuzz-fully", action="store_true", help="Also every field's largest value.")
 

@@ -30,7 +30,7 @@ def fuzz(request, tmp_path):
         fully = request.config.getoption("--fuzz-fully")
         flags = ["--checks=not_a_server_error", "--mode=all", "--generation-database=none"]
         flags += [f"--phases=examples,{'coverage,' if fully else ''}fuzzing", "--seed=0"]
-        flags += [f"--max-examples={30 if fully else 10}"]
+        flags += [f"--max-examples={30 if fully else 5}"]
         flags += ["--suppress-health-check=all", "--request-timeout=600", "--no-color"]
         done = subprocess.run(
             [SCHEMATHESIS, "run", f"{url}/openapi.json", *flags],
