@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 COMPILED := .venv/.compiled
-# Many tests wait for servers, so two run at once. More threads would only contend.
+# Tests run side by side, so more threads would only contend.
 # The tests compile the few modules that they import.
-PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
+PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest
 
 .PHONY: install demo check test docs programs pytest pytest-quick lint benchmark pins
 
@@ -29,7 +29,7 @@ check: $(INSTALLED)
 	@$(MAKE) --no-print-directory --jobs 2 lint pytest-quick
 
 pytest-quick: $(INSTALLED)
-	HF_HUB_OFFLINE=1 $(PYTEST) --dist worksteal --quiet -m 'not server and not download'
+	HF_HUB_OFFLINE=1 $(PYTEST) --numprocesses 2 --dist worksteal --quiet -m 'not server and not download'
 
 docs: $(INSTALLED)
 	$(BIN)/mkdocs build --strict
@@ -42,8 +42,9 @@ test:
 programs:
 	-@for program in chromium redis-server postgres docker-compose npm; do tools/find-program.sh $$program; done
 
+# Many tests wait for servers, so three files keep two cores busy.
 pytest: $(INSTALLED) programs
-	$(PYTEST) --dist loadfile
+	$(PYTEST) --numprocesses 3 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -62,7 +63,7 @@ benchmark: install
 	-$(BIN)/python benchmarks/polling.py
 	-$(BIN)/python benchmarks/faults.py
 	-$(BIN)/pytest -s tests/gateway/test_fuzzing.py --fuzz-fully
-	-$(BIN)/pytest tests/models/test_judge.py --real-judge
+	-$(BIN)/pytest --slow -m slow
 	-$(BIN)/python benchmarks/search.py build/search
 	-$(BIN)/python benchmarks/pairs.py build/pairs
 	-$(BIN)/python benchmarks/ascent.py

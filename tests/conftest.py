@@ -25,7 +25,7 @@ def pytest_addoption(parser):
     parser.addoption("--faults", type=int, default=8, help="How many the fault test causes.")
     parser.addoption("--fault-seed", type=int, default=0, help="Seeds their order and timing.")
     parser.addoption("--real-tutorial", action="store_true", help="With its own models and limits.")
-    parser.addoption("--real-judge", action="store_true", help="Also test the default judge.")
+    parser.addoption("--slow", action="store_true", help="Also the tests that CI has no time for.")
     parser.addoption("--pin", action="store_true", help="Write the golden results again.")
     parser.addoption("--fuzz-fully", action="store_true", help="Also every field's largest value.")
 
@@ -92,5 +92,7 @@ def pytest_collection_modifyitems(items):
         has_server = {"redis_url", "postgres_url"} & {*item.fixturenames}
         if has_server or parameters.get("url") == "postgresql":
             item.add_marker("server")
+        if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
+            item.add_marker(pytest.mark.skip(reason="give --slow"))
         if "tiny_folder" in item.fixturenames:
             item.add_marker("download")

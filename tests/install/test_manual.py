@@ -20,7 +20,7 @@ PAGES = {
     str(path.relative_to(ROOT)): path.read_text("utf-8")
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
-OTHER_PROGRAMS_FLAGS = {"--no-deps", "--real-tutorial"}
+OTHER_PROGRAMS_FLAGS = {"--no-deps", "--real-tutorial", "--slow"}
 
 
 def commands_in(page):

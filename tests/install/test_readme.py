@@ -133,6 +133,7 @@ def test_a_wheel_runs_the_readmes_commands_and_notebooks(home, cli):
         ]
 
 
+@pytest.mark.slow
 def test_an_install_from_git_runs_the_demo(home):
     """The demo runs `up`, and `synthesize` against it."""
     programs = install(git_url(home / "source"), home / ".venv")

@@ -101,7 +101,7 @@ def test_a_judge_without_a_head_is_calibrated_on_its_own_answers():
     assert sound > 0.5 > broken
 
 
-@pytest.mark.skipif("not config.getoption('--real-judge')", reason="3.4 GB; give --real-judge")
+@pytest.mark.slow
 def test_the_default_judge_tells_fit_from_unfit_and_reads_after_the_document_separator():
     judge = tiny.load(DEFAULT_JUDGE)
     assert "start '<|endoftext|>'" in judge.info().identity()
