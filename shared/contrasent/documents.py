@@ -57,8 +57,9 @@ class Shown:
         write_output(file, self.content(file.suffix.lower()))
 
     def content(self, suffix: str) -> bytes:
-        if suffix == ".csv":  # without the mark, Excel garbles accents
-            return codecs.BOM_UTF8 + self.dumped("csv")
+        if suffix == ".csv":
+            columns, rows = self._columns_and_rows()
+            return marked_csv(rows, columns)
         return self.dumped("jsonl") if suffix == ".jsonl" else to_json(self, indent=2) + b"\n"
 
     def text(self, terminal: bool = False) -> str:
@@ -99,6 +100,11 @@ class Origin:
 
 class Document(Shown, Output):
     _origin: Origin = PrivateAttr(default_factory=Origin)
+
+
+def marked_csv(rows: Sequence[Row], columns: Sequence[str] = ()) -> bytes:
+    """Without the byte order mark, Excel garbles accents."""
+    return codecs.BOM_UTF8 + delimited(rows, columns)
 
 
 def plain_console(**options: Any) -> Console:

@@ -10,12 +10,22 @@ from scipy.spatial.distance import cosine, jensenshannon
 from scipy.stats import entropy
 
 from contrasent.core.errors import InputError
+from contrasent.core.protocols import Blank
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import most_frequent
 from contrasent.search.objectives import JensenShannon
 from contrasent.search.part import Context
 from contrasent.tasks.score import ScoreSpec
-from tests.support.fakes import HashModel, hash_models, in_process, map_for, spec_for, with_maps
+from tests.support.fakes import (
+    SEEDS,
+    HashModel,
+    hash_models,
+    in_process,
+    map_for,
+    spec_for,
+    sweep_for,
+    with_maps,
+)
 
 TEXT = "The dog saw the cat."
 WEIGHTS = st.lists(st.floats(0.1, 10), min_size=2, max_size=4)
@@ -123,3 +133,34 @@ def test_a_map_is_refused_for_other_weights():
     field, files = with_maps(map_for("a"), map_for("b"))
     with pytest.raises(InputError, match="no map was fitted on a at revision 2"):
         score("ab", files, hash_models(revision="2"), objective="brain", **field)
+
+
+class Narrow(HashModel):
+    """Only a part of its probability is on the vocabulary."""
+
+    def next_word(self, prefixes, vocabulary, tolerance=0, normalize=True):
+        coverage = [[self._rng(f"{prefix} _ cover").uniform(0.3, 0.6)] for prefix in prefixes]
+        return super().next_word(prefixes, vocabulary, tolerance) + np.log(coverage)
+
+
+def best_cut(text, models):
+    """Its value and its place, by the definition."""
+    cuts = [(0, None)]
+    for place, prefix in list(enumerate(Sentence.parse(text).prefixes()))[2:-1]:
+        a, b = (np.exp(m.next_word([prefix], most_frequent(12))[0]) for m in models)
+        chances = [m.complete([Blank(prefix, ())], [1])[0].word_next for m in models]
+        if min(chances) >= 0.75 and prefix[-1] != ",":
+            cuts.append((jensenshannon([*a, 1 - a.sum()], [*b, 1 - b.sum()]) ** 2, place))
+    return max(cuts)
+
+
+def test_cloze_scores_the_best_cut_that_asks_for_a_word():
+    models = {name: Narrow(name) for name in "abj"}
+    texts = [*SEEDS, "Too few words.", "One, two, three, four, five."]
+    scoring = ScoreSpec(sentences=texts, models=["a", "b"], objective="cloze", vocabulary_size=12)
+    searched = in_process(sweep_for(*SEEDS[:3], objective="cloze"), models).results
+    for result in [*in_process(scoring, models).results, *searched]:
+        value, place = best_cut(result.sentence, [models["a"], models["b"]])
+        assert result.score == pytest.approx(value, abs=1e-6)
+        assert (result.peak and result.peak.position) == place
+    assert all(result.score > result.initial_score for result in searched)

@@ -10,14 +10,11 @@ import pytest
 from scipy import stats
 
 from contrasent.core.files import ResponseMap, fingerprint
+from contrasent.core.protocols import Blank
 from contrasent.core.sentence import parse_all
-from contrasent.core.vocabulary import most_frequent
 from contrasent.io.materials import dump_map
-from contrasent.io.trials import Trial
 from contrasent.study.documents import default_catch_sentences
 from contrasent.study.significance import Scores
-from contrasent.study.trials import with_answers
-from tests.support.fakes import DATA
 from tests.support.study import item, pair, saved, sentence, table, whole_set
 
 HEADER = ["subject", "sentence1", "sentence2", "choice", "group", "expected"]
@@ -31,7 +28,7 @@ def analyze(cli):
     def run(*arguments, status=0):
         done = cli("analyze", *arguments, "--json")
         assert done.status == status, done.err
-        return json.loads(done.out) if status == 0 else done.err
+        return json.loads(done.out) | {"provenance": None} if status == 0 else done.err
 
     return run
 
@@ -210,22 +207,8 @@ def test_a_cloze_set_knows_them_too(analyze, cohort, tmp_path):
     rows = [[s, prefix, "you"] for s in "xy" for prefix in ("It is a", "We had the")]
     rows += [["x", catch, last], ["y", catch, "you"]]
     path = table(tmp_path / "t.csv", ["subject", "prefix", "answer"], rows)
-    found = analyze(path, "--set", made, "--models", cohort[0], "--vocabulary-size=20")
+    found = analyze(path, "--set", made, "--models", cohort[0])
     assert (found["trials"], found["excluded"][0]["subject"]) == (1, "y")
-
-
-def test_added_answers_are_scored_as_they_were_spelt(analyze, cohort):
-    faults = DATA / "faults"
-    flags = [faults / "06-german.csv", "--models", ",".join(cohort[:2]), "--vocabulary-file"]
-    added = analyze(*flags, faults / "06-base.txt", "--add-answers")
-    assert scores(added) == pytest.approx(scores(analyze(*flags, faults / "06-full.txt")))
-
-
-def test_words_that_differ_in_more_than_case_stay_apart():
-    answers = ["Maße", "Masse", "Hand", "hand", "Hand", "WALD"]
-    trials = [Trial("s", "", ("Sie nimmt die",), answer) for answer in answers]
-    found = with_answers(most_frequent(2), trials)
-    assert found.words[2:] == ("Hand", "Masse", "Maße", "wald")
 
 
 def test_any_table_reads_the_same_once_its_columns_are_named(analyze, tmp_path):
@@ -273,7 +256,6 @@ def test_any_table_reads_the_same_once_its_columns_are_named(analyze, tmp_path):
         ({4: "catch"}, [PATTERN], "give its answer"),
         ({4: "catch", 5: 2}, [PATTERN], "all 1 subjects failed the catch trials"),
         ({4: "Control"}, [PATTERN], "subject s answered only controls"),
-        ({}, [PATTERN, "--add-answers"], "no effect on choices"),
         ({}, [PATTERN, "--column=x"], "no effect without --map"),
         ({}, [PATTERN, "--answer-column=x"], "both choices and cloze answers"),
         ({7: "NA"}, [PATTERN], "row 2 has 'NA' in column 'lp_a_2'"),
@@ -300,15 +282,14 @@ def test_cloze_answers_earn_their_log_likelihood(analyze, tiny_model, cohort, tm
     answers = [" The.", "I", "i think so", "souvenir", "Souvenir!", "???", "None", "", "NA"]
     rows = [[f"s{n}", "It is", answer] for n, answer in enumerate(answers)]
     path = table(tmp_path / "t.csv", ["subject", "prefix", "answer"], rows)
-    flags = [path, "--models", ",".join(cohort[:2]), "--vocabulary-size=20"]
-    found, words = analyze(*flags), most_frequent(20)
-    (log_probs,) = tiny_model("gpt2").next_word(["It is"], words)
-    expected = log_probs[[words.words.index(word) for word in ("the", "I", "I")]].mean()
+    found = analyze(path, "--models", ",".join(cohort[:2]))
+    words = ("the", "I", "I", "souvenir", "souvenir", "none")
+    (own,) = tiny_model("gpt2").complete([Blank("It is", words)], [1])
+    expected = np.mean([own.log_probs[word] for word in words])
     assert scores(found)[cohort[0]] == pytest.approx(expected, abs=1e-4)
-    outside = {"answers": 4, "share": 4 / 7, "words": {"souvenir": 2, "???": 1, "none": 1}}
+    outside = {"answers": 1, "share": 1 / 7, "words": {"???": 1}}
     assert (found["out_of_vocabulary"], found["unanswered"]) == (outside, 2)
     assert "'None' was taken as a word" in found["warnings"][0]
-    assert analyze(*flags, "--add-answers")["out_of_vocabulary"]["words"] == {"???": 1}
 
 
 def test_maps_are_compared_on_held_out_sentences(analyze, tiny_model, tmp_path):

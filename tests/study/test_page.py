@@ -47,12 +47,10 @@ def test_a_cloze_page_is_answered_by_keyboard_and_analysed(cli, page, cohort, tm
             page.keyboard.type(answers.pop(page.locator("label").inner_text().removesuffix(" …")))
             page.keyboard.press("Enter")
     assert (download.value.suggested_filename, page.outside) == ("responses-a_b.json", [])
-    done = cli(
-        "analyze", download.value.path(), "--models", cohort[0], "--vocabulary-size=9", "--json"
-    )
+    done = cli("analyze", download.value.path(), "--models", cohort[0], "--json")
     found = json.loads(done.out)
     assert (found["by_subject"][0]["subject"], found["trials"], found["excluded"]) == ("a/b", 1, [])
-    assert found["out_of_vocabulary"]["words"] == {"1+1": 1}
+    assert found["out_of_vocabulary"]["words"] == {"=1+1": 1}
 
 
 def test_a_choice_shows_markup_as_text_and_a_fault_in_words(cli, page, tmp_path):

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from contrasent.core.dreaming import Waypoint
 from contrasent.core.files import ResponseMap, file_hash
-from contrasent.core.protocols import Continuation, ModelInfo
+from contrasent.core.protocols import Completions, Continuation, ModelInfo, Stretch
 from contrasent.core.wordlist import words_by_frequency
 from contrasent.io.materials import dump_map
 from contrasent.jobs.admission import FileReader
@@ -55,6 +55,10 @@ class HashModel:
         error = tolerance * np.cos(np.arange(len(vocabulary)) * ord(self.name[0]))
         return log_softmax(logits + error, axis=-1).astype(np.float32)
 
+    def complete(self, blanks, temperatures):
+        chances = (self._rng(f"{blank.prefix} _ word").uniform(0.6, 1) for blank in blanks)
+        return [Completions(chance, {}) for chance in chances]
+
     def propose(self, gaps, count, masks=1):
         """Two masks give words among the second 200, and fewer among the first."""
         words = words_by_frequency()[200:400] if masks == 2 else words_by_frequency()[:200]
@@ -86,6 +90,12 @@ class HashModel:
             [*map(self._log_prob, s.prefixes()), -self._rng(s.text + " end").exponential()]
             for s in sentences
         ]
+
+    def read_on(self, excerpts, readout):
+        """A step reads twenty words."""
+        whole = self.word_log_probs([excerpt.parsed() for excerpt in excerpts])
+        rests = (values[one.start :] for one, values in zip(excerpts, whole, strict=True))
+        return [Stretch(rest[:20] if len(rest) > 21 else rest, []) for rest in rests]
 
     def hidden_states(self, sentences, layers, pooling):
         states = [

@@ -177,8 +177,12 @@ def _with_index(frame: Any) -> Any:
     return frame.reset_index(allow_duplicates=True) if is_kept else frame
 
 
+def cells_of(frame: Any) -> dict[str, Any]:
+    return plain_columns(_with_index(frame))
+
+
 def _of_frame(frame: Any, column: str | None) -> Listing:
-    cells: dict[str, Any] = plain_columns(_with_index(frame))
+    cells = cells_of(frame)
     names = list(map(str, frame.columns))
     if column is None:
         textual = [name for name in names if any(" " in str(cell) for cell in cells[name])]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,15 +10,16 @@ from contrasent.api import inputs
 from contrasent.api.inputs import BlockedWordsInput, ListLayout, VocabularyInput
 from contrasent.api.probes import CheckedReadout, CheckOptions, NextWordOptions, NextWords
 from contrasent.api.progress import warn_of_results
+from contrasent.api.regions import RowChoice, Surprisals, TableOfRegions
 from contrasent.api.saving import JobSaving
 from contrasent.api.signatures import documented, job_help, job_options, kind_for, options_in
 from contrasent.core.columns import plain_columns
-from contrasent.core.errors import InputError, warn
+from contrasent.core.errors import InputError, refuse_unused, warn
 from contrasent.core.files import FILE_FIELDS, FileKind
 from contrasent.core.protocols import ModelInfo, ReadoutCheck
 from contrasent.documents import Document, Shown
 from contrasent.http import scoring
-from contrasent.io.lists import read_corpus, read_sentences, without_blanks
+from contrasent.io.lists import Listing, read_corpus, read_sentences, without_blanks
 from contrasent.io.text import read_bytes
 from contrasent.jobs.admission import PARSERS
 from contrasent.schema import taken, validated
@@ -28,7 +30,12 @@ from contrasent.worker.checkpoints import Checkpointing
 
 T = TypeVar("T")
 D = TypeVar("D", bound=Shown)
-Request = scoring.ModelPrefixes | scoring.ModelStatesRequest | scoring.ModelReadoutCheckRequest
+Request = (
+    scoring.ModelPrefixes
+    | scoring.ModelClozeRequest
+    | scoring.ModelStatesRequest
+    | scoring.ModelReadoutCheckRequest
+)
 _EXAMPLE_MODELS = "openai-community/gpt2 and FacebookAI/roberta-base"
 
 
@@ -54,11 +61,11 @@ class Lab(ABC):
     _warned = frozenset[str]()
     show: Callable[[Shown], None] | None = None  # it gets each document before its warnings come
 
-    def __getattr__(self, name: str) -> Callable[..., Results]:
+    def __getattr__(self, name: str) -> Callable[..., Any]:
         if (command := name.replace("_", "-")) not in COMMANDS:
             raise AttributeError(f"a lab has no {name!r}", name=name, obj=self)
 
-        def job(sentences: Any, **options: Any) -> Results:
+        def job(sentences: Any, **options: Any) -> Results | Surprisals:
             return self._run(command, inputs.normalised(sentences), options)
 
         job.__name__, job.__doc__ = name, job_help(command)
@@ -126,7 +133,7 @@ class Lab(ABC):
     def execute(self, spec: Spec, checkpointing: Checkpointing) -> Results:
         """Do the job, with a show of its progress."""
 
-    def _run(self, command: str, sentences: Any, options: dict[str, Any]) -> Results:
+    def _run(self, command: str, sentences: Any, options: dict[str, Any]) -> Results | Surprisals:
         columns = plain_columns(options.pop("columns", {}))
         task = task_of(kind := kind_for(command, options))
         saving, layout = taken(JobSaving, options), taken(ListLayout, options)
@@ -135,9 +142,18 @@ class Lab(ABC):
         word_files = vocabulary.vocabulary_file, blocked.blocked_words_file
         saving.check_outputs(sentences, *files.values(), *word_files)
 
-        reader = read_corpus if task.findings else read_sentences
-        read = inputs.read_texts(sentences, layout, read=reader)
-        options |= {"kind": kind, "sentences": read.texts, "as_typed": layout.as_typed}
+        table = None
+        if (rows := taken(RowChoice, options)) != RowChoice():
+            refuse_unused("on a table of words", columns=columns)
+            table = TableOfRegions(sentences, rows, layout)
+            read = Listing(table.texts, [])
+        else:
+            reader = partial(read_sentences, most=task.spec.most_words(options))
+            read = inputs.read_texts(
+                sentences, layout, read=read_corpus if task.findings else reader
+            )
+        options |= {"kind": kind, "sentences": read.texts}
+        options["as_typed"] = layout.as_typed or table is not None
         options |= vocabulary.chosen()
         for name in columns.keys() & read.columns.keys():
             raise InputError(f"the sentences have a column {name!r} already; give it only once")
@@ -156,11 +172,13 @@ class Lab(ABC):
 
         checkpointing = Checkpointing(saving.checkpoint, saving.output)
 
-        def hand_over(found: Results) -> Results:
-            self.deliver(found, saving.place_for(found))
-            warn_of_results(found, read.origins)
+        def hand_over(found: Results) -> Results | Surprisals:
+            made = found if table is None else table.filled(found)
+            self.deliver(made, saving.place_for(found), getattr(made, "warnings", ()))
+            if table is None:
+                warn_of_results(found, read.origins)
             checkpointing.finish(found.status == "succeeded")
-            return found
+            return made
 
         try:
             return hand_over(self.execute(validated(task.spec, options), checkpointing))

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 _CURL_WITH_TOKEN = f'curl -H "Authorization: Bearer ${TOKEN_VARIABLE}"'
 _PATHS: dict[type, str] = {
     scoring.Distributions: "/v1/next-word",
+    scoring.ClozeLogProbs: "/v1/cloze",
     scoring.HiddenStates: "/v1/hidden-states",
     ReadoutCheck: "/v1/readout-check",
 }
@@ -71,6 +72,8 @@ class LocalLab(Lab):
         model = self._load([request.model])[request.model]
         if isinstance(request, scoring.ModelPrefixes):
             return scoring.Distributions.read(model, request.prefixes, request.shared_vocabulary)
+        if isinstance(request, scoring.ModelClozeRequest):
+            return scoring.ClozeLogProbs.read(model, request)
         if isinstance(request, scoring.ModelStatesRequest):
             return scoring.HiddenStates.read(model, request)
         from contrasent.models.checking import check_readout

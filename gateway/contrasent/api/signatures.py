@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from contrasent.api.inputs import BlockedWordsInput, ListLayout, VocabularyInput, path_of
+from contrasent.api.regions import RowChoice
 from contrasent.api.saving import JobSaving
 from contrasent.core.errors import InputError, refuse_unused
 from contrasent.core.files import FILE_FIELDS
@@ -94,6 +95,7 @@ def _options_of_kind(kind: str) -> dict[str, Option]:
     offered = options_in(*models)
     models += [VocabularyInput] if "vocabulary" in offered else []
     models += [BlockedWordsInput] if "blocked_words" in offered else []
+    models += [RowChoice] if kind == "surprisal" else []
     return {name: one for name, one in options_in(*models).items() if name not in _OF_REST_ALONE}
 
 

@@ -89,6 +89,8 @@ def _of_texts(name: str, help: str, options: Iterable[Option]) -> Command:
         found = getattr(lab, name.replace("-", "_"))([*texts, *input], **given)
         if isinstance(found, Results):
             _require_success(found)
+        elif getattr(found, "status", "succeeded") != "succeeded":
+            raise ContrasentError("some texts were not read, so their rows have no surprisal")
 
     return _with_lab(name, help, call, [_OWN["input"], *options], [_TEXTS])
 

@@ -160,6 +160,7 @@ def add_model_routes(app: FastAPI, services: Services) -> None:
     settings = services.settings
     model = _example_models(settings)[0]
     prefixes = example(model=model, prefixes=["She is also"], vocabulary_size=10)
+    blanks = example(model=model, blanks=[{"prefix": "She is also", "words": ["a", "known"]}])
     states = example(model=model, sentences=[_SENTENCE], layers=[1], pooling="last")
     text = example(model=model, sentences=[_SENTENCE])
 
@@ -177,6 +178,11 @@ def add_model_routes(app: FastAPI, services: Services) -> None:
     def next_word(request: Annotated[scoring.ModelPrefixes, prefixes]) -> scoring.Distributions:
         """Each word's probability after each prefix, and its share of the vocabulary's."""
         return services.forward(request.model, "/v1/next-word", request, scoring.Distributions)
+
+    @app.post("/v1/cloze")
+    def cloze(request: Annotated[scoring.ModelClozeRequest, blanks]) -> scoring.ClozeLogProbs:
+        """The log-probabilities of whole words after prefixes, given that a word comes next."""
+        return services.forward(request.model, "/v1/cloze", request, scoring.ClozeLogProbs)
 
     @app.post("/v1/hidden-states")
     def hidden_states(body: Annotated[scoring.ModelStatesRequest, states]) -> scoring.HiddenStates:

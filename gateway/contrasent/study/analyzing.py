@@ -1,6 +1,8 @@
 """The calls that meet people's responses: `analyze` and `encode`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.resources import files as shipped
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -8,32 +10,36 @@ import numpy as np
 from pydantic import Field
 
 from contrasent.api.extras import require_extra
-from contrasent.api.inputs import TableLayout, VocabularyInput, files_in, only
+from contrasent.api.inputs import TableLayout, files_in, only
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.api.signatures import documented, options_in
 from contrasent.core.errors import InputError, refuse_unused, say, warn
 from contrasent.core.files import ResponseMap, file_hash, fingerprint, match_maps
 from contrasent.core.protocols import LEFT_TO_RIGHT, Pooling, WordReadout, require_readout
+from contrasent.documents import Row, marked_csv
 from contrasent.io.lists import read_responses
 from contrasent.io.materials import dump_map, parse_map
 from contrasent.io.output import check_output, write_output
-from contrasent.io.text import File, read_bytes
+from contrasent.io.text import DATA, File, InMemory, read_bytes
 from contrasent.io.trials import Columns, Trial
 from contrasent.options import Group, Numbers, OneModel, ReadoutChoice
 from contrasent.schema import taken, validated
-from contrasent.study import readings
+from contrasent.study import readings, records
 from contrasent.study.documents import Manifest, Pool, read_manifest
 from contrasent.study.plotting import Drawing
 from contrasent.study.readings import read_states
-from contrasent.study.reports import Analysis, AnalysisSettings, Encoding
+from contrasent.study.reports import Analysis, AnalysisSettings, Encoding, Metric
+
+_NORMS = "peelle2020"
+Analysed = tuple[Analysis, Iterable[Row]]  # with a row for each trial
 
 
 class _TrialColumns(Columns, Group):
     TOPIC = "Tables of trials"
 
 
-class _Analyzing(_TrialColumns, Drawing, Saving, TableLayout, VocabularyInput, AnalysisSettings):
+class _Analyzing(_TrialColumns, Drawing, Saving, TableLayout, AnalysisSettings):
     models: list[str] = Field([])
     """Compare these models, and not the set's."""
     readout: list[str] = Field([])
@@ -41,8 +47,8 @@ class _Analyzing(_TrialColumns, Drawing, Saving, TableLayout, VocabularyInput, A
     each is a contender. By default, as the set was read."""
     orders: int | None = Field(None, description=ReadoutChoice.model_fields["orders"].description)
     order_seed: int | None = Field(None, description="Seeds a chain's word orders.")
-    add_answers: bool = False
-    """Add all cloze answers to the vocabulary, typos too."""
+    trial_table: Path | None = None
+    """Write a .csv with a row a trial and a column a model, as for lmer."""
     maps: list[Path] = Field([])
     """Compare these maps, which `encode` saved, on measured responses."""
     responses: list[str] = Field([])
@@ -54,10 +60,6 @@ class _Analyzing(_TrialColumns, Drawing, Saving, TableLayout, VocabularyInput, A
     def chain(self) -> dict[str, int]:
         given = {"orders": self.orders, "order_seed": self.order_seed}
         return {field: value for field, value in given.items() if value is not None}
-
-    def refuse_those_of_cloze(self, reason: str) -> None:
-        refuse_unused(reason, add_answers=self.add_answers)
-        self.refuse_vocabulary(reason)
 
     def refuse_those_of_choices(self, reason: str) -> None:
         refuse_unused(reason, readout=self.readout, **dict.fromkeys(self.chain(), True))
@@ -74,49 +76,70 @@ def analyze(answers: Any, set: Any = None, *, lab: Lab | None = None, **options:
     """Find the model that best predicts people's choices, cloze answers or brain responses.
 
     It takes what the page saved, or tables with a row a trial, and compares the set's models.
+    It takes cloze norms too, and `peelle2020` names those that are shipped.
     """
     given, lab = validated(_Analyzing, options), readings.lab_for(lab, set)
     files, sets = files_in(answers), [] if set is None else files_in(set)
     given.check_outputs(files, sets)
     given.require_own_output("verdict", "analyze")
+    if given.trial_table is not None:
+        records.check_table(given.trial_table)
+    files, sets = list(map(_held, files)), list(map(_held, sets))
     manifest = read_manifest(only(sets)) if sets else None
     models = given.models or (manifest.set.pool.models if manifest else [])
     given = given.model_copy(update={"models": list(dict.fromkeys(models))})
     if given.maps:
         given.refuse_those_of_choices("with `maps`")
-        given.refuse_those_of_cloze("with `maps`")
-        found = _of_responses(files, given, lab)
+        found, rows = _of_responses(files, given, lab)
     else:
         unused = {"column": given.column, "header=False": given.header is False}
         refuse_unused("without `maps`", **unused, responses=given.responses)
-        found = _of_trials(files, given, manifest, lab)
+        found, rows = _of_trials(files, sets, given, manifest, lab)
+    lab.last = found
+    if given.trial_table is not None:
+        write_output(given.trial_table, marked_csv(list(rows)))
     lab.deliver(found, given.output, found.warnings)
     given.draw(found)
     return found
 
 
+def _held(file: File) -> File:
+    """A pipe can be read only once, and its hash is needed too."""
+    if not isinstance(file, Path) or file.is_file():
+        return file
+    if str(file).lower() == _NORMS:
+        return InMemory(_NORMS, (shipped(__package__) / f"norms/{_NORMS}.csv.gz").read_bytes())
+    return InMemory(str(file), read_bytes(file, DATA.size))
+
+
 def _of_trials(
-    files: list[File], given: _Analyzing, manifest: Manifest | None, lab: Lab
-) -> Analysis:
-    from contrasent.study import trials, verdict
+    files: list[File], sets: list[File], given: _Analyzing, manifest: Manifest | None, lab: Lab
+) -> Analysed:
+    from contrasent.study import cloze, trials, verdict
 
     pool = manifest.set.pool if manifest else None
     every, warnings = trials.trials_in(files, given, given.layout, manifest)
     counted, excluded, unanswered = trials.attended(every, given.min_catch)
     told: dict[str, Any] = {"excluded": excluded, "unanswered": unanswered, "warnings": warnings}
+    words: dict[int, str] = {}
     if counted[0].is_choice:
-        given.refuse_those_of_cloze("on choices")
         scores = trials.score_choices(counted, _preferences(counted, given, pool, lab))
-        return verdict.analyse(scores, "accuracy", given.settings(), **told)
-    if not given.models:
-        raise InputError("name the models, with `set` or `models`")
-    given.refuse_those_of_choices("on cloze answers")
-    vocabulary = readings.vocabulary_for(given, pool)
-    if given.add_answers:
-        vocabulary = trials.with_answers(vocabulary, counted)
-    scores, outside = trials.score_cloze(counted, vocabulary, given.models, lab)
-    told["out_of_vocabulary"] = outside
-    return verdict.analyse(scores, "log_likelihood", given.settings(), **told)
+        texts = [text for trial in counted for text in trial.shown]
+        lender = None if given.readout or given.chain() else pool
+        models = readings.readers_of(lab, given.models, texts, lender)
+    else:
+        if not given.models:
+            raise InputError("name the models, with `set` or `models`")
+        given.refuse_those_of_choices("on cloze answers")
+        made = cloze.score_cloze(counted, given.models, lab)
+        words = dict(zip(map(id, counted), made.words, strict=True))
+        scores, counted = made.scores, list(compress(counted, made.scored))
+        told |= {"calibration": made.calibration, "changes": made.changes}
+        told["out_of_vocabulary"], models = made.outside, list(map(lab.info, given.models))
+    told["provenance"] = records.sources_of([*files, *sets], models)
+    measure: Metric = "accuracy" if counted[0].is_choice else "log_likelihood"
+    rows = records.trial_rows(every, counted, scores, words, {one.subject for one in excluded})
+    return verdict.analyse(scores, measure, given.settings(), **told), rows
 
 
 def _preferences(
@@ -155,7 +178,7 @@ def _log_probs(
             yield readout.label(model), readings.read_log_probs(lab, model, readout, texts)
 
 
-def _of_responses(files: Sequence[File], given: _Analyzing, lab: Lab) -> Analysis:
+def _of_responses(files: Sequence[File], given: _Analyzing, lab: Lab) -> Analysed:
     """The models are the maps' own, unless they have moved."""
     from contrasent.study import trials, verdict
 
@@ -198,7 +221,9 @@ def _of_responses(files: Sequence[File], given: _Analyzing, lab: Lab) -> Analysi
     measured = np.concatenate([table.values for table in tables])[rows]
     chosen = [subjects[row] for row in rows], [sentences[row] for row in rows]
     scores = trials.score_responses(*chosen, measured, predicted)
-    return verdict.analyse(scores, "correlation", given.settings(), warnings=warnings)
+    told = {"provenance": records.sources_of([*files, *maps], [*infos.values()])}
+    found = verdict.analyse(scores, "correlation", given.settings(), warnings=warnings, **told)
+    return found, records.response_rows(scores)
 
 
 def _responses_of(maps: Sequence[ResponseMap], wanted: list[str]) -> list[str]:

@@ -72,7 +72,7 @@ def _draw_verdict(found: Analysis) -> Figure:
     spread = np.random.default_rng(0).uniform(-0.25, 0.25, len(found.by_subject))
     for row, model in enumerate(found.models):
         own = [subject.scores[model.model] for subject in found.by_subject]
-        labels = ("", "") if row else ("a subject", "mean and 95% interval")
+        labels = ("", "") if row else ("a subject" * bool(own), "mean and 95% interval")
         axes.plot(own, row + spread, ".", color=GREY, alpha=0.6, label=labels[0])
         axes.plot([model.low, model.high], [row, row], color=colour(0), linewidth=2.5)
         axes.plot(model.value, row, "o", color=colour(0), markersize=8, label=labels[1])

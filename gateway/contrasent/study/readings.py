@@ -1,8 +1,10 @@
 """What a study asks of a lab's models, in bulk and with a show of progress."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from time import monotonic
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +16,18 @@ from contrasent.api.progress import Update, show_progress
 from contrasent.core import protocols
 from contrasent.core.errors import ContrasentError, say, warn
 from contrasent.core.limits import MAX_SENTENCES
-from contrasent.core.protocols import LogProbs, Pooling, States, WordReadout
+from contrasent.core.protocols import Blank, LogProbs, ModelInfo, Pooling, States, WordReadout
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.documents import Document
-from contrasent.http.scoring import Distributions, HiddenStates, ModelPrefixes, ModelStatesRequest
+from contrasent.http import scoring
 from contrasent.jobs.status import Progress, seconds_left
 from contrasent.options import ReadoutChoice, VocabularyChoice
 from contrasent.study.documents import Pool
 from contrasent.tasks.surprisal import SurprisalResult, SurprisalSpec
 from contrasent.worker.checkpoints import Checkpointing
 
+T = TypeVar("T")
 ByText = dict[str, float]  # log-probabilities
 
 _SENTENCES_PER_REQUEST, _PREFIXES_PER_REQUEST = 100, 16
@@ -59,16 +62,56 @@ def completed_log_probs(
     lab: Lab, models: Sequence[str], texts: Sequence[str], pool: Pool | None
 ) -> dict[str, ByText]:
     """No model is loaded if the pool has all. One that lacks any reads them all, for one scale."""
+    known = _known_log_probs(models, texts, pool)
+    if known.keys() != set(models):
+        lab.prepare(models)
+    for model in (model for model in models if model not in known):
+        readout = (pool.readout if pool else WordReadout()).suiting(lab.info(model).family)
+        known[model] = read_log_probs(lab, model, readout, texts)
+    return {model: known[model] for model in models}
+
+
+def readers_of(
+    lab: Lab, models: Sequence[str], texts: Sequence[str], pool: Pool | None
+) -> list[ModelInfo]:
+    """The models behind `completed_log_probs`, as far as the pool's jobs recorded them."""
+    known = _known_log_probs(models, texts, pool)
+    records = filter(None, (source.provenance for source in (pool.sources if pool else ())))
+    stored = (info for record in records for info in record.all_models() if info.name in known)
+    return [*dict.fromkeys(stored), *(lab.info(model) for model in models if model not in known)]
+
+
+def _known_log_probs(
+    models: Sequence[str], texts: Sequence[str], pool: Pool | None
+) -> dict[str, ByText]:
+    """Of the models for which the pool has all the texts."""
     known: dict[str, ByText] = {model: {} for model in models}
     for item in pool.candidates if pool else ():
         for model in known.keys() & item.log_probs.keys():
             known[model].update(zip(item.sentences, item.log_probs[model], strict=True))
-    if lacking := [model for model in models if not known[model].keys() >= set(texts)]:
-        lab.prepare(models)
-    for model in lacking:
-        readout = (pool.readout if pool else WordReadout()).suiting(lab.info(model).family)
-        known[model] = read_log_probs(lab, model, readout, texts)
-    return known
+    return {model: own for model, own in known.items() if own.keys() >= set(texts)}
+
+
+def read_completions(
+    lab: Lab, models: Sequence[str], asked: Sequence[tuple[str, str]], temperatures: Sequence[float]
+) -> Iterator[LogProbs]:
+    """For each model: (prefixes with a word, temperatures). NaN where it cannot spell the word."""
+    words = defaultdict(list)
+    for prefix, word in asked:
+        words[prefix].append(word)
+    blanks = [Blank(prefix, tuple(words[prefix])) for prefix in sorted(words)]  # alike together
+    places = {key: n for n, key in enumerate((b.prefix, word) for b in blanks for word in b.words)}
+    unknown = [np.nan] * len(temperatures)
+
+    def read(some: list[Blank]) -> list[list[float]]:
+        request = scoring.ModelClozeRequest(model=model, blanks=some, temperatures=[*temperatures])
+        warn(*(found := lab.ask(request, scoring.ClozeLogProbs)).warnings)
+        answers = zip(some, found.results, strict=True)
+        return [own.log_probs.get(word, unknown) for blank, own in answers for word in blank.words]
+
+    for model in _sound(lab, models, list(words)):  # noqa: B007
+        found = _in_batches(blanks, 2 * _PREFIXES_PER_REQUEST, read, "prefixes")
+        yield found[[places[key] for key in asked]]
 
 
 def read_next_words(
@@ -78,16 +121,23 @@ def read_next_words(
 
     def read(some: list[str]) -> list[list[float]]:
         words = list(vocabulary.words)
-        request = ModelPrefixes(model=model, prefixes=some, vocabulary=words, as_typed=True)
-        warn(*(found := lab.ask(request, Distributions)).warnings)
+        request = scoring.ModelPrefixes(model=model, prefixes=some, vocabulary=words, as_typed=True)
+        warn(*(found := lab.ask(request, scoring.Distributions)).warnings)
         return found.log_probs
 
-    lab.prepare(models)
-    for model in models:
-        protocols.require_sound(info := lab.info(model), list(prefixes))
-        warn(*info.warnings)
-        say(f"Reading {len(prefixes)} prefixes with {model}")
+    for model in _sound(lab, models, prefixes):  # noqa: B007
         yield _in_batches(prefixes, _PREFIXES_PER_REQUEST, read, "prefixes")
+
+
+def _sound(lab: Lab, models: Sequence[str], prefixes: Sequence[str]) -> Iterator[str]:
+    """The models, each announced. One that is misread is refused before any begins."""
+    lab.prepare(models)
+    for info in map(lab.info, models):
+        protocols.require_sound(info, list(prefixes))
+        warn(*info.warnings)
+    for model in models:
+        say(f"Reading {len(prefixes)} prefixes with {model}")
+        yield model
 
 
 def read_states(
@@ -97,10 +147,10 @@ def read_states(
     warnings: list[str] = []
 
     def read(texts: list[str]) -> list[list[list[float]]]:
-        request = ModelStatesRequest(
+        request = scoring.ModelStatesRequest(
             model=model, sentences=texts, layers=layers, pooling=pooling, as_typed=True
         )
-        warnings.extend((found := lab.ask(request, HiddenStates)).warnings)
+        warnings.extend((found := lab.ask(request, scoring.HiddenStates)).warnings)
         return found.states
 
     states = _in_batches([s.text for s in sentences], _SENTENCES_PER_REQUEST, read, "sentences")
@@ -129,7 +179,7 @@ def _read(
 
 
 def _in_batches(
-    texts: Sequence[str], size: int, read: Callable[[list[str]], object], noun: str
+    texts: Sequence[T], size: int, read: Callable[[list[T]], object], noun: str
 ) -> NDArray[np.float32]:
     parts = []
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from statistics import fmean
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 from rich.console import Group, RenderableType
@@ -13,11 +13,12 @@ from contrasent.core import VERSION
 from contrasent.core.protocols import ModelInfo, Pooling
 from contrasent.documents import Document, Row, numbers, prose, table_of
 from contrasent.schema import Input, Output
+from contrasent.study.answers import Rule
 from contrasent.study.documents import Stored
 
 Metric = Literal["accuracy", "log_likelihood", "correlation"]
 Kind = Literal["chosen", "natural"]  # of stimuli
-_WORDS_SHOWN = 8
+_WORDS_SHOWN, _CHANGES_SHOWN = 8, 3
 _SHARES = ("best", "wins", "loses")
 
 
@@ -67,8 +68,8 @@ class Comparison(Interval):
     models: tuple[str, str]
     p: float
     """Two-sided, with subjects and items both random. It is never below the next two."""
-    p_subjects: float
-    """Over subjects alone: it speaks of these items only."""
+    p_subjects: float | None
+    """Over subjects alone: it speaks of these items only. Null for norms."""
     p_items: float
     """Over items alone: it speaks of these subjects only."""
     q: float
@@ -91,8 +92,40 @@ class Exclusion(Output):
     catch_accuracy: float
 
 
-class OutOfVocabulary(Output):
+class Calibration(Output):
+    model: str
+    temperature: float
+    """The best on all the items. Each item is scored at the best on the others."""
+    gain: float
+    """In nats an answer, over the temperature 1."""
+
+
+class Change(Output):
+    typed: str
+    word: str
+    rules: list[Rule]
     answers: int
+
+
+class InputFile(Output):
+    file: str
+    hash: str
+    """Its SHA-256."""
+
+
+class Sources(Output):
+    models: list[ModelInfo]
+    """Without those whose values came from a table."""
+    libraries: list[str]
+    """Those of the analysis. Each model has its own."""
+    inputs: list[InputFile]
+
+
+class OutOfVocabulary(Output):
+    """Cloze answers that are no word, or that some model cannot spell. They count for no model."""
+
+    answers: int
+    """Rows, in norms."""
     share: float
     words: dict[str, int]
     """Commonest first."""
@@ -108,17 +141,22 @@ class Analysis(Stored):
     models: list[ModelScore]
     """Best first."""
     ceiling: Ceiling | None
-    """Null for cloze answers, and if no two subjects share an item."""
+    """Null if no two subjects share an item, and for norms that list only some answers."""
     comparisons: list[Comparison]
-    subjects: int
+    subjects: int | None
     items: int
     trials: int
-    """The three count what was analysed: no control, catch trial or excluded subject."""
+    """The three count what was analysed: no control, catch trial or excluded subject. Norms have
+    no subjects, and their trials are rows."""
     groups: list[GroupScores]
     by_subject: list[SubjectScores]
     excluded: list[Exclusion] = Field([])
     unanswered: int = 0
     out_of_vocabulary: OutOfVocabulary | None = None
+    calibration: list[Calibration] = Field([])
+    changes: list[Change] = Field([])
+    """How cloze answers were cleaned, commonest first."""
+    provenance: Sources | None = None
     settings: AnalysisSettings
     warnings: list[str] = Field([])
 
@@ -128,9 +166,12 @@ class Analysis(Stored):
 
     def table(self) -> RenderableType:
         measure = self.measure.replace("_", "-")
-        table = table_of(prose("model"), *map(numbers, (measure, "95% interval", "best in")))
+        fitted = {one.model: f"{one.temperature:.2f}" for one in self.calibration}
+        columns = [measure, "95% interval", "best in", *["temperature"] * bool(fitted)]
+        table = table_of(prose("model"), *map(numbers, columns))
         for model in self.models:
-            table.add_row(model.model, *model.cells(), f"{model.best_share:.0%}")
+            temperature = [fitted[model.model]] if fitted else []
+            table.add_row(model.model, *model.cells(), f"{model.best_share:.0%}", *temperature)
         for bound, interval in self.ceiling or ():
             table.add_row(f"noise ceiling, {bound} bound", *interval.cells())
         headers = map(numbers, ("lead", "95% interval", "q"))
@@ -146,18 +187,27 @@ class Analysis(Stored):
         return Group(*tables, *self._accounts(), "", self.verdict)
 
     def _accounts(self) -> Iterator[str]:
-        yield f"Subjects: {self.subjects}. Items: {self.items}. Trials: {self.trials}."
+        if self.subjects is None:
+            yield f"Items: {self.items}. Norms have no subjects, so the tests are over items alone."
+        else:
+            yield f"Subjects: {self.subjects}. Items: {self.items}. Trials: {self.trials}."
         if self.excluded:
             failed = ", ".join(f"{one.subject} ({one.catch_accuracy:.0%})" for one in self.excluded)
             yield f"Left out for their catch trials: {failed}."
         if self.unanswered:
             yield f"Trials left out as unanswered: {self.unanswered}."
+        for rule in get_args(Rule):
+            if changed := [change for change in self.changes if rule in change.rules]:
+                typed = ", ".join(
+                    f"{c.typed[:30]!r} to {c.word!r}" for c in changed[:_CHANGES_SHOWN]
+                )
+                yield f"Cleaned for {rule}: {sum(c.answers for c in changed)}, such as {typed}."
         if (outside := self.out_of_vocabulary) is not None and outside.answers:
             commonest = islice(outside.words.items(), _WORDS_SHOWN)
             words = ", ".join(f"{word[:30]!r} ({count})" for word, count in commonest)
             yield (
-                f"Outside the vocabulary, and not scored: {outside.answers} answers "
-                f"({outside.share:.1%}), most often {words}. Add the answers to it, to score words."
+                f"Not scored, as no word or one that a model cannot spell: {outside.answers} "
+                f"({outside.share:.2%}), most often {words}."
             )
 
 

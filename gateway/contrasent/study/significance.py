@@ -33,12 +33,14 @@ class Leads(NamedTuple):
 class Crossing:
     """Each trial's subject and item, numbered from 0.
 
-    If scores are not `bounded`, rare items can carry a large part of a lead.
+    If scores are not `bounded`, rare items can carry a large part of a lead. Norms have `shares`
+    of an item's answers for trials, and no subjects, so their tests are over items alone.
     """
 
     subject: NDArray[np.intp]
     item: NDArray[np.intp]
     bounded: bool = True
+    shares: Values | None = None
 
     def leads(self, differences: Values) -> Leads:
         """`differences` is (leads, trials): one model's score less another's.
@@ -48,8 +50,8 @@ class Crossing:
         rounded = differences.round(DECIMALS)
         mean = (rounded @ self._weights).round(DECIMALS)
         variance, spread, p_values = np.zeros_like(mean), np.zeros_like(mean), []
-        for shares in self._shares:
-            units, weights = rounded @ shares, shares.sum(0)  # (leads, units), summing to the mean
+        for factor in self._factors:
+            units, weights = rounded @ factor, factor.sum(0)  # (leads, units), summing to the mean
             # A unit that weighs more draws the mean to itself, and leaves fewer degrees of freedom.
             residuals = units - mean[:, None] * weights
             own = (residuals**2 / (1 - weights).clip(1e-9)).sum(1)
@@ -63,7 +65,7 @@ class Crossing:
         pooled = np.maximum(1, variance**2 / np.where(spread > 0, spread, 1))  # Satterthwaite's
         p = np.maximum.reduce([_p(_t(mean, variance), pooled), *p_values])
         margin = np.asarray(special.stdtrit(pooled, 0.975) * np.sqrt(variance), np.float64)
-        return Leads(mean, margin, p, *p_values)
+        return Leads(mean, margin, p, p_values[0], p_values[-1])
 
     @cached_property
     def subject_weights(self) -> Values:
@@ -78,13 +80,22 @@ class Crossing:
     @cached_property
     def _weights(self) -> Values:
         """Of each trial in the mean."""
-        return np.asarray((self.subject_weights / np.bincount(self.subject))[self.subject])
+        totals = np.bincount(self.subject, self.sizes)
+        return np.asarray(self.sizes * (self.subject_weights / totals)[self.subject])
 
     @cached_property
-    def _shares(self) -> list[sparse.csr_array]:
+    def sizes(self) -> Values:
+        """Of the trials. All the items of norms weigh the same."""
+        if self.shares is None:
+            return np.ones(len(self.item))
+        return np.asarray(self.shares / np.bincount(self.item, self.shares)[self.item])
+
+    @cached_property
+    def _factors(self) -> list[sparse.csr_array]:
         """The weights, as (trials, subjects) and as (trials, items)."""
         trials = np.arange(len(self._weights))
-        return [sparse.csr_array((self._weights, (trials, of))) for of in (self.subject, self.item)]
+        factors = (self.subject, self.item) if self.shares is None else (self.item,)
+        return [sparse.csr_array((self._weights, (trials, of))) for of in factors]
 
 
 def numbered(keys: Sequence[Hashable]) -> NDArray[np.intp]:
@@ -111,11 +122,13 @@ class Scores:
     items: Sequence[Hashable]
     groups: Sequence[str]
     bounded: bool = True
+    shares: Values | None = None
 
     def among(self, chosen: Sequence[bool]) -> "Scores":
         subjects, groups = (list(compress(own, chosen)) for own in (self.subjects, self.groups))
         values, items = self.values[:, np.flatnonzero(chosen)], list(compress(self.items, chosen))
-        return Scores(self.models, values, subjects, items, groups, self.bounded)
+        shares = None if self.shares is None else self.shares[np.flatnonzero(chosen)]
+        return Scores(self.models, values, subjects, items, groups, self.bounded, shares)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -155,13 +168,13 @@ class Scores:
 
     @cached_property
     def _crossing(self) -> Crossing:
-        return Crossing(numbered(self.subjects), numbered(self.items), self.bounded)
+        return Crossing(numbered(self.subjects), numbered(self.items), self.bounded, self.shares)
 
     @cached_property
     def _cells(self) -> list[tuple[sparse.csr_array, sparse.csr_array]]:
         """For each row, the sums and the counts: (subjects, items)."""
-        places = self._crossing.subject, self._crossing.item
-        parts = ((np.nan_to_num(row), 1.0 - np.isnan(row)) for row in self.values)
+        places, sizes = (self._crossing.subject, self._crossing.item), self._crossing.sizes
+        parts = ((sizes * np.nan_to_num(row), sizes * ~np.isnan(row)) for row in self.values)
         return [(sparse.csr_array((a, places)), sparse.csr_array((n, places))) for a, n in parts]
 
 

@@ -1,6 +1,5 @@
 """From what people did to scores: which trials count, and what each model earns on them."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,26 +8,21 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import ArrayLike
 
-from contrasent.api.lab import Lab
 from contrasent.core.columns import CATCH, CONTROL
 from contrasent.core.errors import InputError
 from contrasent.core.files import Values
-from contrasent.core.limits import MAX_WORD_CHARACTERS
-from contrasent.core.sentence import Sentence, unpunctuated
-from contrasent.core.vocabulary import Vocabulary
-from contrasent.core.wordlist import is_english, words_by_frequency
+from contrasent.core.sentence import Sentence
 from contrasent.io.text import File, Layout
 from contrasent.io.trials import Columns, Trial, read_trials
+from contrasent.study.answers import first_word
 from contrasent.study.documents import Manifest
 from contrasent.study.matching import bare_words
-from contrasent.study.readings import read_next_words
-from contrasent.study.reports import Exclusion, OutOfVocabulary
+from contrasent.study.reports import Exclusion
 from contrasent.study.significance import Scores, numbered
 
 Words = tuple[str, ...]
 
 _TIE = 1e-9
-_WORD = re.compile(r"[^\W_]+(['-][^\W_]+)*")
 _FEWEST_SENTENCES = 5
 
 
@@ -44,6 +38,8 @@ def trials_in(
         a, b = trials[0], own[0]
         if a.is_choice != b.is_choice or a.log_probs.keys() != b.log_probs.keys():
             raise InputError(f"{files[0]} and {file} differ in task or models; analyse each apart")
+        if len(files) > 1 and b.share:
+            raise InputError(f"{file} holds norms, whose shares add to no others; give it alone")
     warnings = [warning for _, own in read.values() for warning in own]
     in_files = Counter(name for own, _ in read.values() for name in {t.subject for t in own})
     for name, count in in_files.items():
@@ -97,13 +93,15 @@ def attended(trials: Sequence[Trial], min_catch: float) -> tuple[list[Trial], li
     """The trials that count, the subjects who failed their catches, and the number unanswered."""
     right = defaultdict(list)
     for trial in trials:
-        if trial.group == CATCH:
+        if trial.group == CATCH and trial.share is None:
             if not trial.expected:
                 raise InputError(
                     f"{trial.shown[0][:60]!r} is a catch trial; give its answer in a column "
                     "'expected', or the export's manifest.json as `set`"
                 )
-            given, wanted = (answered_word(a).casefold() for a in (trial.answer, trial.expected))
+            given, wanted = (
+                (first_word(a) or a).casefold() for a in (trial.answer, trial.expected)
+            )
             right[trial.subject].append(given == wanted)
     failed = {subject: fmean(own) for subject, own in right.items() if fmean(own) < min_catch}
     rest = [trial for trial in trials if trial.group != CATCH and trial.subject not in failed]
@@ -116,6 +114,10 @@ def attended(trials: Sequence[Trial], min_catch: float) -> tuple[list[Trial], li
         )
     excluded = [Exclusion(subject=name, catch_accuracy=share) for name, share in failed.items()]
     return answered, excluded, len(rest) - len(answered)
+
+
+def is_control(trial: Trial) -> bool:
+    return trial.group == CONTROL
 
 
 def agreement(preferences: ArrayLike, choices: ArrayLike) -> Values:
@@ -145,44 +147,6 @@ def score_choices(trials: Sequence[Trial], preferences: Mapping[str, Sequence[fl
 
     rows = [*(agreement(values, choices) for values in preferences.values()), *ceiling]
     return Scores(list(preferences), np.array(rows), subjects, items, [t.group for t in trials])
-
-
-def answered_word(answer: str) -> str:
-    """The first word, without its case and outer punctuation. An answer with none stays whole."""
-    return _typed(answer).lower() or answer
-
-
-def with_answers(vocabulary: Vocabulary, trials: Sequence[Trial]) -> Vocabulary:
-    """In English a word gets its usual case, or else that in which it was most often typed."""
-    spellings: dict[str, str] = {}
-    typed = Counter(_typed(trial.answer) for trial in trials)
-    for word in sorted(typed, key=lambda word: (-typed[word], not word.islower(), word)):
-        spellings.setdefault(word.lower(), word.lower() if word.isupper() else word)
-    english = is_english(" ".join(dict.fromkeys(trial.shown[0] for trial in trials)))
-    usual = {word.lower(): word for word in words_by_frequency() if english}
-    new = (usual.get(key, spellings[key]) for key in sorted(spellings.keys() - _places(vocabulary)))
-    words = [word for word in new if _WORD.fullmatch(word) and len(word) <= MAX_WORD_CHARACTERS]
-    return Vocabulary.of([*vocabulary.words, *words])
-
-
-def score_cloze(
-    trials: Sequence[Trial], vocabulary: Vocabulary, models: Sequence[str], lab: Lab
-) -> tuple[Scores, OutOfVocabulary]:
-    """A model earns the log-probability of the subject's word."""
-    places = _places(vocabulary)
-    inside = [trial for trial in trials if answered_word(trial.answer) in places]
-    if not inside:
-        raise InputError("no answer is in the vocabulary; give a larger one, or `add_answers=True`")
-    words = Counter(w for trial in trials if (w := answered_word(trial.answer)) not in places)
-    outside = OutOfVocabulary(
-        answers=words.total(), share=words.total() / len(trials), words=dict(words.most_common())
-    )
-    prefixes = [trial.shown[0] for trial in inside]
-    read = read_next_words(lab, models, list(dict.fromkeys(prefixes)), vocabulary)
-    cells = numbered(prefixes), [places[answered_word(trial.answer)] for trial in inside]
-    values = np.array([own[cells] for own in read], dtype=np.float64)
-    subjects, groups = [t.subject for t in inside], [t.group for t in inside]
-    return Scores(models, values, subjects, prefixes, groups, bounded=False), outside
 
 
 def score_responses(
@@ -228,14 +192,6 @@ def _expected(shown: Sequence[Words], catches: set[Words], endings: dict[Words, 
         return endings.get(shown[0], "")
     plain = [str(side) for side, words in enumerate(shown, 1) if words in catches]
     return plain[0] if plain and sorted(shown[0]) == sorted(shown[1]) else ""
-
-
-def _typed(answer: str) -> str:
-    return next(filter(None, map(unpunctuated, answer.split())), "")
-
-
-def _places(vocabulary: Vocabulary) -> dict[str, int]:
-    return {answered_word(word): place for place, word in enumerate(vocabulary.words)}
 
 
 def _standardised(values: Values) -> Values:

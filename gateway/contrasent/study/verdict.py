@@ -34,7 +34,8 @@ def analyse(every: Scores, measure: Metric, settings: AnalysisSettings, **fields
     resampled = scores.resampled(settings.resamples, np.random.default_rng(settings.seed))
 
     leads = scores.leads(*significance.pairs_of(count).tolist())
-    comparisons = list(_comparisons(names, leads))
+    are_norms = scores.shares is not None
+    comparisons = list(_comparisons(names, leads, are_norms))
     wins = bool(significance.winners(leads.mean, leads.p, settings.alpha, count)[0])
     over_items = bool(significance.winners(leads.mean, leads.p_items, settings.alpha, count)[0])
     level = [one.models[1] for one in comparisons[: count - 1] if one.q >= settings.alpha]
@@ -62,11 +63,11 @@ def analyse(every: Scores, measure: Metric, settings: AnalysisSettings, **fields
         models=models,
         ceiling=ceiling,
         comparisons=comparisons,
-        subjects=scores.shape[0],
+        subjects=None if are_norms else scores.shape[0],
         items=scores.shape[1],
         trials=len(scores.subjects),
         groups=list(_groups(every)),
-        by_subject=list(_subjects(scores)),
+        by_subject=[] if are_norms else list(_subjects(scores)),
         settings=settings,
         **fields,
     )
@@ -84,11 +85,18 @@ def _interval(value: float, resampled: Values) -> Interval:
     return Interval(value=value, low=low, high=high)
 
 
-def _comparisons(names: Sequence[str], leads: Leads) -> Iterator[reports.Comparison]:
+def _comparisons(
+    names: Sequence[str], leads: Leads, are_norms: bool
+) -> Iterator[reports.Comparison]:
     pairs = zip(combinations(names, 2), corrected(leads.p), *leads, strict=True)
     for models, q, mean, margin, p, p_subjects, p_items in pairs:
         interval = {"value": mean, "low": mean - margin, "high": mean + margin}
-        tests = {"p": p, "p_subjects": p_subjects, "p_items": p_items, "q": q}
+        tests = {
+            "p": p,
+            "p_subjects": None if are_norms else p_subjects,
+            "p_items": p_items,
+            "q": q,
+        }
         yield reports.Comparison(models=models, **interval, **tests)
 
 
@@ -111,6 +119,8 @@ def _no_winner(scores: Scores, level: Sequence[str], over_items: bool) -> str:
     if not level:
         return f"{best} has no rival here."
     said = f"No winner: the data do not tell {best} from {' or '.join(level)}."
+    if scores.shares is not None:
+        return said + f" That takes at least {FEWEST} items." * (items < FEWEST)
     if min(subjects, items) < FEWEST:
         said += f" That takes at least {FEWEST} subjects and {FEWEST} items."
         if over_items:

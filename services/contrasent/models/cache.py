@@ -27,6 +27,6 @@ class PrefixCache:
 
     def add(self, asked: Hashable, prefix: Sized, array: Any) -> None:
         """An entry is never replaced, since a second reading may be rounded differently."""
-        size = array.nbytes + len(prefix) + _ENTRY_OVERHEAD
+        size = array.nbytes + 8 * len(prefix) + _ENTRY_OVERHEAD
         if size <= self._entries.maxsize and (asked, prefix) not in self._entries:
             self._entries[asked, prefix] = array, size

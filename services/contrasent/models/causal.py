@@ -17,12 +17,11 @@ from contrasent.core.sentence import begins_closing
 from contrasent.models.decoder import DecoderReadout
 from contrasent.models.readout import Read
 from contrasent.models.rows import Row
-from contrasent.models.speller import Pieces, Speller, Units
+from contrasent.models.speller import Pieces, Speller, Units, ends_word
 from contrasent.models.trie import WORD_END
 
 _TURN_MARK = re.compile(r"<\|?(im_start|im_end|eot(_id)?|end|user|\w*turn\w*)\|?>", re.IGNORECASE)
 _SEPARATORS = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>")
-_JOINER = re.compile(r"['’-](\w|$)")
 # Groups of pieces, by how their text begins. They are numbered on from WORD_END, which is one too.
 _SPACE, _SPACE_OR_CLOSING, _NO_SPACE, _SPACE_OR_END = -2, -3, -4, -5
 _BOUNDARIES = _SPACE, _SPACE_OR_CLOSING, _NO_SPACE, _SPACE_OR_END
@@ -91,10 +90,9 @@ class CausalReadout(DecoderReadout):
     @cached_property
     def _members(self) -> NDArray[np.bool_]:
         """Between words only a space counts, as in minicons. At the edges, a line may end."""
-        texts = self.speller.piece_texts[: self.network.config.get_text_config().vocab_size]
+        texts = self.piece_texts
         spaced = np.array([text[:1].isspace() for text in texts])
         closing = np.array(list(map(begins_closing, texts)))
-        joins = np.array([_JOINER.match(text) is not None for text in texts])
         tokenizer = self.speller.tokenizer
         ends = {tokenizer.eos_token_id, *_separators(tokenizer).values()}
         final = np.array([piece in ends for piece in range(len(texts))])
@@ -103,8 +101,7 @@ class CausalReadout(DecoderReadout):
             _NO_SPACE: ~spaced | final,
             _SPACE_OR_CLOSING: spaced | closing | final,
             _SPACE: np.array([text.startswith(" ") for text in texts]),
-            # An apostrophe or a hyphen may continue a word.
-            WORD_END: spaced | (closing & ~joins) | final,
+            WORD_END: np.array(list(map(ends_word, texts))) | final,
         }
         return np.stack([groups[n] for n in sorted(groups)], 1)
 

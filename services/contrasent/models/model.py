@@ -3,16 +3,29 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.special import log_softmax, logsumexp
 
 from contrasent.core import protocols
 from contrasent.core.dreaming import Dreamer
 from contrasent.core.errors import InputError, ModelError
-from contrasent.core.protocols import Cue, Layers, LogProbs, ModelInfo, Pooling, States, WordReadout
+from contrasent.core.protocols import (
+    Cue,
+    Excerpt,
+    Layers,
+    LogProbs,
+    ModelInfo,
+    Pooling,
+    States,
+    Stretch,
+    WordReadout,
+)
 from contrasent.core.sentence import Gap, Sentence, Sentences
 from contrasent.core.vocabulary import Vocabulary
+from contrasent.core.wordlist import words_by_frequency
 from contrasent.models.cache import PrefixCache
 from contrasent.models.devices import Turns, require_finite
 
@@ -22,6 +35,10 @@ if TYPE_CHECKING:
 
 # Each prefix with its words' log-probabilities, among all that the model can write.
 NextWords = Iterator[tuple[str, LogProbs]]
+
+Started = Sequence[tuple[Sentence, int]]  # each with the place of its first word to read
+Blanks = Sequence[protocols.Blank]
+Completed = list[protocols.Completions]
 
 _PREFIXES_PER_CALL = 64  # to a plug-in
 
@@ -53,6 +70,20 @@ class LanguageModel(ABC):
         with self.turns.take():
             found = self._word_log_probs(sentences, readout)
         require_finite(self._info.name, "log-probabilities", list(map(sum, found)))
+        return found
+
+    def read_on(self, excerpts: Sequence[Excerpt], readout: WordReadout) -> list[Stretch]:
+        protocols.require_readout(readout, [self._info])
+        with self.turns.take():
+            found = self._read_on([(one.parsed(), one.start) for one in excerpts], readout)
+        require_finite(self._info.name, "log-probabilities", [sum(s.log_probs) for s in found])
+        return found
+
+    def complete(self, blanks: Blanks, temperatures: Sequence[float]) -> Completed:
+        with self.turns.take():
+            found = self._complete(blanks, temperatures)
+        sums = [sum(values) for one in found for values in one.log_probs.values()]
+        require_finite(self._info.name, "log-probabilities", sums)
         return found
 
     @abstractmethod
@@ -132,8 +163,15 @@ class LanguageModel(ABC):
         """In any order."""
 
     @abstractmethod
+    def _complete(self, blanks: Blanks, temperatures: Sequence[float]) -> Completed:
+        """Refuses a prefix that is too long."""
+
+    @abstractmethod
     def _word_log_probs(self, sentences: Sentences, readout: WordReadout) -> list[list[float]]:
         """Refuses a sentence that is too long."""
+
+    @abstractmethod
+    def _read_on(self, texts: Started, readout: WordReadout) -> list[Stretch]: ...
 
     @abstractmethod
     def _states(self, sentences: Sentences, layers: Layers, pooling: Pooling) -> States:
@@ -180,10 +218,36 @@ class PluggedModel(LanguageModel):
             group = prefixes[start : start + _PREFIXES_PER_CALL]
             yield from zip(group, self._log_probs(group, vocabulary.words), strict=True)
 
+    def _complete(self, blanks: Blanks, temperatures: Sequence[float]) -> Completed:
+        """A temperature acts on the shipped words and those asked. All others keep their share."""
+        if not any(blank.words for blank in blanks):
+            return [protocols.Completions(1, {}) for _ in blanks]
+        shipped, found = self.cheap_words(words_by_frequency()), []
+        for blank in blanks:
+            forms = {word: self.cheap_words([*{word, word.lower()}]) for word in blank.words}
+            places = {w: n for n, w in enumerate(dict.fromkeys(chain(*forms.values(), shipped)))}
+            (row,) = self._log_probs([blank.prefix], list(places)).astype(np.float64)
+            tempered = log_softmax(row[:, None] / temperatures, 0) + min(0, logsumexp(row))
+            rows = {
+                word: tempered[[places[one] for one in own]] for word, own in forms.items() if own
+            }
+            sums = {word: np.logaddexp.reduce(own).tolist() for word, own in rows.items()}
+            found.append(protocols.Completions(1, sums))
+        return found
+
     def _word_log_probs(self, sentences: Sentences, readout: WordReadout) -> list[list[float]]:
         """Closing punctuation is no word, and counts for nothing."""
         found = (self._log_probs(["", *s.prefixes()[:-1]], s.words) for s in sentences)
         return [[*np.diagonal(values).tolist(), 0.0] for values in found]
+
+    def _read_on(self, texts: Started, readout: WordReadout) -> list[Stretch]:
+        found = []
+        for text, start in texts:
+            stop = start + _PREFIXES_PER_CALL
+            prefixes, part = ["", *text.prefixes()[:-1]][start:stop], text.part(start, stop)
+            values = np.diagonal(self._log_probs(prefixes, part.words)).tolist()
+            found.append(Stretch(values + [0.0] * (stop >= len(text)), *self.check([part], None)))
+        return found
 
     def _states(self, sentences: Sentences, layers: Layers, pooling: Pooling) -> States:
         found = []

@@ -3,21 +3,24 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby, takewhile
+from importlib.metadata import version
+from itertools import chain, groupby, takewhile
 from typing import Any
 
 import numpy as np
 import torch
 
-from contrasent.core.protocols import ModelInfo, Pooling, States, WordReadout
+from contrasent.core.protocols import ModelInfo, Pooling, States, Stretch, WordReadout
 from contrasent.core.sentence import Sentences
 from contrasent.core.vocabulary import Vocabulary
+from contrasent.models import windows
 from contrasent.models.causal import CausalReadout
+from contrasent.models.completing import Completer
 from contrasent.models.devices import by_item
 from contrasent.models.dreamer import NetworkDreamer
 from contrasent.models.judge import Judge
 from contrasent.models.masked import MaskedReadout, Proposer
-from contrasent.models.model import LanguageModel, NextWords
+from contrasent.models.model import Blanks, Completed, LanguageModel, NextWords, Started
 from contrasent.models.readout import Query, Readout, probing
 from contrasent.models.rows import equal_batches
 from contrasent.models.speller import Pieces, Units
@@ -27,6 +30,7 @@ from contrasent.models.trie import WORD_END, Screen, WordTrie
 _EDGES_PER_GROUP = 1_000_000
 # Screening takes the later pieces of words from their reads after this.
 _TABLE_CONTEXT = "And then"
+_LIBRARIES = ("torch", "transformers", "tokenizers")
 
 
 class NetworkModel(LanguageModel):
@@ -38,6 +42,7 @@ class NetworkModel(LanguageModel):
         self._layers = _find_layers(readout)
         self._trie = lru_cache(maxsize=8)(self._build_trie)
         self._screen = lru_cache(maxsize=8)(self._build_screen)
+        self._completer = Completer(readout)
         self._judge: Judge | None = None
         self._dreamer: NetworkDreamer | None = None
         info = ModelInfo(
@@ -51,6 +56,7 @@ class NetworkModel(LanguageModel):
             word_end=word_end,
             layers=len(self._layers) or None,
             start=readout.start_name,
+            libraries=tuple(f"{name} {version(name)}" for name in _LIBRARIES),
         )
         super().__init__(info, cache_bytes)
         if isinstance(readout, MaskedReadout):
@@ -107,6 +113,9 @@ class NetworkModel(LanguageModel):
                     found = self._readout.read([Query(context, trie) for context in group])
                 yield from zip(texts[start : start + size], found, strict=True)
 
+    def _complete(self, blanks: Blanks, temperatures: Sequence[float]) -> Completed:
+        return self._completer.complete(blanks, temperatures)
+
     def _word_log_probs(self, sentences: Sentences, readout: WordReadout) -> list[list[float]]:
         spelled = self._spell(sentences)
         if readout.looks_ahead:
@@ -114,15 +123,45 @@ class NetworkModel(LanguageModel):
             return self._readout.both_ways(spelled, readout)
         if isinstance(self._readout, CausalReadout) and readout.name != "uncorrected":
             return self._readout.word_log_probs(spelled)
-        return self._piece_sums(spelled)
+        return self._piece_sums(
+            [[(u, sum(units[:i], ())) for i, u in enumerate(units)] for units in spelled]
+        )
 
-    def _piece_sums(self, sentences: Sequence[Units]) -> list[list[float]]:
-        """From left to right, each word's sum over its own pieces, and then the closing's.
+    def _read_on(self, texts: Started, readout: WordReadout) -> list[Stretch]:
+        own, spells = self._readout, self._speller.spells
+        room = windows.room_in(own.positions, own.overhead)
+        spelled = self._speller.sentences([text for text, _ in texts])
+        keys, framed, skipped = [], [], []
+        for (text, start), units in zip(texts, spelled, strict=True):
+            lengths = list(map(len, units))
+            if isinstance(own, CausalReadout):
+                window = windows.window(lengths, start, room)
+                spans = [slice(window.start, place) for place in range(start, window.stop)]
+                # A word's end is read as within a text only if another word follows.
+                framed.append(units[window] + [(), ()] * (window.stop < len(units)))
+                skipped.append(start - window.start)
+            else:
+                spans = list(windows.contexts(lengths, start, room))
+            keys.append([(units[span.stop], tuple(chain(*units[span]))) for span in spans])
+            longest = max(len(unit) + len(context) for unit, context in keys[-1])
+            own.require_room(" ".join(text.words[start : start + 9]), longest)
+        if isinstance(own, CausalReadout) and readout.name != "uncorrected":
+            whole = zip(own.word_log_probs(framed), skipped, keys, strict=True)
+            found = [values[skip : skip + len(asked)] for values, skip, asked in whole]
+        else:
+            found = self._piece_sums(keys)
+        known = [[not unit or spells(unit) for unit in units] for units in spelled]
+        return [
+            Stretch(values, self._unspellable(text, ok))
+            for values, (text, _), ok in zip(found, texts, known, strict=True)
+        ]
+
+    def _piece_sums(self, keys: Sequence[list[tuple[Pieces, Pieces]]]) -> list[list[float]]:
+        """For each text's words and closing: the sum over its own pieces, after its context.
 
         A search asks about the same beginnings again and again, and each takes a masked model a
         row. So words that follow one prefix share its read, and are kept in the cache.
         """
-        keys = [[(unit, sum(units[:i], ())) for i, unit in enumerate(units)] for units in sentences]
         known = {key: self.cache.get(*key) for own in keys for key in own if key[0]}
         missing: dict[Pieces, list[Pieces]] = defaultdict(list)
         for (unit, context), value in known.items():

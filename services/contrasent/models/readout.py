@@ -15,7 +15,7 @@ from contrasent.core.errors import TooLongError, one_line
 from contrasent.core.protocols import Family, LogProbs, ModelSettings
 from contrasent.models.devices import fitted
 from contrasent.models.rows import Row, batches, padded
-from contrasent.models.speller import Pieces, Speller
+from contrasent.models.speller import Pieces, Speller, ends_word
 from contrasent.models.trie import Screen, WordTrie
 
 logger = logging.getLogger(__name__)
@@ -60,10 +60,15 @@ class Readout(ABC):
         self.is_half = network.dtype != torch.float32
         self._output: Any = network.get_output_embeddings() or torch.nn.Identity()
 
-    @property
+    @cached_property
+    def piece_texts(self) -> list[str]:
+        return self.speller.piece_texts[: self.network.config.get_text_config().vocab_size]
+
+    @cached_property
     def piece_groups(self) -> torch.Tensor:
         """(pieces, groups) of 0 and 1. A negative piece asks for a group, counted from the end."""
-        raise NotImplementedError
+        ends = [not text or ends_word(text) for text in self.piece_texts]
+        return self.tensor(np.array(ends, np.float32)[:, None])
 
     @abstractmethod
     def rows(self, reads: Sequence[Read]) -> list[Row]:
@@ -96,7 +101,7 @@ class Readout(ABC):
         """For each query, the log-probability of every edge of its trie."""
         found = [np.empty(len(query.trie.edge_pieces), dtype=np.float32) for query in queries]
         with self.holding([query.context for query in queries]):
-            self._read_nodes(queries, [query.trie.nodes for query in queries], found)
+            self.read_nodes(queries, [query.trie.nodes for query in queries], found)
         return found
 
     def screen(self, contexts: list[Pieces], screen: Screen, tolerance: float) -> list[LogProbs]:
@@ -118,14 +123,14 @@ class Readout(ABC):
                     chosen.append([trie.nodes[number] for number in numbers])
                 if not any(chosen):
                     break
-                self._read_nodes(queries, chosen, found)
+                self.read_nodes(queries, chosen, found)
         return list(map(trie.word_sums, found))
 
     def distributions(
         self, rows: Sequence[Row], pieces: torch.Tensor | slice = slice(None)
     ) -> Iterator[tuple[int, LogProbs]]:
         """Each read's number, with the log-probabilities there of these pieces, or of all."""
-        for numbers, values in self._passes(rows, lambda _, x: x.log_softmax(-1)[:, pieces]):
+        for numbers, values in self.passes(rows, lambda _, x: x.log_softmax(-1)[:, pieces]):
             yield from zip(numbers, values, strict=True)
 
     def pick(self, rows: Sequence[Row], wanted: Sequence[NDArray[np.int64]]) -> list[LogProbs]:
@@ -145,7 +150,7 @@ class Readout(ABC):
             return chosen - totals.log()[owners]
 
         found: dict[int, LogProbs] = {}
-        for numbers, values in self._passes(rows, choose):
+        for numbers, values in self.passes(rows, choose):
             ends = np.cumsum([len(wanted[number]) for number in numbers])
             found.update(zip(numbers, np.split(values, ends[:-1]), strict=True))
         return [found[number] for number in range(len(wanted))]
@@ -205,7 +210,7 @@ class Readout(ABC):
             return []
         return [weights.float() for weights in (layer.weight, layer.bias) if weights is not None]
 
-    def _passes(
+    def passes(
         self, rows: Sequence[Row], reduce: Callable[[list[int], torch.Tensor], torch.Tensor]
     ) -> Iterator[tuple[list[int], LogProbs]]:
         """For each pass, its reads' numbers and what `reduce` makes of them and their logits."""
@@ -219,7 +224,7 @@ class Readout(ABC):
 
         return (result for _, result in fitted(work, self.batches(rows)))
 
-    def _read_nodes(
+    def read_nodes(
         self, queries: Sequence[Query], nodes: Sequence[Sequence[Pieces]], into: Sequence[LogProbs]
     ) -> None:
         """Fill in the edges of these nodes of each query."""

@@ -1,5 +1,6 @@
 """Turning text into a model's pieces."""
 
+import re
 import threading
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -7,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
-from contrasent.core.sentence import Gap, Sentence, capitalised, is_closing
+from contrasent.core.sentence import Gap, Sentence, begins_closing, capitalised, is_closing
 
 Pieces = tuple[int, ...]
 Units = list[Pieces]  # of a sentence: each word, and then the closing punctuation, which may be ()
@@ -16,6 +17,12 @@ Units = list[Pieces]  # of a sentence: each word, and then the closing punctuati
 # Tokenised alone, " the" gains a second space from tokenizers that add one to every input.
 _ANCHOR = "a"
 _PLAIN_TEXT = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+_JOINER = re.compile(r"['’-](\w|$)")
+
+
+def ends_word(text: str) -> bool:
+    """Whether a piece with this text ends the word before it. An apostrophe or hyphen may not."""
+    return text[:1].isspace() or (begins_closing(text) and not _JOINER.match(text))
 
 
 class Speller:

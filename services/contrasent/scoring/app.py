@@ -42,9 +42,12 @@ _PREFIX = "She is also"
 _GAP = {"left": "The", "right": "walked home."}
 _CUE = {"passage": "It rained.\n", "beginning": "We"}
 _Prefixes = Annotated[scoring.NextWordRequest, example(prefixes=[_PREFIX], vocabulary_size=10)]
+_BLANK = {"prefix": _PREFIX, "words": ["a", "known"]}
+_Blanks = Annotated[scoring.ClozeRequest, example(blanks=[_BLANK])]
 _States = Annotated[scoring.StatesRequest, example(**_TEXT, layers=[1], pooling="last")]
 _Sample = Annotated[scoring.ReadoutCheckRequest, example(**_TEXT)]
 _ToScore = Annotated[scoring.WordLogProbsRequest, example(**_TEXT)]
+_Excerpts = Annotated[scoring.ReadOnRequest, example(excerpts=[{"text": _PREFIX, "start": 1}])]
 _ToCheck = Annotated[scoring.CheckRequest, example(**_TEXT, vocabulary_size=10)]
 _ToJudge = Annotated[scoring.Sentences, example(**_TEXT)]
 _Gaps = Annotated[scoring.ProposeRequest, example(gaps=[_GAP])]
@@ -102,6 +105,12 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
         matrix = merged(response, pieces, model.next_word, prefixes, vocabulary, tolerance, False)
         return _as_float32(normalized(matrix) if request.normalize else matrix, response)
 
+    @app.post("/v1/cloze")
+    def cloze(request: _Blanks, response: Response) -> scoring.ClozeLogProbs:
+        """The log-probabilities of whole words after prefixes, given that a word comes next."""
+        with _turn(model, response):
+            return scoring.ClozeLogProbs.read(model, request)
+
     @app.post("/v1/hidden-states", response_model=scoring.HiddenStates, responses=_OR_FLOAT32)
     def hidden_states(
         request: _States, response: Response, accept: _Accept = ""
@@ -133,6 +142,13 @@ def create_app(model: LanguageModel, token: str | None = None) -> FastAPI:
         log_probs = merged(response, pieces, model.word_log_probs, sentences, readout)
         checked = model.check(sentences, None) if warn else [[] for _ in sentences]
         return scoring.WordLogProbs(results=list(map(_scored, sentences, log_probs, checked)))
+
+    @app.post("/v1/read-on")
+    def read_on(request: _Excerpts, response: Response) -> scoring.Stretches:
+        """The same for texts of any length, from left to right, and one window at a time."""
+        excerpts, readout = request.excerpts, request.word_readout
+        pieces = sum(len(excerpt.text.split()) + _SPECIAL_PIECES for excerpt in excerpts)
+        return scoring.Stretches(results=merged(response, pieces, model.read_on, excerpts, readout))
 
     @app.post("/v1/check")
     def check(request: _ToCheck) -> scoring.Checked:

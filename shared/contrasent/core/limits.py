@@ -2,8 +2,11 @@
 
 MAX_SENTENCES = 10_000
 MAX_SENTENCE_WORDS = 128
+MAX_PASSAGE_WORDS = 100_000  # of a text whose surprisal is read from left to right
+WINDOW = 2048  # the most positions at which a model reads such a text at once
 MAX_WORD_CHARACTERS = 100
 MAX_VOCABULARY_SIZE = 100_000
+SHORTEST_CLOZE = 3  # words of a trial. After "A few", almost any word will do
 MAX_PROPOSALS = 1000
 MAX_OFFERS = MAX_PROPOSALS + MAX_SENTENCE_WORDS  # words for one gap, with spares
 MAX_PHRASE_WORDS = 3
@@ -18,6 +21,7 @@ MAX_STEPS = 10_000  # of gradient ascent, in one run
 MAX_FRAMES = 500  # that one run keeps
 MAX_STRIDE = 20  # steps in one request
 MAX_DISTRIBUTION_VALUES = 50_000_000  # prefixes times words, in one response
+MAX_TEMPERATURES = 64  # at which one request scores cloze answers
 MAX_POOLED_STATES = 20_000  # sentences times layers, in one response
 MAX_BODY_BYTES = 32 * 2**20
 MAX_BODY_VALUES = 1_000_000  # in all of a request's JSON

@@ -39,6 +39,7 @@ BUILT_IN: dict[Role, dict[str, BuiltIn]] = {
     },
     "objective": {
         "jsd": BuiltIn("JensenShannon"),
+        "cloze": BuiltIn("Cloze"),
         "cosine": BuiltIn("Cosine"),
         "brain": BuiltIn("BrainCosine", ("maps",)),
         "brain-rms": BuiltIn("BrainRms", ("maps",)),

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol, Self, get_args
 
 import numpy as np
@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from contrasent.core.dreaming import Dreamer
 from contrasent.core.errors import InputError
-from contrasent.core.sentence import Gap, Sentences, bare
+from contrasent.core.limits import MAX_PASSAGE_WORDS
+from contrasent.core.sentence import Gap, Sentence, Sentences, bare
 from contrasent.core.vocabulary import Vocabulary, most_frequent
 
 ReadoutName = Literal["left-to-right", "uncorrected", "chain", "pll"]
@@ -79,6 +80,44 @@ class Continuation:
     prospect: float = 1.0
 
 
+@dataclass(frozen=True)
+class Blank:
+    """A cloze trial's prefix, and the words that people gave."""
+
+    prefix: str
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A text of any length, whose words before `start` have been read."""
+
+    text: str
+    start: int = 0
+
+    def parsed(self) -> Sentence:
+        return Sentence.parse(self.text, "an excerpt", MAX_PASSAGE_WORDS)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The log-probabilities of an excerpt's next words. The closing's comes with the last one's."""
+
+    log_probs: list[float]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Completions:
+    """`word_next` is the probability that a word comes next, and not a mark or the text's end.
+
+    `log_probs` are given that, by word and temperature. What the model cannot spell is missing.
+    """
+
+    word_next: float
+    log_probs: dict[str, list[float]]
+
+
 Family = Literal["causal", "masked", "span"]
 FAMILIES: tuple[Family, ...] = get_args(Family)
 
@@ -125,7 +164,7 @@ class ModelInfo:
     that next-word distributions include the probability that the word ends. `layers` is how many
     have hidden states. `warnings` holds any doubts about the readout. `start` is the piece before
     every text, if that is not the tokenizer's own. A model is `misread` if it has learnt some
-    English and yet, as it is read, predicts it worse than word frequency.
+    English and yet, as it is read, predicts it worse than word frequency. `libraries` ran it.
     """
 
     name: str
@@ -140,6 +179,7 @@ class ModelInfo:
     warnings: tuple[str, ...] = ()
     start: str | None = None
     misread: bool = False
+    libraries: tuple[str, ...] = field(default=(), compare=False)
 
     def identity(self) -> str:
         """What decides the probabilities, as one line. The device and the method do not."""
@@ -184,6 +224,9 @@ class Scorer(Protocol):
         Unless they are normalized, the probabilities are among all that the model can write.
         """
 
+    def complete(self, blanks: Sequence[Blank], temperatures: Sequence[float]) -> list[Completions]:
+        """Of whole words, as given or in lower case. A temperature acts on their first pieces."""
+
     def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
         """Up to `count` fillings for each gap, likeliest first, in mid-sentence case.
 
@@ -200,6 +243,9 @@ class Scorer(Protocol):
 
     def word_log_probs(self, sentences: Sentences, readout: WordReadout = LEFT_TO_RIGHT) -> ByWord:
         """Over all that the model can write: each word's, then the closing punctuation's."""
+
+    def read_on(self, excerpts: Sequence[Excerpt], readout: WordReadout) -> list[Stretch]:
+        """The same from left to right, for as many words as one window or step holds."""
 
     def hidden_states(self, sentences: Sentences, layers: Layers, pooling: Pooling) -> States:
         """(sentences, layers, units). Layer L is the output of block L."""

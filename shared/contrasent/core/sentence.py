@@ -80,9 +80,9 @@ class Sentence:
     spaces: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, text: str, name: str = "the sentence") -> Self:
+    def parse(cls, text: str, name: str = "the sentence", most: int = MAX_SENTENCE_WORDS) -> Self:
         """Read a user's sentence. `name` says which one it is, should it be refused."""
-        split_words(text, name)
+        split_words(text, name, most)
         whole = text.strip()
         body = whole.removesuffix(closing_of(whole)).rstrip()
         if not any(character.isalnum() for character in body):
@@ -114,6 +114,11 @@ class Sentence:
         """
         head = Sentence(self.words[:words], "", _unusual(self.spaces[: words - 1]))
         return self if closing_of(head.words[-1]) else head
+
+    def part(self, start: int, stop: int) -> "Sentence":
+        """Of the words. Only the last part has the closing."""
+        closing = self.closing if stop >= len(self) else ""
+        return Sentence(self.words[start:stop], closing, self.spaces[start : stop - 1])
 
     def edited(self, edit: Edit) -> "Sentence":
         left, right = self._around(edit)
@@ -177,18 +182,18 @@ def plain_form(text: str) -> str:
     return whole.removesuffix(closing) + closing.replace(" ", "")
 
 
-def parse_all(texts: Iterable[str]) -> list[Sentence]:
+def parse_all(texts: Iterable[str], most: int = MAX_SENTENCE_WORDS) -> list[Sentence]:
     """A request's sentences. One that is refused is named by its place, from 1."""
-    return [Sentence.parse(text, f"sentence {n}") for n, text in enumerate(texts, 1)]
+    return [Sentence.parse(text, f"sentence {n}", most) for n, text in enumerate(texts, 1)]
 
 
-def split_words(text: str, name: str) -> list[str]:
+def split_words(text: str, name: str, most: int = MAX_SENTENCE_WORDS) -> list[str]:
     """The words of a user's text, which must be neither empty, overlong nor damaged."""
     words = text.split()
     if not words:
         raise InputError(f"{name} is empty; write some words or remove it")
-    if (size := len(words)) > MAX_SENTENCE_WORDS:
-        raise InputError(f"{name} has {size} words; the limit is {MAX_SENTENCE_WORDS}, so split it")
+    if (size := len(words)) > most:
+        raise InputError(f"{name} has {size} words; the limit is {most}, so split it")
     if max(map(len, _SPACES.findall(text.strip())), default=0) > MAX_WORD_CHARACTERS:
         raise InputError(f"{name} has over {MAX_WORD_CHARACTERS} spaces in a row; remove them")
     for word in words:

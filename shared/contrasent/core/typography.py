@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from contrasent.core.limits import MAX_SENTENCE_WORDS, MAX_WORD_CHARACTERS
+from contrasent.core.limits import MAX_PASSAGE_WORDS, MAX_WORD_CHARACTERS
 from contrasent.core.wordlist import is_english
 
 _PLAIN = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"", "\N{SOFT HYPHEN}\u200b\u2060")  # noqa: RUF001
@@ -35,8 +35,6 @@ _IN_AN_ENGLISH_WORD = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-# A text beyond these will be refused, and to tidy it would only take time.
-_LONGEST, _MOST_SPACES = MAX_SENTENCE_WORDS * (MAX_WORD_CHARACTERS + 1), 2 * MAX_SENTENCE_WORDS
 
 
 def straightened(text: str) -> str:
@@ -56,8 +54,9 @@ def straightened_words(words: Sequence[str]) -> list[str]:
 
 def tidied(text: str) -> str:
     """Straightened and, if it shows that it is from a treebank, without a treebank's spaces."""
-    if len(text) > _LONGEST or text.count(" ") > _MOST_SPACES:
-        return text
+    words = text.split(maxsplit=2 * MAX_PASSAGE_WORDS)
+    if max(map(len, words), default=0) > 2 * MAX_WORD_CHARACTERS:
+        return text  # it will be refused, and to tidy it would only take time
     while (tidy := _untokenised(straightened(text))) != text:  # so that twice is as once
         text = tidy
     return text
@@ -70,8 +69,8 @@ def _untokenised(text: str) -> str:
     elif not _TREEBANK.search(text):
         return text
     text = " ".join(_BRACKETS.get(token, token) for token in text.split())
-    text = re.sub(r"(?<!\S)`` ?", '"', re.sub(r" ''(?!\S)|(?<=\S)''(?=\W*$)", '"', text))
-    text = re.sub(r"(?<!\S)`(?= .* '(?!\S))", "'", text)
+    text = re.sub(r"(?<!\S)`` ?", '"', re.sub(r" ''(?!\S)|(?<=\S)''(?=\W{,100}$)", '"', text))
+    text = re.sub(r"(?<!\S)`(?= .{,1000} '(?!\S))", "'", text)
     for quote in "\"'":
         text = _closed_up(text, quote)
     return _BESIDE_A_MARK.sub("", text)

@@ -10,6 +10,7 @@ import numpy as np
 from httpx import Response
 
 from contrasent.core import errors, protocols
+from contrasent.core.limits import MAX_SENTENCE_WORDS
 from contrasent.core.protocols import Cue, Layers, LogProbs, ModelInfo, Pooling, States, WordReadout
 from contrasent.core.sentence import Gap, Sentences
 from contrasent.core.vocabulary import Vocabulary
@@ -80,6 +81,16 @@ class RemoteScorer:
         rows = self._scatter("/v1/next-word", {"prefixes": prefixes} | words | options, read, size)
         return np.array(rows, np.float32).reshape(-1, len(vocabulary))
 
+    def complete(
+        self, blanks: Sequence[protocols.Blank], temperatures: Sequence[float]
+    ) -> list[protocols.Completions]:
+        def read(answer: Response) -> list[protocols.Completions]:
+            return scoring.ClozeLogProbs.model_validate_json(answer.content).results
+
+        body = {"blanks": list(map(asdict, blanks)), "temperatures": temperatures}
+        keys = [blank.prefix[:20] for blank in blanks]
+        return self._scatter("/v1/cloze", body, read, _PREFIXES_PER_REQUEST, keys)
+
     def propose(self, gaps: Sequence[Gap], count: int, masks: int = 1) -> list[list[str]]:
         body = {"gaps": list(map(asdict, gaps)), "count": count, "masks": masks}
         return scoring.Proposed.model_validate_json(self._send("/v1/propose", body).content).words
@@ -109,6 +120,17 @@ class RemoteScorer:
         options = ReadoutChoice.of(readout).model_dump(exclude_defaults=True)
         body = {"sentences": _texts(sentences), **options}
         return self._scatter("/v1/word-log-probs?warn=false", body, read)
+
+    def read_on(
+        self, excerpts: Sequence[protocols.Excerpt], readout: WordReadout
+    ) -> list[protocols.Stretch]:
+        def read(answer: Response) -> list[protocols.Stretch]:
+            return scoring.Stretches.model_validate_json(answer.content).results
+
+        body = {"excerpts": list(map(asdict, excerpts)), "readout": readout.name}
+        texts = [excerpt.text for excerpt in excerpts]
+        size = 1 if any(text.count(" ") > MAX_SENTENCE_WORDS for text in texts) else 0
+        return self._scatter("/v1/read-on", body, read, size, [text[:20] for text in texts])
 
     def hidden_states(self, sentences: Sentences, layers: Layers, pooling: Pooling) -> States:
         body = {"sentences": _texts(sentences), "layers": layers, "pooling": pooling}

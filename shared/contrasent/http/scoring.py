@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from contrasent.core import VERSION, limits
+from contrasent.core import VERSION, limits, protocols
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import Continuation, Cue, ModelInfo, Pooling, Scorer, normalized
 from contrasent.core.sentence import Gap, Sentence, parse_all, split_words
@@ -92,6 +92,45 @@ class Distributions(Output):
         )
 
 
+class ClozeRequest(Input):
+    blanks: list[protocols.Blank] = Field(min_length=1, max_length=limits.MAX_SENTENCES)
+    """Each has a `prefix`, which is read as typed, and the `words` that people gave."""
+    temperatures: list[Annotated[float, Field(ge=0.1, le=10)]] = Field(
+        [1], min_length=1, max_length=limits.MAX_TEMPERATURES
+    )
+    """Of the softmax over first pieces."""
+
+    @model_validator(mode="after")
+    def _check_blanks(self) -> Self:
+        if sum(len(blank.words) for blank in self.blanks) > limits.MAX_ITEMS:
+            raise InputError(f"send up to {limits.MAX_ITEMS} words at a time")
+        for number, blank in enumerate(self.blanks, 1):
+            split_words(blank.prefix, f"prefix {number}")
+            for word in blank.words:
+                if split_words(word, f"a word after prefix {number}") != [word]:
+                    raise InputError(f"{word[:40]!r} holds white space; give one word per entry")
+        return self
+
+
+class ModelClozeRequest(ClozeRequest):
+    model: ServedModel
+
+
+class ClozeLogProbs(Output):
+    results: list[protocols.Completions]
+    """For each blank."""
+    model: ModelInfo
+    warnings: list[str]
+
+    @classmethod
+    def read(cls, model: Scorer, request: ClozeRequest) -> Self:
+        found = model.complete(request.blanks, request.temperatures)
+        prefixes = [Sentence(tuple(blank.prefix.split())) for blank in request.blanks]
+        return cls(
+            results=found, model=model.info(), warnings=_distinct(model.check(prefixes, None))
+        )
+
+
 class Sentences(Input):
     sentences: list[str] = Field(max_length=limits.MAX_SENTENCES)
 
@@ -101,6 +140,22 @@ class Sentences(Input):
 
 class WordLogProbsRequest(ReadoutChoice, Sentences):
     pass
+
+
+class ReadOnRequest(ReadoutChoice):
+    excerpts: list[protocols.Excerpt] = Field(max_length=limits.MAX_SENTENCES)
+
+    @model_validator(mode="after")
+    def _check_excerpts(self) -> Self:
+        if self.word_readout.looks_ahead:
+            raise InputError(f"the readout {self.readout} needs whole sentences; choose another")
+        if not all(0 <= excerpt.start < len(excerpt.parsed()) for excerpt in self.excerpts):
+            raise InputError("an excerpt's `start` is the place of one of its words, from 0")
+        return self
+
+
+class Stretches(Output):
+    results: list[protocols.Stretch]
 
 
 class CheckRequest(Sentences, VocabularyReference):

@@ -27,7 +27,7 @@ _OF_WORDS = """
 _NUMBER = r"_?(n|no|nr|num|number|index|id)"
 _ITEM = re.compile(rf"(item|trial|sent|sentence|satz|story|passage)({_NUMBER})?|id")
 _REGION = re.compile(rf"(zone|region|segment|chunk)({_NUMBER})?")
-_POSITION = re.compile(rf"(word|token)?_?(position|pos)|(word|token|w|ia){_NUMBER}")
+POSITION = re.compile(rf"(word|token)?_?(position|pos)|(word|token|w|ia){_NUMBER}")
 
 _WITH_POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _PLAIN = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}’", "-  '")
@@ -96,7 +96,7 @@ def refuse_running_text(table: Table, place: int) -> None:
     others = [(name_key(table.header[p]), table.column(p)) for p in places]
     gaps = [number - n for n, number in enumerate(table.rows)]
     groupings = [_runs(cells, gaps), *(_runs(cells, own) for _, own in others)]
-    remedy = "join each sentence into one row"
+    remedy = "join each sentence into one row, or give `surprisal` the columns to join them `by`"
     if not (_has_stops(cells) or any(len(runs) > 1 and _read_on(runs) for runs in groupings)):
         if not _is_numbered(cells, name, others):
             return
@@ -162,7 +162,7 @@ def _read_on(runs: Runs) -> bool:
 def _is_numbered(cells: list[str], name: str, others: Sequence[tuple[str, list[str]]]) -> bool:
     """Whether the table tells that several cells make one item, or their places in it."""
     has_places = any(
-        steps and (_POSITION.fullmatch(key) or _REGION.fullmatch(key) or min(steps) < -1)
+        steps and (POSITION.fullmatch(key) or _REGION.fullmatch(key) or min(steps) < -1)
         for key, steps in ((key, _steps(own)) for key, own in others)
     )
     if name_key(name) in ("sentence", "prefix") and not has_places:

@@ -1,8 +1,11 @@
 """From a file to grids of cells, by its content first: text, CSV, JSON or a workbook."""
 
 import csv
+import gzip
+import io
 import json
 import re
+import zlib
 from collections import UserString
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -29,7 +32,6 @@ _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel or Word file, or has a password",
     b"%PDF-": "a PDF",
     b"{\\rtf": "rich text",
-    b"\x1f\x8b": "compressed",
 }
 _QUOTES = "check its quotes: a quoted cell must end in one, and have those inside it doubled"
 _NO_SPACE = re.compile(r"\S")
@@ -46,6 +48,8 @@ def read_grids(file: File, limit: Limit, layout: Layout, suits: Suits = bool) ->
     A text is read to its end only under a separator with which its top `suits`, by default any.
     """
     name, data = str(file), read_bytes(file, limit.size)
+    if data.startswith(b"\x1f\x8b") and len(data) <= limit.size:
+        data = _unpacked(data, name, limit)
     if len(data) > limit.size:
         raise limit.exceeded(f"{name} is over {limit.size // MIB} MiB")
     for mark, what in _OTHER_FORMATS.items():
@@ -73,6 +77,13 @@ def read_grids(file: File, limit: Limit, layout: Layout, suits: Suits = bool) ->
     text = text[: text.find("\n", len(text.rstrip(",;\t\r\n ")) + 10_000) + 1 or None]
     _require_few_lines(text, name, limit)
     return list(map(unlabelled, _readings(text, name, layout, limit, suits)))
+
+
+def _unpacked(data: bytes, name: str, limit: Limit) -> bytes:
+    try:
+        return gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit.size + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is compressed, and damaged; copy it again") from error
 
 
 def _require_few_lines(text: str, name: str, limit: Limit) -> None:

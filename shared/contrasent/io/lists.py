@@ -11,6 +11,7 @@ import numpy as np
 from contrasent.core.columns import id_column
 from contrasent.core.errors import InputError
 from contrasent.core.files import Values
+from contrasent.core.limits import MAX_SENTENCE_WORDS
 from contrasent.core.sentence import Sentence
 from contrasent.core.typography import straightened_words, tidied
 from contrasent.core.vocabulary import Vocabulary
@@ -19,7 +20,7 @@ from contrasent.io.columns import find_columns, find_responses
 from contrasent.io.contents import SENTENCES, WORDS, Kind, decimal_marks, is_sparse, numbers_in
 from contrasent.io.output import unmarked
 from contrasent.io.tables import Table, first_of
-from contrasent.io.text import NO_OPTIONS, SENTENCE_LIST, WORD_LIST, File, Layout, Limit
+from contrasent.io.text import NO_OPTIONS, PASSAGES, SENTENCE_LIST, WORD_LIST, File, Layout, Limit
 
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")  # sentenceID, item_id
 _LABELS = {"id", "index", "item", "number", "trial", "row"}
@@ -65,8 +66,12 @@ class Responses:
     warnings: Sequence[str] = ()
 
 
-def read_sentences(file: File, layout: Layout = NO_OPTIONS) -> Listing:
-    return _of_all_sheets(file, SENTENCES, SENTENCE_LIST, layout, _checked_sentences)
+def read_sentences(
+    file: File, layout: Layout = NO_OPTIONS, most: int = MAX_SENTENCE_WORDS
+) -> Listing:
+    """Of up to so many words each."""
+    limit = SENTENCE_LIST if most <= MAX_SENTENCE_WORDS else PASSAGES
+    return _of_all_sheets(file, SENTENCES, limit, layout, partial(_checked_sentences, most=most))
 
 
 def read_corpus(file: File, layout: Layout = NO_OPTIONS, limit: Limit = SENTENCE_LIST) -> Listing:
@@ -145,7 +150,9 @@ def _of_all_sheets(
     return whole if len(found) == 1 else whole.with_column("sheet", sheets)
 
 
-def _checked_sentences(table: Table, place: int, layout: Layout) -> Listing:
+def _checked_sentences(
+    table: Table, place: int, layout: Layout, most: int = MAX_SENTENCE_WORDS
+) -> Listing:
     _require_entries(table, place, layout)
     for number, cell in table.cells(place).items():
         if cell in MISSING:
@@ -153,7 +160,7 @@ def _checked_sentences(table: Table, place: int, layout: Layout) -> Listing:
             raise InputError(f"{cause}; write one or remove it")
     found = _sentences(table, place, layout)
     for text, origin in zip(found.texts, found.origins, strict=True):
-        Sentence.parse(text, origin)
+        Sentence.parse(text, origin, most)
     return found
 
 

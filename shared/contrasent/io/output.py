@@ -16,7 +16,7 @@ from contrasent.core.errors import InputError
 
 Records = Sequence[Mapping[str, Any]]
 
-_FORMULA = re.compile(r"\s*(?!-\d+([.,]\d+)?\Z)[-=+@]")  # a negative number is none
+_FORMULA = re.compile(r"\s*(?!-\d*[.,]?\d+([eE][-+]?\d+)?\Z)[-=+@]")  # a negative number is none
 _NO_DATE = (1980, 1, 1, 0, 0, 0)
 
 

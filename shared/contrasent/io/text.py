@@ -4,7 +4,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -79,6 +79,7 @@ class Limit:
 SENTENCE_LIST = Limit(
     MAX_SENTENCES, "sentences a job, so give it in parts", 10 * MIB, cells=1_500_000
 )
+PASSAGES = replace(SENTENCE_LIST, row_length=1_000_000)
 CONTROLS = Limit(100_000, "natural sentences, so give a sample", 80 * MIB)
 WORD_LIST = Limit(MAX_VOCABULARY_SIZE, "words, so keep the most frequent", 80 * MIB)
 LEXICON = Limit(300_000, "words, so keep the most frequent", 80 * MIB)

@@ -24,10 +24,10 @@ _NOTHING = ("", "null", "undefined", *MISSING)  # as R and jsPsych fill the rows
 # jsPsych's screens whose `response` is a key or a button
 _TAKES_NO_TEXT = re.compile(r"-(keyboard|button|slider)-response$")
 _OF_CHOICES = ("sentence_columns", "choice_column", "first", "second", "log_prob_columns")
-_OF_CLOZE = ("prefix_column", "answer_column")
+_OF_CLOZE = ("prefix_column", "answer_column", "share_column")
 _NAME_THEM = (
     "name its columns with `subject_column`, `sentence_columns` and `choice_column` or, for cloze "
-    "answers, `prefix_column` and `answer_column`"
+    "answers, `prefix_column` and `answer_column`; norms have a `share_column`, and no subjects"
 )
 _IF_WIDE = (
     ". If it has a column a trial, end each prefix's label with ___, or put | between each "
@@ -52,6 +52,8 @@ class Columns(Input):
     """A cloze trial's words."""
     answer_column: str = "answer"
     """The word that was given."""
+    share_column: str = "share"
+    """In norms, which have no subjects: each answer's share, percentage or count."""
     group_column: str | None = None
     """The condition, by default `group`. Its values control and catch are set apart."""
     log_prob_columns: str | None = None
@@ -94,10 +96,19 @@ Found = tuple[list[Table], Task]
 def trial_tables(file: File, columns: Columns, layout: Layout, known: Spellings) -> Found:
     """Each has a row a trial, and the subjects' column. Sheets of a person each are all read."""
     found, task = _find(file, columns, layout, known)
+    if are_norms(found[0], task, columns):
+        return [_trials_in(tables.only_one(found, str(file), layout), task, columns)], task
     found = [_trials_in(_with_subject(table, columns), task, columns) for table in found]
     if not _are_people(found, columns.subject_column):
         tables.only_one(found, str(file), layout)
     return found, task
+
+
+def are_norms(table: Table, task: Task, columns: Columns) -> bool:
+    if len(task.shown) > 1 or columns.names_any("share_column"):
+        return len(task.shown) == 1
+    has_subjects = columns.names_any("subject_column") or table.find("subject") is not None
+    return not has_subjects and table.find(columns.share_column) is not None
 
 
 def value_key(cell: str) -> str:

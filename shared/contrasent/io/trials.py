@@ -6,10 +6,10 @@ import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from contrasent.core.columns import CATCH, CONTROL
+from contrasent.core.columns import CATCH, CONTROL, squashed
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence, split_words
 from contrasent.core.typography import straightened, tidied
@@ -18,7 +18,7 @@ from contrasent.io.contents import numbers_in
 from contrasent.io.output import unmarked
 from contrasent.io.tables import Table, listed
 from contrasent.io.text import NO_OPTIONS, Decimal, File, Layout
-from contrasent.io.trial_tables import Columns, Task, trial_tables, value_key
+from contrasent.io.trial_tables import Columns, Task, are_norms, trial_tables, value_key
 
 __all__ = ["Columns", "Trial", "read_trials"]
 
@@ -27,12 +27,16 @@ ByRow = dict[int, tuple[float, float]]  # a model's values for the two sentences
 _NO_CHOICE = ("na", "n/a", "nan", "none", "null", "space", "return", "enter", "escape")
 # A column that only one program writes, and the word that it puts for no answer.
 _NO_ANSWER = {"psychopyVersion": "None", "frameRate": "None", "trial_index": "null"}
+_NO_RESPONSE = ("noresponse", "noanswer")  # as norms list it
 _NO_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`shown` is two sentences, or a prefix. A choice's `answer` and `expected` are "1" or "2"."""
+    """`shown` is two sentences, or a prefix. A choice's `answer` and `expected` are "1" or "2".
+
+    A row of norms has no subject, and stands for its `share` of an item's answers, in any unit.
+    """
 
     subject: str
     group: str
@@ -40,6 +44,7 @@ class Trial:
     answer: str  # empty if none was given
     expected: str = ""
     log_probs: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    share: float | None = None
 
     @property
     def is_choice(self) -> bool:
@@ -59,7 +64,9 @@ def _trials(
     table: Table, task: Task, columns: Columns, layout: Layout, known: Collection[str]
 ) -> Iterator[Trial]:
     places = list(map(table.place, task.shown))
-    subject, given = table.place(columns.subject_column), table.place(task.answer)
+    given = table.place(task.answer)
+    shares = _shares(table, columns, layout) if are_norms(table, task, columns) else {}
+    subjects = {} if shares else table.cells(table.place(columns.subject_column))
     expected = table.find("expected")
     grouping = table.place(columns.group_column) if columns.group_column else table.find("group")
     labels = dict.fromkeys(table.rows, "") if grouping is None else table.cells(grouping)
@@ -70,19 +77,39 @@ def _trials(
     texts = _texts(table, places, layout, known)
     no_words = {*cells.MISSING, *(_NO_ANSWER[name] for name in table.header if name in _NO_ANSWER)}
     for number, row in table.rows.items():
-        origin, group, who = table.origin(number), groups[number], unmarked(row[subject])
-        if not who:
+        origin, group, who = (
+            table.origin(number),
+            groups[number],
+            unmarked(subjects.get(number, "")),
+        )
+        if shares.get(number) == 0:
+            continue
+        if not (who or shares):
             raise InputError(f"{origin} has no {columns.subject_column}; fill it in")
         wanted = "" if expected is None or group != CATCH else unmarked(row[expected])
         shown, cell = tuple(texts[row[place]] for place in places), unmarked(row[given])
         if len(shown) == 1:
-            yield Trial(who, group, shown, _word(cell, task, no_words, origin), wanted)
+            word = _word(cell, task, no_words, origin)
+            yield Trial(who, group, shown, word, wanted, share=shares.get(number))
             continue
         spellings = [(unmarked(row[place]), texts[row[place]]) for place in places]
         choice = _choice(cell, task, spellings, columns, origin)
         right = _choice(wanted, Task(task.shown, "expected"), spellings, columns, origin)
         values = {model: own.get(number, ()) for model, own in log_probs.items()}
         yield Trial(who, group, shown, choice, right, values)
+
+
+def _shares(table: Table, columns: Columns, layout: Layout) -> dict[int, float]:
+    place = table.place(columns.share_column)
+    rows = {
+        n: [*row[:place], row[place].rstrip("% "), *row[place + 1 :]]
+        for n, row in table.rows.items()
+    }
+    values = numbers_in(replace(table, rows=rows), place, "share_column", layout.decimal)
+    if min(values) < 0 or not any(values):
+        cause = f"column {table.header[place]!r} of {table.name} has {min(values):g}"
+        raise InputError(f"{cause}; give `share_column` one with shares, percentages or counts")
+    return dict(zip(rows, values, strict=True))
 
 
 def _log_probs(table: Table, pattern: str, decimal: Decimal | None) -> dict[str, ByRow]:
@@ -128,7 +155,8 @@ def _texts(
 def _word(cell: str, task: Task, no_words: Collection[str], origin: str) -> str:
     if len(answers := _answers_in(cell, task, origin)) > 1:
         raise InputError(f"{origin} has the answers {listed(answers)}; give one word, as text")
-    return "" if not answers or answers[0] in no_words else straightened(answers[0])
+    is_none = not answers or answers[0] in no_words or squashed(answers[0]) in _NO_RESPONSE
+    return "" if is_none else straightened(answers[0])
 
 
 def _choice(

@@ -8,8 +8,8 @@ from typing import Any
 
 from contrasent.core.errors import InputError, NotFoundError, UnavailableError
 from contrasent.core.files import FileKind, JobFiles, ResponseMap, match_maps
+from contrasent.core.limits import MAX_SENTENCE_WORDS
 from contrasent.core.protocols import ModelInfo, Scorer
-from contrasent.core.sentence import parse_all
 from contrasent.io.materials import parse_lexicon, parse_map, parse_style
 from contrasent.tasks.spec import Spec
 from contrasent.tasks.task import task_of
@@ -25,8 +25,10 @@ def admit(
     spec: Spec, scorers: Mapping[str, Scorer], files: JobFiles, fan_out: Callable[..., Any] = map
 ) -> None:
     """A service that is down refuses nothing: the job waits, and each run is checked then."""
-    # A corpus's run leaves out the sentences that a model cannot read.
-    sentences = [] if task_of(spec.kind).findings else parse_all(spec.sentences)
+    # A corpus's run leaves out the sentences that a model cannot read, and a passage is read
+    # by windows.
+    is_open = task_of(spec.kind).findings or spec.most_words(dict(spec)) > MAX_SENTENCE_WORDS
+    sentences = [] if is_open else spec.parsed()
     cohort = spec.cohort()
     checks: list[Callable[[], object]] = [
         partial(scorers[name].check, sentences, spec.shared_vocabulary if name in cohort else None)

@@ -12,7 +12,7 @@ from contrasent.core.columns import Cell, check_columns
 from contrasent.core.dreaming import Target
 from contrasent.core.errors import InputError
 from contrasent.core.files import JobFiles
-from contrasent.core.limits import MAX_SENTENCES
+from contrasent.core.limits import MAX_SENTENCE_WORDS, MAX_SENTENCES
 from contrasent.core.parts import BUILT_IN, Role
 from contrasent.core.protocols import ModelInfo, WordReadout, require_readout, require_sound
 from contrasent.core.sentence import Sentence, parse_all
@@ -60,6 +60,14 @@ class Spec(options.UsersText):
         """The sentences, by place, that a run's next slice needs beyond its own."""
         return {}
 
+    @staticmethod
+    def most_words(fields: Mapping[str, Any]) -> int:
+        """Of a text. If that is more than a sentence's, runs deal with a model's positions."""
+        return MAX_SENTENCE_WORDS
+
+    def parsed(self) -> list[Sentence]:
+        return parse_all(self.sentences, self.most_words(dict(self)))
+
     def searches(self) -> Sequence[SearchSettings]:
         """Those that edit its sentences: one, or the several that are compared."""
         return [self.search_settings] if any(issubclass(g, Budget) for g in self.GROUPS) else []
@@ -80,7 +88,7 @@ class Spec(options.UsersText):
         """A sentence's runs follow each other."""
         seen: Counter[Sentence] = Counter()
         inputs = []
-        for text, sentence in zip(self.sentences, parse_all(self.sentences), strict=True):
+        for text, sentence in zip(self.sentences, self.parsed(), strict=True):
             inputs += [RunInput(sentence=text, repeat=seen[sentence])] * self.runs_per_sentence
             seen[sentence] += 1
         return inputs
@@ -189,7 +197,7 @@ class Spec(options.UsersText):
         if not 1 <= (count := len(self.sentences)) <= MAX_SENTENCES:
             raise InputError(f"a job takes 1 to {MAX_SENTENCES} sentences; this one has {count}")
         require_few_runs(count * self.runs_per_sentence)
-        for number, sentence in enumerate(parse_all(self.sentences), 1):
+        for number, sentence in enumerate(self.parsed(), 1):
             for search in self.searches():
                 search.check_seed(sentence, f"sentence {number}")
 

@@ -174,11 +174,14 @@ def peak_of(scored: Scored, context: Context) -> Asking[Peak | None]:
     """What each model predicts at the most controversial position (thesis, appendix A)."""
     if not scored.positions:
         return None
-    position = int(np.argmax(np.array(scored.positions) >= max(scored.positions) - NEAR_TIE))
+    top = max(scored.positions) if scored.whole is None else scored.whole
+    if not (places := np.flatnonzero(np.abs(np.array(scored.positions) - top) <= NEAR_TIE)).size:
+        return None  # a sentence without a cut
+    position = int(places[0])
     (probabilities,) = yield from ask_next_words([scored.sentence.prefixes()[position]])
-    top = np.unique(np.argsort(-probabilities, kind="stable")[:, :WORDS_PER_MODEL])
-    words = [context.words[i] for i in top]
-    return Peak(position=position, words=words, probabilities=probabilities[:, top].tolist())
+    best = np.unique(np.argsort(-probabilities, kind="stable")[:, :WORDS_PER_MODEL])
+    words = [context.words[i] for i in best]
+    return Peak(position=position, words=words, probabilities=probabilities[:, best].tolist())
 
 
 def score_result(

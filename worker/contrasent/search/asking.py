@@ -10,7 +10,15 @@ import numpy as np
 
 from contrasent.core.errors import ContrasentError, InputError, LengthError, UnavailableError
 from contrasent.core.files import ResponseMap, Values
-from contrasent.core.protocols import Continuation, Cue, Scorer, WordReadout
+from contrasent.core.protocols import (
+    Blank,
+    Continuation,
+    Cue,
+    Excerpt,
+    Scorer,
+    Stretch,
+    WordReadout,
+)
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary
 
@@ -172,6 +180,15 @@ def ask_screened(
 
 
 @question(READING)
+def ask_word_next(models: Models, prefixes: Sequence[str]) -> list[float]:
+    """The probability that a word comes next, under the model that doubts it most."""
+    blanks = [Blank(prefix, ()) for prefix in dict.fromkeys(prefixes)]
+    rows = zip(blanks, *models.each(lambda model: model.complete(blanks, [1])), strict=True)
+    found = {blank.prefix: min(one.word_next for one in own) for blank, *own in rows}
+    return [found[prefix] for prefix in prefixes]
+
+
+@question(READING)
 def ask_log_probs(
     models: Models, sentences: Sequence[Sentence], readout: WordReadout, among: Members = None
 ) -> list[tuple[list[float], ...]]:
@@ -180,6 +197,14 @@ def ask_log_probs(
     own = models.each(lambda m: m.word_log_probs(distinct, readout.suiting(m.info().family)), among)
     found = dict(zip(distinct, zip(*own, strict=True), strict=True))
     return [found[sentence] for sentence in sentences]
+
+
+@question(READING)
+def ask_stretches(
+    models: Models, excerpts: Sequence[Excerpt], readout: WordReadout
+) -> list[Stretch]:
+    """What the job's one model makes of each excerpt's next words."""
+    return models.cohort[0].read_on(excerpts, readout)
 
 
 @question(READING)

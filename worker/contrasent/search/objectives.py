@@ -2,17 +2,21 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from contrasent.core.errors import ModelError
 from contrasent.core.files import Values
+from contrasent.core.limits import SHORTEST_CLOZE
 from contrasent.core.sentence import Sentence
-from contrasent.search.asking import Asking, ask_responses, ask_screened
+from contrasent.search.asking import Asking, ask_responses, ask_screened, ask_word_next
 from contrasent.search.part import Context, Part, answered
 from contrasent.search.state import Scored
+
+_WORD_NEXT = 0.75  # the least probability, under every model, that a trial goes on with a word
 
 
 class Objective(Part, ABC):
@@ -49,9 +53,12 @@ class PrefixObjective(Objective):
         new = [prefix for prefix in prefixes if prefix not in known]
         answers = yield from ask_screened(new, tolerance)
         for prefix, (probabilities, shares) in zip(new, answers, strict=True):
-            known[prefix] = self._checked(self.at_prefix(probabilities), prefix), shares
+            known[prefix] = self._checked(self._measured(probabilities, shares), prefix), shares
         positions, coverage = zip(*map(known.__getitem__, prefixes), strict=True)
         return Scored(sentence, positions, coverage=coverage)
+
+    def _measured(self, probabilities: Values, coverage: Sequence[float]) -> float:
+        return self.at_prefix(probabilities)
 
 
 class SentenceObjective(Objective):
@@ -75,6 +82,44 @@ class JensenShannon(PrefixObjective):
         weights = np.array(self.context.weights)
         divergence = _entropy(weights @ probabilities) - weights @ _entropy(probabilities)
         return max(0.0, float(divergence))
+
+
+class Cloze(JensenShannon):
+    """The information in one cloze answer, at the sentence's best cut. It is 0 if there is none.
+
+    All the probability outside the vocabulary counts as one more word. A cut must ask for a word,
+    or the search would set a model that expects a full stop against one that cannot.
+    """
+
+    def evaluate(
+        self, sentence: Sentence, parent: Scored | None = None, tolerance: float = 0, words: int = 0
+    ) -> Asking[Scored]:
+        scored = yield from super().evaluate(sentence, parent, tolerance, words)
+        prefixes, values = sentence.prefixes(), scored.positions
+        cuts = range(SHORTEST_CLOZE - 1, len(values) if words else len(sentence) - 1)
+        for cut in sorted(cuts, key=lambda place: -values[place]):
+            if (yield from self._asks_for_a_word(prefixes[cut], scored, cut, parent)):
+                return replace(scored, whole=values[cut])
+        return replace(scored, whole=0.0)
+
+    def _asks_for_a_word(
+        self, prefix: str, scored: Scored, cut: int, parent: Scored | None
+    ) -> Asking[bool]:
+        if not prefix[-1].isalnum():
+            return False
+        if min(scored.coverage[cut]) >= _WORD_NEXT:
+            return True
+        if parent and parent.whole is not None and prefix in parent.sentence.prefixes()[:-1]:
+            # The parent's cuts were tried from the best down, so those above its own have failed.
+            for value in parent.positions[cut : cut + 1]:
+                if value >= parent.whole:
+                    return value == parent.whole
+        (chance,) = yield from ask_word_next([prefix])
+        return chance >= _WORD_NEXT
+
+    def _measured(self, probabilities: Values, coverage: Sequence[float]) -> float:
+        shares = np.array(coverage)[:, None]
+        return self.at_prefix(np.hstack([probabilities * shares, 1 - shares]))
 
 
 class Cosine(PrefixObjective):

@@ -228,7 +228,7 @@ class Sweep(Search):
         return yields
 
     def _rewarded(self, scored: Scored, seed: Scored) -> Scored:
-        if not (scored.coverage and seed.coverage):
+        if scored.whole is not None or not (scored.coverage and seed.coverage):
             return scored
         unearned = np.maximum(scored.positions, 0) @ thin(scored.coverage, seed.coverage)
         return replace(scored, unearned=float(unearned))
