@@ -65,6 +65,7 @@ benchmark: install
 	-$(BIN)/pytest -s tests/gateway/test_fuzzing.py --fuzz-fully
 	-$(BIN)/pytest --slow -m slow
 	-$(BIN)/python benchmarks/search.py build/search
+	-$(BIN)/python benchmarks/cloze_trials.py build/cloze
 	-$(BIN)/python benchmarks/pairs.py build/pairs
 	-$(BIN)/python benchmarks/ascent.py
 	-$(BIN)/python benchmarks/epo.py

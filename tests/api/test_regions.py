@@ -11,8 +11,6 @@ from contrasent.core.errors import InputError
 from tests.support.fakes import in_process
 from tests.support.study import table
 
-pytestmark = pytest.mark.filterwarnings("ignore:no surprisal is given")
-
 
 class HashLab(Lab):
     _only_model = {"model": "a"}  # noqa: RUF012
@@ -64,22 +62,12 @@ def test_a_frame_keeps_its_types_and_its_empty_rows():
     )
 
 
-def test_marks_and_clitics_join_their_words():
+def test_marks_and_clitics_join_their_words(caplog):
     tokens = ["He", "did", "n’t", ",", "(", "alas", ")", "-", "go", "."]
     he, did, alas, dash, go, stop = words("He didn't, (alas) - go.")
-    with pytest.warns(UserWarning, match="row 4 of the data frame and 3 more"):
-        assert by([[1, t] for t in tokens]) == [
-            he,
-            did,
-            None,
-            None,
-            None,
-            alas,
-            None,
-            dash,
-            go,
-            stop,
-        ]
+    expected = [he, did, None, None, None, alas, None, dash, go, stop]
+    assert by([[1, token] for token in tokens]) == expected
+    assert "row 4 of the data frame and 3 more" in caplog.text
 
 
 @pytest.mark.parametrize("kept", [(1, 2, 3, 4), (0, 1, 4), (2, 3)])

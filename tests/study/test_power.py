@@ -13,7 +13,9 @@ from tests.support.study import item, pair, saved, whole_set
 
 
 def simulate(preferences, items, **settings):
-    settings = Simulation(**{"simulations": 1500, "misfit": 0, **settings})
+    settings = Simulation(
+        **{"simulations": 1500, "misfit": 0, "choice_noise": 5, "lapse": 0.1, **settings}
+    )
     stimuli = Choices(np.array(preferences, dtype=float), settings)
     return list(recoveries(stimuli, "chosen", "ab", [items]))
 
@@ -43,13 +45,14 @@ def test_more_people_do_not_make_up_for_an_items_misfit():
 def test_cloze_answers_are_drawn_from_the_models_own_distribution():
     chances = np.array([[[0.7, 0.2, 0.1], [0.1, 0.1, 0.8]], [[0.1, 0.3, 0.6], [0.5, 0.4, 0.1]]])
     stimuli = Cloze(np.log(chances).astype(np.float32), Simulation(lapse=0.2))
-    found = stimuli.scores(1, np.array([1, 0]), 20_000, np.random.default_rng(0)).mean(1)
+    found = stimuli.scores(1, np.tile([1, 0], 3000), 9, np.random.default_rng(0))
+    found = found.reshape(2, -1, 2).mean(1)
     expected = ((0.9 * chances[1] + 0.1 * chances[0]) * np.log(chances)).sum(2)[:, ::-1]
     assert found == pytest.approx(expected, abs=0.02)
 
 
 def test_the_chosen_set_is_set_against_natural_pairs(cli, tmp_path):
-    opposed, agreed = {"a": [-9, -19], "b": [-19, -9]}, {"a": [-9, -19], "b": [-9, -14]}
+    opposed, agreed = {"a": [-9, -199], "b": [-199, -9]}, {"a": [-9, -19], "b": [-9, -14]}
     items = [pair(n, log_probs=opposed) for n in range(8)]
     items += [pair(n, "control", log_probs=agreed) for n in range(8, 12)]
     path = saved(whole_set(items, "choice"), tmp_path / "set.json")
@@ -61,12 +64,25 @@ def test_the_chosen_set_is_set_against_natural_pairs(cli, tmp_path):
     assert "natural items" in (tmp_path / "p.svg").read_text()
 
 
-def test_a_cloze_set_has_its_models_read_the_prefixes(cli, cohort, tmp_path):
+def test_people_who_answer_as_the_stand_in_does_make_its_likeness_win():
+    near, far = np.log(
+        np.tile([[[0.7, 0.2, 0.1]], [[0.1, 0.2, 0.7]]], (1, 20, 1)), dtype=np.float32
+    )
+    stimuli = Cloze(np.array([far, near]), Simulation(people=[12], lapse=0.1), near)
+    found = [(one.model, one.wins, one.loses) for one in recoveries(stimuli, "chosen", "ab", [20])]
+    assert found == [("a", 0, 1), ("b", 1, 0)]
+
+
+def test_a_cloze_set_has_its_models_and_its_judge_read_the_prefixes(cli, cohort, tmp_path):
     made = whole_set([item(n, prefix=f"It is {n}") for n in range(12)], "cloze")
-    made = made.model_copy(update={"pool": made.pool.model_copy(update={"models": cohort[:2]})})
-    path = saved(made, tmp_path / "set.json")
-    done = cli("power", path, "--people=30", "--items=12", "--vocabulary-size=30")
-    assert done.out.splitlines()[2].split() == ["12", "30", "100%", "100%", "0%"]
+    flags = ["--people=30", "--items=12", "--vocabulary-size=30", "--json"]
+    for judge, lapse in ((cohort[2], 0.1), (None, 0.55)):
+        pool = made.pool.model_copy(update={"models": cohort[:2], "judge": judge})
+        path = saved(made.model_copy(update={"pool": pool}), tmp_path / "set.json")
+        found = json.loads((done := cli("power", path, *flags)).out)
+        assert (found["stand_in"], found["settings"]["lapse"]) == (judge, lapse)
+        best = sum(one["best"] for one in found["recoveries"])
+        assert best == pytest.approx(1) if judge else best > 1.8
     assert "no natural sentences" in done.err
     for flag in ("--misfit", "--choice-noise"):
         assert f"{flag} has no effect on cloze trials" in cli("power", path, flag, 1).err
@@ -74,7 +90,7 @@ def test_a_cloze_set_has_its_models_read_the_prefixes(cli, cohort, tmp_path):
 
 @pytest.mark.parametrize("models", ["ab", "abcd"])
 def test_power_never_falls_as_people_or_items_are_added(models):
-    settings = Simulation(people=[5, 6, 7, 14], simulations=200)
+    settings = Simulation(people=[5, 6, 7, 14], choice_noise=5, misfit=5)
     stimuli = Choices(np.random.default_rng(0).normal(0, 20, (len(models), 30)), settings)
     counts = [5, 6, 8, 14, 30, 31]
     found = islice(recoveries(stimuli, "chosen", models, counts), 24)
@@ -89,7 +105,7 @@ def test_power_counts_the_winners_that_analyze_names():
             experiments.append(super().scores(*arguments))
             return experiments[-1]
 
-    experiments, settings = [], Simulation(people=[9], simulations=40)
+    experiments, settings = [], Simulation(people=[9], simulations=40, choice_noise=5, misfit=5)
     stimuli = Recorded(np.random.default_rng(0).normal(0, 15, (3, 20)), settings)
     found = next(recoveries(stimuli, "chosen", "abc", [20]))
     who, what = np.indices((9, 20)).reshape(2, -1).tolist()
@@ -101,7 +117,7 @@ def test_power_counts_the_winners_that_analyze_names():
 
 def test_a_manifests_parts_share_the_items_among_the_people(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    items = [pair(n, log_probs={"a": [-9, -12], "b": [-12, -9]}) for n in range(40)]
+    items = [pair(n, log_probs={"a": [-9, -21], "b": [-21, -9]}) for n in range(40)]
     path = saved(whole_set(items, "choice"), tmp_path / "set.json")
     assert cli("export", path, "--to", tmp_path / "out", "--parts=4").status == 0
     whole, shared = (

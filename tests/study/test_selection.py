@@ -193,8 +193,8 @@ def test_a_sentence_is_cut_where_a_next_word_is_due(select, tmp_path):
             result = by_text[one["sentences"][0]]
             cut = least + np.argmax(result.positions[least - 1 : -1])
             assert one["prefix"] == " ".join(result.sentence.split()[:cut])
-            assert one["controversy"] == result.score
-        by_cut = select(path, "--items=1", "--rank-by-cut", *flags)
+            assert one["controversy"] == result.positions[cut - 1]
+        by_cut = select(path, "--items=1", *flags)
         peak = max(value for result in results for value in result.positions[least - 1 : -1])
         assert by_cut["items"][0]["controversy"] == peak
         assert any(one["group"] == "control" for one in made["pool"]["candidates"])
@@ -232,7 +232,9 @@ def test_an_items_seed_is_no_control_beside_it(select, tmp_path):
 
 
 def test_a_judge_reads_what_has_no_loss_and_a_corpus_gives_controls(cli, select, cohort, tmp_path):
-    mined = in_process(MineSpec(sentences=SEEDS, models=["a", "b"], vocabulary_size=9))
+    mined = in_process(
+        MineSpec(sentences=SEEDS, models=["a", "b"], vocabulary_size=9, objective="cosine")
+    )
     path = saved(mined, tmp_path / "mined.json")
     assert "add some with --natural" in select(path, "--items=4", "--judge=none", status=2)
     (tmp_path / "corpus.txt").write_text("???\nThe cat sat down\n")

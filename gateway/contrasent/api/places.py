@@ -71,7 +71,8 @@ class LocalLab(Lab):
     def ask(self, request: Request, answer: type[T]) -> Any:
         model = self._load([request.model])[request.model]
         if isinstance(request, scoring.ModelPrefixes):
-            return scoring.Distributions.read(model, request.prefixes, request.shared_vocabulary)
+            words, tolerance = request.shared_vocabulary, request.tolerance
+            return scoring.Distributions.read(model, request.prefixes, words, tolerance)
         if isinstance(request, scoring.ModelClozeRequest):
             return scoring.ClozeLogProbs.read(model, request)
         if isinstance(request, scoring.ModelStatesRequest):

@@ -16,7 +16,7 @@ from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.io.lists import read_sentences
 from contrasent.io.output import check_folder, write_folder
 from contrasent.io.text import File, read_bytes
-from contrasent.options import NO_MODEL
+from contrasent.options import NO_MODEL, VocabularyChoice
 from contrasent.schema import Input, taken, validated
 from contrasent.study import documents, lists, readings
 from contrasent.study.documents import Design, Item, Manifest, Source, StimulusSet, read_manifest
@@ -104,11 +104,11 @@ class _Simulating(Drawing, Saving, VocabularyInput):
 
 @documented(options_in(Simulation, _Simulating))
 def power(set: Any, *, lab: Lab | None = None, **options: Any) -> Power:
-    """Simulate participants from each model, and show how often that model is recovered.
+    """Simulate experiments of several sizes, and show how often they find a winner.
 
     It takes what `select` made, or a manifest.
     """
-    from contrasent.study.simulation import recoveries, stimuli_of
+    from contrasent.study import simulation, standin
 
     lab = readings.lab_for(lab, set)
     given = taken(_Simulating, options)
@@ -122,6 +122,10 @@ def power(set: Any, *, lab: Lab | None = None, **options: Any) -> Power:
         refuse_unused("on cloze trials", **{f: f in options for f in ("choice_noise", "misfit")})
     else:
         given.refuse_vocabulary("on choices")
+    stand_in = simulation.stand_in_of(pool)
+    settings = simulation.with_lapse(settings, pool.task == "cloze" and stand_in is None)
+    usual = standin.widened(readings.vocabulary_of(pool.sources), pool.models)
+    words = VocabularyChoice(**own).shared_vocabulary if (own := given.chosen()) else usual
     counts = sorted({*(settings.items or (max(1, len(chosen.items) // n) for n in (1, 2, 4, 8)))})
     natural = [item for item in pool.candidates if item.group == CONTROL]
     natural = lists.shuffled(natural, settings.seed)[: max(_FEWEST_NATURAL, 2 * max(counts))]
@@ -134,9 +138,15 @@ def power(set: Any, *, lab: Lab | None = None, **options: Any) -> Power:
             continue
         if len(items) < max(counts):
             warnings.append(f"beyond its {len(items)} {name} items, a simulation repeats some")
-        read = stimuli_of(items, pool, settings, given, lab)
-        found += recoveries(read, name, pool.models, counts, manifest.design.parts)
-    made = Power(models=pool.models, recoveries=found, settings=settings, warnings=warnings)
+        read = simulation.stimuli_of(items, pool, settings, words, lab)
+        found += simulation.recoveries(read, name, pool.models, counts, manifest.design.parts)
+    made = Power(
+        models=pool.models,
+        stand_in=stand_in,
+        recoveries=found,
+        settings=settings,
+        warnings=warnings,
+    )
     lab.deliver(made, given.output, warnings)
     given.draw(made)
     return made

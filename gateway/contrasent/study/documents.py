@@ -17,7 +17,7 @@ from contrasent.core.protocols import WordReadout
 from contrasent.documents import Document, Row, figure, numbers, prose, table_of
 from contrasent.io.text import File, InMemory, decode, read_bytes
 from contrasent.schema import Input, Output, explain
-from contrasent.tasks.results import Provenance
+from contrasent.tasks.results import Provenance, when_set
 from contrasent.tasks.task import Results
 
 Paradigm = Literal["choice", "cloze", "reading"]
@@ -44,7 +44,8 @@ class Item(Output):
     prefix: str | None = None
     """Where a cloze trial cuts the sentence."""
     controversy: float | None = None
-    """Null for a control."""
+    """Of a cloze trial: the lead in nats that the stand-in expects either model to have, or else
+    the objective at the cut. Null for a control."""
     loss: float | None = None
     """Nats a word under the judge, as a mean over what is shown."""
     log_probs: dict[str, list[float]] = Field({})
@@ -103,6 +104,8 @@ class Pool(Output):
     models: list[str]
     readout: WordReadout
     judge: str | None
+    stand_in: str | None = when_set()
+    """The judge, if it chose the cloze trials in people's place."""
     sources: list[Source]
     candidates: list[Item]
 

@@ -95,7 +95,8 @@ def _draw_power(found: Power) -> Figure:
                 key = model, kind, people
                 wins = [r.wins for r in found.recoveries if (r.model, r.stimuli, r.people) == key]
                 axes.plot(counts, wins, _LINES[kind], marker="o", ms=4, color=colour(number))
-        axes.set(title=f"If people follow\n{fill(model, 36)}", xlabel="items", xscale="log")
+        title = fill(model, 36) if found.stand_in else f"If people follow\n{fill(model, 36)}"
+        axes.set(title=title, xlabel="items", xscale="log")
         axes.set_xticks(counts, list(map(str, counts)))
         axes.minorticks_off()
     panels[0].set(ylabel="share of experiments that it wins", ylim=(-0.02, 1.02))

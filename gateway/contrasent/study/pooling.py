@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
@@ -16,7 +17,7 @@ from contrasent.api.saving import Saving
 from contrasent.core.columns import CONTROL
 from contrasent.core.errors import InputError, refuse_unused, warn
 from contrasent.core.files import file_hash
-from contrasent.core.limits import MAX_SENTENCE_WORDS, NEAR_TIE
+from contrasent.core.limits import MAX_SENTENCE_WORDS, NEAR_TIE, SHORTEST_CLOZE
 from contrasent.core.protocols import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import thin
@@ -26,7 +27,8 @@ from contrasent.io.text import CONTROLS
 from contrasent.options import ReadoutChoice
 from contrasent.study.documents import Item, Pool, Source
 from contrasent.study.lists import digest, shuffled
-from contrasent.study.readings import read_surprisals
+from contrasent.study.readings import read_surprisals, vocabulary_of
+from contrasent.study.standin import widened, worth_of
 from contrasent.tasks.compare import ComparedResult
 from contrasent.tasks.corpus import sift
 from contrasent.tasks.dream import DreamResult
@@ -36,7 +38,10 @@ from contrasent.tasks.score import ScoreResult
 from contrasent.tasks.synthesize import SynthesisResult
 from contrasent.tasks.task import Results
 
+Offer = tuple[Item, list[str]]  # with the cuts that a stand-in may choose among
+
 _NOUNS = {"choice": "pairs", "cloze": "sentences for cloze trials", "reading": "whole sentences"}
+_VERSUS = " vs "
 _PARTNERS = 3  # or cuts, for each natural sentence, which gives the solver room to match controls
 
 
@@ -52,12 +57,11 @@ class Recipe(Saving, ListLayout):
     against: Literal["synthetic", "seed"] | None = None
     """What a sentence from `pairs` is shown beside. By default the other new one of its triplet,
     if the job ran both ways round."""
-    min_prefix: int = Field(3, ge=1)  # after "A few", almost any word will do
+    min_prefix: int = Field(SHORTEST_CLOZE, ge=1)
     """Cut a cloze trial after this word or later."""
-    rank_by_cut: bool = False
-    """Rank sentences by their score at the cut, not their mean."""
     judge: str | None = None
-    """The model whose loss is fluency, or none. By default the jobs', or the lab's."""
+    """The model whose loss is fluency, and that stands in for people in cloze trials, or none. By
+    default the jobs', or the lab's."""
 
     def refuse_idle(self, jobs: Sequence[Results]) -> None:
         """Those that would have no effect. An earlier set's items are made already."""
@@ -65,7 +69,7 @@ class Recipe(Saving, ListLayout):
             refuse_unused("without results of `pairs`", against=self.against)
         if not any(result.positions for found in jobs for result in found.of_kind(ScoreResult)):
             reason, is_set = "without results that have positions", self.model_fields_set
-            refuse_unused(reason, min_prefix="min_prefix" in is_set, rank_by_cut=self.rank_by_cut)
+            refuse_unused(reason, min_prefix="min_prefix" in is_set)
 
 
 class PoolBuilder:
@@ -80,19 +84,25 @@ class PoolBuilder:
         self._sources: list[Source] = []
         self._models: list[str] = []
         self._kinds: dict[tuple[str, WordReadout], str] = {}  # with a file of each
+        self._cuts: dict[str, list[str]] = {}  # by id: the prefixes among which to choose
+        self._stand_in: str | None = None
+        self._earlier: set[str] = set()  # the ids that an earlier set had
 
     def add_pool(self, pool: Pool) -> None:
         unjudged = {} if pool.judge == self.judge else {"loss": None}
         items = [item.model_copy(update=unjudged) for item in pool.candidates]
         self._add(items, pool.readout, "the earlier set")
         self._sources += pool.sources
+        self._stand_in, self._earlier = pool.stand_in, {item.id for item in items}
         self._models += pool.models
 
     def add_results(self, found: Results, source: Source, recipe: Recipe) -> None:
         spec, name = found.spec, source.file
         if spec["kind"] == "surprisal":
             raise InputError(f"{name} holds surprisals, which rank nothing; give other results")
-        if not (items := list(items_of(found, recipe))):
+        offers = list(items_of(found, recipe))
+        self._cuts |= {item.id: cuts for item, cuts in offers if cuts}
+        if not (items := [item for item, _ in offers]):
             raise InputError(
                 f"{name} offers no item; give the results of a job that has finished and, "
                 'for pairs, has run both ways round, unless you give `against="seed"`'
@@ -130,6 +140,7 @@ class PoolBuilder:
 
     def pool(self, seed: int, lab: Lab) -> Pool:
         """The judge is asked only for the losses that no job gave."""
+        self._choose_cuts(lab)
         items = [item for item in self._items.values() if item.group != CONTROL]
         task = items[0].paradigm
         if task == "choice":
@@ -145,9 +156,41 @@ class PoolBuilder:
             models=list(dict.fromkeys(self._models)),
             readout=next((readout for _, readout in self._kinds), LEFT_TO_RIGHT),
             judge=self.judge,
+            stand_in=self._stand_in,
             sources=list({source.hash: source for source in self._sources}.values()),
             candidates=sorted(candidates, key=lambda item: item.id),
         )
+
+    def _choose_cuts(self, lab: Lab) -> None:
+        """Each pair of models gets a group, and in it each sentence with its best cut for them.
+
+        An earlier set's items keep their cuts, and are measured again if the scale has changed.
+        """
+        if not self._cuts:
+            return
+        is_stale, self._stand_in = self._stand_in != self.judge, self.judge
+        by_group = defaultdict(list)
+        for item in list(self._items.values()):
+            models = item.group.split(_VERSUS)
+            is_plain_pair = len(models) == 2 and ": " not in item.group and item.prefix
+            if item.id in self._cuts and (self.judge or len(models) > 2):
+                by_group[item.group].append((item, self._cuts[item.id]))
+            elif item.id not in self._cuts and is_stale and is_plain_pair:
+                by_group[item.group].append((item, item.shown))
+        for group, offers in by_group.items():
+            models, prefixes = group.split(_VERSUS), sorted({c for _, own in offers for c in own})
+            words = widened(vocabulary_of(self._sources), models)
+            worth = worth_of(lab, models, self.judge, prefixes, words)
+            for item, _ in offers:
+                if item.id not in self._earlier:
+                    del self._items[item.id]
+            for (pair, values), (item, cuts) in product(worth.items(), offers):
+                prefix = _best({cut: values[cut] for cut in cuts})
+                made = _item(_rivalry(pair), item.sentences, values[prefix], prefix=prefix)
+                known = self._items.get(made.id, item)
+                self._items[made.id] = made.model_copy(
+                    update={"seeds": sorted({*known.seeds, *item.seeds})}
+                )
 
     def _add(self, items: Sequence[Item], readout: WordReadout, name: str) -> None:
         for item in items:
@@ -173,17 +216,19 @@ class PoolBuilder:
         return [fmean(losses[t] for t in i.sentences) if i.loss is None else i.loss for i in items]
 
 
-def items_of(found: Results, recipe: Recipe) -> Iterator[Item]:
+def items_of(found: Results, recipe: Recipe) -> Iterator[Offer]:
     """Those that a job's results offer."""
     if found.spec["kind"] == "pairs":
-        yield from _synthetic_pairs(found.of_kind(PairResult), recipe.against)
+        yield from (
+            (item, []) for item in _synthetic_pairs(found.of_kind(PairResult), recipe.against)
+        )
         return
     for pair in found.of_kind(NaturalPair):
         about = {"preferred_by": pair.models, "log_probs": pair.log_probs}
-        yield _item(f"{_rivalry(pair.models)}: natural", pair.sentences, pair.score, **about)
+        yield _item(f"{_rivalry(pair.models)}: natural", pair.sentences, pair.score, **about), []
     for result in found.of_kind(ScoreResult):
-        if item := _single(result, found.spec, recipe):
-            yield item
+        if offer := _single(result, found.spec, recipe):
+            yield offer
 
 
 def cuts_of(sentence: Sentence, fewest: int) -> dict[int, str]:
@@ -211,29 +256,36 @@ def _synthetic_pairs(results: Sequence[PairResult], against: str | None) -> Iter
             yield _item(_rivalry(models), [run.sentence, other.sentence], margin, **about)
 
 
-def _single(result: ScoreResult, spec: dict[str, Any], recipe: Recipe) -> Item | None:
+def _single(result: ScoreResult, spec: dict[str, Any], recipe: Recipe) -> Offer | None:
     """Each objective, or neuron, has its own scale, and so its own group."""
     setting = result.setting if isinstance(result, ComparedResult | DreamResult) else None
     own = next((s for s in spec.get("settings") or () if s["label"] == setting), spec)
     targets = [own.get("objective"), own.get("response"), setting if "model" in spec else None]
-    target = " ".join(part for part in targets if part not in (None, "jsd"))
+    target = " ".join(part for part in targets if part not in (None, "jsd", "cloze"))
     group = _rivalry(_models_of(spec)) + (f": {target}" if target else "")
     try:
         sentence = Sentence.parse(result.sentence)
     except InputError:  # a gradient method can end on punctuation alone
         return None
-    prefix, score = None, result.score
-    if result.positions:
+    seeds = [result.seed_sentence] if isinstance(result, SynthesisResult) else []
+    if not result.positions:
+        return _item(group, [result.sentence], result.score, seeds=seeds), []
+    allowed = cuts_of(sentence, recipe.min_prefix)
+    if own.get("objective") == "cloze":  # the others may not ask for a word
+        usable = {result.peak.position} if result.peak else set()
+    else:
         coverage = np.transpose(result.coverage)  # none is known of an early release's results
         barred = set(np.flatnonzero(thin(coverage, coverage))) if result.coverage else set()
-        allowed = cuts_of(sentence, recipe.min_prefix)
-        cuts = [(result.positions[n - 1], allowed[n]) for n in allowed if n - 1 not in barred]
-        if not cuts:
-            return None
-        peak, prefix = next(cut for cut in cuts if cut[0] >= max(cuts)[0] - NEAR_TIE)
-        score = peak if recipe.rank_by_cut else score
-    seeds = [result.seed_sentence] if isinstance(result, SynthesisResult) else []
-    return _item(group, [result.sentence], score, prefix=prefix, seeds=seeds)
+        usable = set(range(len(sentence))) - barred
+    if not (cuts := {allowed[n]: result.positions[n - 1] for n in allowed if n - 1 in usable}):
+        return None
+    prefix = _best(cuts)
+    item = _item(group, [result.sentence], cuts[prefix], prefix=prefix, seeds=seeds)
+    return item, [] if target else list(cuts)
+
+
+def _best(cuts: Mapping[str, float]) -> str:
+    return next(cut for cut in cuts if cuts[cut] >= max(cuts.values()) - NEAR_TIE)
 
 
 def _control_pairs(naturals: Mapping[str, Mapping[str, float]], seed: int) -> Iterator[Item]:
@@ -271,7 +323,7 @@ def _models_of(spec: dict[str, Any]) -> list[str]:
 
 
 def _rivalry(models: Sequence[str]) -> str:
-    return " vs ".join(sorted(models))
+    return _VERSUS.join(sorted(models))
 
 
 def _text(text: str) -> str:

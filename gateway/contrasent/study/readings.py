@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contrasent import api
-from contrasent.api.inputs import VocabularyInput
 from contrasent.api.lab import Lab
 from contrasent.api.progress import Update, show_progress
 from contrasent.core import protocols
@@ -18,12 +17,13 @@ from contrasent.core.errors import ContrasentError, say, warn
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.protocols import Blank, LogProbs, ModelInfo, Pooling, States, WordReadout
 from contrasent.core.sentence import Sentence
-from contrasent.core.vocabulary import Vocabulary
+from contrasent.core.vocabulary import Vocabulary, most_frequent
+from contrasent.core.wordlist import words_by_frequency
 from contrasent.documents import Document
 from contrasent.http import scoring
 from contrasent.jobs.status import Progress, seconds_left
 from contrasent.options import ReadoutChoice, VocabularyChoice
-from contrasent.study.documents import Pool
+from contrasent.study.documents import Pool, Source
 from contrasent.tasks.surprisal import SurprisalResult, SurprisalSpec
 from contrasent.worker.checkpoints import Checkpointing
 
@@ -40,11 +40,12 @@ def lab_for(lab: Lab | None, given: object = None) -> Lab:
     return lab or next(filter(None, makers), None) or _own_lab()
 
 
-def vocabulary_for(given: VocabularyInput, pool: Pool | None) -> Vocabulary:
-    """By default that of the set's first job, over which its sentences are controversial."""
-    specs = [source.spec for source in pool.sources if source.spec] if pool else []
-    inherited = {f: specs[0].get(f) for f in VocabularyChoice.model_fields} if specs else {}
-    return VocabularyChoice(**(given.chosen() or inherited)).shared_vocabulary
+def vocabulary_of(sources: Sequence[Source]) -> Vocabulary:
+    """That of the first job."""
+    spec = next((source.spec for source in sources if source.spec), {})
+    return VocabularyChoice(
+        **{f: spec.get(f) for f in VocabularyChoice.model_fields}
+    ).shared_vocabulary
 
 
 def read_log_probs(lab: Lab, model: str, readout: WordReadout, texts: Sequence[str]) -> ByText:
@@ -117,13 +118,18 @@ def read_completions(
 def read_next_words(
     lab: Lab, models: Sequence[str], prefixes: Sequence[str], vocabulary: Vocabulary
 ) -> Iterator[LogProbs]:
-    """For each model: (prefixes, words)."""
+    """For each model, (prefixes, words), among all that it can write. They only guide a choice,
+    so words' later pieces come from the table of screening."""
+    is_usual = len(vocabulary) <= len(words_by_frequency()) and vocabulary == most_frequent(
+        len(vocabulary)
+    )
+    words = {"vocabulary_size": len(vocabulary)} if is_usual else {"vocabulary": vocabulary.words}
 
     def read(some: list[str]) -> list[list[float]]:
-        words = list(vocabulary.words)
-        request = scoring.ModelPrefixes(model=model, prefixes=some, vocabulary=words, as_typed=True)
-        warn(*(found := lab.ask(request, scoring.Distributions)).warnings)
-        return found.log_probs
+        fields = {"model": model, "prefixes": some, "as_typed": True, "tolerance": 1, **words}
+        found = lab.ask(scoring.ModelPrefixes.model_validate(fields), scoring.Distributions)
+        warn(*found.warnings)
+        return found.absolute_log_probs
 
     for model in _sound(lab, models, prefixes):  # noqa: B007
         yield _in_batches(prefixes, _PREFIXES_PER_REQUEST, read, "prefixes")

@@ -218,18 +218,19 @@ class Simulation(Inference):
     """The numbers of participants to try."""
     simulations: int = Field(200, ge=1, le=100_000)
     """How many experiments to simulate from each model, at each size."""
-    lapse: float = Field(0.1, ge=0, le=1)
-    """The share of trials on which a participant follows no one model."""
-    choice_noise: float = Field(5, gt=0)
+    lapse: float | None = Field(None, ge=0, le=1)
+    """The share of trials on which a participant follows no one model: 0.1, or 0.55 for cloze
+    trials without a judge."""
+    choice_noise: float = Field(20, gt=0)
     """In a choice, the difference in nats at which the likelier sentence wins 73% of the time."""
-    misfit: float = Field(5, ge=0)
+    misfit: float = Field(29, ge=0)
     """In a choice, the SD in nats by which all participants depart from the model on an item."""
 
 
 class Recovery(Output):
     stimuli: Kind
     model: str
-    """The one that was simulated."""
+    """The one that participants follow, unless they follow a stand-in."""
     items: int
     people: int
     best: float
@@ -244,6 +245,8 @@ class Recovery(Output):
 
 class Power(Stored):
     models: list[str]
+    stand_in: str | None = None
+    """The judge, if simulated participants gave its words."""
     recoveries: list[Recovery]
     settings: Simulation
     warnings: list[str]
@@ -256,17 +259,26 @@ class Power(Stored):
         for one in self.recoveries:
             cells[one.items, one.people, one.stimuli].append(one)
         kinds = dict.fromkeys(one.stimuli for one in self.recoveries)
-        headers = (f"{kind}\n{what}" for kind in kinds for what in _SHARES)
+        labels = (
+            [f"{model.rpartition('/')[2]}\nwins" for model in self.models]
+            if self.stand_in
+            else _SHARES
+        )
+        headers = (f"{kind}\n{what}" for kind in kinds for what in labels)
         table = table_of(*map(numbers, ("items", "people", *headers)))
         for items, people in dict.fromkeys(key[:2] for key in cells):
             own = [cells[items, people, kind] for kind in kinds]
-            shares = (fmean(getattr(r, what) for r in rs) for rs in own for what in _SHARES)
+            means = (fmean(getattr(r, what) for r in rs) for rs in own for what in _SHARES)
+            shares = (r.wins for rs in own for r in rs) if self.stand_in else means
             table.add_row(str(items), str(people), *(f"{share:.0%}" for share in shares))
-        return Group(
-            table,
-            "\nHow often the simulated model scores best, wins, or loses to a winner: means over "
-            f"{len(self.models)} models, with {self.settings.simulations} experiments each.",
+        count = self.settings.simulations
+        about = (
+            f"Of {count} experiments on people who answer much as {self.stand_in} does."
+            if self.stand_in
+            else "How often the simulated model scores best, wins, or loses to a winner: means "
+            f"over {len(self.models)} models, with {count} experiments each."
         )
+        return Group(table, f"\n{about}")
 
 
 class ResponseFit(Output):

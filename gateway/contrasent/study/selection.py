@@ -60,6 +60,11 @@ def select(
         key=lambda item: (item.group == CONTROL, item.group, -(item.controversy or 0), item.id),
     )
     late = f"after {settings.time_limit:g} s a better set was still possible; raise `time_limit`"
+    empty = [
+        f"no item tells apart {name}; raise `items`"
+        for name, group in groups.items()
+        if name != CONTROL and not group.size
+    ]
     return StimulusSet(
         items=[item for item in chosen if item.group != CONTROL],
         controls=[item for item in chosen if item.group == CONTROL],
@@ -67,7 +72,7 @@ def select(
         settings=settings,
         vetoed=sorted(vetoed),
         kept=sorted(offered[place].id for place in forced),
-        warnings=[*([] if solution.proven else [late]), *biases(chosen, pool)],
+        warnings=[*([] if solution.proven else [late]), *empty, *biases(chosen, pool)],
         pool=pool,
     )
 

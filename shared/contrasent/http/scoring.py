@@ -27,6 +27,9 @@ class Prefixes(VocabularyChoice):
     """Beginnings of sentences. Punctuation at the end is read as typed."""
     allow_empty: bool = False
     """Take an empty prefix to ask for a sentence's first word, and not for a mistake."""
+    tolerance: float = Field(0, ge=0, le=1)
+    """How far each distribution may be from the exact one, in total variation. More is cheaper:
+    1 reads only words' first pieces."""
 
     @model_validator(mode="after")
     def _check_prefixes(self) -> Self:
@@ -54,9 +57,6 @@ class VocabularyReference(VocabularyChoice):
 
 
 class NextWordRequest(Prefixes, VocabularyReference):
-    tolerance: float = Field(0, ge=0, le=1)
-    """How far each distribution may be from the exact one, in total variation. More is cheaper:
-    1 reads only words' first pieces."""
     normalize: bool = True
     """If false, probabilities are among all that the model can write, and sum to its coverage."""
 
