@@ -49,6 +49,7 @@ nav:
       - method.md
       - architecture.md
   - Replications:
+      - replications/people.md
       - replications/thesis.md
       - replications/sleeptalk.md
       - replications/golan.md

@@ -125,7 +125,7 @@ class Study:
                     for way, source in ((1, [normalized(self.judge[places])]), (2, [])):
                         settings = simulation.with_lapse(Simulation(people=[people]), not source)
                         shares[way, size, n] = forecast(
-                            simulation.Cloze(own, settings, *source), items
+                            simulation.cloze_of(own, settings, *source), items
                         )
             rows += power_rows(kind, shares)
             errors.append(np.abs((shares[1] - shares[0]).mean(1)).max())

@@ -79,6 +79,33 @@ def test_a_sentence_column_supplies_the_words_that_have_no_row(kept):
     assert by(rows, ("item", "sentence", "position", "word")) == [values[n] for n in kept]
 
 
+def test_a_story_goes_on_where_its_sentences_words_are_numbered_afresh():
+    rows = [
+        [1, 1, 1, "It", "a"],
+        [1, 1, 2, "is.", "b"],
+        [1, 2, 1, "So", "a"],
+        [1, 2, 2, "there", "a"],
+    ]
+    found = by(rows, ("item", "sent_nr", "word_pos", "segment", "region"))
+    assert found == words("It is. So there.")[:4]
+
+
+def test_bare_words_are_read_as_their_sentence_has_them():
+    text = "When Mary left, John didn't"
+    rows = [[1, text, word] for word in ["when", "mary", "left", "john", "didnt"]]
+    assert by(rows, ("item", "sentence", "word")) == words(f"{text}.")[:5]
+
+
+def test_a_target_is_charged_nothing_of_its_context():
+    found = by(
+        [["He left", "."], ["As he ate", ", the deer"]], ("a", "target"), by=None, context="a"
+    )
+    assert found == [words("He left.")[2], sum(words("As he ate, the deer.")[3:5])]
+    for context, cause in (("The ___ barked.", "its blank"), ("It was a dog.", "read twice")):
+        with pytest.raises(InputError, match=cause):
+            by([[context, "dog"]], ("a", "target"), by=None, context="a")
+
+
 def test_a_target_is_read_after_its_context():
     rows = [
         ["She poured it into a ___", "cup"],
@@ -100,6 +127,10 @@ def test_a_target_is_read_after_its_context():
         ("item word", [[1, w] for w in ["It", "It", "is", "is", "so", "so"]], "begins again"),
         ("item word position", [[1, "a", 1], [1, "c", 10], [1, "b", 2]], "row 4 .* out of order"),
         ("item word position", [[1, "a", 1], [1, "c", 3]], "a word is missing before row 3"),
+        ("item zone word", [[1, 1.0, "a"], [1, 3.0, "c"], [1, 2.0, "b"]], "out of order"),
+        ("item zone word", [[1, 1, "a"], [1, 2, "b"], [1, 4, "d"]], "a word is missing"),
+        ("item word WorkerId", [[1, "a", "x"], [1, "b", "x"], [1, "b", "y"]], "row 4 .* again"),
+        ("item word condition", [[1, "a", 1], [1, "b.", 1], [1, "c.", 2]], "row 4 .* again"),
         ("item word sentence", [[1, "the", "The cat saw the dog."]], "not clear which"),
         ("item word", [[1, "a"], [None, "b"]], "row 3 .* has no item"),
         ("item left right", [[1, "a", "b"]], "say which `column`"),

@@ -78,6 +78,17 @@ def test_an_answer_is_cleaned_by_stated_rules(typed, word, rules):
     assert (found.word, " ".join(r.replace(" ", "_") for r in found.rules)) == (word, rules)
 
 
+def test_capitals_stay_where_they_are_meant():
+    plain = [(prefix, word) for prefix in PREFIXES for word in WORDS]
+    meant = [("It was in", "May")] * 3 + [
+        ("It was in", "may"),
+        ("It was in", "Town"),
+        ("It ended.", "the"),
+    ]
+    found = cleaned([*plain, *meant, *[("It was in the", "US")] * 2])
+    assert [one.word for one in found.values()][-5:] == ["May", "May", "town", "The", "US"]
+
+
 def test_another_language_keeps_its_spelling_and_its_usual_case():
     typed = ["Maße", "Masse", "Hand", "hand", "Hand", "WALD", "dont"]
     found = cleaned(("Sie nimmt lieber diese", answer) for answer in typed)
@@ -92,7 +103,17 @@ def test_no_model_wins_or_loses_by_its_sharpness(answers):
     assert best - sharp.gain < other - vague.gain
     truth = -stats.entropy(np.exp(TRUE), axis=1).mean()
     assert found.ceiling.lower.value < best < found.ceiling.upper.value
-    assert (best, found.ceiling.lower.value) == pytest.approx((truth, truth), abs=0.07)
+    assert truth - 0.15 < found.ceiling.lower.value < truth == pytest.approx(best, abs=0.03)
+
+
+def test_the_ceiling_is_the_same_whichever_models_compete(answers):
+    alone = study.analyze(answers, lab=KnownLab(), models="vague", resamples=100)
+    assert alone.ceiling == analyze(answers).ceiling
+
+
+def test_answers_without_a_word_are_refused():
+    with pytest.raises(InputError, match="no answer is a word"):
+        analyze(pd.DataFrame({"subject": [1], "prefix": PREFIXES[:1], "answer": ["???"]}))
 
 
 def test_an_items_temperature_never_sees_its_answers(answers, tmp_path):
@@ -121,7 +142,9 @@ def test_norms_give_what_their_trials_give_over_items(answers, tmp_path, unit, c
     counts = Counter(zip(answers.prefix, answers.answer, strict=True))
     mark = "%" * (column == "percent")
     rows = [[*key, f"{count * unit:g}{mark}".replace(".", ",")] for key, count in counts.items()]
-    rows += [[PREFIXES[0], "No Response", unit], [PREFIXES[0], "song", 0]]
+    rows = sorted([*rows, [PREFIXES[0], "No Response", unit], [PREFIXES[0], "zebra", 0]])
+    for row, above in reversed(list(zip(rows[1:], rows, strict=False))) if mark else ():
+        row[0] *= row[0] != above[0]  # as merged cells are saved
     path = table(tmp_path / "n.csv", ["prefix", "answer", column], rows, delimiter=";")
     (packed := tmp_path / "n.csv.gz").write_bytes(gzip.compress(path.read_bytes()))
     found, expected = analyze(packed, share_column=column.lower()), analyze(answers)
@@ -138,7 +161,7 @@ def test_norms_of_the_commonest_answers_alone_have_no_ceiling():
     rows = [
         [prefix, word, share]
         for prefix in PREFIXES
-        for word, share in (("cup", 0.4), ("door", 0.1))
+        for word, share in (("cup", 0.4), ("door", 0.55))
     ]
     assert analyze(pd.DataFrame(rows, columns=["prefix", "answer", "share"])).ceiling is None
 

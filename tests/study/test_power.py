@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from contrasent.core.protocols import normalized
 from contrasent.study.reports import AnalysisSettings, Simulation
 from contrasent.study.significance import Scores
-from contrasent.study.simulation import Choices, Cloze, recoveries
+from contrasent.study.simulation import Choices, Cloze, cloze_of, recoveries
 from contrasent.study.verdict import analyse
 from tests.support.study import item, pair, saved, whole_set
 
@@ -71,6 +72,14 @@ def test_people_who_answer_as_the_stand_in_does_make_its_likeness_win():
     stimuli = Cloze(np.array([far, near]), Simulation(people=[12], lapse=0.1), near)
     found = [(one.model, one.wins, one.loses) for one in recoveries(stimuli, "chosen", "ab", [20])]
     assert found == [("a", 0, 1), ("b", 1, 0)]
+
+
+def test_power_calibrates_the_models_as_analyze_does():
+    rng = np.random.default_rng(0)
+    true, noise = rng.normal(0, 1.2, (2, 60, 8))
+    sharp, vague, people = (normalized(one) for one in (2.5 * true, true + 0.7 * noise, true))
+    stimuli = cloze_of(np.array([sharp, vague]), Simulation(people=[30], lapse=0), people)
+    assert next(recoveries(stimuli, "chosen", "ab", [60])).wins > 0.9
 
 
 def test_a_cloze_set_has_its_models_and_its_judge_read_the_prefixes(cli, cohort, tmp_path):

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy.spatial.distance import jensenshannon
+from scipy.special import log_softmax
 
 from contrasent import study
 from contrasent.api.lab import Lab
@@ -12,6 +13,7 @@ from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import Vocabulary, most_frequent
 from contrasent.http.scoring import Distributions
+from contrasent.study.pooling import PoolBuilder
 from contrasent.study.standin import widened
 from contrasent.tasks.score import ScoreSpec
 from tests.support.fakes import HashModel, in_process
@@ -47,11 +49,24 @@ def select(results, **options):
     return study.select(results, lab=HashLab(), **LOOSE, **options)
 
 
-def worth(prefix, pair, judge):
+def worth(prefixes, pair, judge):
+    """By prefix."""
     a, b, j = (
-        np.append(np.exp(MODELS[m].next_word([prefix], WORDS)[0]), 1e-4) for m in (*pair, "j")
+        np.c_[np.exp(MODELS[m].next_word(prefixes, WORDS)), [1e-4] * len(prefixes)]
+        for m in (*pair, "j")
     )
-    return abs(j**1.25 @ np.log(a / b)) / (j**1.25).sum() if judge else jensenshannon(a, b) ** 2
+    grids = (
+        log_softmax(np.log(own) / np.linspace(0.5, 4, 351)[:, None, None], -1) for own in (a, b)
+    )
+    first, second = (grid[(j * grid).sum((1, 2)).argmax()] for grid in grids)
+    leads = (j**1.25 * (first - second)).sum(1) / (j**1.25).sum(1)
+    return dict(
+        zip(prefixes, np.abs(leads) if judge else jensenshannon(a, b, axis=1) ** 2, strict=True)
+    )
+
+
+def cuts(*texts):
+    return [cut for text in texts for cut in Sentence.parse(text).prefixes()[2:-1]]
 
 
 @pytest.mark.parametrize("judge", ["j", "none"])
@@ -63,9 +78,9 @@ def test_every_pair_gets_the_cuts_that_tell_it_apart(judge):
     ]
     assert len({item.sentences[0] for item in made.items}) == 6
     for item in made.items:
-        cuts = Sentence.parse(item.sentences[0]).prefixes()[2:-1]
-        best = max((worth(cut, item.group.split(" vs "), more), cut) for cut in cuts)
-        assert (item.controversy, item.prefix) == (pytest.approx(best[0], abs=1e-3), best[1])
+        values = worth(cuts(*map(sentence, range(8))), item.group.split(" vs "), more)
+        best = max((values[cut], cut) for cut in cuts(*item.sentences))
+        assert (item.controversy, item.prefix) == (pytest.approx(best[0], abs=0.01), best[1])
 
 
 def test_too_few_items_for_the_pairs_are_told():
@@ -83,10 +98,19 @@ def test_a_trial_that_was_searched_for_keeps_its_cut():
 
 def test_an_earlier_sets_items_stay_and_come_to_the_new_scale():
     earlier = select(scored("ab"), items=3, judge="none")
-    made = select([earlier, scored("ab", range(8, 12))], items=5, judge="j")
+    made = select([earlier, scored("ab")], items=5, judge="j")
     assert {item.id for item in earlier.items} < {item.id for item in made.items}
-    for item in made.items:
-        assert item.controversy == pytest.approx(worth(item.prefix, "ab", True), abs=1e-3)
+    values = worth(cuts(*map(sentence, range(8))), "ab", True)
+    assert all(i.controversy == pytest.approx(values[i.prefix], abs=0.01) for i in made.items)
+
+
+def test_an_earlier_set_of_three_models_goes_on_in_pairs(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(PoolBuilder, "_choose_cuts", lambda *_: None)
+        earlier = select(scored("abc"), items=2)
+    made = select([earlier, scored("abc", range(8, 14))], items=6)
+    assert [group.items for group in (*earlier.groups, *made.groups)] == [2, 2, 2, 2]
+    assert {item.id for item in earlier.items} < {item.id for item in made.items}
 
 
 def test_no_contender_stands_in_for_people():

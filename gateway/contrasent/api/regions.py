@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 
 from contrasent.api import inputs
 from contrasent.core.columns import Cell
-from contrasent.core.errors import InputError, refuse_unused, warn
+from contrasent.core.errors import InputError, refuse_unused, say, warn
 from contrasent.documents import Document, Row, table_of_rows
 from contrasent.io import regions
 from contrasent.io.formats import read_tables
@@ -68,6 +68,7 @@ class TableOfRegions:
         table = only_one(read_tables(file, named, DATA, layout.layout), str(file), layout.layout)
         warn(*table.warnings)
         self._table, self._place = table, regions.text_column(table, layout.column, named)
+        say(f"Reading the column {table.header[self._place]!r} of {table.name}")
         self._passages = list(
             regions.passages_by(table, self._place, choice.by, layout.as_typed)
             if choice.by

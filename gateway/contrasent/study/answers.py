@@ -4,20 +4,25 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 import regex
+from scipy.special import bdtrc
 from spellchecker import SpellChecker
 
 from contrasent.core.limits import MAX_WORD_CHARACTERS
-from contrasent.core.sentence import unpunctuated
+from contrasent.core.sentence import capitalised, unpunctuated
 from contrasent.core.wordlist import is_english, sound_words, usual_case, words_by_frequency
+from contrasent.io.cells import STOP
 
+Answer = tuple[str, str]  # after a prefix
 Rule = Literal["first word", "punctuation", "case", "spelling"]
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+(['.,:&-][\p{L}\p{M}\p{N}]+)*")
 # Without a space, as in "cat/dog" and "cat,dog". A number keeps its comma.
 _BETWEEN = re.compile(r"\s+|[/;]|,(?!\d)|\.\.+")
+_BY_CHANCE = 0.001
 _SHORTEST_GUESSED = 7  # a shorter word is one letter from too many
 _FAR_COMMONER = 100  # as can't is than cant, and it's is not than its
 
@@ -38,7 +43,7 @@ def first_word(answer: str) -> str:
     )
 
 
-def cleaned(given: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Cleaned]:
+def cleaned(given: Iterable[Answer]) -> dict[Answer, Cleaned]:
     """For each prefix and answer. Spelling is mended only if the prefixes are English."""
     counts = Counter(given)
     words = {key: first_word(key[1]) for key in counts}
@@ -49,6 +54,8 @@ def cleaned(given: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Cleaned]:
     english = is_english(" ".join(beside))
     cases = _cases(typed) | (_usual_cases() if english else {})
 
+    meant = _capitals_meant(counts, words)
+
     def clean(prefix: str, answer: str) -> Cleaned:
         if not (word := words[prefix, answer]):
             return Cleaned("")
@@ -56,6 +63,8 @@ def cleaned(given: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Cleaned]:
         final = cases.get(spelled, spelled)
         if english and spelled not in _usual_cases():
             final = "I" + spelled[1:] if spelled[:2] == "i'" else usual_case(final)
+        if final.islower():
+            final = capitalised(final) if STOP.search(prefix) else meant.get((prefix, final), final)
         is_several = sum(bool(unpunctuated(part)) for part in _BETWEEN.split(answer)) > 1
         applies: dict[Rule, bool] = {
             "first word": is_several,
@@ -66,6 +75,27 @@ def cleaned(given: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Cleaned]:
         return Cleaned(final, tuple(rule for rule in applies if applies[rule]))
 
     return {key: clean(*key) for key in counts}
+
+
+def _capitals_meant(counts: Mapping[Answer, int], words: Mapping[Answer, str]) -> dict[Answer, str]:
+    """Phones capitalise any answer. But May or US has capitals more often than that explains."""
+    typed, shapes = Counter[Answer](), Counter[int]()
+    for key, word in words.items():
+        typed[key[0], word] += counts[key]
+        shapes[_capitals(word)] += counts[key]
+    meant = {}
+    for (prefix, word), count in sorted(typed.items(), key=itemgetter(1)):
+        if _capitals(word):
+            given = count + typed[prefix, word.lower()]
+            usual = (shapes[_capitals(word)] - count + 0.5) / (shapes.total() - given + 1)
+            if bdtrc(count - 1, given, usual) < _BY_CHANCE:
+                meant[prefix, word.lower()] = word
+    return meant
+
+
+def _capitals(word: str) -> int:
+    """None, one or more."""
+    return min(2, sum(map(str.isupper, word)))
 
 
 def _cases(typed: Mapping[str, int]) -> dict[str, str]:

@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 from contrasent.api.lab import Lab
 from contrasent.core.errors import InputError
 from contrasent.core.files import Values
+from contrasent.core.wordlist import in_general
 from contrasent.io.trials import Trial
 from contrasent.study.answers import Cleaned, cleaned
 from contrasent.study.readings import read_completions
 from contrasent.study.reports import Calibration, Change, OutOfVocabulary
-from contrasent.study.significance import Scores, numbered
+from contrasent.study.significance import FEWEST, Scores, numbered
 from contrasent.study.trials import is_control
 
 Numbers = NDArray[np.intp]
 
 TEMPERATURES = tuple(2 ** (step / 16) for step in range(-16, 33))  # from 0.5 to 4
 _PLAIN = TEMPERATURES.index(1)
-_FEWEST_CALIBRATED = 10  # items. On fewer, a temperature would follow their noise
 _DISCOUNTS, _PRIORS = (0, 0.25, 0.5, 0.75), (0.5, 2, 8, 32, 128, 512)
 
 
@@ -45,7 +45,7 @@ def score_cloze(trials: Sequence[Trial], models: Sequence[str], lab: Lab) -> Clo
     clean = cleaned(typed)
     keys = [(prefix, clean[prefix, answer].word) for prefix, answer in typed]
     asked = [key for key in dict.fromkeys(keys) if key[1]]
-    read = np.array(list(read_completions(lab, models, asked, TEMPERATURES)))
+    read = np.array(list(read_completions(lab, models, asked, TEMPERATURES)) if asked else [])
     places = {key: n for n, key in enumerate(asked) if not np.isnan(read[:, n]).any()}
     scored = [key in places for key in keys]
     inside = [trial for trial, is_scored in zip(trials, scored, strict=True) if is_scored]
@@ -65,7 +65,8 @@ def score_cloze(trials: Sequence[Trial], models: Sequence[str], lab: Lab) -> Clo
         calibration.append(Calibration(model=model, temperature=TEMPERATURES[overall], gain=gain))
     subjects = [trial.subject for trial in inside]
     if counts is not None:
-        values += _ceiling(counts, cell, item, subjects, np.exp(values).mean(0))
+        prior = _prior([asked[n][1].lower() for n in cell], counts, cell, item)
+        values += _ceiling(counts, cell, item, subjects, prior)
     groups, norms = [trial.group for trial in inside], shares if inside[0].share else None
     scores = Scores(models, np.array(values), subjects, prefixes, groups, False, norms)
     outside = _outside(trials, keys, scored)
@@ -81,7 +82,7 @@ def _temperatures(
     `log_probs` is (cells, temperatures), and the next three have a value for each trial.
     """
     sums = np.array([np.bincount(item, weights * at[cell]) for at in log_probs.T]).T
-    if len(set(item[weights > 0])) < _FEWEST_CALIBRATED:
+    if len(set(item[weights > 0])) < FEWEST:  # which can make no winner
         return np.full(len(sums), _PLAIN), _PLAIN
     return (sums.sum(0) - sums).argmax(1), int(sums.sum(0).argmax())
 
@@ -97,9 +98,17 @@ def _counts(trials: Sequence[Trial]) -> Values | None:
     for trial in trials:
         by_item[trial.shown].append(trial.share or 0)
     one, total = (np.median(list(map(of, by_item.values()))) for of in (min, sum))
-    if not (one == 1 or 0.9 <= total <= 1.1 or 90 <= total <= 110):
+    if not (one == 1 or 0.97 <= total <= 1.1 or 97 <= total <= 110):
         return None
     return np.array([max(1.0, round((trial.share or 0) / one)) for trial in trials])
+
+
+def _prior(words: Sequence[str], counts: Values, cell: Numbers, item: Numbers) -> Values:
+    """Each word's chance out of context: half among the other items' answers, half in English."""
+    word = numbered(words)
+    elsewhere = np.bincount(word, counts)[word] - np.bincount(cell, counts)[cell]
+    others = np.maximum(1, counts.sum() - np.bincount(item, counts)[item])
+    return np.asarray((elsewhere / others + list(map(in_general, words))) / 2)
 
 
 def _ceiling(
@@ -120,7 +129,7 @@ def _ceiling(
         voter, vote = (numbered(list(zip(subjects, of, strict=True))) for of in (item, cell))
         own_word, own_item = np.bincount(vote, counts)[vote], np.bincount(voter, counts)[voter]
         lost = np.bincount(voter, first * (of_word == own_word))[voter]
-    if (of_item == own_item).all():
+    if (alone := of_item == own_item).all():
         return []
     kinds, others = np.bincount(item, first)[item] - lost, of_word - own_word
 
@@ -129,7 +138,8 @@ def _ceiling(
         return np.asarray(np.log(mass / (of_item - own_item + strength)))
 
     fits = (lower(*constants) for constants in product(_DISCOUNTS, _PRIORS))
-    return [max(fits, key=lambda values: values @ counts), np.log(of_word / of_item)]
+    bounds = max(fits, key=lambda values: values @ counts), np.log(of_word / of_item)
+    return [np.where(alone, np.nan, bound) for bound in bounds]
 
 
 def _outside(

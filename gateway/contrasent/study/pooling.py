@@ -164,33 +164,35 @@ class PoolBuilder:
     def _choose_cuts(self, lab: Lab) -> None:
         """Each pair of models gets a group, and in it each sentence with its best cut for them.
 
-        An earlier set's items keep their cuts, and are measured again if the scale has changed.
+        An earlier set's items keep their ids and cuts, and are measured again beside the new.
         """
         if not self._cuts:
             return
-        is_stale, self._stand_in = self._stand_in != self.judge, self.judge
-        by_group = defaultdict(list)
-        for item in list(self._items.values()):
-            models = item.group.split(_VERSUS)
-            is_plain_pair = len(models) == 2 and ": " not in item.group and item.prefix
-            if item.id in self._cuts and (self.judge or len(models) > 2):
-                by_group[item.group].append((item, self._cuts[item.id]))
-            elif item.id not in self._cuts and is_stale and is_plain_pair:
-                by_group[item.group].append((item, item.shown))
-        for group, offers in by_group.items():
-            models, prefixes = group.split(_VERSUS), sorted({c for _, own in offers for c in own})
-            words = widened(vocabulary_of(self._sources), models)
-            worth = worth_of(lab, models, self.judge, prefixes, words)
-            for item, _ in offers:
-                if item.id not in self._earlier:
-                    del self._items[item.id]
-            for (pair, values), (item, cuts) in product(worth.items(), offers):
+        is_read, self._stand_in = bool(self.judge or self._stand_in), self.judge
+        cohorts = defaultdict(list)
+        for item in self._items.values():
+            if item.prefix and _VERSUS in item.group and ": " not in item.group:
+                cohorts[tuple(item.group.split(_VERSUS))].append(item)
+        for models, items in cohorts.items():
+            if is_read or len(models) > 2:
+                self._measure(items, models, lab)
+
+    def _measure(self, items: Sequence[Item], models: Sequence[str], lab: Lab) -> None:
+        prefixes = {cut for item in items for cut in (*item.shown, *self._cuts.get(item.id, ()))}
+        words = widened(vocabulary_of(self._sources), models)
+        worth = worth_of(lab, models, self.judge, sorted(prefixes), words)
+        for item in items:
+            del self._items[item.id]
+            if item.id in self._earlier:
+                value, pair = max((values[item.shown[0]], pair) for pair, values in worth.items())
+                changes = {"group": _rivalry(pair), "controversy": value}
+                self._items[item.id] = item.model_copy(update=changes)
+        for (pair, values), item in product(worth.items(), items):
+            if cuts := self._cuts.get(item.id):
                 prefix = _best({cut: values[cut] for cut in cuts})
-                made = _item(_rivalry(pair), item.sentences, values[prefix], prefix=prefix)
-                known = self._items.get(made.id, item)
-                self._items[made.id] = made.model_copy(
-                    update={"seeds": sorted({*known.seeds, *item.seeds})}
-                )
+                about = {"prefix": prefix, "seeds": item.seeds}
+                made = _item(_rivalry(pair), item.sentences, values[prefix], **about)
+                self._add([made], LEFT_TO_RIGHT, "")
 
     def _add(self, items: Sequence[Item], readout: WordReadout, name: str) -> None:
         for item in items:

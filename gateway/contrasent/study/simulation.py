@@ -18,6 +18,7 @@ from contrasent.study.documents import Item, Pool
 from contrasent.study.readings import completed_log_probs, read_next_words
 from contrasent.study.reports import Kind, Recovery, Simulation
 from contrasent.study.significance import Crossing, best_shares, pairs_of, winners
+from contrasent.study.standin import calibrated
 from contrasent.study.trials import agreement
 
 # These, and the defaults of `Simulation`, are estimated in docs/replications/people.md.
@@ -74,6 +75,12 @@ class Cloze:
         return ladders.reshape(len(sources), -1)
 
 
+def cloze_of(models: LogProbs, settings: Simulation, stand_in: LogProbs | None = None) -> Cloze:
+    if stand_in is not None:
+        models = np.array([calibrated(own, np.exp(stand_in)) for own in models])
+    return Cloze(models, settings, stand_in)
+
+
 def stand_in_of(pool: Pool) -> str | None:
     return pool.judge if pool.task == "cloze" and pool.judge not in pool.models else None
 
@@ -93,7 +100,7 @@ def stimuli_of(
         names = [*pool.models, *filter(None, [stand_in_of(pool)])]
         read = read_next_words(lab, names, [item.prefix or "" for item in items], words)
         rows, count = np.array(list(map(normalized, read))), len(pool.models)
-        return Cloze(rows[:count], settings, *rows[count:])
+        return cloze_of(rows[:count], settings, *rows[count:])
     pairs = [item.sentences for item in items]
     texts = sorted({text for pair in pairs for text in pair})
     found = completed_log_probs(lab, pool.models, texts, pool).values()

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 from scipy.spatial.distance import jensenshannon
 
 from contrasent.api.lab import Lab
@@ -22,6 +23,7 @@ Pair = tuple[str, str]
 WORDS = 20_000  # they cover 95% of people's answers
 _TEMPERATURE = 0.8
 _LEAST_REST = 1e-4
+_PREFIXES_FITTED = 200
 _PREFIXES_AT_ONCE = 1000  # bounds the memory of their distributions
 
 
@@ -37,10 +39,23 @@ def with_rest(log_probs: LogProbs) -> LogProbs:
     return normalized(np.hstack([log_probs, np.log(rest)]))
 
 
+def calibrated(log_probs: LogProbs, chances: LogProbs) -> LogProbs:
+    """At the temperature that best fits these chances, as `analyze` would fit it to people."""
+    some = slice(None, None, -(-len(chances) // _PREFIXES_FITTED))
+
+    def loss(temperature: float) -> float:
+        return -float((chances[some] * normalized(log_probs[some] / np.float32(temperature))).sum())
+
+    best = minimize_scalar(loss, bounds=(0.5, 4), options={"xatol": 0.01}).x
+    return normalized(log_probs / np.float32(best))
+
+
 def expected_scores(stand_in: LogProbs, models: Sequence[LogProbs]) -> list[Values]:
     """For each model and prefix: its mean log-probability of the stand-in's words."""
-    chances = np.exp(normalized(with_rest(stand_in) / np.float32(_TEMPERATURE)))
-    return [(chances * with_rest(own)).sum(1, dtype=np.float64) for own in models]
+    own = with_rest(stand_in)
+    plain, chances = np.exp(own), np.exp(normalized(own / np.float32(_TEMPERATURE)))
+    fitted = (calibrated(with_rest(model), plain) for model in models)
+    return [(chances * model).sum(1, dtype=np.float64) for model in fitted]
 
 
 def worth_of(

@@ -24,10 +24,10 @@ _OF_WORDS = """
     wort wörter woord woorden mot mots palabra palabras palavra parola słowo slovo слово 単語 단어
 """
 
-_NUMBER = r"_?(n|no|nr|num|number|index|id)"
-_ITEM = re.compile(rf"(item|trial|sent|sentence|satz|story|passage)({_NUMBER})?|id")
-_REGION = re.compile(rf"(zone|region|segment|chunk)({_NUMBER})?")
-POSITION = re.compile(rf"(word|token)?_?(position|pos)|(word|token|w|ia){_NUMBER}")
+NUMBER = r"_?(n|no|nr|num|number|index|id)"
+_ITEM = re.compile(rf"(item|trial|sent|sentence|satz|story|passage)({NUMBER})?|id")
+REGION = re.compile(rf"(zone|region|segment|chunk)({NUMBER})?")
+POSITION = re.compile(rf"(word|token)?_?(position|pos)|(word|token|w|ia){NUMBER}")
 
 _WITH_POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _PLAIN = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}’", "-  '")
@@ -162,7 +162,7 @@ def _read_on(runs: Runs) -> bool:
 def _is_numbered(cells: list[str], name: str, others: Sequence[tuple[str, list[str]]]) -> bool:
     """Whether the table tells that several cells make one item, or their places in it."""
     has_places = any(
-        steps and (POSITION.fullmatch(key) or _REGION.fullmatch(key) or min(steps) < -1)
+        steps and (POSITION.fullmatch(key) or REGION.fullmatch(key) or min(steps) < -1)
         for key, steps in ((key, _steps(own)) for key, own in others)
     )
     if name_key(name) in ("sentence", "prefix") and not has_places:
@@ -179,7 +179,7 @@ def _is_numbered(cells: list[str], name: str, others: Sequence[tuple[str, list[s
         return (is_text and not has_versions) or has_items or has_places or WORDS.is_name(name)
     if most(map(_has_capital, cells)) or not most(word_count(cell) <= 4 for cell in cells):
         return False
-    regions = [own for key, own in others if _REGION.fullmatch(key)]
+    regions = [own for key, own in others if REGION.fullmatch(key)]
     starts_again = any(step < 0 for own in regions for step in _steps(own))
     has_a_region_a_row = any(len(_runs(cells, own)) == len(cells) for own in regions)
     return starts_again or (has_items and (has_a_region_a_row or _read_on([cells])))

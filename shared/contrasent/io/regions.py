@@ -2,25 +2,25 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
 
+from contrasent.core.columns import squashed
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_PASSAGE_WORDS
-from contrasent.core.sentence import Sentence, bare, closing_of, is_closing
+from contrasent.core.sentence import Sentence, closing_of, is_closing
 from contrasent.core.typography import straightened, tidied
-from contrasent.io.cells import DIGIT, MISSING, before_blank, most, refuse_formula
-from contrasent.io.contents import POSITION, SAMPLE, SENTENCES, WORDS
+from contrasent.io.cells import DIGIT, MISSING, cloze_prefix, most, refuse_formula
+from contrasent.io.contents import SAMPLE, SENTENCES, WORDS
+from contrasent.io.ordering import Ordering
 from contrasent.io.output import unmarked
 from contrasent.io.tables import Table, listed, name_key
 
 Token = tuple[str, int | None]  # with its row, unless it is only context
 
-_NAMES = (*WORDS.names, "target", "target_word", "ia_label", "content", "text", "phrase", "region")
+_NAMES = ("target", "target_word", "ia_label", "content", "text", "phrase", "segment", "region")
 _CLITIC = re.compile(r"(?i)(n't|'(s|d|m|re|ve|ll))\W*|%\W*")
 _OPENING = re.compile(r"[(\[{$£¿¡«“‘„]+")
-_SHORTEST_REPEAT = 3  # rows
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,17 @@ def text_column(table: Table, column: str | None, others: Sequence[str]) -> int:
         is_place = is_number and 1 <= int(column) <= len(table.header)
         return int(column) - 1 if is_place else table.place(column)
     taken = set(map(table.place, others))
-    textual = {
-        name_key(name): place
-        for place, name in enumerate(table.header)
-        if place not in taken and most(map(_is_text, table.column(place)[:SAMPLE]))
-    }
-    named = [textual[name] for name in _NAMES if name in textual]
-    if not named and len(textual) != 1:
+    samples = {p: table.column(p)[:SAMPLE] for p in range(len(table.header)) if p not in taken}
+    kinds = {p: len(set(cells)) for p, cells in samples.items() if most(map(_is_text, cells))}
+    names = {name_key(table.header[place]): place for place in kinds}
+    # A column of regions or targets may hold their labels, which are few.
+    varied = [place for place in kinds if 2 * kinds[place] > max(kinds.values())]
+    named = [names[name] for name in WORDS.names if name in names]
+    named += [names[name] for name in _NAMES if names.get(name) in varied]
+    if not named and len(varied) != 1:
         cause = f"say which `column` of {table.name} has the words"
         raise InputError(f"{cause}: {listed(table.header)}")
-    return [*named, *textual.values()][0]
+    return [*named, *varied][0]
 
 
 def passages_by(table: Table, place: int, by: Sequence[str], as_typed: bool) -> Iterator[Passage]:
@@ -60,31 +61,32 @@ def passages_by(table: Table, place: int, by: Sequence[str], as_typed: bool) -> 
                 raise InputError(f"{table.origin(number)} has no {empty[0]}; fill it in")
         elif cells[number]:
             groups[tuple(row[key] for key in keys)].append(number)
-    counting = [p for p, name in enumerate(table.header) if POSITION.fullmatch(name_key(name))]
+    ordering = Ordering(table, place, cells)
     whole = [p for p, name in enumerate(table.header) if SENTENCES.is_name(name) and p != place]
     for rows in groups.values():
         tokens: list[Token] = [(word, row) for row in rows for word in cells[row].split()]
-        steps = [step for p in counting for step in _steps(table, rows, p)]
-        _require_one_text(table, rows, cells, steps)
-        if (sentence := _sentence(table, rows, whole, as_typed)) is not None:
-            tokens = _completed(tokens, sentence, table.origin(rows[0]))
-        elif len(tokens) == len(rows):
-            for later in (number for number, step in steps if step > 1):
-                raise InputError(
-                    f"by its position, a word is missing before {table.origin(later)}, which would "
-                    "be read without it; add its row, or the whole text in a column 'sentence'"
-                )
+        ordering.require_one_text(rows)
+        if sentence := _sentence(table, rows, whole, tokens):
+            text = sentence if as_typed else tidied(sentence)
+            tokens = _completed(tokens, text, table.origin(rows[0]))
+        else:
+            ordering.require_no_gap(rows)
         yield _passage(tokens, f"the text from {table.origin(rows[0])}")
 
 
 def passages_after(table: Table, place: int, context: str, as_typed: bool) -> Iterator[Passage]:
     """Each row is a text: its context, and then its target."""
     contexts = _cells(table, table.place(context), as_typed)
-    for row, target in _cells(table, place, as_typed).items():
-        if target:
-            before = contexts[row] if as_typed else tidied(before_blank(contexts[row]))
-            tokens: list[Token] = [(word, None) for word in before.split()]
-            yield _passage(tokens + [(word, row) for word in target.split()], table.origin(row))
+    targets = {row: cell for row, cell in _cells(table, place, as_typed).items() if cell}
+    if most(
+        f" {contexts[row]}".rstrip(".?!").endswith(f" {cell}") for row, cell in targets.items()
+    ):
+        cause = f"the contexts in {table.name} end with their targets, which would be read twice"
+        raise InputError(f"{cause}; cut each before its target")
+    for row, target in targets.items():
+        before = cloze_prefix(contexts[row], table.origin(row), as_typed=True)
+        tokens: list[Token] = [(w, None) for w in (before if as_typed else tidied(before)).split()]
+        yield _passage(tokens + [(word, row) for word in target.split()], table.origin(row))
 
 
 def _is_text(cell: str) -> bool:
@@ -100,46 +102,25 @@ def _cells(table: Table, place: int, as_typed: bool) -> dict[int, str]:
     return found
 
 
-def _steps(table: Table, rows: Sequence[int], place: int) -> list[tuple[int, int]]:
-    """Each row after the first, with how far its position is beyond the one before."""
-    cells = [table.rows[row][place] for row in rows]
-    if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
-        return []
-    return list(zip(rows[1:], (int(b) - int(a) for a, b in pairwise(cells)), strict=True))
-
-
-def _require_one_text(
-    table: Table, rows: Sequence[int], cells: Mapping[int, str], steps: Sequence[tuple[int, int]]
-) -> None:
-    """Several readers' rows would make a text that repeats itself, and is then easy to predict."""
-    text = "".join(f"{cells[row]}\n" for row in rows)
-    period = text[: (text + text).index(text, 1)].count("\n") or len(rows)
-    is_repeated = _SHORTEST_REPEAT <= period < len(rows) or (period == 1 and len(rows) > 2)
-    again = [rows[period]] if is_repeated else []
-    runs = [len(list(run)) for _, run in groupby(map(cells.get, rows))]
-    again += rows[1:2] if len(runs) > 1 and min(runs) > 1 else []  # sorted by word, not by reader
-    for row in again + [row for row, step in steps if step <= 0]:
-        raise InputError(
-            f"at {table.origin(row)} a text begins again, or its words are out of order; add the "
-            "column that tells the texts apart to `by`, such as the subject's, or sort the rows"
-        )
-
-
-def _sentence(table: Table, rows: Sequence[int], places: list[int], as_typed: bool) -> str | None:
-    """The whole text, if a column has it."""
+def _sentence(table: Table, rows: Sequence[int], places: list[int], tokens: list[Token]) -> str:
+    """The whole text, if a column has it. Such a column may also hold a title or a question."""
     for place in places:
         text, *others = {unmarked(table.rows[row][place]) for row in rows}
-        if " " in text and not others:
-            return text if as_typed else tidied(text)
-    return None
+        known = set() if others else set(map(squashed, text.split()))
+        if len(known) > 1 and most(squashed(word) in known for word, _ in _joined(tokens)):
+            return text
+    return ""
 
 
 def _completed(tokens: list[Token], sentence: str, origin: str) -> list[Token]:
-    """With the sentence's words that have no row, as first words often have not."""
-    words, joined = sentence.split(), _joined(tokens)
-    own, keys = [bare(word) for word, _ in joined], list(map(bare, words))
-    if len(own) >= len(words):
+    """As the sentence spells them, and with its words that have no row, such as the first."""
+    joined, words = (
+        _joined(tokens),
+        [word for word, _ in _joined([(w, None) for w in sentence.split()])],
+    )
+    if [word for word, _ in joined] == words:
         return tokens
+    own, keys = [squashed(word) for word, _ in joined], list(map(squashed, words))
     starts = [n for n in range(len(keys) - len(own) + 1) if keys[n : n + len(own)] == own]
     places = _places(own, keys)
     latest = [len(keys) - 1 - n for n in reversed(_places(own[::-1], keys[::-1]))]
@@ -147,8 +128,8 @@ def _completed(tokens: list[Token], sentence: str, origin: str) -> list[Token]:
         places = list(range(starts[0], starts[0] + len(own)))
     elif not places or places != latest:
         raise InputError(
-            f"the rows from {origin} have only a part of their sentence, and it is not clear "
-            "which; give each of its words a row"
+            f"the rows from {origin} differ from their sentence, and it is not clear which of its "
+            "words they are; give each of its words a row, or drop that column"
         )
     owners = dict(zip(places, (row for _, row in joined), strict=True))
     return [(word, owners.get(place)) for place, word in enumerate(words)]
@@ -172,7 +153,7 @@ def _joined(tokens: Sequence[Token]) -> list[Token]:
         if opens:
             opening += text
         elif words and not is_dash and (is_closing(text) or _CLITIC.fullmatch(text)):
-            words[-1] = words[-1][0] + text, words[-1][1] if words[-1][1] is not None else row
+            words[-1] = words[-1][0] + text, words[-1][1]
         else:
             words.append((opening + text, row))
             opening = ""

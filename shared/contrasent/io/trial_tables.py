@@ -97,7 +97,8 @@ def trial_tables(file: File, columns: Columns, layout: Layout, known: Spellings)
     """Each has a row a trial, and the subjects' column. Sheets of a person each are all read."""
     found, task = _find(file, columns, layout, known)
     if are_norms(found[0], task, columns):
-        return [_trials_in(tables.only_one(found, str(file), layout), task, columns)], task
+        norms = _filled_down(tables.only_one(found, str(file), layout), task)
+        return [_trials_in(norms, task, columns)], task
     found = [_trials_in(_with_subject(table, columns), task, columns) for table in found]
     if not _are_people(found, columns.subject_column):
         tables.only_one(found, str(file), layout)
@@ -210,6 +211,15 @@ def _with_subject(table: Table, columns: Columns, *, is_wide: bool = False) -> T
         raise LackingColumnError(table.name, [columns.subject_column], table.header, _NAME_THEM)
     rows = {n: [*row, who] for (n, row), who in zip(table.rows.items(), names, strict=True)}
     return replace(table, header=[*table.header, columns.subject_column], rows=rows)
+
+
+def _filled_down(norms: Table, task: Task) -> Table:
+    """An item's prefix may stand only beside its first answer, in a merged cell."""
+    (place, answer), rows, prefix = map(norms.place, task.names), {}, ""
+    for number, row in norms.rows.items():
+        prefix = row[place] or prefix
+        rows[number] = [*row[:place], prefix, *row[place + 1 :]] if row[answer] else row
+    return replace(norms, rows=rows)
 
 
 def _trials_in(table: Table, task: Task, columns: Columns) -> Table:
