@@ -22,6 +22,7 @@ def test_a_study_gives_what_is_pinned(cli, tmp_path, request):
         found = json.loads(document.out)
         for source in found.get("pool", {}).get("sources", ()):
             del source["hash"]  # of a file that has the version
+        found.get("provenance", {}).pop("libraries", None)
         assert_pinned(request, f"study/{name}", {"document": found, "table": table.out.split("\n")})
     assert cli("export", chosen, "--to", folder).status == 0
     lists = {

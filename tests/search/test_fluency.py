@@ -176,7 +176,7 @@ def test_results_give_the_coverage_and_no_trial_is_cut_where_it_is_thin():
         prefixes = Sentence.parse(result.sentence).prefixes()
         true = Distracted(name).next_word(prefixes, spec.shared_vocabulary, normalize=False)
         assert coverage == pytest.approx(np.exp(true).sum(1), rel=1e-5)
-    (item,) = items_of(found, Recipe())
+    ((item, _),) = items_of(found, Recipe())
     assert np.argmax(result.positions) == 3 != len(item.prefix.split()) - 1
 
 

@@ -25,7 +25,7 @@ from contrasent.io.text import DATA, File, InMemory, read_bytes
 from contrasent.io.trials import Columns, Trial
 from contrasent.options import Group, Numbers, OneModel, ReadoutChoice
 from contrasent.schema import taken, validated
-from contrasent.study import readings, records
+from contrasent.study import readings
 from contrasent.study.documents import Manifest, Pool, read_manifest
 from contrasent.study.plotting import Drawing
 from contrasent.study.readings import read_states
@@ -78,6 +78,8 @@ def analyze(answers: Any, set: Any = None, *, lab: Lab | None = None, **options:
     It takes what the page saved, or tables with a row a trial, and compares the set's models.
     It takes cloze norms too, and `peelle2020` names those that are shipped.
     """
+    from contrasent.study import records
+
     given, lab = validated(_Analyzing, options), readings.lab_for(lab, set)
     files, sets = files_in(answers), [] if set is None else files_in(set)
     given.check_outputs(files, sets)
@@ -115,7 +117,7 @@ def _held(file: File) -> File:
 def _of_trials(
     files: list[File], sets: list[File], given: _Analyzing, manifest: Manifest | None, lab: Lab
 ) -> Analysed:
-    from contrasent.study import cloze, trials, verdict
+    from contrasent.study import cloze, records, trials, verdict
 
     pool = manifest.set.pool if manifest else None
     every, warnings = trials.trials_in(files, given, given.layout, manifest)
@@ -180,7 +182,7 @@ def _log_probs(
 
 def _of_responses(files: Sequence[File], given: _Analyzing, lab: Lab) -> Analysed:
     """The models are the maps' own, unless they have moved."""
-    from contrasent.study import trials, verdict
+    from contrasent.study import records, trials, verdict
 
     named = given.model_fields_set & Columns.model_fields.keys()
     refuse_unused("with `maps`", **dict.fromkeys(named - {"subject_column"}, True))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from operator import itemgetter
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import regex
 from scipy.special import bdtrc
@@ -15,9 +15,9 @@ from contrasent.core.limits import MAX_WORD_CHARACTERS
 from contrasent.core.sentence import capitalised, unpunctuated
 from contrasent.core.wordlist import is_english, sound_words, usual_case, words_by_frequency
 from contrasent.io.cells import STOP
+from contrasent.study.reports import Rule
 
 Answer = tuple[str, str]  # after a prefix
-Rule = Literal["first word", "punctuation", "case", "spelling"]
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+(['.,:&-][\p{L}\p{M}\p{N}]+)*")
 # Without a space, as in "cat/dog" and "cat,dog". A number keeps its comma.

@@ -28,7 +28,6 @@ from contrasent.options import ReadoutChoice
 from contrasent.study.documents import Item, Pool, Source
 from contrasent.study.lists import digest, shuffled
 from contrasent.study.readings import read_surprisals, vocabulary_of
-from contrasent.study.standin import widened, worth_of
 from contrasent.tasks.compare import ComparedResult
 from contrasent.tasks.corpus import sift
 from contrasent.tasks.dream import DreamResult
@@ -178,6 +177,8 @@ class PoolBuilder:
                 self._measure(items, models, lab)
 
     def _measure(self, items: Sequence[Item], models: Sequence[str], lab: Lab) -> None:
+        from contrasent.study.standin import widened, worth_of  # SciPy is slow to import
+
         prefixes = {cut for item in items for cut in (*item.shown, *self._cuts.get(item.id, ()))}
         words = widened(vocabulary_of(self._sources), models)
         worth = worth_of(lab, models, self.judge, sorted(prefixes), words)

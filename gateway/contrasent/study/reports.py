@@ -13,10 +13,10 @@ from contrasent.core import VERSION
 from contrasent.core.protocols import ModelInfo, Pooling
 from contrasent.documents import Document, Row, numbers, prose, table_of
 from contrasent.schema import Input, Output
-from contrasent.study.answers import Rule
 from contrasent.study.documents import Stored
 
 Metric = Literal["accuracy", "log_likelihood", "correlation"]
+Rule = Literal["first word", "punctuation", "case", "spelling"]  # that cleans a cloze answer
 Kind = Literal["chosen", "natural"]  # of stimuli
 _WORDS_SHOWN, _CHANGES_SHOWN = 8, 3
 _SHARES = ("best", "wins", "loses")
