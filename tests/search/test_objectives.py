@@ -149,7 +149,7 @@ def best_cut(text, models):
     for place, prefix in list(enumerate(Sentence.parse(text).prefixes()))[2:-1]:
         a, b = (np.exp(m.next_word([prefix], most_frequent(12))[0]) for m in models)
         chances = [m.complete([Blank(prefix, ())], [1])[0].word_next for m in models]
-        if min(chances) >= 0.75 and prefix[-1] != ",":
+        if min(chances) >= 0.9 and prefix[-1] != ",":
             cuts.append((jensenshannon([*a, 1 - a.sum()], [*b, 1 - b.sum()]) ** 2, place))
     return max(cuts)
 

@@ -56,7 +56,7 @@ class HashModel:
         return log_softmax(logits + error, axis=-1).astype(np.float32)
 
     def complete(self, blanks, temperatures):
-        chances = (self._rng(f"{blank.prefix} _ word").uniform(0.6, 1) for blank in blanks)
+        chances = (self._rng(f"{blank.prefix} _ word").uniform(0.84, 1) for blank in blanks)
         return [Completions(chance, {}) for chance in chances]
 
     def propose(self, gaps, count, masks=1):

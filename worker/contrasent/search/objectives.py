@@ -16,7 +16,7 @@ from contrasent.search.asking import Asking, ask_responses, ask_screened, ask_wo
 from contrasent.search.part import Context, Part, answered
 from contrasent.search.state import Scored
 
-_WORD_NEXT = 0.75  # the least probability, under every model, that a trial goes on with a word
+_WORD_NEXT = 0.9  # the least probability, under every model, that a trial goes on with a word
 
 
 class Objective(Part, ABC):
