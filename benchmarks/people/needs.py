@@ -81,7 +81,8 @@ def draw(panels: Mapping[str, Leads], rules: list[str], path: Path) -> None:
             usual = float(np.median(leads.band(rules[0], 0, 100)))
             axes.axhline(usual, color=GREY, linestyle=":", label="all items")
             axes.set(title=name, xlabel="percentile of controversy", ylabel=f"{leads.noun} needed")
-            axes.set(yscale="log", ylim=(usual / 30, usual * 100), xlim=(0, 100))
+            axes.set(yscale="log", ylim=(usual / 12, usual * 30), xlim=(0, 100))
+            axes.yaxis.set_major_formatter("{x:,.0f}")
         return with_legend(made, *axes.get_legend_handles_labels())
 
     path.write_bytes(render(figure, "png")[0])
