@@ -39,7 +39,7 @@ def test_the_documented_examples_work(gateway):
     assert [path for path, _ in found] == [
         *["/v1/jobs"] * 6,
         "/v1/jobs/{id}/vetoes",
-        *("/v1/next-word", "/v1/hidden-states", "/v1/readout-check"),
+        *("/v1/next-word", "/v1/cloze", "/v1/hidden-states", "/v1/readout-check"),
     ]
     job_id = ""
     for path, body in found:

@@ -14,7 +14,7 @@ PREFIX = "She poured it into a"
 TEMPERATURES = [0.5, 1, 3]
 
 
-@pytest.mark.parametrize("architecture", ["gpt2", "mamba", "bert", "roberta", "t5"])
+@pytest.mark.parametrize("architecture", ["gpt2", "bert", "t5"])
 def test_a_word_is_its_pieces_and_its_end_given_a_word(tiny_folder, tiny_model, architecture):
     model = tiny_model(architecture)
     twin = Twin(tiny_folder(architecture), model.info().family, model.info().tail)

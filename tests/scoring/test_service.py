@@ -118,7 +118,7 @@ def test_word_log_probs_warn_unless_told_not_to(service):
 
 def test_the_documented_examples_work(service):
     found = examples(service)
-    assert len(found) == 6
+    assert len(found) == 8
     for path, body in found:
         assert service.post(path, json=body).status_code == 200
 
