@@ -66,17 +66,14 @@ class Completer:
             parts = []
             for number, row in zip(numbers, logits, strict=True):
                 row = row.log_softmax(0)
-                parts.append(row[self._beginnings].exp().sum().expand(1, len(powers)))
-                totals = (scales[:, None] * row[self._beginnings]).logsumexp(1)
+                beginnings = row[self._beginnings]
+                parts.append(beginnings.exp().sum().expand(1, len(powers)))
+                totals = (scales[:, None] * beginnings).logsumexp(1)
                 parts.append((row[firsts[number], None] * scales - totals).clamp_max(0))
             return torch.cat(parts)
 
-        found: dict[int, LogProbs] = {}
         rows = readout.rows([Read(query.context) for query in queries])
-        for numbers, values in readout.passes(rows, reduce):
-            ends = np.cumsum([1 + len(firsts[number]) for number in numbers])
-            found.update(zip(numbers, np.split(values, ends[:-1]), strict=True))
-        return [found[number] for number in range(len(queries))]
+        return readout.gather(rows, reduce, [1 + len(own) for own in firsts])
 
     @cached_property
     def _whole(self) -> set[Pieces]:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from contrasent.core.protocols import ModelInfo, Pooling, States, Stretch, WordReadout
-from contrasent.core.sentence import Sentences
+from contrasent.core.sentence import Sentence, Sentences
 from contrasent.core.vocabulary import Vocabulary
 from contrasent.models import windows
 from contrasent.models.causal import CausalReadout
@@ -64,11 +64,7 @@ class NetworkModel(LanguageModel):
 
     def check(self, sentences: Sentences, vocabulary: Vocabulary | None) -> list[list[str]]:
         depth = 0 if vocabulary is None else self._trie(vocabulary, False).depth
-        spells, spelled = self._speller.spells, self._spell(sentences, depth)
-        return [
-            self._unspellable(sentence, [*map(spells, words), not closing or spells(closing)])
-            for sentence, (*words, closing) in zip(sentences, spelled, strict=True)
-        ]
+        return list(map(self._warnings, sentences, self._spell(sentences, depth)))
 
     def cheap_words(self, words: Sequence[str]) -> list[str]:
         spelled = zip(words, self._speller.words(words), strict=True)
@@ -128,7 +124,7 @@ class NetworkModel(LanguageModel):
         )
 
     def _read_on(self, texts: Started, readout: WordReadout) -> list[Stretch]:
-        own, spells = self._readout, self._speller.spells
+        own = self._readout
         room = windows.room_in(own.positions, own.overhead)
         spelled = self._speller.sentences([text for text, _ in texts])
         keys, framed, skipped = [], [], []
@@ -150,11 +146,12 @@ class NetworkModel(LanguageModel):
             found = [values[skip : skip + len(asked)] for values, skip, asked in whole]
         else:
             found = self._piece_sums(keys)
-        known = [[not unit or spells(unit) for unit in units] for units in spelled]
-        return [
-            Stretch(values, self._unspellable(text, ok))
-            for values, (text, _), ok in zip(found, texts, known, strict=True)
-        ]
+        warnings = map(self._warnings, (text for text, _ in texts), spelled)
+        return list(map(Stretch, found, warnings))
+
+    def _warnings(self, sentence: Sentence, units: Units) -> list[str]:
+        (*words, closing), spells = units, self._speller.spells
+        return self._unspellable(sentence, [*map(spells, words), not closing or spells(closing)])
 
     def _piece_sums(self, keys: Sequence[list[tuple[Pieces, Pieces]]]) -> list[list[float]]:
         """For each text's words and closing: the sum over its own pieces, after its context.

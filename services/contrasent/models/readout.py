@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 # On a CPU, a pass of its own costs about as much as this many pieces of padding.
 _CPU_PADDING = 32
 
+_Reduce = Callable[[list[int], torch.Tensor], torch.Tensor]  # from reads' numbers and logits
+
 
 class Query(NamedTuple):
     """Asks for the log-probability of every word of the trie after the context."""
@@ -130,7 +132,7 @@ class Readout(ABC):
         self, rows: Sequence[Row], pieces: torch.Tensor | slice = slice(None)
     ) -> Iterator[tuple[int, LogProbs]]:
         """Each read's number, with the log-probabilities there of these pieces, or of all."""
-        for numbers, values in self.passes(rows, lambda _, x: x.log_softmax(-1)[:, pieces]):
+        for numbers, values in self._passes(rows, lambda _, x: x.log_softmax(-1)[:, pieces]):
             yield from zip(numbers, values, strict=True)
 
     def pick(self, rows: Sequence[Row], wanted: Sequence[NDArray[np.int64]]) -> list[LogProbs]:
@@ -149,11 +151,15 @@ class Readout(ABC):
                 chosen[grouped] = masses[owners[grouped], pieces[grouped]].log()
             return chosen - totals.log()[owners]
 
+        return self.gather(rows, choose, list(map(len, wanted)))
+
+    def gather(self, rows: Sequence[Row], reduce: _Reduce, sizes: Sequence[int]) -> list[LogProbs]:
+        """For each read, its part of what `reduce` makes of a pass, which has this size."""
         found: dict[int, LogProbs] = {}
-        for numbers, values in self.passes(rows, choose):
-            ends = np.cumsum([len(wanted[number]) for number in numbers])
+        for numbers, values in self._passes(rows, reduce):
+            ends = np.cumsum([sizes[number] for number in numbers])
             found.update(zip(numbers, np.split(values, ends[:-1]), strict=True))
-        return [found[number] for number in range(len(wanted))]
+        return [found[number] for number in range(len(sizes))]
 
     def logits(self, forward: Callable[[], Any], places: list[tuple[int, int]]) -> torch.Tensor:
         """Of a pass, at these rows and indices, in float32: (places, pieces).
@@ -210,9 +216,7 @@ class Readout(ABC):
             return []
         return [weights.float() for weights in (layer.weight, layer.bias) if weights is not None]
 
-    def passes(
-        self, rows: Sequence[Row], reduce: Callable[[list[int], torch.Tensor], torch.Tensor]
-    ) -> Iterator[tuple[list[int], LogProbs]]:
+    def _passes(self, rows: Sequence[Row], reduce: _Reduce) -> Iterator[tuple[list[int], LogProbs]]:
         """For each pass, its reads' numbers and what `reduce` makes of them and their logits."""
 
         @torch.inference_mode()

@@ -111,9 +111,9 @@ class Cloze(JensenShannon):
             return True
         if parent and parent.whole is not None and prefix in parent.sentence.prefixes()[:-1]:
             # The parent's cuts were tried from the best down, so those above its own have failed.
-            for value in parent.positions[cut : cut + 1]:
-                if value >= parent.whole:
-                    return value == parent.whole
+            was_tried = cut < len(parent.positions) and parent.positions[cut] >= parent.whole
+            if was_tried:
+                return parent.positions[cut] == parent.whole
         (chance,) = yield from ask_word_next([prefix])
         return chance >= _WORD_NEXT
 
