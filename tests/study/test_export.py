@@ -8,7 +8,8 @@ import pytest
 
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import bare
-from contrasent.study.documents import Design, default_catch_sentences
+from contrasent.study.design import Design
+from contrasent.study.documents import default_catch_sentences
 from contrasent.study.lists import lists_of
 from tests.support.study import item, pair, saved, whole_set
 

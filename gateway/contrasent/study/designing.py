@@ -1,27 +1,27 @@
-"""The calls that design an experiment: `select`, `power` and `export`."""
+"""The calls that design an experiment: `select` and `power`."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from os import PathLike
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from contrasent.api.inputs import VocabularyInput, files_in, normalised, only, path_of, texts_of
+from contrasent.api.inputs import VocabularyInput, files_in, normalised, only, read_texts, texts_of
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.api.signatures import documented, options_in
-from contrasent.core.columns import CATCH, CONTROL
-from contrasent.core.errors import InputError, UnavailableError, refuse_unused, say, warn
+from contrasent.core.columns import CONTROL
+from contrasent.core.errors import InputError, refuse_unused
 from contrasent.core.files import file_hash
 from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.io.lists import read_sentences
-from contrasent.io.output import check_folder, write_folder
-from contrasent.io.text import File, read_bytes
+from contrasent.io.lists import read_corpus, read_sentences
+from contrasent.io.text import CONTROLS, File, read_bytes
 from contrasent.options import NO_MODEL, VocabularyChoice
-from contrasent.schema import Input, taken, validated
+from contrasent.schema import taken, validated
 from contrasent.study import documents, lists, readings
-from contrasent.study.documents import Design, Item, Manifest, Source, StimulusSet, read_manifest
+from contrasent.study.documents import Item, Source, StimulusSet, read_manifest
 from contrasent.study.plotting import Drawing
-from contrasent.study.pooling import PoolBuilder, Recipe
+from contrasent.study.pooling import PoolBuilder, Recipe, Sifting
 from contrasent.study.reports import Kind, Power, Recovery, Simulation
 from contrasent.tasks.task import Results
 
@@ -38,42 +38,62 @@ def select(
     It takes jobs' results. One may be an earlier set, whose settings and vetoes go on, and whose
     other items stay. Controls come from the seeds, and from any `natural` sentences.
     """
-    from contrasent.study import selection
-
     lab = readings.lab_for(lab, results)
     given = taken(Recipe, options)
     natural = None if natural is None else normalised(natural)
     given.check_outputs(natural)  # a set may be updated in place
     given.require_own_output("pool", "select")
-    earlier, jobs, sources = _read_sources(files_in(results))
-    if "items" not in options and earlier is None:
-        raise InputError("say how many items to choose, as in `items=200`")
-    inherited = dict(earlier.settings) if earlier else {}
-    settings = validated(documents.SelectionSettings, inherited | options)
-    given.refuse_idle(jobs)
-    judge = given.judge or _judge_of(earlier, jobs) or lab.judge or DEFAULT_JUDGE
-    if judge == NO_MODEL:
-        refuse_unused("without a judge", fluency_tolerance="fluency_tolerance" in options)
-    vetoes = given.veto + (texts_of(read_sentences(given.veto_file)) if given.veto_file else [])
-
-    builder = PoolBuilder(None if judge == NO_MODEL else judge)
-    if earlier is not None:
-        builder.add_pool(earlier.pool)
-    for found, source in zip(jobs, sources, strict=True):
-        builder.add_results(found, source, given)
+    if given.veto_file:
+        given = given.model_copy(
+            update={"veto": given.veto + texts_of(read_sentences(given.veto_file))}
+        )
+    choice = Choice(files_in(results), given, options, lab)
     if natural is None:
         given.refuse_layout("without `natural`")
     else:
-        builder.add_naturals(natural, given)
-    pool = builder.pool(settings.seed, lab)
-    vetoed = selection.vetoed_ids(pool, vetoes, jobs).union(earlier.vetoed if earlier else ())
-    kept = [] if given.afresh or earlier is None else [*earlier.items, *earlier.controls]
-    made = selection.select(pool, settings, vetoed, {item.id for item in kept})
-    if earlier is None and given.against is None:
-        for bias in selection.biases(made.items, pool):
-            raise InputError(f'{bias}, or give `against="seed"` if you mean to test one model only')
-    made = made.model_copy(update={"warnings": [*builder.warnings, *made.warnings]})
+        name = first.name if isinstance(first := next(iter(natural), None), Path) else "natural"
+        corpus = read_texts(natural, given, read=partial(read_corpus, limit=CONTROLS))
+        choice.builder.add_naturals(corpus, name)
+    made = choice.make()
     return lab.deliver(made, given.output, made.warnings)
+
+
+class Choice:
+    """All of `select` that touches no disk. It refuses at once what it can, and `make` is slow."""
+
+    def __init__(
+        self, files: list[File], given: Sifting, options: Mapping[str, Any], lab: Lab
+    ) -> None:
+        self._given, self._lab = given, lab
+        self._earlier, self._jobs, sources = earlier, jobs, _ = _read_sources(files)
+        if "items" not in options and earlier is None:
+            raise InputError("say how many items to choose, as in `items=200`")
+        inherited = dict(earlier.settings) if earlier else {}
+        self._settings = validated(documents.SelectionSettings, inherited | dict(options))
+        given.refuse_idle(jobs)
+        judge = given.judge or _judge_of(earlier, jobs) or lab.judge or DEFAULT_JUDGE
+        if judge == NO_MODEL:
+            refuse_unused("without a judge", fluency_tolerance="fluency_tolerance" in options)
+        self.builder = PoolBuilder(None if judge == NO_MODEL else judge)
+        if earlier is not None:
+            self.builder.add_pool(earlier.pool)
+        for found, source in zip(jobs, sources, strict=True):
+            self.builder.add_results(found, source, given)
+
+    def make(self) -> StimulusSet:
+        from contrasent.study import selection
+
+        earlier, given = self._earlier, self._given
+        pool = self.builder.pool(self._settings.seed, self._lab)
+        vetoed = selection.vetoed_ids(pool, given.veto, self._jobs)
+        vetoed.update(earlier.vetoed if earlier else ())
+        kept = [] if given.afresh or earlier is None else [*earlier.items, *earlier.controls]
+        made = selection.select(pool, self._settings, vetoed, {item.id for item in kept})
+        if earlier is None and given.against is None:
+            remedy = 'or give `against="seed"` if you mean to test one model only'
+            for bias in selection.biases(made.items, pool):
+                raise InputError(f"{bias}, {remedy}")
+        return made.model_copy(update={"warnings": [*self.builder.warnings, *made.warnings]})
 
 
 def _read_sources(files: list[File]) -> tuple[StimulusSet | None, list[Results], list[Source]]:
@@ -150,42 +170,3 @@ def power(set: Any, *, lab: Lab | None = None, **options: Any) -> Power:
     lab.deliver(made, given.output, warnings)
     given.draw(made)
     return made
-
-
-class _Exporting(Input):
-    catch_file: Path | None = None
-    """Your own sentences for catch trials. For cloze, each ends on an obvious word."""
-
-
-@documented(options_in(Design, _Exporting))
-def export(set: Any, to: str | PathLike[str], **options: Any) -> Manifest:
-    """Write counterbalanced lists for jsPsych, PsychoPy and BIDS, with a manifest.
-
-    It takes what `select` made, or a manifest, to make its files again.
-    """
-    check_folder(folder := path_of(to))
-    catch_file = taken(_Exporting, options).catch_file
-    earlier = read_manifest(only(files_in(set)))
-    chosen = earlier.set
-    design = validated(Design, dict(earlier.design) | options)
-    catch = earlier.catch_sentences if catch_file is None else texts_of(read_sentences(catch_file))
-    made = lists.lists_of(chosen, design, catch)
-    files = lists.files_of(chosen.pool.task, made, design)
-    hashes = {name: file_hash(content) for name, content in files.items()}
-    promised = {} if options or catch_file else earlier.files
-    if changed := [name for name, hash in promised.items() if hashes.get(name) != hash]:
-        warn(f"the manifest has other hashes for {', '.join(changed)}")
-    manifest = Manifest(design=design, catch_sentences=catch, files=hashes, set=chosen)
-    manifest._origin.lab = readings.lab_for(None, set)
-    files["manifest.json"] = manifest.content(".json")
-    if chosen.pool.task == "reading":
-        say("These sentences have no prefix to cut at, so there is no page and no catch trial.")
-    else:
-        try:
-            files |= lists.fetch_library()
-        except UnavailableError as error:
-            warn(f"the page will load jsPsych from the internet, since {error}")
-    write_folder(folder, files)
-    catches, longest = sum(row["group"] == CATCH for row in made[0]), max(map(len, made))
-    say(f"{to} has {len(made)} lists of up to {longest} trials, {catches} of them catch trials.")
-    return manifest

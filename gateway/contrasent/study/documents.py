@@ -4,19 +4,21 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError
 from rich.console import Group, RenderableType
 from rich.table import Column
 
 from contrasent.core import VERSION
+from contrasent.core.columns import Cell, labelled
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.protocols import WordReadout
 from contrasent.documents import Document, Row, figure, numbers, prose, table_of
 from contrasent.io.text import File, InMemory, decode, read_bytes
 from contrasent.schema import Input, Output, explain
+from contrasent.study.design import Design, Task, Wording
 from contrasent.tasks.results import Provenance, when_set
 from contrasent.tasks.task import Results
 
@@ -52,6 +54,10 @@ class Item(Output):
     """Of a pair's sentences, under the models that have read them."""
     seeds: list[str] = Field([])
     """The natural sentences that it was written from, which are no controls beside it."""
+    columns: dict[str, list[Cell]] | None = when_set()
+    """The user's own ids and conditions: a value for each of its sentences."""
+    edited: bool = when_set(False)
+    """Someone changed a sentence of it by hand."""
 
     @property
     def shown(self) -> list[str]:
@@ -133,13 +139,20 @@ class StimulusSet(Stored):
     warnings: list[str]
     pool: Pool
 
+    def column_names(self) -> list[str]:
+        """Of the user's own."""
+        items = (*self.items, *self.controls)
+        return list(dict.fromkeys(name for item in items for name in item.columns or ()))
+
     def rows(self) -> list[Row]:
         """One for each item and control."""
+        names = self.column_names()
         return [
             {"id": item.id, "group": item.group, "prefix": item.prefix}
             | {f"sentence{n}": text for n, text in enumerate(item.sentences, 1)}
             | {f"preferred_by{n}": model for n, model in enumerate(item.preferred_by, 1)}
             | {"controversy": item.controversy, "loss": item.loss}
+            | labelled(item.columns, names)
             for item in (*self.items, *self.controls)
         ]
 
@@ -160,42 +173,17 @@ class StimulusSet(Stored):
         return Group(*parts, means)
 
 
-class Design(Input):
-    lists: int | None = Field(None, ge=2, le=1000)
-    """How many lists to write: a multiple of twice the parts, and by default just that."""
-    parts: int = Field(1, ge=1, le=500)
-    """Share the items among this many participants, so that each has a shorter list."""
-    catch: int | None = Field(None, ge=0, le=1000)
-    """How many catch trials a list has. By default one in ten, from 4 to 12."""
-    seed: int = Field(0, ge=0, lt=2**32)
-    """Seeds the orders."""
-    duration: float = Field(4, gt=0, le=3600)
-    """For BIDS: the seconds that a trial lasts."""
-    gap: float = Field(2, ge=0, le=3600)
-    """For BIDS: the least pause before each trial, in seconds."""
-    jitter: float = Field(2, ge=0, le=3600)
-    """For BIDS: the most seconds that are added to a pause, at random."""
-
-    @property
-    def list_count(self) -> int:
-        return self.lists or 2 * self.parts
-
-    @model_validator(mode="after")
-    def _check_lists(self) -> Self:
-        if self.list_count % (2 * self.parts):
-            raise InputError(
-                f"{self.lists} lists cannot be counterbalanced, since each part needs a list and "
-                f"its mirror image; choose a multiple of {2 * self.parts}"
-            )
-        return self
-
-
 class Manifest(Stored):
     design: Design
+    wording: Wording = Wording()
     catch_sentences: list[str]
     files: dict[str, str]
     """The SHA-256 of each."""
     set: StimulusSet
+
+    @property
+    def task(self) -> Task:
+        return "rating" if self.design.rating else self.set.pool.task
 
     def rows(self) -> list[Row]:
         return [{"file": name, "hash": hash} for name, hash in self.files.items()]

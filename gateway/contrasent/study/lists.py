@@ -24,7 +24,8 @@ from contrasent.core.sentence import Sentence, bare, capitalised, unpunctuated
 from contrasent.core.wordlist import usual_case
 from contrasent.documents import Row
 from contrasent.io.output import delimited, workbook
-from contrasent.study.documents import Design, Paradigm, StimulusSet
+from contrasent.study.design import Design
+from contrasent.study.documents import Paradigm, StimulusSet
 
 T = TypeVar("T")
 

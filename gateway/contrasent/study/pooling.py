@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import fmean
@@ -11,20 +10,20 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from contrasent.api.inputs import ListLayout, read_texts
+from contrasent.api.inputs import ListLayout
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.core.columns import CONTROL
-from contrasent.core.errors import InputError, refuse_unused, warn
+from contrasent.core.errors import InputError, refuse_unused
 from contrasent.core.files import file_hash
 from contrasent.core.limits import MAX_SENTENCE_WORDS, NEAR_TIE, SHORTEST_CLOZE
 from contrasent.core.protocols import LEFT_TO_RIGHT, WordReadout
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import thin
 from contrasent.io.cells import STOP
-from contrasent.io.lists import read_corpus
-from contrasent.io.text import CONTROLS
+from contrasent.io.lists import Listing
 from contrasent.options import ReadoutChoice
+from contrasent.schema import Input
 from contrasent.study.documents import Item, Pool, Source
 from contrasent.study.lists import digest, shuffled
 from contrasent.study.readings import read_surprisals, vocabulary_of
@@ -44,13 +43,11 @@ _VERSUS = " vs "
 _PARTNERS = 3  # or cuts, for each natural sentence, which gives the solver room to match controls
 
 
-class Recipe(Saving, ListLayout):
-    """The options of `select` that a set does not hand on."""
+class Sifting(Input):
+    """The options of `select` that a set does not hand on, and that name no file."""
 
     veto: list[str] = Field([])
     """Never choose these items, by id."""
-    veto_file: Path | None = None
-    """More vetoes: an id or a sentence a line."""
     afresh: bool = False
     """Do not keep the earlier set's items."""
     against: Literal["synthetic", "seed"] | None = None
@@ -69,6 +66,11 @@ class Recipe(Saving, ListLayout):
         if not any(result.positions for found in jobs for result in found.of_kind(ScoreResult)):
             reason, is_set = "without results that have positions", self.model_fields_set
             refuse_unused(reason, min_prefix="min_prefix" in is_set)
+
+
+class Recipe(Saving, ListLayout, Sifting):
+    veto_file: Path | None = None
+    """More vetoes: an id or a sentence a line."""
 
 
 class PoolBuilder:
@@ -95,7 +97,7 @@ class PoolBuilder:
         self._stand_in, self._earlier = pool.stand_in, {item.id for item in items}
         self._models += pool.models
 
-    def add_results(self, found: Results, source: Source, recipe: Recipe) -> None:
+    def add_results(self, found: Results, source: Source, recipe: Sifting) -> None:
         spec, name = found.spec, source.file
         if spec["kind"] == "surprisal":
             raise InputError(f"{name} holds surprisals, which rank nothing; give other results")
@@ -126,15 +128,15 @@ class PoolBuilder:
                 losses = {run.seed_sentence: run.initial_loss, run.sentence: run.loss}
                 self._losses |= {_text(t): loss for t, loss in losses.items() if loss is not None}
 
-    def add_naturals(self, natural: Any, layout: ListLayout) -> None:
-        corpus = read_texts(natural, layout, read=partial(read_corpus, limit=CONTROLS))
+    def add_naturals(self, corpus: Listing, name: str) -> None:
         places, summary = sift(corpus.texts, 1, MAX_SENTENCE_WORDS)
         for reject in summary.first_unusable[:1]:
             reason = f"{corpus.origins[reject.index]}: {reject.reason}"
-            warn(f"{summary.unusable} left out as unusable, the first being {reason}")
+            self.warnings.append(
+                f"{summary.unusable} left out as unusable, the first being {reason}"
+            )
         texts = [_text(corpus.texts[place]) for place in places]
         self._naturals |= {text: {} for text in texts if text not in self._naturals}
-        name = first.name if isinstance(first := next(iter(natural)), Path) else "natural"
         self._sources.append(Source(file=name, hash=file_hash("\n".join(texts).encode())))
 
     def pool(self, seed: int, lab: Lab) -> Pool:
@@ -219,7 +221,7 @@ class PoolBuilder:
         return [fmean(losses[t] for t in i.sentences) if i.loss is None else i.loss for i in items]
 
 
-def items_of(found: Results, recipe: Recipe) -> Iterator[Offer]:
+def items_of(found: Results, recipe: Sifting) -> Iterator[Offer]:
     """Those that a job's results offer."""
     if found.spec["kind"] == "pairs":
         yield from (
@@ -259,7 +261,7 @@ def _synthetic_pairs(results: Sequence[PairResult], against: str | None) -> Iter
             yield _item(_rivalry(models), [run.sentence, other.sentence], margin, **about)
 
 
-def _single(result: ScoreResult, spec: dict[str, Any], recipe: Recipe) -> Offer | None:
+def _single(result: ScoreResult, spec: dict[str, Any], recipe: Sifting) -> Offer | None:
     """Each objective, or neuron, has its own scale, and so its own group."""
     setting = result.setting if isinstance(result, ComparedResult | DreamResult) else None
     own = next((s for s in spec.get("settings") or () if s["label"] == setting), spec)

@@ -17,6 +17,12 @@ _ID_NAMES = (
     *("id", "itemid", "sentenceid", "sentid", "stimulusid", "stimid"),
     *("item", "itemnumber", "itemno", "key", "number", "no", "nr"),
 )
+# What a study's tables call their own columns, or `analyze` would take for one of them.
+_OF_STUDIES = re.compile(
+    r"id|item|group|list|trial(type|index|number)?|(sentence|preferredby)[12]?|prefix|expected"
+    r"|controversy|loss|edited|match|subject(status)?|choice|answer(edat)?|response|rating|rt|word"
+    r"|share|leftout|onset|duration|studyid|sessionid|stimulus|timeelapsed|pluginversion|"
+)
 
 
 def squashed(name: str) -> str:
@@ -27,6 +33,23 @@ def squashed(name: str) -> str:
 def id_column(names: Iterable[str]) -> str | None:
     keyed = {squashed(name): name for name in reversed(list(names))}
     return next((keyed[key] for key in _ID_NAMES if key in keyed), None)
+
+
+def labelled(columns: Mapping[str, Sequence[Cell]] | None, names: Sequence[str]) -> dict[str, Cell]:
+    """An item's columns, which have a value a sentence, as cells of a row in a study's table.
+
+    A name that is taken begins with input_. Two values that differ have | between them.
+    """
+    row: dict[str, Cell] = {}
+    for name in names:
+        own = list(dict.fromkeys((columns or {}).get(name) or [None]))
+        column, taken = name, {*map(squashed, row)}
+        while _OF_STUDIES.fullmatch(squashed(column)) or squashed(column) in taken:
+            column = f"input_{column}"
+        row[column] = (
+            own[0] if len(own) == 1 else " | ".join("" if v is None else str(v) for v in own)
+        )
+    return row
 
 
 def check_columns(columns: Mapping[str, Sequence[Cell]], sentences: int) -> None:

@@ -1,7 +1,7 @@
 """Where a job stands."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field, SerializeAsAny
 
@@ -13,6 +13,7 @@ from contrasent.tasks.results import Labelled, Outcome, Status
 Kind = Literal[*KINDS]  # type: ignore[valid-type]
 ACTIVE: tuple[Status, ...] = ("queued", "running")
 KEY_HEADER = "Idempotency-Key"
+Name = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 
 
 class Progress(Output):
@@ -34,6 +35,7 @@ def seconds_left(fraction: float, seconds_worked: float, workers: int = 1) -> fl
 
 class Job(Output):
     id: str
+    name: str = ""
     kind: str
     status: Status
     """`failed` means that at least one run failed. The others' results are kept."""
@@ -147,6 +149,19 @@ class Veto(Input):
 class Vetoes(Output):
     sentences: list[str]
     """All that are vetoed in this job."""
+
+
+class Naming(Input):
+    name: Name
+
+
+class Edit(Input):
+    number: int = Field(ge=0, lt=2**31)
+    """That of a run or, of a corpus, the result's place from 0."""
+    sentences: list[str] = Field(min_length=1, max_length=2)
+    """Your version of its sentence, or of a natural pair's two."""
+    keep: bool = True
+    """False only scores it."""
 
 
 class Health(Output):

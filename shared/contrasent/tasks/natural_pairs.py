@@ -55,6 +55,9 @@ class NaturalPair(Result, Opposition):
     def places(self) -> Sequence[int]:
         return self.indices
 
+    def texts(self) -> Sequence[str]:
+        return self.sentences
+
     def rows(self) -> Iterator[Row]:
         row = self.model_dump(mode="json")
         for n, model in enumerate(self.models, 1):

@@ -51,6 +51,12 @@ class Result(Output):
     warnings: list[str]
     vetoed: bool = when_set(False)
     """Someone has vetoed its sentence on the gateway, so `select` will not choose it."""
+    edited_from: list[str] | None = when_set()
+    """The job's own sentence, or two, if someone has since changed it by hand on the gateway.
+    The scores are then of the new text, and any history is of the old."""
+
+    def texts(self) -> Sequence[str]:
+        raise NotImplementedError
 
     def places(self) -> Sequence[int]:
         """Of its sentences in the job."""
@@ -72,6 +78,9 @@ class SentenceResult(Result, Outcome, Labelled, _Place):
 
     def places(self) -> Sequence[int]:
         return [self.index]
+
+    def texts(self) -> Sequence[str]:
+        return [self.sentence]
 
     def is_final(self) -> bool:
         return True
