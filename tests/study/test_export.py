@@ -85,7 +85,7 @@ def test_a_manifest_makes_the_same_files_and_the_same_set_again(cli, tmp_path):
     flags = ["--lists=4", "--seed=3", "--gap=1", "--catch-file", tmp_path / "catch.txt"]
     done = cli("export", path, "--to", first, *flags)
     assert "4 lists of up to 41 trials, 1 of them" in done.err
-    assert "will load jsPsych from the internet" in done.err
+    assert "will run without jsPsych" in done.err
     assert "other hashes" not in cli("export", first / "manifest.json", "--to", second).err
     manifest = json.loads((first / "manifest.json").read_text())
     manifest["files"]["lists.csv"] = "0"

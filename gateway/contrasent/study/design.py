@@ -10,6 +10,13 @@ from contrasent.schema import Input
 Task = Literal["choice", "cloze", "rating", "reading"]
 Address = Annotated[str, Field(pattern=r"^https?://[!-~]+$", max_length=2000)]
 
+SHOWN: dict[Task, tuple[str, ...]] = {
+    "choice": ("sentence1", "sentence2"),
+    "cloze": ("prefix",),
+    "rating": ("sentence",),
+    "reading": ("sentence",),
+}
+
 
 class Design(Input):
     lists: int | None = Field(None, ge=2, le=1000)
