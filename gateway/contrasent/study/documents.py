@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 from rich.console import Group, RenderableType
 from rich.table import Column
 
 from contrasent.core import VERSION
-from contrasent.core.columns import Cell, labelled
+from contrasent.core.columns import Cell, id_column, labelled
 from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.protocols import WordReadout
@@ -58,6 +58,8 @@ class Item(Output):
     """The user's own ids and conditions: a value for each of its sentences."""
     edited: bool = when_set(False)
     """Someone changed a sentence of it by hand."""
+    match: int | None = when_set()
+    """Its row, from 1, in a set made with `match`. Any two of a row are within the tolerances."""
 
     @property
     def shown(self) -> list[str]:
@@ -75,6 +77,10 @@ class SelectionSettings(Input):
     """How many natural controls to add. By default, a quarter as many."""
     balance: bool = True
     """Give each pair or cohort of models as many items."""
+    match: list[str] = Field([], max_length=20)
+    """Also match item by item, on length, frequency, fluency or your own columns, or on none.
+    NAME=X sets a tolerance. By default a feature has its option's, a column of numbers a quarter
+    of its SD, and any other must be equal."""
     length_tolerance: float = Field(1, ge=0, le=1000)
     """By how many words the groups' mean lengths may differ."""
     frequency_tolerance: float = Field(0.3, ge=0, le=1000)
@@ -88,6 +94,12 @@ class SelectionSettings(Input):
     time_limit: float = Field(60, gt=0, le=1e6)
     """After this many seconds, take the best set that the solver has found."""
 
+    @field_validator("match")
+    @classmethod
+    def _one_name_each(cls, given: list[str]) -> list[str]:
+        names = [name.strip() for text in given for name in text.split(",")]
+        return [] if names == ["none"] else names
+
     @property
     def control_count(self) -> int:
         return self.items // 4 if self.controls is None else self.controls
@@ -100,6 +112,8 @@ class Source(Output):
     spec: dict[str, Any] | None = None
     """Submit it to repeat the job. Null for a file of natural sentences."""
     provenance: Provenance | None = None
+    edits: list[str] | None = when_set()
+    """The sentences that someone had written by hand, so that later results can replace them."""
 
 
 class Pool(Output):
@@ -146,14 +160,16 @@ class StimulusSet(Stored):
 
     def rows(self) -> list[Row]:
         """One for each item and control."""
-        names = self.column_names()
+        items, names = [*self.items, *self.controls], self.column_names()
+        marks = [f for f in ("edited", "match") if any(getattr(item, f) for item in items)]
         return [
             {"id": item.id, "group": item.group, "prefix": item.prefix}
             | {f"sentence{n}": text for n, text in enumerate(item.sentences, 1)}
             | {f"preferred_by{n}": model for n, model in enumerate(item.preferred_by, 1)}
             | {"controversy": item.controversy, "loss": item.loss}
+            | {mark: getattr(item, mark) for mark in marks}
             | labelled(item.columns, names)
-            for item in (*self.items, *self.controls)
+            for item in items
         ]
 
     def table(self) -> RenderableType:
@@ -161,16 +177,32 @@ class StimulusSet(Stored):
         headers = ("items", "controversy", "words", "Zipf", "loss")
         means = table_of(prose("group"), *map(numbers, headers))
         for group in self.groups:
-            table = table_of(Column("id", no_wrap=True), numbers("controversy"), prose(group.group))
-            for item in (one for one in (*self.items, *self.controls) if one.group == group.group):
+            items = [one for one in (*self.items, *self.controls) if one.group == group.group]
+            rows = [str(item.match or "") for item in items]
+            labels = {"your id": list(map(_own_id, items)), "match": rows}
+            labels = {header: cells for header, cells in labels.items() if any(cells)}
+            figures = map(numbers, (*labels, "controversy"))
+            table = table_of(Column("id", no_wrap=True), *figures, prose(group.group))
+            for n, item in enumerate(items):
                 new = " (new)" if self.kept and item.id not in self.kept else ""
+                name = item.id + new + " (edited)" * item.edited
                 text = "\n".join(item.sentences)
                 cut = text.replace(item.prefix, f"{item.prefix} |", 1) if item.prefix else text
-                table.add_row(item.id + new, figure(item.controversy, 3), cut)
+                own = (cells[n] for cells in labels.values())
+                table.add_row(name, *own, figure(item.controversy, 3), cut)
             parts += [table, ""]
             features = (figure(mean, 2) for mean in (group.length, group.frequency, group.fluency))
             means.add_row(group.group, str(group.items), figure(group.controversy, 3), *features)
-        return Group(*parts, means)
+        matched = f"\nMatched item by item on {', '.join(self.settings.match)}."
+        return Group(*parts, means, *[matched] * bool(self.settings.match))
+
+
+def _own_id(item: Item) -> str:
+    """A line for each sentence, if theirs differ."""
+    columns = item.columns or {}
+    name = id_column(name for name in columns if set(columns[name]) != {None})
+    texts = ("" if cell is None else str(cell) for cell in (columns[name] if name else ()))
+    return "\n".join(dict.fromkeys("".join(filter(str.isprintable, text)) for text in texts))
 
 
 class Manifest(Stored):
