@@ -13,7 +13,7 @@ from contrasent.io.output import check_output
 from contrasent.options import Group
 from contrasent.tasks.task import Results
 
-_WRITTEN = ("output", "save", "checkpoint", "trial_table")  # a call's other paths are read
+_WRITTEN = ("output", "save", "checkpoint", "trial_table", "report")  # other paths are read
 
 
 class Saving(Group):

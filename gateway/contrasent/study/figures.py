@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from textwrap import fill
 from typing import Literal
@@ -13,9 +14,10 @@ from matplotlib.lines import Line2D
 from contrasent.api.inputs import path_of
 from contrasent.core.errors import warn
 from contrasent.io.output import check_output, write_output
+from contrasent.io.ratings import HIGHEST, LOWEST
 from contrasent.study import dream_figures, search_figures
 from contrasent.study.canvas import GREY, Selection, colour, render, with_legend
-from contrasent.study.reports import Analysis, Power
+from contrasent.study.reports import Analysis, Power, Ratings
 
 FIGURES: dict[str, Callable[[Selection], Figure]] = {
     "convergence": search_figures.draw_convergence,
@@ -55,8 +57,12 @@ class Plot:
         return render(self.draw, "png")[0]
 
 
-def plot_of(found: Analysis | Power) -> Plot:
-    return Plot(lambda: _draw_power(found) if isinstance(found, Power) else _draw_verdict(found))
+def plot_of(found: Analysis | Ratings | Power) -> Plot:
+    if isinstance(found, Ratings):
+        return Plot(partial(_draw_ratings, found))
+    if isinstance(found, Power):
+        return Plot(partial(_draw_power, found))
+    return Plot(partial(_draw_verdict, found))
 
 
 def _draw_verdict(found: Analysis) -> Figure:
@@ -78,6 +84,27 @@ def _draw_verdict(found: Analysis) -> Figure:
         axes.plot(model.value, row, "o", color=colour(0), markersize=8, label=labels[1])
     axes.set_yticks(range(len(found.models)), [fill(m.model, 40) for m in found.models])
     axes.set(xlabel=_METRICS[found.measure], ylim=(len(found.models) - 0.5, -0.5))
+    figure.suptitle(fill(found.verdict, 90), size=10)
+    return with_legend(figure, *axes.get_legend_handles_labels())
+
+
+def _draw_ratings(found: Ratings) -> Figure:
+    """Each group's mean with its interval, and its sentences."""
+    figure = Figure((7.5, 1.9 + 0.5 * len(found.groups)))
+    axes, rng, names = figure.subplots(), np.random.default_rng(0), []
+    for row, group in enumerate(found.groups):
+        key = group.group, group.origin
+        own = [one.mean for one in found.sentences if (one.group, one.origin) == key]
+        labels = ("", "") if row else ("a sentence", "mean and 95% interval")
+        spread = rng.uniform(-0.25, 0.25, len(own))
+        axes.plot(own, row + spread, ".", color=GREY, alpha=0.6, label=labels[0])
+        axes.plot([group.low, group.high], [row, row], color=colour(0), linewidth=2.5)
+        axes.plot(group.value, row, "o", color=colour(0), markersize=8, label=labels[1])
+        name = fill(group.group or "sentences", 40)
+        names.append(f"{name}\n({group.origin})" if group.origin else name)
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="rated naturalness", xlim=(LOWEST - 0.2, HIGHEST + 0.2))
+    axes.set_ylim(len(names) - 0.5, -0.5)
     figure.suptitle(fill(found.verdict, 90), size=10)
     return with_legend(figure, *axes.get_legend_handles_labels())
 

@@ -15,7 +15,7 @@ from contrasent.io.output import check_output
 from contrasent.options import Group
 from contrasent.schema import validated
 from contrasent.study.documents import read_results
-from contrasent.study.reports import Analysis, Power
+from contrasent.study.reports import Analysis, Power, Ratings
 
 if TYPE_CHECKING:
     from contrasent.study.figures import Plot
@@ -36,7 +36,7 @@ class Drawing(Group):
             check_output(path, "figures", ".png", ".svg")
         return self
 
-    def draw(self, found: Analysis | Power) -> None:
+    def draw(self, found: Analysis | Ratings | Power) -> None:
         if self.save:
             from contrasent.study.figures import plot_of
 

@@ -34,8 +34,9 @@ _SENTENCES_PER_REQUEST, _PREFIXES_PER_REQUEST = 100, 16
 _own_lab = cache(api.local)  # so that its models stay loaded from call to call
 
 
-def lab_for(lab: Lab | None, given: object = None) -> Lab:
-    inputs = given if isinstance(given, list | tuple) else [given]
+def lab_for(lab: Lab | None, *given: object) -> Lab:
+    """The one that was named, or else the first that made one of a call's arguments."""
+    inputs = (one for own in given for one in (own if isinstance(own, list | tuple) else [own]))
     makers = (one._origin.lab for one in inputs if isinstance(one, Document))
     return lab or next(filter(None, makers), None) or _own_lab()
 

@@ -1,6 +1,7 @@
 """What an analysis leaves for others to check it by: its sources, and a row for each trial."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,15 +13,19 @@ from contrasent.documents import Row
 from contrasent.io.output import check_output
 from contrasent.io.text import File, read_bytes
 from contrasent.io.trials import Trial
-from contrasent.study.reports import InputFile, Sources
+from contrasent.study.findings import Contender, Findings, InputFile, Sources, beside
+from contrasent.study.roles import Roles, Shown
 from contrasent.study.significance import Scores, numbered
 
 _LIBRARIES = ("contrasent", "numpy", "scipy", "pyspellchecker")
 
 
-def sources_of(files: Sequence[File], models: Sequence[ModelInfo]) -> Sources:
+def sources_of(
+    files: Sequence[File], models: Sequence[ModelInfo], contenders: Sequence[Contender] = ()
+) -> Sources:
     return Sources(
         models=list(models),
+        contenders=list(contenders),
         libraries=[f"{name} {version(name)}" for name in _LIBRARIES],
         inputs=[InputFile(file=file.name, hash=file_hash(read_bytes(file))) for file in files],
     )
@@ -39,13 +44,20 @@ def check_table(path: Path) -> None:
 def trial_rows(
     every: Sequence[Trial],
     scored: Sequence[Trial],
-    scores: Scores,
-    words: dict[int, str],
-    excluded: Collection[str],
+    scores: Scores | None,
+    words: Mapping[int, str],
+    found: Findings,
+    roles: Roles,
 ) -> Iterator[Row]:
-    """`words` has the cleaned answers, by the `id` of their trials."""
-    values = dict(zip(map(id, scored), scores.values.T.tolist(), strict=True))
+    """`words` has the cleaned answers, by the `id` of their trials. Ratings have no `scores`."""
+    models = scores.models if scores else []
+    columns = scores.values.T.tolist() if scores else [[]] * len(scored)
+    values = dict(zip(map(id, scored), columns, strict=True))
+    why = dict.fromkeys((one.subject for one in found.excluded), "subject")
+    why |= dict.fromkeys(found.unfinished, "unfinished")
+    why |= dict.fromkeys(found.excluded_by_lab, "excluded")
     items = numbered([frozenset(trial.shown) for trial in every]) + 1
+    labels = cache(lambda shown: _labels(shown, roles))
     for trial, item in zip(every, items.tolist(), strict=True):
         row: Row = {"subject": trial.subject} if trial.share is None else {"share": trial.share}
         row |= {"item": item, "group": trial.group}
@@ -55,19 +67,28 @@ def trial_rows(
                 "sentence2": trial.shown[1],
                 "choice": trial.answer,
             }
+        elif trial.is_rating:
+            row |= {"sentence": trial.shown[0], "rating": trial.answer}
         else:
             row |= {"prefix": trial.shown[0], "answer": trial.answer, "word": words.get(id(trial))}
         reasons = {
             "catch trial": trial.group == CATCH,
-            "subject": trial.subject in excluded,
+            why.get(trial.subject): trial.subject in why,
             "unanswered": not trial.answer,
             "not scored": id(trial) not in values,
         }
         row["left_out"] = next((reason for reason, holds in reasons.items() if holds), None)
-        yield row | dict(zip(scores.models, values.get(id(trial), ()), strict=False))
+        row |= dict.fromkeys(models) | dict(zip(models, values.get(id(trial), ()), strict=False))
+        yield beside(row, labels(trial.shown))
 
 
-def response_rows(scores: Scores) -> Iterator[Row]:
-    for subject, sentence, own in zip(scores.subjects, scores.items, scores.values.T, strict=True):
-        row = {"subject": subject, "sentence": getattr(sentence, "text", ""), "left_out": None}
-        yield row | dict(zip(scores.models, own.tolist(), strict=False))
+def response_rows(scores: Scores, shown: Sequence[Shown], roles: Roles) -> Iterator[Row]:
+    for subject, texts, own in zip(scores.subjects, shown, scores.values.T, strict=True):
+        row = {"subject": subject, "sentence": texts[0], "left_out": None}
+        row |= dict(zip(scores.models, own.tolist(), strict=False))
+        yield beside(row, _labels(texts, roles))
+
+
+def _labels(shown: Shown, roles: Roles) -> Row:
+    """The item's id in the set, and the user's columns."""
+    return {"id": item.id, **roles.columns(shown)} if (item := roles.item(shown)) else {}

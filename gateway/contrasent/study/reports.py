@@ -8,43 +8,23 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 from rich.console import Group, RenderableType
+from rich.table import Table
 
 from contrasent.core import VERSION
 from contrasent.core.protocols import ModelInfo, Pooling
 from contrasent.documents import Document, Row, numbers, prose, table_of
-from contrasent.schema import Input, Output
+from contrasent.schema import Output
 from contrasent.study.documents import Stored
+from contrasent.study.findings import AnalysisSettings, Findings, Inference, Interval
+from contrasent.study.rated import Ratings
+
+__all__ = ["Analysis", "AnalysisSettings", "Encoding", "Interval", "Power", "Ratings"]
 
 Metric = Literal["accuracy", "log_likelihood", "correlation"]
 Rule = Literal["first word", "punctuation", "case", "spelling"]  # that cleans a cloze answer
 Kind = Literal["chosen", "natural"]  # of stimuli
 _WORDS_SHOWN, _CHANGES_SHOWN = 8, 3
 _SHARES = ("best", "wins", "loses")
-
-
-class Inference(Input):
-    alpha: float = Field(0.05, gt=0, lt=1)
-    """The false discovery rate."""
-    seed: int = Field(0, ge=0, lt=2**32)
-    """Seeds the random draws."""
-
-
-class AnalysisSettings(Inference):
-    resamples: int = Field(2000, ge=100, le=100_000)
-    """How many the bootstrap draws."""
-    min_catch: float = Field(0.75, ge=0, le=1)
-    """Leave out subjects who get less than this share of their catch trials right."""
-
-
-class Interval(Output):
-    """A mean over subjects, and its 95% interval over subjects and items."""
-
-    value: float
-    low: float
-    high: float
-
-    def cells(self) -> tuple[str, str]:
-        return f"{self.value:.3f}", f"{self.low:.3f} to {self.high:.3f}"
 
 
 class ModelScore(Interval):
@@ -82,14 +62,16 @@ class GroupScores(Output):
     scores: dict[str, float]
 
 
-class SubjectScores(Output):
-    subject: str
+class ConditionScores(Output):
+    column: str
+    level: str
+    items: int
     scores: dict[str, float]
 
 
-class Exclusion(Output):
+class SubjectScores(Output):
     subject: str
-    catch_accuracy: float
+    scores: dict[str, float]
 
 
 class Calibration(Output):
@@ -107,20 +89,6 @@ class Change(Output):
     answers: int
 
 
-class InputFile(Output):
-    file: str
-    hash: str
-    """Its SHA-256."""
-
-
-class Sources(Output):
-    models: list[ModelInfo]
-    """Without those whose values came from a table."""
-    libraries: list[str]
-    """Those of the analysis. Each model has its own."""
-    inputs: list[InputFile]
-
-
 class OutOfVocabulary(Output):
     """Cloze answers that are no word, or that some model cannot spell. They count for no model."""
 
@@ -131,9 +99,11 @@ class OutOfVocabulary(Output):
     """Commonest first."""
 
 
-class Analysis(Stored):
+class Analysis(Findings):
+    """Its counts take in no control, catch trial or subject who was left out. Norms have no
+    subjects, and their trials are rows."""
+
     measure: Metric
-    verdict: str
     winner: str | None
     """The model that is significantly better than every other, over subjects and items."""
     generalises: bool
@@ -143,28 +113,20 @@ class Analysis(Stored):
     ceiling: Ceiling | None
     """Null if no two subjects share an item, and for norms that list only some answers."""
     comparisons: list[Comparison]
-    subjects: int | None
-    items: int
-    trials: int
-    """The three count what was analysed: no control, catch trial or excluded subject. Norms have
-    no subjects, and their trials are rows."""
     groups: list[GroupScores]
+    conditions: list[ConditionScores] = Field([])
+    """For each of the user's columns in the set that has a few levels, without the controls."""
     by_subject: list[SubjectScores]
-    excluded: list[Exclusion] = Field([])
-    unanswered: int = 0
     out_of_vocabulary: OutOfVocabulary | None = None
     calibration: list[Calibration] = Field([])
     changes: list[Change] = Field([])
     """How cloze answers were cleaned, commonest first."""
-    provenance: Sources | None = None
-    settings: AnalysisSettings
-    warnings: list[str] = Field([])
 
     def rows(self) -> list[Row]:
         """One a model, best first."""
         return [{"model": one.model} | dict(one) for one in self.models]
 
-    def table(self) -> RenderableType:
+    def tables(self) -> dict[str, Table]:
         measure = self.measure.replace("_", "-")
         fitted = {one.model: f"{one.temperature:.2f}" for one in self.calibration}
         columns = [measure, "95% interval", "best in", *["temperature"] * bool(fitted)]
@@ -178,24 +140,26 @@ class Analysis(Stored):
         tests = table_of(prose("model"), prose("against"), *headers)
         for one in self.comparisons:
             tests.add_row(*one.models, *one.cells(), f"{one.q:.2g}")
-        groups = table_of(prose("group"), numbers("items"), prose("model"), numbers(measure))
-        for group in self.groups:
-            for n, model in enumerate(self.models):
-                about = ("", "") if n else (group.group, str(group.items))
-                groups.add_row(*about, model.model, f"{group.scores[model.model]:.3f}")
-        tables = [part for one in (table, tests, groups) if one.rows for part in (one, "")]
-        return Group(*tables, *self._accounts(), "", self.verdict)
 
-    def _accounts(self) -> Iterator[str]:
-        if self.subjects is None:
-            yield f"Items: {self.items}. Norms have no subjects, so the tests are over items alone."
-        else:
-            yield f"Subjects: {self.subjects}. Items: {self.items}. Trials: {self.trials}."
-        if self.excluded:
-            failed = ", ".join(f"{one.subject} ({one.catch_accuracy:.0%})" for one in self.excluded)
-            yield f"Left out for their catch trials: {failed}."
-        if self.unanswered:
-            yield f"Trials left out as unanswered: {self.unanswered}."
+        def breakdown(names: list[str], parts: list[tuple[list[str], dict[str, float]]]) -> Table:
+            own = table_of(*map(prose, names), numbers("items"), prose("model"), numbers(measure))
+            for about, scores in parts:
+                for n, one in enumerate(self.models):
+                    labels = [""] * len(about) if n else about
+                    own.add_row(*labels, one.model, f"{scores[one.model]:.3f}")
+            return own
+
+        groups = [([one.group, str(one.items)], one.scores) for one in self.groups]
+        levels = [([one.column, one.level, str(one.items)], one.scores) for one in self.conditions]
+        return {
+            "The models' scores": table,
+            "Comparisons between models": tests,
+            "Scores by group": breakdown(["group"], groups),
+            "Scores by condition": breakdown(["column", "level"], levels),
+        }
+
+    def accounts(self) -> Iterator[str]:
+        yield from super().accounts()
         for rule in get_args(Rule):
             if changed := [change for change in self.changes if rule in change.rules]:
                 typed = ", ".join(

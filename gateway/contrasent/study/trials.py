@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,31 +12,32 @@ from contrasent.core.columns import CATCH, CONTROL
 from contrasent.core.errors import InputError
 from contrasent.core.files import Values
 from contrasent.core.sentence import Sentence
+from contrasent.io.ratings import RIGHT
+from contrasent.io.tables import listed
 from contrasent.io.text import File, Layout
 from contrasent.io.trials import Columns, Trial, read_trials
 from contrasent.study.answers import first_word
 from contrasent.study.documents import Manifest
-from contrasent.study.matching import bare_words
-from contrasent.study.reports import Exclusion
+from contrasent.study.findings import Exclusion
+from contrasent.study.roles import Roles
 from contrasent.study.significance import Scores, numbered
 
-Words = tuple[str, ...]
-
+_STATUSES = ("", "finished", "unfinished", "excluded")
 _TIE = 1e-9
 _FEWEST_SENTENCES = 5
 
 
 def trials_in(
     files: Sequence[File], columns: Columns, layout: Layout, manifest: Manifest | None
-) -> tuple[list[Trial], list[str]]:
-    """With warnings."""
+) -> tuple[list[Trial], Roles, list[str]]:
+    """With what the set knows of them, and warnings."""
     items = manifest.set.pool.candidates if manifest else []
     shown = {text for item in items for text in (*item.sentences, item.prefix) if text}
     read = {file: read_trials(file, columns, layout, shown) for file in files}
     trials = [trial for own, _ in read.values() for trial in own]
     for file, (own, _) in read.items():
         a, b = trials[0], own[0]
-        if a.is_choice != b.is_choice or a.log_probs.keys() != b.log_probs.keys():
+        if len({(one.is_choice, one.is_rating, frozenset(one.log_probs)) for one in (a, b)}) > 1:
             raise InputError(f"{files[0]} and {file} differ in task or models; analyse each apart")
         if len(files) > 1 and b.share:
             raise InputError(f"{file} holds norms, whose shares add to no others; give it alone")
@@ -49,71 +50,57 @@ def trials_in(
         warnings.append(
             f"'None' was taken as a word ({count} times); if it is no answer, empty its cells"
         )
-    return _with_roles(trials, manifest) if manifest else trials, warnings
-
-
-def _with_roles(trials: Sequence[Trial], manifest: Manifest) -> list[Trial]:
-    """Tells a set's items, controls and catch trials apart, whatever the answers' file records.
-
-    If the set has none of the trials, it only lends its models, and they stay as they are.
-    """
-    made = manifest.set
-    offered, chosen = (
-        {frozenset(map(bare_words, item.shown)): item.group for item in items}
-        for items in (made.pool.candidates, [*made.items, *made.controls])
-    )
-    catches = set(map(bare_words, manifest.catch_sentences))
-    endings = {words[:-1]: words[-1] for words in catches}
-    labels = {CATCH, CONTROL, *offered.values()}
-
-    def placed(trial: Trial) -> Trial | None:
-        shown = list(map(bare_words, trial.shown))
-        key = frozenset(shown)
-        if trial.group == CONTROL or trial.expected:
-            return trial
-        if key not in chosen and (expected := _expected(shown, catches, endings)):
-            return replace(trial, group=CATCH, expected=expected)
-        if (group := chosen.get(key) or offered.get(key)) is None:
-            return trial if trial.group in labels else None
-        return replace(trial, group=group if group == CONTROL else trial.group or group)
-
-    found = list(map(placed, trials))
-    if not any(one and one.group not in (CATCH, CONTROL) for one in found):
-        return [one or trial for one, trial in zip(found, trials, strict=True)]
-    if strays := [trial for one, trial in zip(found, trials, strict=True) if one is None]:
-        raise InputError(
-            f"{len(strays)} trials are not in the set, such as {strays[0].shown[0][:60]!r}. If "
-            "they are catch trials, give the export's manifest.json as `set`; or put catch or "
-            "control in their column 'group', or leave them out with `where`"
+    if others := sorted({trial.status for trial in trials}.difference(_STATUSES)):
+        warnings.append(
+            f"only a subject_status of unfinished or excluded leaves anyone out, and not "
+            f"{listed(others)}"
         )
-    return list(filter(None, found))
+    roles = Roles(manifest, singly=trials[0].is_rating)
+    return roles.assigned(trials) if manifest else trials, roles, warnings
 
 
-def attended(trials: Sequence[Trial], min_catch: float) -> tuple[list[Trial], list[Exclusion], int]:
-    """The trials that count, the subjects who failed their catches, and the number unanswered."""
+def attended(trials: Sequence[Trial], min_catch: float) -> tuple[list[Trial], dict[str, Any]]:
+    """The trials that count, and the fields of a document that account for the others."""
+    by_lab = dict.fromkeys(trial.subject for trial in trials if trial.status == "excluded")
+    gone = dict.fromkeys(t.subject for t in trials if t.status in ("unfinished", "excluded"))
+    if not (trials := [trial for trial in trials if trial.subject not in gone]):
+        raise InputError(
+            f"nobody has finished: by their subject_status, {len(gone) - len(by_lab)} are "
+            f"unfinished and {len(by_lab)} excluded; wait for more answers"
+        )
     right = defaultdict(list)
     for trial in trials:
         if trial.group == CATCH and trial.share is None:
-            if not trial.expected:
-                raise InputError(
-                    f"{trial.shown[0][:60]!r} is a catch trial; give its answer in a column "
-                    "'expected', or the export's manifest.json as `set`"
-                )
-            given, wanted = (
-                (first_word(a) or a).casefold() for a in (trial.answer, trial.expected)
-            )
-            right[trial.subject].append(given == wanted)
+            right[trial.subject].append(_is_right(trial))
     failed = {subject: fmean(own) for subject, own in right.items() if fmean(own) < min_catch}
     rest = [trial for trial in trials if trial.group != CATCH and trial.subject not in failed]
     if not (answered := [trial for trial in rest if trial.answer]):
+        check = "check which values choose each sentence, or " * trials[0].is_choice
         raise InputError(
-            f"all {len(failed)} subjects failed the catch trials; check which values choose each "
-            "sentence, or lower `min_catch`"
+            f"all {len(failed)} subjects failed the catch trials; {check}lower `min_catch`"
             if failed and not rest
             else "no trial has an answer; check which column holds them"
         )
-    excluded = [Exclusion(subject=name, catch_accuracy=share) for name, share in failed.items()]
-    return answered, excluded, len(rest) - len(answered)
+    return answered, {
+        "catch_trials": max(map(len, right.values()), default=0),
+        "excluded": [Exclusion(subject=name, catch_accuracy=own) for name, own in failed.items()],
+        "unfinished": [name for name in gone if name not in by_lab],
+        "excluded_by_lab": list(by_lab),
+        "unanswered": len(rest) - len(answered),
+    }
+
+
+def _is_right(trial: Trial) -> bool:
+    if not trial.expected:
+        raise InputError(
+            f"{trial.shown[0][:60]!r} is a catch trial; give its answer in a column "
+            "'expected', or the export's manifest.json as `set`"
+        )
+    if trial.is_rating:
+        least, most = RIGHT[trial.expected]
+        return least <= float(trial.answer or 0) <= most
+    given, wanted = ((first_word(a) or a).casefold() for a in (trial.answer, trial.expected))
+    return given == wanted
 
 
 def is_control(trial: Trial) -> bool:
@@ -184,14 +171,6 @@ def score_responses(
         if len(shared := own[counts[own, 0] > 1]) >= _FEWEST_SENTENCES:
             values[-2:, shared] = [_shares(data[shared], one[shared]) for one in ceiling]
     return Scores(list(predicted), values, subjects, sentences, [""] * len(data))
-
-
-def _expected(shown: Sequence[Words], catches: set[Words], endings: dict[Words, str]) -> str:
-    """A catch trial's right answer. Empty for any other trial."""
-    if len(shown) == 1:
-        return endings.get(shown[0], "")
-    plain = [str(side) for side, words in enumerate(shown, 1) if words in catches]
-    return plain[0] if plain and sorted(shown[0]) == sorted(shown[1]) else ""
 
 
 def _standardised(values: Values) -> Values:

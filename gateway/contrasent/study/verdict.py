@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from contrasent.core.errors import InputError
 from contrasent.core.files import Values
 from contrasent.study import reports, significance
 from contrasent.study.reports import Analysis, AnalysisSettings, Interval, Metric, SubjectScores
+from contrasent.study.roles import Roles, Shown
 from contrasent.study.significance import DECIMALS, FEWEST, Leads, Scores, corrected
 
 
@@ -42,7 +43,7 @@ def analyse(every: Scores, measure: Metric, settings: AnalysisSettings, **fields
     verdict = f"{names[0]} wins." if wins else _no_winner(scores, level, over_items)
 
     rows = count if np.isnan(means[count:]).any() else len(means)  # with a ceiling, if known
-    intervals = list(map(_interval, means[:rows], resampled[:rows]))
+    intervals = list(map(interval_of, means[:rows], resampled[:rows]))
     ceiling, against = None, [None] * count
     if rows > count:
         ceiling = reports.Ceiling(lower=intervals[count], upper=intervals[count + 1])
@@ -73,6 +74,19 @@ def analyse(every: Scores, measure: Metric, settings: AnalysisSettings, **fields
     )
 
 
+def by_item(every: Scores, shown: Sequence[Shown], roles: Roles) -> dict[str, Any]:
+    """The fields of an analysis that need the set. `shown` has what each trial showed."""
+    counted = [group != CONTROL for group in every.groups]
+    scores, shown = every.among(counted), list(compress(shown, counted))
+    conditions = []
+    for column, level, chosen in roles.conditions(shown):
+        own = scores.among(chosen)
+        means = dict(zip(own.models, own.means(), strict=False))
+        about = {"column": column, "level": level, "items": own.shape[1], "scores": means}
+        conditions.append(reports.ConditionScores.model_validate(about))
+    return {"conditions": conditions, "in_set": roles.count_chosen(shown)}
+
+
 def _best_first(scores: Scores) -> Scores:
     count = len(scores.models)
     order = np.argsort(-scores.means()[:count].round(DECIMALS), kind="stable")
@@ -80,7 +94,7 @@ def _best_first(scores: Scores) -> Scores:
     return replace(scores, models=[scores.models[n] for n in order], values=values)
 
 
-def _interval(value: float, resampled: Values) -> Interval:
+def interval_of(value: float, resampled: Values) -> Interval:
     low, high = np.nanpercentile(resampled, [2.5, 97.5])
     return Interval(value=value, low=low, high=high)
 

@@ -21,7 +21,8 @@ _ID_NAMES = (
 _OF_STUDIES = re.compile(
     r"id|item|group|list|trial(type|index|number)?|(sentence|preferredby)[12]?|prefix|expected"
     r"|controversy|loss|edited|match|subject(status)?|choice|answer(edat)?|response|rating|rt|word"
-    r"|share|leftout|onset|duration|studyid|sessionid|stimulus|timeelapsed|pluginversion|"
+    r"|share|leftout|onset|duration|studyid|sessionid|stimulus|timeelapsed|pluginversion"
+    r"|responseid|psychopyversion|framerate|sentenceorsentencemd5|"
 )
 
 

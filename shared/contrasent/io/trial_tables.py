@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple, Self
 
 from pydantic import Field, model_validator
@@ -12,26 +12,30 @@ from pydantic import Field, model_validator
 from contrasent.core.columns import squashed
 from contrasent.core.errors import InputError
 from contrasent.io import tables
-from contrasent.io.cells import MISSING, before_blank, has_blank, word_count
+from contrasent.io.cells import MISSING, before_blank, has_blank, most, word_count
 from contrasent.io.formats import read_grids
 from contrasent.io.platforms import UNANSWERED, by_trial, session_of, unlabelled, without_previews
+from contrasent.io.ratings import rating_in
 from contrasent.io.surveys import Shown, Spellings, questions_of, trials_shown
 from contrasent.io.tables import Grid, LackingColumnError, Table, listed
 from contrasent.io.text import DATA, File, Layout
 from contrasent.schema import Input, Label
 
+STATUS = "subject_status"  # a column of a gateway's answers
+
 _NOTHING = ("", "null", "undefined", *MISSING)  # as R and jsPsych fill the rows of other screens
 # jsPsych's screens whose `response` is a key or a button
 _TAKES_NO_TEXT = re.compile(r"-(keyboard|button|slider)-response$")
-_OF_CHOICES = ("sentence_columns", "choice_column", "first", "second", "log_prob_columns")
+_OF_CHOICES = ("choice_column", "first", "second", "log_prob_columns")
 _OF_CLOZE = ("prefix_column", "answer_column", "share_column")
 _NAME_THEM = (
-    "name its columns with `subject_column`, `sentence_columns` and `choice_column` or, for cloze "
-    "answers, `prefix_column` and `answer_column`; norms have a `share_column`, and no subjects"
+    "name its columns with `subject_column`, `sentence_columns` and `choice_column` or "
+    "`rating_column` or, for cloze answers, `prefix_column` and `answer_column`; norms have a "
+    "`share_column`, and no subjects"
 )
 _IF_WIDE = (
-    ". If it has a column a trial, end each prefix's label with ___, or put | between each "
-    "label's two sentences"
+    ". If it has a column a trial, end each prefix's label with ___, put | between each "
+    "label's two sentences, or for ratings give `set`"
 )
 
 
@@ -41,7 +45,7 @@ class Columns(Input):
     subject_column: str = "subject"
     """Who answered."""
     sentence_columns: list[str] = Field(["sentence1", "sentence2"])
-    """A choice's two sentences."""
+    """A choice's two sentences, or the one that was rated, which is by default `sentence`."""
     choice_column: str = "choice"
     """Which was chosen."""
     first: list[Label] = Field(["1"])
@@ -54,6 +58,8 @@ class Columns(Input):
     """The word that was given."""
     share_column: str = "share"
     """In norms, which have no subjects: each answer's share, percentage or count."""
+    rating_column: str = "rating"
+    """How natural the sentence was found, from 1 to 7."""
     group_column: str | None = None
     """The condition, by default `group`. Its values control and catch are set apart."""
     log_prob_columns: str | None = None
@@ -63,8 +69,10 @@ class Columns(Input):
 
     @model_validator(mode="after")
     def _check_columns(self) -> Self:
-        if not len(self.sentence_columns) == len(set(self.sentence_columns)) == 2:
-            raise InputError("`sentence_columns` takes two columns, such as left and right")
+        if not 0 < len(self.sentence_columns) == len(set(self.sentence_columns)) <= 2:
+            raise InputError(
+                "`sentence_columns` takes two columns, such as left and right, or one for ratings"
+            )
         if both := set(map(value_key, self.first)) & set(map(value_key, self.second)):
             raise InputError(f"{min(both)} is in both `first` and `second`; give each its own")
         pattern = self.log_prob_columns
@@ -84,6 +92,11 @@ class Task(NamedTuple):
     shown: Sequence[str]
     answer: str
     question: str = ""
+    is_rating: bool = False
+
+    @property
+    def is_cloze(self) -> bool:
+        return len(self.shown) == 1 and not self.is_rating
 
     @property
     def names(self) -> list[str]:
@@ -106,8 +119,8 @@ def trial_tables(file: File, columns: Columns, layout: Layout, known: Spellings)
 
 
 def are_norms(table: Table, task: Task, columns: Columns) -> bool:
-    if len(task.shown) > 1 or columns.names_any("share_column"):
-        return len(task.shown) == 1
+    if not task.is_cloze or columns.names_any("share_column"):
+        return task.is_cloze
     has_subjects = columns.names_any("subject_column") or table.find("subject") is not None
     return not has_subjects and table.find(columns.share_column) is not None
 
@@ -119,14 +132,36 @@ def value_key(cell: str) -> str:
     return cell.casefold()
 
 
+def _kinds(columns: Columns) -> list[Task]:
+    """The tasks that a table may hold, in the order in which they are tried."""
+    sentences = columns.sentence_columns
+    is_one = len(sentences) == 1
+    is_two = columns.names_any("sentence_columns") and not is_one
+    tasks = {
+        "choices": Task(sentences, columns.choice_column),
+        "cloze answers": Task([columns.prefix_column], columns.answer_column),
+        "ratings": Task(sentences if is_one else ["sentence"], columns.rating_column, "", True),
+    }
+    signs = (
+        is_two or columns.names_any(*_OF_CHOICES),
+        columns.names_any(*_OF_CLOZE),
+        is_one or columns.names_any("rating_column"),
+    )
+    if len(named := list(compress(tasks, signs))) > 1:
+        raise InputError(f"columns of both {named[0]} and {named[1]} are named; drop one kind")
+    return [tasks[kind] for kind in named or tasks]
+
+
 def _find(file: File, columns: Columns, layout: Layout, known: Spellings) -> Found:
-    choice = Task(columns.sentence_columns, columns.choice_column)
-    cloze = Task([columns.prefix_column], columns.answer_column)
-    ruled_out_by = (choice, _OF_CLOZE), (cloze, _OF_CHOICES)
-    if not (kinds := [task for task, fields in ruled_out_by if not columns.names_any(*fields)]):
-        raise InputError("columns of both choices and cloze answers are named; drop one kind")
-    tasks = kinds + [Task(t.shown, *t.answer.split(".", 1)) for t in kinds if "." in t.answer]
-    may_be_wide = not columns.names_any("sentence_columns", "choice_column", *_OF_CLOZE)
+    kinds = _kinds(columns)
+    tasks = kinds + [
+        Task(t.shown, answer, question, t.is_rating)
+        for t in kinds
+        for answer, dot, question in [t.answer.partition(".")]
+        if dot
+    ]
+    of_rows = ("sentence_columns", "choice_column", "rating_column", *_OF_CLOZE)
+    may_be_wide = not columns.names_any(*of_rows)
 
     def suits(top: Grid) -> object:
         has_trials = any(top.row_with(task.names) is not None for task in tasks)
@@ -140,16 +175,24 @@ def _find(file: File, columns: Columns, layout: Layout, known: Spellings) -> Fou
         except LackingColumnError as error:
             errors.append(error)
     survey = _survey_in(grids, layout) if may_be_wide else None
-    if survey and all(survey.find(task.shown[0]) is None for task in tasks):
+    if survey and all(survey.find(task.shown[0]) is None for task in kinds[:2]):
         survey, where = without_previews(survey), columns.where
         named = [name for key in where if squashed(key) == "question" for name in where[key]]
-        shown = trials_shown(survey, known, named, choices=choice in kinds, cloze=cloze in kinds)
-        if shown:
-            task = cloze if len(shown[min(shown)]) == 1 else choice
+        if shown := trials_shown(survey, known, named, choices=True, cloze=len(kinds) > 1):
+            task = _asked_in(survey, shown, kinds)
             survey = _with_subject(survey, columns, is_wide=True)
             return [_lengthened(survey, shown, task, columns)], task
     nearest = min(errors[: len(kinds)], key=lambda error: len(error.columns) > 1)
     raise InputError(f"{nearest.cause}; {_NAME_THEM}{_IF_WIDE if survey else ''}")
+
+
+def _asked_in(survey: Table, shown: Shown, kinds: Sequence[Task]) -> Task:
+    if len(shown[min(shown)]) == 2:
+        return kinds[0]
+    _, cloze, rating = kinds
+    answers = (cell for place in shown for cell in survey.column(place))
+    given = [answer for answer in answers if answer not in ("", UNANSWERED)]
+    return rating if most(map(rating_in, given)) else cloze
 
 
 def _survey_in(grids: Sequence[Grid], layout: Layout) -> Table | None:
@@ -176,7 +219,7 @@ def _survey_in(grids: Sequence[Grid], layout: Layout) -> Table | None:
 def _lengthened(survey: Table, shown: Shown, task: Task, columns: Columns) -> Table:
     """From a column a trial to a row a trial. An empty cell is a trial of another list."""
     names = survey.header
-    needed = [columns.subject_column, columns.group_column or "group", *columns.where]
+    needed = [columns.subject_column, STATUS, columns.group_column or "group", *columns.where]
     keys = set(map(squashed, needed))
     kept = [p for p, name in enumerate(names) if p not in shown and squashed(name) in keys]
     rows, origins = dict[int, list[str]](), {}
@@ -234,7 +277,7 @@ def _trials_in(table: Table, task: Task, columns: Columns) -> Table:
             cause = f"no row of {table.name} has {column}={values[0]}"
             raise InputError(f"{cause}; give `where` one of {given}")
     idle = {n for n, row in table.rows.items() if all(row[p] in _NOTHING for p in places)}
-    if len(places) == 1 and task.answer == "response" and "trial_type" in table.header:
+    if task.is_cloze and task.answer == "response" and "trial_type" in table.header:
         screens = table.cells(table.place("trial_type"))
         idle |= {number for number, screen in screens.items() if _TAKES_NO_TEXT.search(screen)}
     if len(idle) == len(table.rows):

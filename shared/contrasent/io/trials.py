@@ -1,4 +1,4 @@
-"""Reading people's choices between sentences, or their cloze answers."""
+"""Reading people's choices between sentences, their cloze answers, or their ratings."""
 
 import ast
 import json
@@ -16,9 +16,10 @@ from contrasent.core.typography import straightened, tidied
 from contrasent.io import cells
 from contrasent.io.contents import numbers_in
 from contrasent.io.output import unmarked
+from contrasent.io.ratings import RIGHT, required_rating
 from contrasent.io.tables import Table, listed
 from contrasent.io.text import NO_OPTIONS, Decimal, File, Layout
-from contrasent.io.trial_tables import Columns, Task, are_norms, trial_tables, value_key
+from contrasent.io.trial_tables import STATUS, Columns, Task, are_norms, trial_tables, value_key
 
 __all__ = ["Columns", "Trial", "read_trials"]
 
@@ -33,8 +34,9 @@ _NO_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
 @dataclass(frozen=True)
 class Trial:
-    """`shown` is two sentences, or a prefix. A choice's `answer` and `expected` are "1" or "2".
+    """`shown` is two sentences, a prefix, or the sentence that was rated.
 
+    A choice's `answer` and `expected` are "1" or "2". A rating's are a number, and high or low.
     A row of norms has no subject, and stands for its `share` of an item's answers, in any unit.
     """
 
@@ -45,6 +47,8 @@ class Trial:
     expected: str = ""
     log_probs: Mapping[str, Sequence[float]] = field(default_factory=dict)
     share: float | None = None
+    is_rating: bool = False
+    status: str = ""  # the subject's
 
     @property
     def is_choice(self) -> bool:
@@ -74,7 +78,9 @@ def _trials(
     scored = table.without({number for number, group in groups.items() if group == CATCH})
     pattern = columns.log_prob_columns
     log_probs = _log_probs(scored, pattern, layout.decimal) if pattern else {}
-    texts = _texts(table, places, layout, known)
+    texts = _texts(table, task, layout, known)
+    statuses = _cells_of(table, STATUS)
+    screens = _cells_of(table, "trial_type") if task.answer == "response" else {}
     no_words = {*cells.MISSING, *(_NO_ANSWER[name] for name in table.header if name in _NO_ANSWER)}
     for number, row in table.rows.items():
         origin, group, who = (
@@ -88,15 +94,24 @@ def _trials(
             raise InputError(f"{origin} has no {columns.subject_column}; fill it in")
         wanted = "" if expected is None or group != CATCH else unmarked(row[expected])
         shown, cell = tuple(texts[row[place]] for place in places), unmarked(row[given])
-        if len(shown) == 1:
-            word = _word(cell, task, no_words, origin)
-            yield Trial(who, group, shown, word, wanted, share=shares.get(number))
-            continue
-        spellings = [(unmarked(row[place]), texts[row[place]]) for place in places]
-        choice = _choice(cell, task, spellings, columns, origin)
-        right = _choice(wanted, Task(task.shown, "expected"), spellings, columns, origin)
+        if task.is_rating:
+            answer = _rating(cell, task, screens.get(number, ""), origin)
+            wanted = _end_of_scale(wanted, origin)
+        elif task.is_cloze:
+            # A gateway stores what was typed, in which brackets are no program's list.
+            answers = [cell] if statuses else _answers_in(cell, task, origin)
+            answer = _word(answers, no_words, origin)
+        else:
+            spellings = [(unmarked(row[place]), texts[row[place]]) for place in places]
+            answer = _choice(cell, task, spellings, columns, origin)
+            wanted = _choice(wanted, Task(task.shown, "expected"), spellings, columns, origin)
         values = {model: own.get(number, ()) for model, own in log_probs.items()}
-        yield Trial(who, group, shown, choice, right, values)
+        share, status = shares.get(number), statuses.get(number, "").casefold()
+        yield Trial(who, group, shown, answer, wanted, values, share, task.is_rating, status)
+
+
+def _cells_of(table: Table, column: str) -> dict[int, str]:
+    return {} if (place := table.find(column)) is None else table.cells(place)
 
 
 def _shares(table: Table, columns: Columns, layout: Layout) -> dict[int, float]:
@@ -126,16 +141,16 @@ def _log_probs(table: Table, pattern: str, decimal: Decimal | None) -> dict[str,
     return {model: dict(zip(table.rows, own, strict=True)) for model, own in pairs.items()}
 
 
-def _texts(
-    table: Table, places: Sequence[int], layout: Layout, known: Collection[str]
-) -> dict[str, str]:
+def _texts(table: Table, task: Task, layout: Layout, known: Collection[str]) -> dict[str, str]:
     """What a model is to read for each cell that was shown."""
     origins: dict[str, str] = {}
+    places = list(map(table.place, task.shown))
     for number, row in table.rows.items():
         for place in places:
             origins.setdefault(row[place], f"{table.header[place]} in {table.origin(number)}")
-    spellings, is_prefix = {tidied(text): text for text in known}, len(places) == 1
-    seen = [cell if layout.as_typed else cells.as_shown(cell) for cell in map(unmarked, origins)]
+    spellings, is_prefix = {tidied(text): text for text in known}, task.is_cloze
+    typed = map(unmarked, origins)
+    seen = [cell if layout.as_typed or cell in known else cells.as_shown(cell) for cell in typed]
     bare = seen if layout.as_typed else cells.unnumbered(seen)[0]
     texts = {}
     for (cell, origin), whole, text in zip(origins.items(), seen, bare, strict=True):
@@ -152,11 +167,24 @@ def _texts(
     return texts
 
 
-def _word(cell: str, task: Task, no_words: Collection[str], origin: str) -> str:
-    if len(answers := _answers_in(cell, task, origin)) > 1:
+def _word(answers: Sequence[str], no_words: Collection[str], origin: str) -> str:
+    if len(answers) > 1:
         raise InputError(f"{origin} has the answers {listed(answers)}; give one word, as text")
     is_none = not answers or answers[0] in no_words or squashed(answers[0]) in _NO_RESPONSE
     return "" if is_none else straightened(answers[0])
+
+
+def _rating(cell: str, task: Task, screen: str, origin: str) -> str:
+    answers = [one for one in _answers_in(cell, task, origin) if one.casefold() not in _NO_CHOICE]
+    if len(values := {required_rating(answer, screen, origin) for answer in answers}) > 1:
+        raise InputError(f"{origin} has the ratings {listed(answers)}; keep the one that counts")
+    return "".join(f"{value:g}" for value in values)
+
+
+def _end_of_scale(cell: str, origin: str) -> str:
+    if cell and cell.casefold() not in RIGHT:
+        raise InputError(f"{origin} expects {cell[:30]!r}; a rated catch trial expects high or low")
+    return cell.casefold()
 
 
 def _choice(
