@@ -6,8 +6,9 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 
 from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.jobs import FileStore, JobStore, ResultStore
+from contrasent.gateway.store.jobs import FileStore, JobStore
 from contrasent.gateway.store.leases import LeaseStore
+from contrasent.gateway.store.results import ResultStore
 from contrasent.jobs.admission import FileReader
 from contrasent.worker.slices import Resources, run_slice
 from tests.support.fakes import hash_models

@@ -101,6 +101,8 @@ def files_in(given: Any, number: str = "") -> list[File]:
     """Of an argument that takes paths, data frames or documents: one, or several."""
     if isinstance(given, str | os.PathLike):
         return [path_of(given)]
+    if isinstance(given, InMemory):
+        return [given]
     if isinstance(given, Shown):  # as it would be saved, so that its hash is the file's
         return [InMemory(f"{type(given).__name__.lower()}{number}.json", given.content(".json"))]
     if is_frame(given):  # beside a missing value, pandas holds whole numbers as 1.0

@@ -11,10 +11,12 @@ from contrasent.api.inputs import BlockedWordsInput, ListLayout, VocabularyInput
 from contrasent.api.probes import CheckedReadout, CheckOptions, NextWordOptions, NextWords
 from contrasent.api.progress import warn_of_results
 from contrasent.api.regions import RowChoice, Surprisals, TableOfRegions
+from contrasent.api.repeating import Repeating, agreement, doubts_about
 from contrasent.api.saving import JobSaving
 from contrasent.api.signatures import documented, job_help, job_options, kind_for, options_in
+from contrasent.api.stored import read_results
 from contrasent.core.columns import plain_columns
-from contrasent.core.errors import InputError, refuse_unused, warn
+from contrasent.core.errors import InputError, refuse_unused, say, warn
 from contrasent.core.files import FILE_FIELDS, FileKind
 from contrasent.core.protocols import ModelInfo, ReadoutCheck
 from contrasent.documents import Document, Shown
@@ -22,6 +24,7 @@ from contrasent.http import scoring
 from contrasent.io.lists import Listing, read_corpus, read_sentences, without_blanks
 from contrasent.io.text import read_bytes
 from contrasent.jobs.admission import PARSERS
+from contrasent.jobs.upgrades import upgraded
 from contrasent.schema import taken, validated
 from contrasent.tasks import COMMANDS
 from contrasent.tasks.spec import Spec
@@ -101,6 +104,27 @@ class Lab(ABC):
         found = self.ask(validated(scoring.ModelReadoutCheckRequest, fields), ReadoutCheck)
         return self.deliver(CheckedReadout(**vars(found)), given.output)
 
+    @documented(options_in(Repeating))
+    def repeat(self, results: Any, **options: Any) -> Results:
+        """Run a job again from its results' JSON, with its settings and its models' revisions."""
+        given = validated(Repeating, options)
+        given.check_outputs(files := inputs.files_in(results))
+        earlier = read_results(inputs.only(files))
+        spec = validated(task_of(earlier.spec["kind"]).spec, upgraded(earlier.spec))
+        for field in FILE_FIELDS.keys() & options.keys():
+            for path in _as_paths(getattr(given, field), field):
+                if self._upload_file(FILE_FIELDS[field], path) not in str(earlier.spec.get(field)):
+                    raise InputError(f"{path} is not what the job had as `{field}`; give that file")
+        self._prefer(earlier.provenance.all_models() if earlier.provenance else [])
+        self.prepare(spec.cohort())
+        warn(*doubts_about(earlier, spec, {name: self.info(name) for name in spec.model_names()}))
+        found = self._carry_out(
+            spec, given, [f"sentence {n + 1}" for n in range(len(spec.sentences))]
+        )
+        assert isinstance(found, Results)
+        say(agreement(earlier, found))
+        return found
+
     def deliver(self, document: D, output: Path | None, warnings: Iterable[str] = ()) -> D:
         """How every call ends."""
         self.last = document
@@ -170,21 +194,33 @@ class Lab(ABC):
             hashes = [self._upload_file(FILE_FIELDS[field], path) for path in paths]
             options[field] = hashes if field == "maps" else hashes[0]
 
+        return self._carry_out(validated(task.spec, options), saving, read.origins, table)
+
+    def _carry_out(
+        self,
+        spec: Spec,
+        saving: JobSaving,
+        origins: Sequence[str],
+        table: TableOfRegions | None = None,
+    ) -> Results | Surprisals:
         checkpointing = Checkpointing(saving.checkpoint, saving.output)
 
         def hand_over(found: Results) -> Results | Surprisals:
             made = found if table is None else table.filled(found)
             self.deliver(made, saving.place_for(found), getattr(made, "warnings", ()))
             if table is None:
-                warn_of_results(found, read.origins)
+                warn_of_results(found, origins)
             checkpointing.finish(found.status == "succeeded")
             return made
 
         try:
-            return hand_over(self.execute(validated(task.spec, options), checkpointing))
+            return hand_over(self.execute(spec, checkpointing))
         except Interrupted as stop:
             hand_over(stop.results)
             raise
+
+    def _prefer(self, models: Sequence[ModelInfo]) -> None:  # noqa: B027
+        """Those that it has yet to load are to have these revisions."""
 
     def _warn_of(self, models: Iterable[ModelInfo]) -> None:
         """Of each doubt about a model, once."""

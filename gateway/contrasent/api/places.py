@@ -1,10 +1,13 @@
 """The two places where a lab's models can be: in this process, or behind a gateway."""
 
+import re
 import sys
 import weakref
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +26,7 @@ from contrasent.http import scoring
 from contrasent.http.access import TOKEN_VARIABLE, checked_token, token_in_environment
 from contrasent.io.text import decode, read_bytes
 from contrasent.jobs.admission import FileReader
+from contrasent.jobs.status import ModelList
 from contrasent.options import DEFAULT_PROPOSER, NO_MODEL, Group
 from contrasent.tasks.spec import Spec
 from contrasent.tasks.task import Results
@@ -32,12 +36,13 @@ if TYPE_CHECKING:
     from contrasent.models.model import LanguageModel
 
 _CURL_WITH_TOKEN = f'curl -H "Authorization: Bearer ${TOKEN_VARIABLE}"'
-_PATHS: dict[type, str] = {
+PATHS: dict[type, str] = {
     scoring.Distributions: "/v1/next-word",
     scoring.ClozeLogProbs: "/v1/cloze",
     scoring.HiddenStates: "/v1/hidden-states",
     ReadoutCheck: "/v1/readout-check",
 }
+_COMMIT = re.compile("[0-9a-f]{40}")  # a folder's hash is longer
 _Models = dict[str, "LanguageModel"]
 
 
@@ -58,7 +63,8 @@ class LocalLab(Lab):
         self._loading = loading
         self._is_one_call = is_one_call
         self._files: dict[str, bytes] = {}
-        self._reader = FileReader(self._files.__getitem__)
+        self._reader = FileReader(self._file)
+        self._revisions: dict[str, str] = {}
         self._loaded: dict[ModelSettings, LanguageModel] = {}
         self._checked: set[LanguageModel] = set()
 
@@ -114,6 +120,18 @@ class LocalLab(Lab):
                     raise Interrupted(job.results()) from None
         return job.results()
 
+    def _file(self, hash: str) -> bytes:
+        if hash not in self._files:
+            raise InputError(
+                f"the job read a file, {hash}; give it as `maps`, `lexicon` or `style`"
+            )
+        return self._files[hash]
+
+    def _prefer(self, models: Sequence[ModelInfo]) -> None:
+        loaded = {one.name for one in self._loaded}
+        on_hub = (one for one in models if _COMMIT.fullmatch(one.revision) and ":" not in one.name)
+        self._revisions |= {one.name: one.revision for one in on_hub if one.name not in loaded}
+
     def _check(self, models: _Models) -> None:
         for model in set(models.values()) - self._checked:
             from contrasent.models.checking import warn_if_broken
@@ -127,6 +145,9 @@ class LocalLab(Lab):
         later = [] if self._is_one_call else [self._proposer, self.judge]
         others = [*names, *(one.name for one in self._loaded), *later]
         settings = self._loading.settings_for([*self.models, *cohort], filter(None, others))
+        for name in settings.keys() & self._revisions.keys():
+            own = settings[name].revision or self._revisions[name]
+            settings[name] = replace(settings[name], revision=own)
         if wanted := [settings[name] for name in names if settings[name] not in self._loaded]:
             require_extra("models")
             with without_gc() if self._is_one_call else nullcontext():
@@ -151,7 +172,34 @@ class Access(Group):
         return checked_token(decode(read_bytes(file), str(file)), str(file))
 
 
-class RemoteLab(Lab):
+class ServedLab(Lab):
+    """Its models are a gateway's."""
+
+    @abstractmethod
+    def served(self) -> ModelList: ...
+
+    @cached_property
+    def models(self) -> list[str]:  # type: ignore[override]
+        return self.served().default_models
+
+    @cached_property
+    def judge(self) -> str | None:  # type: ignore[override]
+        return self.served().default_judge
+
+    def prepare(self, cohort: Sequence[str]) -> None:
+        for model in cohort:
+            self.info(model)
+
+    def info(self, model: str) -> ModelInfo:
+        served = {one.name: one.info for one in self.served().models}
+        if model not in served:
+            raise InputError(f"the model {model!r} is not served; choose from {', '.join(served)}")
+        if (info := served[model]) is None:
+            raise UnavailableError(f"the service for {model} does not answer; check that it runs")
+        return info
+
+
+class RemoteLab(ServedLab):
     """Whatever happens to this process, its jobs go on. Its `client` can find them again."""
 
     def __init__(self, url: str, token: str | None) -> None:
@@ -159,28 +207,11 @@ class RemoteLab(Lab):
         weakref.finalize(self, self.client.close)
         self._has_token = bool(token or token_in_environment())
 
-    @cached_property
-    def models(self) -> list[str]:  # type: ignore[override]
-        return self.client.models().default_models
-
-    @cached_property
-    def judge(self) -> str | None:  # type: ignore[override]
-        return self.client.models().default_judge
-
-    def prepare(self, cohort: Sequence[str]) -> None:
-        for model in cohort:
-            self.info(model)
-
-    def info(self, model: str) -> ModelInfo:
-        served = {one.name: one.info for one in self.client.models().models}
-        if model not in served:
-            raise InputError(f"the model {model!r} is not served; choose from {', '.join(served)}")
-        if (info := served[model]) is None:
-            raise UnavailableError(f"the service for {model} does not answer; check that it runs")
-        return info
+    def served(self) -> ModelList:
+        return self.client.models()
 
     def ask(self, request: Request, answer: type[T]) -> T:
-        return self.client.ask(_PATHS[answer], request, answer)
+        return self.client.ask(PATHS[answer], request, answer)
 
     def upload(self, kind: FileKind, content: bytes) -> str:
         return self.client.upload(kind, content)

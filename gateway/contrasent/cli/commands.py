@@ -24,6 +24,7 @@ _STUDY_ARGUMENTS = {
     "select": [click.Argument(["results"], nargs=-1, required=True)],
     "analyze": [click.Argument(["answers"], nargs=-1, required=True)],
     "power": [click.Argument(["set"])],
+    "host": [click.Argument(["set"])],
     "export": [click.Argument(["set"])],
     "encode": [click.Argument(["table"])],
     "plot": [click.Argument(["figure"]), click.Argument(["results"], nargs=-1, required=True)],
@@ -68,6 +69,8 @@ def command_named(name: str) -> Command:
     if name in ("next-word", "check"):
         method = getattr(Lab, name.replace("-", "_"))
         return _of_texts(name, _help_of(method), method.options)
+    if name == "repeat":
+        return _repeating()
     if name in _STUDY_ARGUMENTS:
         return _of_study(name)
     from contrasent.launcher.servers import SERVERS
@@ -93,6 +96,16 @@ def _of_texts(name: str, help: str, options: Iterable[Option]) -> Command:
             raise ContrasentError("some texts were not read, so their rows have no surprisal")
 
     return _with_lab(name, help, call, [_OWN["input"], *options], [_TEXTS])
+
+
+def _repeating() -> Command:
+    def call(lab: Lab, results: str, **given: Any) -> None:
+        _require_success(lab.repeat(results, **given))
+
+    method: Any = Lab.repeat
+    return _with_lab(
+        "repeat", _help_of(method), call, method.options, [click.Argument(["results"])]
+    )
 
 
 def _of_study(name: str) -> Command:

@@ -13,10 +13,11 @@ from contrasent.tasks import COMMANDS, VARIANTS
 
 FAILURE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 SECTIONS = {
-    "Jobs": COMMANDS,
+    "Jobs": COMMANDS | {"repeat": "Run a job again, from its results"},
     "Experiments": {
         "select": "Choose a balanced set of items, with controls",
         "power": "Simulate the experiment, to see how many people it takes",
+        "host": "Run it online from a gateway, which collects the answers",
         "export": "Write its lists for jsPsych, PsychoPy and BIDS",
         "analyze": "Find the model that best predicts people's responses",
         "encode": "Fit a model's layer to brain responses",

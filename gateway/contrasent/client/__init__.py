@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar, get_args
 
+import httpx
 import tenacity
 from pydantic import BaseModel
 
@@ -56,7 +57,7 @@ class Client(AbstractContextManager["Client"]):
 
     def models(self) -> ModelList:
         """The models that jobs may name."""
-        return self._call("GET", "/v1/models", ModelList)
+        return self.call("GET", "/v1/models", ModelList)
 
     def submit(
         self,
@@ -86,17 +87,17 @@ class Client(AbstractContextManager["Client"]):
         if models is not None or lacks_models(kind, settings):
             body["models"] = self.models().default_models if models is None else list(models)
         headers = {KEY_HEADER: key or uuid.uuid4().hex}
-        return self._call("POST", "/v1/jobs", Job, json=body, headers=headers)
+        return self.call("POST", "/v1/jobs", Job, json=body, headers=headers)
 
     def upload(self, kind: FileKind, content: bytes) -> str:
         """Keep one of `maps`, `lexicons` or `styles`. Gives the hash by which jobs name it."""
         if kind not in get_args(FileKind):
             raise InputError(f"{kind!r} is no kind of file; choose {', '.join(get_args(FileKind))}")
-        return self._call("POST", f"/v1/{kind}", Upload, content=content).hash
+        return self.call("POST", f"/v1/{kind}", Upload, content=content).hash
 
     def job(self, job: Job | str) -> Job:
         """Its status and progress now. Here and below, a job's id will do for the job."""
-        return self._call("GET", _path(job), Job)
+        return self.call("GET", _path(job), Job)
 
     def wait(self, job: Job | str, timeout: float | None = None) -> Job:
         """Until the job is over, whether or not it succeeded. Raises TimeoutError."""
@@ -110,7 +111,7 @@ class Client(AbstractContextManager["Client"]):
 
     def results(self, job: Job | str) -> Results:
         """While the job runs, the best so far."""
-        return self._call("GET", f"{_path(job)}/results", Results)
+        return self.call("GET", f"{_path(job)}/results", Results)
 
     def rows(self, job: Job | str) -> list[dict[str, Any]]:
         """The results as the rows of their CSV, for a data frame. Text has no leading mark."""
@@ -118,11 +119,11 @@ class Client(AbstractContextManager["Client"]):
 
     def cancel(self, job: Job | str) -> Job:
         """Stop the job, and keep what it has found."""
-        return self._call("POST", f"{_path(job)}/cancel", Job)
+        return self.call("POST", f"{_path(job)}/cancel", Job)
 
     def retry(self, job: Job | str) -> Job:
         """Queue its failed and cancelled runs again."""
-        return self._call("POST", f"{_path(job)}/retry", Job)
+        return self.call("POST", f"{_path(job)}/retry", Job)
 
     def delete(self, job: Job | str) -> None:
         """Remove a job that is over, with its results, for good."""
@@ -141,6 +142,15 @@ class Client(AbstractContextManager["Client"]):
     def ask(self, path: str, request: BaseModel, schema: type[T]) -> T:
         """Put a request to a model, which answers at once."""
         return self._gateway.post(path, request, schema, timeout=SCORING_SECONDS)
+
+    def call(self, method: str, path: str, schema: type[T], **options: Any) -> T:
+        """For requests that do no harm if they arrive twice."""
+        answer = self._gateway.parse(self._send(method, path, **options), schema)
+        self._has_answered = True
+        return answer
+
+    def fetch(self, path: str) -> bytes:
+        return self._send("GET", path).content
 
     def _poll(self, path: str, every: float, deadline: float = float("inf")) -> Iterator[Job | str]:
         """The job or the outage, at least once, and until the job is over or the time is up."""
@@ -163,17 +173,14 @@ class Client(AbstractContextManager["Client"]):
             # A gateway that is down answers at once.
             time.sleep(max(0, min(deadline, asked + _PAUSE_SECONDS) - time.monotonic()))
 
-    def _call(self, method: str, path: str, schema: type[T], **options: Any) -> T:
-        """For requests that do no harm if they arrive twice."""
+    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(self._is_outage),
             stop=tenacity.stop_after_delay(_OUTAGE_SECONDS),
             wait=tenacity.wait_fixed(_PAUSE_SECONDS),
             reraise=True,
         )
-        answer = self._gateway.parse(retrying(self._gateway.send, method, path, **options), schema)
-        self._has_answered = True
-        return answer
+        return retrying(self._gateway.send, method, path, **options)
 
     def _is_outage(self, error: BaseException) -> bool:
         """A wrong address must fail at once. A submission that was cut off may have been stored."""

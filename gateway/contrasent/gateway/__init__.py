@@ -34,7 +34,16 @@ class OnBroker(Input):
         return urls
 
 
-class GatewaySettings(OnBroker, validate_default=True):
+class ForParticipants(Input):
+    participants_host: str | None = None
+    """Where experiments are served, while one is open. By default the gateway's address."""
+    participants_port: int | None = Field(None, ge=1, le=65535)
+    """Their port, which offers nothing else. By default the gateway's plus 100."""
+    participants_url: str | None = Field(None, pattern=r"^https?://[!-~]+$")
+    """Where participants reach that port, if it is behind a proxy. Links begin with it."""
+
+
+class GatewaySettings(ForParticipants, OnBroker, validate_default=True):
     models: list[str] = Field([])
     """What jobs compare when they name no models. By default, those of the services."""
     proposer: Annotated[str | None, OR_NONE] = NO_MODEL

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, closing
+from functools import partial
 from typing import get_args
 
 from fastapi import FastAPI
@@ -11,11 +12,25 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from contrasent.core.errors import UnavailableError
 from contrasent.core.parts import SEARCH_ROLES, installed
 from contrasent.gateway import GatewaySettings, routes
+from contrasent.gateway.clerk import Clerk, analyse, choose
+from contrasent.gateway.experiment_routes import (
+    add_answer_routes,
+    add_experiment_routes,
+    add_verdict_routes,
+)
 from contrasent.gateway.file_routes import add_file_routes, page_files
+from contrasent.gateway.lab import GatewayLab, discard
+from contrasent.gateway.participants import Port
+from contrasent.gateway.result_routes import add_result_routes, add_review_routes
 from contrasent.gateway.services import Services
+from contrasent.gateway.set_routes import add_set_routes
 from contrasent.gateway.store.database import Database
-from contrasent.gateway.store.jobs import FileStore, JobStore, ResultStore
+from contrasent.gateway.store.experiments import ExperimentStore, VerdictStore
+from contrasent.gateway.store.jobs import FileStore, JobStore
 from contrasent.gateway.store.leases import LeaseStore
+from contrasent.gateway.store.results import ResultStore
+from contrasent.gateway.store.sets import SetStore
+from contrasent.gateway.store.sittings import SittingStore
 from contrasent.gateway.workers import Dispatcher, Reaper, internal_routes
 from contrasent.http.background import repeating
 from contrasent.http.broker import create_celery, top_up
@@ -32,13 +47,24 @@ def create_app(settings: GatewaySettings, token: str | None) -> FastAPI:
     jobs = JobStore(database, settings.max_queued_runs)
     leases = LeaseStore(database, settings.lease_seconds)
     dispatcher, reaper = Dispatcher(leases, celery), Reaper(leases)
+    sets, verdicts = SetStore(database), VerdictStore(database)
+    labs = partial(GatewayLab, services, jobs)
+    choosing = Clerk(sets, partial(choose, sets), labs)
+    analysing = Clerk(verdicts, partial(analyse, verdicts), labs)
+    port = Port(SittingStore(database), settings)
     parts = {role: installed(role) for role in SEARCH_ROLES}  # workers announce more
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with opened:
-            for chore in (services.drop_silent, reaper.one_round, dispatcher.one_round):
-                opened.enter_context(repeating(chore))
+            for job_id in jobs.unlisted():
+                discard(jobs, job_id)
+            opened.callback(port.close)
+            opened.enter_context(repeating(services.drop_silent))
+            for part in (reaper, dispatcher, port, choosing, analysing):
+                opened.enter_context(repeating(part.one_round))
+            for clerk in (choosing, analysing):
+                opened.callback(clerk.stop)
             yield
 
     def require_ready() -> None:
@@ -61,7 +87,12 @@ def create_app(settings: GatewaySettings, token: str | None) -> FastAPI:
     )
     routes.add_submit_routes(app, jobs, services, parts)
     routes.add_job_routes(app, jobs, lambda: database.trouble() or dispatcher.trouble)
-    routes.add_result_routes(app, ResultStore(database))
+    add_result_routes(app, ResultStore(database))
+    add_review_routes(app, ResultStore(database), labs)
+    add_set_routes(app, sets, choosing, labs)
+    add_experiment_routes(app, ExperimentStore(database), port)
+    add_answer_routes(app, ExperimentStore(database))
+    add_verdict_routes(app, verdicts, analysing)
     routes.add_model_routes(app, services)
     add_file_routes(app, FileStore(database))
     app.include_router(internal_routes(leases, services, parts))

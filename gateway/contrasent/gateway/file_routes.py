@@ -21,21 +21,21 @@ from contrasent.tasks.task import task_of
 
 _BYTES = "application/octet-stream"
 _FILE = {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}}
-_UPLOAD = {"requestBody": _FILE}
+UPLOAD = {"requestBody": _FILE}
 _NAME = "the uploaded file"
 # Some hosts' own tables call a script plain text, and a browser then refuses to run it.
-_MEDIA_TYPES = {
+MEDIA_TYPES = {
     ".html": "text/html",
     ".css": "text/css",
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'"
 )
-_HEADERS = {
+HEADERS = {
     "Cache-Control": "no-cache",
     "Content-Security-Policy": _POLICY,
     "Referrer-Policy": "no-referrer",
@@ -71,30 +71,30 @@ def add_file_routes(app: FastAPI, store: FileStore) -> None:
         PARSERS[kind](content, name)
         return Upload(hash=store.put(content))
 
-    @app.post("/v1/sentences", openapi_extra=_UPLOAD)
+    @app.post("/v1/sentences", openapi_extra=UPLOAD)
     def read_sentences(content: Content, layout: GivenLayout, name: Name = _NAME) -> SentenceList:
         """Read text, CSV, TSV, xlsx or JSON Lines, as the commands do. Nothing is kept."""
         found = lists.read_sentences(InMemory(name, content), layout)
         columns = found.columns or None
         return SentenceList(sentences=found.texts, columns=columns, warnings=found.warnings)
 
-    @app.post("/v1/words", openapi_extra=_UPLOAD)
+    @app.post("/v1/words", openapi_extra=UPLOAD)
     def read_words(content: Content, layout: GivenLayout, name: Name = _NAME) -> WordList:
         """Read a vocabulary, as the commands do. Nothing is kept."""
         found = lists.read_vocabulary(InMemory(name, content), layout)
         return WordList(words=found.texts, warnings=found.warnings)
 
-    @app.post("/v1/maps", status_code=201, openapi_extra=_UPLOAD)
+    @app.post("/v1/maps", status_code=201, openapi_extra=UPLOAD)
     def upload_map(content: Content, name: Name = _NAME) -> Upload:
         """Keep a file that `contrasent encode` saved."""
         return keep("maps", content, name)
 
-    @app.post("/v1/lexicons", status_code=201, openapi_extra=_UPLOAD)
+    @app.post("/v1/lexicons", status_code=201, openapi_extra=UPLOAD)
     def upload_lexicon(content: Content, name: Name = _NAME) -> Upload:
         """Keep a SUBTLEX-US table with the columns Word and Dom_PoS_SUBTLEX."""
         return keep("lexicons", content, name)
 
-    @app.post("/v1/styles", status_code=201, openapi_extra=_UPLOAD)
+    @app.post("/v1/styles", status_code=201, openapi_extra=UPLOAD)
     def upload_style(content: Content, name: Name = _NAME) -> Upload:
         """Keep a reference text for `restyle`."""
         return keep("styles", content, name)
@@ -112,16 +112,16 @@ def page_files() -> list[Route]:
         for kind, task in zip(KINDS, map(task_of, KINDS), strict=True)
     }
     registry = f"export default {json.dumps(kinds)};".encode()
-    return [_route("/page/registry.js", registry, _MEDIA_TYPES[".js"])] + [
+    return [_route("/page/registry.js", registry, MEDIA_TYPES[".js"])] + [
         _route("/" if file.name == "index.html" else f"/page/{file.name}", file.read_bytes(), kind)
         for file in (files("contrasent.gateway") / "page").iterdir()
-        if (kind := _MEDIA_TYPES.get(PurePath(file.name).suffix))
+        if (kind := MEDIA_TYPES.get(PurePath(file.name).suffix))
     ]
 
 
 def _route(path: str, content: bytes, media_type: str) -> Route:
     tag = f'"{hashlib.sha256(content).hexdigest()}"'
-    headers = _HEADERS | {"ETag": tag}
+    headers = HEADERS | {"ETag": tag}
 
     async def page_file(request: Request) -> Response:
         if tag in request.headers.get("if-none-match", ""):

@@ -1,4 +1,4 @@
-"""The routes of jobs, of their results, and of the served models."""
+"""The routes of jobs, and of the served models."""
 
 import hashlib
 import json
@@ -7,13 +7,10 @@ from collections import Counter
 from collections.abc import Callable
 from functools import reduce
 from operator import or_
-from types import GenericAlias
 from typing import Annotated, Any
 
 import anyio.to_thread
 from fastapi import Body, Depends, FastAPI, Header, Query, Request, Response
-from pydantic import BaseModel, create_model
-from pydantic_core import to_json
 
 from contrasent.core.limits import MAX_WAIT_SECONDS
 from contrasent.core.parts import PartNames, require_parts
@@ -21,44 +18,36 @@ from contrasent.core.protocols import ReadoutCheck
 from contrasent.documents import Format
 from contrasent.gateway import GatewaySettings
 from contrasent.gateway.services import Services
-from contrasent.gateway.store.jobs import FileStore, Idempotency, JobStore, ResultStore
+from contrasent.gateway.store.jobs import FileStore, Idempotency, JobStore
 from contrasent.http import scoring
 from contrasent.http.server import example
 from contrasent.jobs import status
 from contrasent.jobs.admission import FileReader
 from contrasent.jobs.status import ACTIVE, KEY_HEADER, Job, JobList, JobQuery, Parts
 from contrasent.tasks import KINDS
-from contrasent.tasks.task import Results, task_of
+from contrasent.tasks.task import task_of
 
 _POLL_SECONDS = 0.2
-_SENTENCE = "The children walked home."
-_KEY = "Your own name for this request. Sent again, it gives the job that it made."
-_WAIT = "Answer once the job is over or, at the latest, after this many seconds."
+SENTENCE = "The children walked home."
+_KEY = "Your own name for this request. Sent again, it gives what it made."
+_WAIT = "Answer once it is over or, at the latest, after this many seconds."
 
 _MEDIA_TYPES = {
     "json": "application/json",
     "jsonl": "application/x-ndjson",
     "csv": "text/csv; charset=utf-8",
 }
+FORMATS: dict[int | str, Any] = {200: {"content": {kind: {} for kind in _MEDIA_TYPES.values()}}}
 
 
-def _of_any_kind(part: str) -> Any:
+def of_any_kind(part: str) -> Any:
     return reduce(or_, (getattr(task_of(kind), part) for kind in KINDS))
 
 
-def _with(schema: type[BaseModel], field: str, kind: Any) -> Any:
-    typed: dict[str, Any] = {field: (kind, schema.model_fields[field])}
-    return create_model(schema.__name__, __base__=schema, __doc__=schema.__doc__, **typed)
-
-
-# For OpenAPI alone: the documents, with the results of every kind spelled out.
-_Results = _with(Results, "results", GenericAlias(list, _of_any_kind("result")))
-_Run = _with(status.Run, "result", _of_any_kind("outcome") | None)
-_RunList = _with(status.RunList, "runs", GenericAlias(list, _Run))
-JOB_SPEC: Any = _of_any_kind("spec")
+JOB_SPEC: Any = of_any_kind("spec")
 
 Key = Annotated[str | None, Header(alias=KEY_HEADER, pattern="^[ -~]{1,255}$", description=_KEY)]
-GivenFormat = Annotated[Format, Query(description="The last two give a row a run.")]
+GivenFormat = Annotated[Format, Query(description="The last two give rows.")]
 Wait = Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description=_WAIT)]
 
 
@@ -71,12 +60,13 @@ def add_submit_routes(app: FastAPI, store: JobStore, services: Services, parts: 
         body: Annotated[bytes, Depends(raw_body)],
         response: Response,
         key: Key = None,
+        name: status.Name = "",
     ) -> Job:
         """Store a job. From then on it survives restarts of every part of the stack."""
         once = None if key is None else Idempotency(key, _digest(body))
         if once is None or (job := store.made_by(once)) is None:
             require_parts(spec.all_parts(), lambda role: parts[role])
-            job = store.submit(services.admit(spec, reader.read(spec)), once)
+            job = store.submit(services.admit(spec, reader.read(spec)), once, name)
         response.headers["Location"] = f"/v1/jobs/{job.id}"
         return job
 
@@ -109,6 +99,10 @@ def add_job_routes(app: FastAPI, store: JobStore, trouble: Callable[[], str | No
             job = await anyio.to_thread.run_sync(store.get, id)
         return explained(job)
 
+    @app.patch("/v1/jobs/{id}")
+    def name_job(id: str, given: status.Naming) -> Job:
+        return explained(store.rename(id, given.name))
+
     @app.post("/v1/jobs/{id}/cancel")
     def cancel_job(id: str) -> Job:
         """Stop the job, and keep what it has found. A job that is over stays as it is."""
@@ -125,54 +119,19 @@ def add_job_routes(app: FastAPI, store: JobStore, trouble: Callable[[], str | No
         store.delete(id)
 
 
-def add_result_routes(app: FastAPI, store: ResultStore) -> None:
-    formats: dict[str, Any] = {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}
-    sentence = example(sentence=_SENTENCE)
-
-    @app.get("/v1/jobs/{id}/results", response_model=_Results, responses={200: formats})
-    def get_results(id: str, format: GivenFormat = "json") -> Response:
-        """The results, with the spec and provenance. While the job runs, the best so far."""
-        return Response(store.document(id).dumped(format), media_type=_MEDIA_TYPES[format])
-
-    @app.get("/v1/jobs/{id}/runs", response_model=_RunList)
-    def list_runs(id: str, query: Annotated[status.RunQuery, Query()]) -> Response:
-        """A page of the job's runs, each with its status and its result so far."""
-        return Response(to_json(store.runs(id, query)), media_type=_MEDIA_TYPES["json"])
-
-    @app.get("/v1/jobs/{id}/runs/{number}", response_model=_Run)
-    def get_run(id: str, number: int) -> Response:
-        """One run. A search's result has its history."""
-        return Response(to_json(store.run(id, number)), media_type=_MEDIA_TYPES["json"])
-
-    @app.post("/v1/jobs/{id}/vetoes")
-    def veto_sentence(id: str, veto: Annotated[status.Veto, sentence]) -> status.Vetoes:
-        """Mark the job's results that have this sentence, so that `select` never chooses them."""
-        return store.veto(id, veto)
-
-    @app.get("/internal/jobs/{id}/settings", include_in_schema=False)
-    def get_settings(id: str) -> dict[str, Any]:
-        """Only the web page asks this."""
-        return store.settings(id)
-
-
 def add_model_routes(app: FastAPI, services: Services) -> None:
     """The served models, and what one can be asked at once, without a job."""
     settings = services.settings
     model = _example_models(settings)[0]
     prefixes = example(model=model, prefixes=["She is also"], vocabulary_size=10)
     blanks = example(model=model, blanks=[{"prefix": "She is also", "words": ["a", "known"]}])
-    states = example(model=model, sentences=[_SENTENCE], layers=[1], pooling="last")
-    text = example(model=model, sentences=[_SENTENCE])
+    states = example(model=model, sentences=[SENTENCE], layers=[1], pooling="last")
+    text = example(model=model, sentences=[SENTENCE])
 
     @app.get("/v1/models")
     def list_models() -> status.ModelList:
         """The models that jobs may name."""
-        return status.ModelList(
-            models=services.look(),
-            default_models=settings.default_models(),
-            default_proposer=settings.proposer,
-            default_judge=settings.judge,
-        )
+        return services.look()
 
     @app.post("/v1/next-word")
     def next_word(request: Annotated[scoring.ModelPrefixes, prefixes]) -> scoring.Distributions:
@@ -224,6 +183,10 @@ class LongPolls:
                 watched = set(self._watched)
                 active = await anyio.to_thread.run_sync(self._store.active_among, watched)
                 self._ended, self._asked = watched - active, now
+
+
+def as_response(content: bytes, format: Format) -> Response:
+    return Response(content, media_type=_MEDIA_TYPES[format])
 
 
 async def raw_body(request: Request) -> bytes:

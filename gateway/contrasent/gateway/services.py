@@ -18,7 +18,7 @@ from contrasent.http.remote import RemoteScorer
 from contrasent.http.replicas import START_ALIKE, Replica, Replicas, look_at
 from contrasent.jobs.admission import admit
 from contrasent.jobs.slices import ANNOUNCE_SECONDS, Addresses
-from contrasent.jobs.status import ReplicaState, ServedModel
+from contrasent.jobs.status import ModelList, ReplicaState, ServedModel
 from contrasent.tasks.spec import Spec
 
 logger = logging.getLogger(__name__)
@@ -142,10 +142,15 @@ class Services:
                 for name, replicas in self._replicas.items()
             }
 
-    def look(self) -> list[ServedModel]:
+    def look(self) -> ModelList:
         """As they answer now."""
         look_at([one for replicas in self._replicas.copy().values() for one in replicas.all()])
-        return self.last_seen()
+        return ModelList(
+            models=self.last_seen(),
+            default_models=self.settings.default_models(),
+            default_proposer=self.settings.proposer,
+            default_judge=self.settings.judge,
+        )
 
     def last_seen(self) -> list[ServedModel]:
         return [_describe(name, replicas) for name, replicas in self._replicas.copy().items()]

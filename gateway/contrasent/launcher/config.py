@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import DEFAULT_JUDGE, Family, Precision
-from contrasent.gateway import OR_NONE
+from contrasent.gateway import OR_NONE, ForParticipants
 from contrasent.http.access import EVERY_ADDRESS, LOOPBACK, is_loopback
 from contrasent.io.text import decode, read_bytes
 from contrasent.options import DEFAULT_PROPOSER
@@ -43,7 +43,7 @@ class Machine(Input):
     """Of its services. By default, any that are free."""
 
 
-class Config(Input):
+class Config(ForParticipants):
     """The first machine runs the gateway, and serves the models that no machine names."""
 
     models: list[Name]

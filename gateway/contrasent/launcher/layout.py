@@ -17,6 +17,7 @@ from sqlalchemy import URL
 from contrasent.api.loading import PER_MODEL
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import ModelSettings
+from contrasent.gateway import ForParticipants
 from contrasent.http import access
 from contrasent.launcher.config import AUTO, Config, Machine, Reading
 from contrasent.launcher.supervisor import Process
@@ -119,6 +120,8 @@ class Layout:
         environment = self._secrets(broker_url)
         environment["CONTRASENT_PROPOSER"] = self.config.proposer or ""
         environment["CONTRASENT_JUDGE"] = self.config.judge or ""
+        for name in ForParticipants.model_fields:
+            environment[f"CONTRASENT_{name.upper()}"] = str(getattr(self.config, name) or "")
         command = [*_CONTRASENT, "gateway", *flags]
         return Process("the gateway", "gateway", command, self._gateway_address, environment)
 

@@ -17,7 +17,7 @@ from contrasent.api.places import Access
 from contrasent.core import without_gc
 from contrasent.core.errors import InputError, ModelError, StartupError
 from contrasent.core.protocols import DEFAULT_JUDGE, ModelSettings
-from contrasent.gateway import GatewaySettings, OnBroker
+from contrasent.gateway import ForParticipants, GatewaySettings, OnBroker
 from contrasent.http.access import LOOPBACK, MAKE_TOKEN, TOKEN_VARIABLE, bind, is_loopback, listen
 from contrasent.http.background import start_log
 from contrasent.http.connection import checked_url
@@ -49,7 +49,7 @@ class Server(Access):
             )
 
 
-class Stack(Server, Loading):
+class Stack(ForParticipants, Server, Loading):
     """Run the whole stack on this machine, or this machine's part of it, until Ctrl-C."""
 
     ENVIRONMENT = ("broker_url",)
@@ -97,7 +97,8 @@ class Stack(Server, Loading):
     def _of_one_machine(self) -> Config:
         if len(set(self.models)) < max(2, len(self.models)):
             raise InputError("name at least two models, each once, with `models` or in a `config`")
-        roles = validated(Config, self.model_dump(include={"models", "proposer", "judge", "port"}))
+        shared = {"models", "proposer", "judge", "port", *ForParticipants.model_fields}
+        roles = validated(Config, self.model_dump(include=shared))
         models = self.settings_for(self.models, roles.names(), AUTO)
         counts = by_model("replicas", self.replicas, roles.names())
         serves, settings = {}, {}
@@ -179,7 +180,11 @@ class Gateway(GatewaySettings, Server):
                 from contrasent.gateway.app import create_app
                 from contrasent.http.server import serve
             start_log()
-            serve(create_app(self, self.token), bound)
+            beside = {
+                "participants_host": self.participants_host or self.host,
+                "participants_port": self.participants_port or self.port % 65435 + 100,
+            }
+            serve(create_app(self.model_copy(update=beside), self.token), bound)
 
 
 class CeleryWorker(OnBroker, Server):

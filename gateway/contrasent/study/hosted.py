@@ -14,8 +14,9 @@ from contrasent.schema import Input, Output
 from contrasent.study.design import Address, Design, Task, Wording
 from contrasent.study.documents import Paradigm, SelectionSettings
 from contrasent.study.pooling import Sifting
-from contrasent.study.reports import Analysis, AnalysisSettings
+from contrasent.study.reports import Analysis, AnalysisSettings, Ratings
 
+PARAMETERS = ("STUDY_ID", "SESSION_ID")  # of Prolific's links, beside PROLIFIC_PID
 Work = Literal["running", "succeeded", "failed"]
 Standing = Literal["finished", "unfinished", "excluded"]
 Places = Annotated[int, Field(ge=1, le=100_000)]
@@ -166,7 +167,7 @@ class Verdict(Output):
     error: str | None = None
     outdated: bool = False
     """Participants or settings have changed since. Ask again."""
-    analysis: Analysis | None = None
+    analysis: Analysis | Ratings | None = None
     """What `analyze` gives."""
     methods: str | None = None
     """A paragraph for a paper."""

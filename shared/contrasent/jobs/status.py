@@ -46,9 +46,12 @@ class Job(Output):
     finished_at: datetime | None
 
 
-class RunQuery(Input):
+class Page(Input):
     limit: int = Field(100, ge=1, le=1000)
     offset: int = Field(0, ge=0, lt=2**31)
+
+
+class RunQuery(Page):
     status: list[Status] = Field([])
     """Only those with this status. Repeat it to allow several."""
 

@@ -1,11 +1,13 @@
 """What the results of every kind of job are made of."""
 
+import json
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
 from contrasent.core.columns import Cell, id_column
+from contrasent.core.files import file_hash
 from contrasent.core.protocols import ModelInfo
 from contrasent.documents import Row
 from contrasent.schema import Output
@@ -61,6 +63,11 @@ class Result(Output):
     def places(self) -> Sequence[int]:
         """Of its sentences in the job."""
         raise NotImplementedError
+
+    def key(self) -> str:
+        """It tells the job's results apart, and stays while a run goes on."""
+        own = [self.places(), getattr(self, "setting", None), getattr(self, "models", None)]
+        return file_hash(json.dumps(own).encode())
 
     def rows(self) -> Iterator[Row]:
         """A kind adds a column for each nested value that its CSV needs."""

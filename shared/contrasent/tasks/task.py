@@ -1,6 +1,6 @@
 """A kind of job as every front end sees it, and the document that a job's runs add up to."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from itertools import product
@@ -16,6 +16,7 @@ from contrasent.tasks import results as common
 from contrasent.tasks.spec import Spec
 
 R = TypeVar("R")
+E = TypeVar("E", bound=common.Result)
 _LABELS = ("id", "ids", "columns")  # a row has the user's columns in their place
 
 
@@ -104,8 +105,10 @@ class Results(Document):
     def _columns_and_rows(self) -> tuple[list[str], list[Row]]:
         """The user's columns come last. The rows also have the nested fields, for JSON Lines."""
         task, given = task_of(self.spec["kind"]), self.spec.get("columns") or {}
-        empty = dict.fromkeys([*task.columns, "warnings", "error"])
+        numbers = {f"sentence_number{end}": f"index{end}" for end in task.result.ENDS}
+        empty = dict.fromkeys([*task.columns, "warnings", "error", *numbers])
         empty |= {"vetoed": False} if any(result.vetoed for result in self.results) else {}
+        empty |= {"edited_from": None} if any(one.edited_from for one in self.results) else {}
         taken = {*empty, *task.result.model_fields.keys() - set(_LABELS)}
         theirs: dict[tuple[str, str], str] = {}
         for name, end in product(given, task.result.ENDS):
@@ -117,6 +120,9 @@ class Results(Document):
         for row in self._rows_of_corpus() if task.findings else self._rows_of_runs(task):
             own = row.get("columns") or {}
             row = empty | {field: value for field, value in row.items() if field not in _LABELS}
+            row |= {name: row[of] + 1 for name, of in numbers.items() if row[of] is not None}
+            if len(earlier := row.get("edited_from") or ()) == 1:
+                row["edited_from"] = earlier[0]
             for (name, end), column in theirs.items():
                 row[column] = own[name][int(end) - 1] if end and own else own.get(name)
             rows.append(row)
@@ -150,28 +156,47 @@ class Results(Document):
 class Runs:
     """A stored job's runs: one for each sentence and label, or one for a whole corpus."""
 
-    def __init__(self, spec: common.StoredSpec, vetoes: Container[str] = ()) -> None:
+    def __init__(
+        self,
+        spec: common.StoredSpec,
+        vetoes: Container[str] = (),
+        edits: Mapping[str, Mapping[str, Any]] = {},
+    ) -> None:
+        """`edits` has the new fields of results, by their keys."""
         self.task = task_of(spec["kind"])
         self.labels = self.task.spec.labels(spec)
-        self._spec = spec
-        self._vetoes = vetoes
+        self.spec = spec
+        self._vetoes, self._edits = vetoes, edits
 
     def __len__(self) -> int:
-        return 1 if self.task.findings else len(self._spec["sentences"]) * len(self.labels)
+        return 1 if self.task.findings else len(self.spec["sentences"]) * len(self.labels)
 
     def place(self, number: int) -> dict[str, Any]:
         """A run's `index`, `sentence` and `setting`, and any `id` and `columns`."""
         if self.task.findings:
             return {"index": 0, "sentence": "", "setting": None}
         index, label = divmod(number, len(self.labels))
-        own = {"index": index, "sentence": self._spec["sentences"][index]}
-        return own | {"setting": self.labels[label]} | common.labels_of(self._spec, index)
+        own = {"index": index, "sentence": self.spec["sentences"][index]}
+        return own | {"setting": self.labels[label]} | common.labels_of(self.spec, index)
 
     def shown(self, stored: Any, status: common.Status) -> common.Outcome | None:
         """What a run has stored, as users see it."""
         if stored is None:
             return None
-        return self.task.outcome.model_validate(stored).shown(self._spec, status, self._vetoes)
+        outcome = self.task.outcome.model_validate(stored).shown(self.spec, status, self._vetoes)
+        return self.edited(outcome) if isinstance(outcome, common.SentenceResult) else outcome
+
+    def results(self, shown: common.Outcome) -> list[common.Result]:
+        found = shown.results(self.spec, self._vetoes)
+        return list(map(self.edited, found) if self.task.findings else found)
+
+    def edited(self, result: E, fields: Mapping[str, Any] | None = None) -> E:
+        """With these new fields, or else with any that were kept."""
+        if not (fields := fields or (self._edits and self._edits.get(result.key()))):
+            return result
+        new = result.model_validate({**dict(result), **fields, "edited_from": result.texts()})
+        vetoed = any(text in self._vetoes for text in new.texts())
+        return new.model_copy(update={"vetoed": vetoed})
 
     def merged(
         self,
@@ -186,13 +211,13 @@ class Runs:
             if error is not None:
                 failures.append(common.Failure(**self.place(number), error=error))
             if outcome := self.shown(stored, "failed" if error else status):
-                results += outcome.results(self._spec, self._vetoes)
+                results += self.results(outcome)
                 corpus = getattr(outcome, "corpus", None)
         found = Results(
             status=status,
             results=results,
             failures=failures,
-            spec=dict(self._spec),
+            spec=dict(self.spec),
             provenance=provenance,
             corpus=corpus,
         )

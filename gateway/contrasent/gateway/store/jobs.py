@@ -11,16 +11,11 @@ import sqlalchemy as sa
 from contrasent.core.errors import BusyError, ConflictError, InputError, NotFoundError
 from contrasent.core.files import file_hash
 from contrasent.core.limits import MAX_QUEUED_RUNS
-from contrasent.core.sentence import Sentence
-from contrasent.core.typography import tidied
 from contrasent.gateway.store.database import Store
-from contrasent.gateway.store.tables import StoredJob, files, jobs, requests, runs, vetoes
+from contrasent.gateway.store.tables import StoredJob, edits, files, jobs, requests, runs, vetoes
 from contrasent.jobs import status
-from contrasent.jobs.status import ACTIVE, Job, Progress, Run, Veto, Vetoes, seconds_left
-from contrasent.jobs.upgrades import upgraded
-from contrasent.tasks.results import Provenance
+from contrasent.jobs.status import ACTIVE, Job, Progress, seconds_left
 from contrasent.tasks.spec import Spec
-from contrasent.tasks.task import Results, Runs
 
 _UNDER_WAY = runs.c.job_id == jobs.c.id, runs.c.status == "running"
 _SLOTS = sa.select(sa.func.count(runs.c.lease.distinct())).where(*_UNDER_WAY)
@@ -28,8 +23,6 @@ _STATUS = sa.select(jobs, _SLOTS.scalar_subquery().label("slots"))
 _QUEUED_RUNS = sa.select(
     sa.func.coalesce(sa.func.sum(jobs.c.runs - jobs.c.succeeded - jobs.c.failed), 0)
 ).where(jobs.c.status.in_(ACTIVE))
-_SHOWN = runs.c["number", "status", "fraction", "evaluations", "error", "result"]
-_RUNS = sa.select(*_SHOWN).order_by(runs.c.number)
 
 
 @dataclass(frozen=True)
@@ -44,7 +37,9 @@ class Idempotency:
 class JobStore(Store):
     max_queued_runs: int = MAX_QUEUED_RUNS
 
-    def submit(self, spec: Spec, once: Idempotency | None = None) -> Job:
+    def submit(
+        self, spec: Spec, once: Idempotency | None = None, name: str = "", listed: bool = True
+    ) -> Job:
         job_id, now = uuid.uuid4().hex, time.time()
         fresh = {"job_id": job_id, "status": "queued", "checkpoint": spec.first_checkpoint()}
         new_runs = [
@@ -54,6 +49,8 @@ class JobStore(Store):
         job = jobs.insert().values(
             id=job_id,
             kind=spec.kind,
+            name=name,
+            listed=listed,
             status="queued",
             created_at=now,
             due_at=now,
@@ -82,7 +79,7 @@ class JobStore(Store):
             return _get(connection, job_id)
 
     def newest(self, query: status.JobQuery) -> status.JobList:
-        filters: list[sa.ColumnElement[bool]] = []
+        filters: list[sa.ColumnElement[bool]] = [jobs.c.listed]
         if query.status:
             filters.append(jobs.c.status.in_(query.status))
         if query.kind:
@@ -96,6 +93,14 @@ class JobStore(Store):
             rows = connection.execute(page.limit(query.limit).offset(query.offset)).all()
             total = connection.execute(count).scalar_one()
         return status.JobList(jobs=list(map(_describe, rows)), total=total)
+
+    def unlisted(self) -> list[str]:
+        return [job.id for job in self.database.rows(sa.select(jobs.c.id).where(~jobs.c.listed))]
+
+    def rename(self, job_id: str, name: str) -> Job:
+        with self.database.writing() as connection:
+            StoredJob(connection, job_id).update(name=name)
+            return _get(connection, job_id)
 
     def active_among(self, job_ids: Collection[str]) -> set[str]:
         query = sa.select(jobs.c.id).where(jobs.c.id.in_(job_ids), jobs.c.status.in_(ACTIVE))
@@ -139,7 +144,7 @@ class JobStore(Store):
             if (state := job.row.status) in ACTIVE:
                 raise ConflictError(f"the job is {state}; first POST /v1/jobs/{job_id}/cancel")
             job.log("deleted")
-            for table in (runs, requests, vetoes):
+            for table in (runs, requests, vetoes, edits):
                 connection.execute(table.delete().where(table.c.job_id == job_id))
             connection.execute(jobs.delete().where(jobs.c.id == job_id))
 
@@ -198,58 +203,3 @@ def _describe(job: Any) -> Job:
     estimate = seconds_left(fraction, job.seconds_worked, job.slots) if job.status in ACTIVE else 0
     progress = Progress(**job._mapping, fraction=fraction, seconds_left=estimate)
     return Job(**job._mapping, progress=progress)
-
-
-class ResultStore(Store):
-    def document(self, job_id: str) -> Results:
-        with self.database.reading() as connection:
-            job = StoredJob(connection, job_id)
-            own, rows = _runs_of(job), connection.execute(_RUNS.filter_by(job_id=job_id)).all()
-        provenance = job.row.provenance and Provenance.model_validate(job.row.provenance)
-        return own.merged(job.row.status, provenance, [(r.number, r.result, r.error) for r in rows])
-
-    def settings(self, job_id: str) -> dict[str, Any]:
-        """The spec without what grows with the sentences."""
-        with self.database.reading() as connection:
-            spec = StoredJob(connection, job_id).spec()
-        return {field: spec[field] for field in spec if field not in ("sentences", "columns")}
-
-    def runs(self, job_id: str, query: status.RunQuery) -> status.RunList:
-        filters = [runs.c.job_id == job_id]
-        if query.status:
-            filters.append(runs.c.status.in_(query.status))
-        page = _RUNS.where(*filters).limit(query.limit).offset(query.offset)
-        count = sa.select(sa.func.count()).select_from(runs).where(*filters)
-        with self.database.reading() as connection:
-            own, rows = _runs_of(StoredJob(connection, job_id)), connection.execute(page).all()
-            total = connection.execute(count).scalar_one()
-        return status.RunList(runs=[_run_of(own, row) for row in rows], total=total)
-
-    def run(self, job_id: str, number: int) -> Run:
-        with self.database.reading() as connection:
-            job = StoredJob(connection, job_id)
-            count = job.row.runs
-            if not 0 <= number < count:
-                raise NotFoundError(f"the job has no run {number}; choose from 0 to {count - 1}")
-            query = _RUNS.where(runs.c.job_id == job_id, runs.c.number == number)
-            return _run_of(_runs_of(job), connection.execute(query).one())
-
-    def veto(self, job_id: str, veto: Veto) -> Vetoes:
-        with self.database.writing() as connection:
-            job = StoredJob(connection, job_id)
-            as_typed = upgraded(job.spec())["as_typed"]
-            text = Sentence.parse(veto.sentence if as_typed else tidied(veto.sentence)).text
-            key = {"job_id": job_id, "hash": file_hash(text.encode())}
-            connection.execute(vetoes.delete().filter_by(**key))
-            if veto.vetoed:
-                connection.execute(vetoes.insert().values(**key, sentence=text))
-            return Vetoes(sentences=sorted(job.vetoed()))
-
-
-def _runs_of(job: StoredJob) -> Runs:
-    return Runs(job.spec(), job.vetoed())
-
-
-def _run_of(own: Runs, row: Any) -> Run:
-    result = own.shown(row.result, row.status)
-    return Run(**row._asdict() | {"result": result}, **own.place(row.number))

@@ -22,6 +22,9 @@ jobs = sa.Table(
     metadata,
     sa.Column("id", sa.String(32), primary_key=True),
     sa.Column("kind", sa.String(32), nullable=False),
+    sa.Column("name", sa.Text, nullable=False, server_default=""),
+    # The gateway's own jobs, which score an edit or read a set's sentences, are not.
+    sa.Column("listed", sa.Boolean, nullable=False, server_default=sa.true()),
     sa.Column("status", sa.String(16), nullable=False),
     sa.Column("waiting", sa.Text),
     sa.Column("seconds_worked", sa.Double, nullable=False, default=0),
@@ -93,6 +96,113 @@ vetoes = sa.Table(
     sa.Column("sentence", sa.Text, nullable=False),
 )
 
+# A result's fields as they are after a hand edit. The run keeps its own.
+edits = sa.Table(
+    "edits",
+    metadata,
+    sa.Column("job_id", sa.String(32), sa.ForeignKey("jobs.id"), primary_key=True),
+    sa.Column("result", sa.String(64), primary_key=True),  # its key
+    sa.Column("asked_at", sa.Double, nullable=False),
+    sa.Column("fields", sa.JSON, nullable=False),
+)
+
+# The file of each set, and the manifest of each experiment, under their ids.
+documents = sa.Table(
+    "documents",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+)
+
+
+def _work() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("created_at", sa.Double, nullable=False),
+        sa.Column("status", sa.String(16), nullable=False),  # running, succeeded or failed
+        sa.Column("attempts", sa.Integer, nullable=False, default=0),
+        sa.Column("error", sa.Text),
+    ]
+
+
+def _of_experiment(name: str = "experiment_id") -> sa.Column[str]:
+    return sa.Column(name, sa.String(32), sa.ForeignKey("experiments.id"), primary_key=True)
+
+
+sets = sa.Table(
+    "sets",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    *_work(),
+    sa.Column("about", sa.JSON, nullable=False),  # its jobs, task and counts
+    sa.Column("request", sa.JSON, nullable=False),  # until it is made
+)
+
+experiments = sa.Table(
+    "experiments",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("open", sa.Boolean, nullable=False),
+    sa.Column("places", sa.Integer, nullable=False),
+    sa.Column("begun", sa.Integer, nullable=False, default=0),  # so that no number is used twice
+    sa.Column("set_id", sa.String(32), nullable=False),
+    sa.Column("task", sa.String(16), nullable=False),
+    sa.Column("design", sa.JSON, nullable=False),
+    sa.Column("analysis", sa.JSON, nullable=False),  # the settings
+    sa.Column("wording", sa.JSON, nullable=False),
+    sa.Column("opening", sa.JSON, nullable=False),  # what participants read before the trials
+)
+
+lists = sa.Table(
+    "lists",
+    metadata,
+    _of_experiment(),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("trials", sa.Integer, nullable=False),
+    sa.Column("rows", sa.JSON, nullable=False),
+)
+
+participants = sa.Table(
+    "participants",
+    metadata,
+    _of_experiment(),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("subject", sa.Text, nullable=False),
+    sa.Column("key_hash", sa.String(64), nullable=False),
+    sa.Column("list", sa.Integer, nullable=False),
+    sa.Column("trials", sa.Integer, nullable=False),
+    sa.Column("answered", sa.Integer, nullable=False, default=0),
+    sa.Column("excluded", sa.Boolean, nullable=False, default=False),
+    sa.Column("begun_at", sa.Double, nullable=False),
+    sa.Column("seen_at", sa.Double, nullable=False),
+    sa.Column("parameters", sa.JSON, nullable=False),
+    sa.Index("participants_by_subject", "experiment_id", "subject", unique=True),
+)
+
+answers = sa.Table(
+    "answers",
+    metadata,
+    _of_experiment(),
+    sa.Column("participant", sa.Integer, primary_key=True),
+    sa.Column("trial", sa.Integer, primary_key=True),
+    sa.Column("answer", sa.Text, nullable=False),
+    sa.Column("rt", sa.Integer, nullable=False),
+    sa.Column("answered_at", sa.Double, nullable=False),
+)
+
+verdicts = sa.Table(
+    "verdicts",
+    metadata,
+    _of_experiment("id"),
+    *_work(),
+    sa.Column("basis", sa.String(64)),
+    sa.Column("methods", sa.Text),
+    sa.Column("analysis", sa.JSON(none_as_null=True)),
+    sa.Column("table", sa.LargeBinary),
+)
+
 _JOBS = sa.select(jobs)
 _SUMS = sa.select(
     sa.func.count().filter(runs.c.status == "succeeded").label("succeeded"),
@@ -102,16 +212,21 @@ _SUMS = sa.select(
 )
 
 
+def row_of(
+    connection: sa.Connection, query: sa.Select[Any], table: sa.Table, id: str, noun: str
+) -> Any:
+    # PostgreSQL cannot even compare some characters, such as NUL.
+    if not (row := id.isalnum() and connection.execute(query.where(table.c.id == id)).first()):
+        raise NotFoundError(f"there is no {noun} {id[:100]!r}; GET /v1/{noun}s lists them")
+    return row
+
+
 class StoredJob:
     """A job's rows, within one transaction. `row` is its own, as it was at first."""
 
     def __init__(self, connection: sa.Connection, id: str, query: sa.Select[Any] = _JOBS) -> None:
         self.connection, self.id = connection, id
-        # PostgreSQL cannot even compare some characters, such as NUL.
-        row = connection.execute(query.where(jobs.c.id == id)).first() if id.isalnum() else None
-        if row is None:
-            raise NotFoundError(f"there is no job {id[:100]!r}; GET /v1/jobs lists them")
-        self.row = row
+        self.row = row_of(connection, query, jobs, id, "job")
 
     def spec(self) -> dict[str, Any]:
         query = sa.select(requests.c.spec).filter_by(job_id=self.id)
@@ -119,6 +234,10 @@ class StoredJob:
 
     def vetoed(self) -> set[str]:
         return set(self.connection.scalars(sa.select(vetoes.c.sentence).filter_by(job_id=self.id)))
+
+    def edits(self) -> dict[str, dict[str, Any]]:
+        query = sa.select(edits.c.result, edits.c.fields).filter_by(job_id=self.id)
+        return {result: fields for result, fields in self.connection.execute(query) if fields}
 
     def update(self, **values: Any) -> None:
         self.connection.execute(jobs.update().filter_by(id=self.id).values(values))
