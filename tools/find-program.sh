@@ -8,7 +8,7 @@ case $program in
     postgres) package=postgresql ;;
     ip) package=iproute2 ;;
     npm) package=nodejs ;;
-    redis-server | docker-compose | chromium) package=$program ;;
+    redis-server | docker-compose | chromium | firefox-esr | geckodriver) package=$program ;;
     *) echo "$0: no such program: $program" >&2; exit 2 ;;
 esac
 prefix=$(cd "$(dirname "$0")/.." && pwd)/.tools/$package
@@ -26,7 +26,7 @@ print_if_found() {
 print_if_found
 
 for conda in micromamba mamba conda; do
-    if [ "$program" != chromium ] && command -v $conda > /dev/null; then
+    if [ "$program" != chromium ] && [ "$program" != firefox-esr ] && command -v $conda > /dev/null; then
         $conda create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
             "$package" >&2 || true
         print_if_found

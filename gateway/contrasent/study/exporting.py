@@ -54,6 +54,8 @@ def export(set: Any, to: str | PathLike[str], **options: Any) -> Manifest:
     made = lists_of(manifest.set, manifest.design, manifest.catch_sentences)
     catches, longest = sum(row["group"] == CATCH for row in made[0]), max(map(len, made))
     say(f"{to} has {len(made)} lists of up to {longest} trials, {catches} of them catch trials.")
+    if manifest.design.datapipe:
+        say(f"On DataPipe, enable data collection, and the assignment of {len(made)} conditions.")
     return manifest
 
 

@@ -1,105 +1,116 @@
-// Open as index.html?participant=ID&list=N. The wording and `save` are yours to change.
+// Open as index.html?participant=ID&list=N. `save` and `timelineOf` are yours to change.
 "use strict";
 
-const WORDING = {
-  choice: {
-    instructions:
-      "You will see pairs of sentences. Choose the one that you are more likely to meet in " +
-      "speech or writing. If both seem odd, choose the less odd one.",
-    question: "Which sentence are you more likely to meet?",
-  },
-  cloze: {
-    instructions:
-      "You will see the beginnings of sentences. Type the one word that you expect next, " +
-      "and press Enter.",
-    question: "Which word comes next?",
-  },
-}[STUDY.task];
-const PAUSE_MS = 300; // between trials, so that a double click answers only one
-
-// It downloads the answers. On a server, send jsPsych.data.get().json() there instead.
-function save(jsPsych, subject) {
-  jsPsych.data.get().localSave("json", `responses-${subject.replace(/[^\w-]/g, "_")}.json`);
+// True if a server now has the answers. For your own, send the rows there, and throw if that fails.
+async function save(rows, subject) {
+  if (STUDY.datapipe) {
+    await sendToDataPipe(STUDY.datapipe, stemFor(subject), rows);
+    return true;
+  }
+  download(rows, subject);
+  return false;
 }
 
-// jsPsych takes HTML, and a sentence must stay text.
-function asHtml(text) {
-  return Object.assign(document.createElement("span"), { textContent: text }).outerHTML;
-}
-
-function choiceTrial(row) {
-  return {
-    type: jsPsychHtmlButtonResponse,
-    stimulus: `<p>${WORDING.question}</p>`,
-    choices: [row.sentence1, row.sentence2],
-    button_html: (text) => `<button class="jspsych-btn sentence">${asHtml(text)}</button>`,
-    data: row,
-    on_finish: (data) => (data.choice = data.response + 1),
+// Any other jsPsych trial can go in here, once index.html loads its plugin.
+function timelineOf(rows) {
+  const opening = async (screens) => {
+    await screens.instructions(STUDY.instructions);
+    await screens.practice(STUDY.task, STUDY.practice);
   };
-}
-
-function clozeTrial(row) {
-  return {
-    type: jsPsychSurveyText,
-    preamble: `<p>${WORDING.question}</p>`,
-    questions: [
-      {
-        name: "word",
-        prompt: `<label class="prefix" for="input-0">${asHtml(row.prefix)} …</label>`,
-        required: true,
-        columns: 20,
-      },
-    ],
-    data: row,
-    on_finish: (data) => (data.answer = data.response.word),
+  const trial = (row, done) => async (screens) => {
+    const { answer, rt } = await screens.trial(STUDY.task, row, done, rows.length);
+    return { ...row, ...(STUDY.task === "cloze" ? { answer } : { [STUDY.task]: +answer }), rt };
   };
+  return [
+    { type: ScreenPlugin, show: opening, record_data: false },
+    ...rows.map(trial).map((show) => ({ type: ScreenPlugin, show })),
+  ];
 }
 
-function run() {
-  const query = new URLSearchParams(location.search);
-  const count = STUDY.lists.length;
-  const number = query.get("list") ?? 1 + Math.floor(Math.random() * count);
-  const rows = STUDY.lists[number - 1];
-  if (!rows) throw new Error(`There is no list ${number}; choose from 1 to ${count}.`);
-
-  const jsPsych = initJsPsych({ show_progress_bar: true, default_iti: PAUSE_MS });
-  const subject =
-    query.get("participant") || query.get("PROLIFIC_PID") || jsPsych.randomization.randomID(12);
-  jsPsych.data.addProperties({ subject });
-  const screen = (text, button) => ({
-    type: jsPsychHtmlButtonResponse,
-    stimulus: `<p>${text}</p>`,
-    choices: [button],
-  });
-  const ending = {
-    timeline: [screen("Thank you. That was the last one.", "Save my answers again")],
-    on_start: () => save(jsPsych, subject),
-    loop_function: () => true,
+class ScreenPlugin {
+  static info = {
+    name: "contrasent",
+    version: "1.0.0",
+    parameters: { show: { type: globalThis.jsPsychModule?.ParameterType.FUNCTION } },
+    data: {},
   };
-  const trials = rows.map(STUDY.task === "choice" ? choiceTrial : clozeTrial);
-  return jsPsych.run([screen(WORDING.instructions, "Begin"), ...trials, ending]);
-}
 
-function load(address, attributes = {}) {
-  const isStyle = address.endsWith(".css");
-  const source = isStyle ? { rel: "stylesheet", href: address } : { src: address };
-  return new Promise((onload, onerror) => {
-    const element = document.createElement(isStyle ? "link" : "script");
-    document.head.append(Object.assign(element, attributes, source, { onload, onerror }));
-  });
-}
-
-async function loadLibrary() {
-  for (const part of STUDY.library) {
-    const published = `https://cdn.jsdelivr.net/npm/${part.package}/${part.path}`;
-    await load(`lib/${part.name}`)
-      .catch(() => load(published, { integrity: part.integrity, crossOrigin: "anonymous" }))
-      .catch(() => {
-        throw new Error("jsPsych cannot be loaded. Go online, or export again with npm installed.");
-      });
+  trial(display, { show }) {
+    return show(new Screens(display));
   }
 }
 
-loadLibrary()
-  .then(run)
-  .catch((error) => (document.body.textContent = error.message));
+async function inJsPsych(timeline, about) {
+  const jsPsych = (globalThis.jsPsych = initJsPsych({ display_element: screens.root }));
+  jsPsych.data.addProperties(about);
+  await jsPsych.run(timeline);
+  return jsPsych.data.get().values();
+}
+
+// The rows are as jsPsych's, since DataPipe by default refuses those without a trial_type.
+async function inSequence(timeline, about) {
+  const rows = [];
+  for (const [trial_index, { type, show, record_data = true }] of timeline.entries()) {
+    const row = { ...(await show(screens)), trial_type: type.info.name, trial_index, ...about };
+    if (record_data) rows.push(row);
+  }
+  return rows;
+}
+
+function stemFor(subject) {
+  return `responses-${subject.replace(/[^\w-]/g, "_")}`;
+}
+
+function download(rows, subject) {
+  const href = URL.createObjectURL(new Blob([JSON.stringify(rows)], { type: "application/json" }));
+  element("a", { href, download: `${stemFor(subject)}.json` }).click();
+}
+
+// True if a server has the answers, and false if they were downloaded.
+async function keep(rows, subject) {
+  for (;;) {
+    screens.tell("Saving your answers", "Please keep this page open.");
+    try {
+      return await save(rows, subject);
+    } catch (error) {
+      const text = `${error.message}\n\nTry again, or download them for the researcher.`;
+      const labels = ["Try again", "Download my answers"];
+      if (await screens.ask("Your answers are not saved yet", text, labels)) break;
+    }
+  }
+  download(rows, subject);
+  return false;
+}
+
+async function drawnList() {
+  const turn = STUDY.datapipe ? await dataPipeCondition(STUDY.datapipe) : undefined;
+  return STUDY.lists[(turn ?? Math.floor(Math.random() * STUDY.lists.length)) % STUDY.lists.length];
+}
+
+async function run() {
+  const subject = subjectInLink() ?? randomId(6);
+  const about = { subject, ...parametersInLink() };
+  const number = inLink("list");
+  if (number && !(/^\d+$/.test(number) && STUDY.lists[number - 1])) {
+    throw new Error(`There is no list ${number}; choose from 1 to ${STUDY.lists.length}.`);
+  }
+  if (!(await screens.consent(STUDY.consent))) return;
+
+  const timeline = timelineOf(number ? STUDY.lists[number - 1] : await drawnList());
+  const askFirst = (event) => event.preventDefault(); // the answers are only in this page
+  addEventListener("beforeunload", askFirst);
+  const rows = await (globalThis.initJsPsych ? inJsPsych : inSequence)(timeline, about);
+  const isOnServer = await keep(rows, subject);
+  removeEventListener("beforeunload", askFirst);
+
+  if (isOnServer) return screens.end(STUDY.completion_url);
+  const text = `Your answers were downloaded as ${stemFor(subject)}.json. The researcher needs it.`;
+  for (;;) {
+    const link = finishLink(STUDY.completion_url);
+    await screens.ask("Thank you", text, ["Save my answers again"], ...link);
+    download(rows, subject);
+  }
+}
+
+const screens = new Screens();
+run().catch((error) => screens.fail(error));
