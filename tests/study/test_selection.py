@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.study.matching import features_of
-from contrasent.study.pooling import cuts_of
+from contrasent.study.offers import cuts_of
 from contrasent.tasks.mine import MineSpec
 from tests.support.fakes import SEEDS, in_process, spec_for
 from tests.support.study import LOOSE, chosen, item, pair, saved, sentence, triplets

@@ -4,15 +4,17 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cache
 from statistics import fmean, pstdev
 from typing import NamedTuple, get_args
 
 from contrasent.core.columns import Cell, squashed
 from contrasent.core.errors import InputError
-from contrasent.io.cells import MISSING, most
+from contrasent.io.cells import most
 from contrasent.io.contents import decimal_marks
 from contrasent.study.documents import Feature, Item, SelectionSettings
+from contrasent.study.labels import level_of
 from contrasent.study.matching import features_of
 
 FEATURES: tuple[Feature, ...] = get_args(Feature)
@@ -39,12 +41,12 @@ class Criterion:
     tolerance: float
     entry: str  # of `match`, which asks for just this
     levels: Sequence[str] = ()
-    warnings: Sequence[str] = field(default=(), compare=False)
+    warnings: Sequence[str] = ()
 
     def widened(self) -> Iterator["Criterion"]:
         """Ever further."""
         spread = pstdev(self.values.values())
-        for step in () if self.levels else _WIDENINGS:
+        for step in () if self.levels or not spread else _WIDENINGS:
             yield self.within(_rounded(self.tolerance + step * spread))
 
     def within(self, tolerance: float) -> "Criterion":
@@ -77,13 +79,13 @@ def wishes_of(match: Sequence[str], columns: Iterable[str], is_judged: bool) -> 
 
 def criteria_of(items: Sequence[Item], settings: SelectionSettings) -> list[Criterion]:
     columns = dict.fromkeys(name for item in items for name in item.columns or ())
-    found = []
+    found, features = [], cache(lambda: [features_of(item) for item in items])
     for wish in wishes_of(settings.match, columns, items[0].loss is not None):
         if wish.column is not None:
             found.append(_of_column(wish, wish.column, items))
             continue
         feature = next(feature for feature in FEATURES if feature == wish.name)
-        values = {item.id: features_of(item)[feature] for item in items}
+        values = {item.id: own[feature] for item, own in zip(items, features(), strict=True)}
         doubts = [
             f"`match` takes {feature} for the built-in feature; your column is input_{column}"
             for column in columns
@@ -93,12 +95,6 @@ def criteria_of(items: Sequence[Item], settings: SelectionSettings) -> list[Crit
         made = Criterion(feature, values, usual, feature, warnings=doubts)
         found.append(made if wish.tolerance is None else made.within(wish.tolerance))
     return found
-
-
-def level_of(cell: Cell) -> str:
-    """Cells that are equal for matching have one. That of a missing value is empty."""
-    text = "" if cell is None else str(cell).strip()
-    return "" if text in MISSING else re.sub(r"(?<=\d)\.0$", "", text).casefold()
 
 
 def _of_column(wish: Wish, column: str, items: Sequence[Item]) -> Criterion:
@@ -123,7 +119,8 @@ def _of_column(wish: Wish, column: str, items: Sequence[Item]) -> Criterion:
     places = {level: place for place, level in enumerate(sorted({*named.values()}))}
     values = {name: places[level] for name, level in named.items()}
     warnings = [f"{cause}, so its values must be equal"] * is_odd
-    return Criterion(wish.name, values, 0, wish.name, list(places), warnings)
+    made = Criterion(wish.name, values, 0, wish.name, list(places), warnings)
+    return made if wish.tolerance is None else made.within(0)
 
 
 def _numbers(cells: Sequence[Cell], name: str) -> tuple[dict[Cell, float], list[str]]:

@@ -1,5 +1,6 @@
 """The calls that design an experiment: `select` and `power`."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -20,13 +21,20 @@ from contrasent.options import NO_MODEL, VocabularyChoice
 from contrasent.schema import taken, validated
 from contrasent.study import documents, lists, readings
 from contrasent.study.documents import Item, Source, StimulusSet, read_manifest
+from contrasent.study.hosting import fetched
 from contrasent.study.plotting import Drawing
 from contrasent.study.pooling import PoolBuilder, Recipe, Sifting
 from contrasent.study.reports import Kind, Power, Recovery, Simulation
 from contrasent.tasks.task import Results
 
 _FEWEST_NATURAL = 200  # for `power` to draw from, if the pool has as many. Models may read each.
-_SELECT = options_in(documents.SelectionSettings, Recipe)
+
+
+class _Selecting(Drawing, Recipe):
+    pass
+
+
+_SELECT = options_in(documents.SelectionSettings, Recipe, Drawing)
 
 
 @documented(_SELECT | {"items": replace(_SELECT["items"], is_required=False)})
@@ -36,10 +44,11 @@ def select(
     """Choose a balanced, matched set of the most controversial items, with natural controls.
 
     It takes jobs' results. One may be an earlier set, whose settings and vetoes go on, and whose
-    other items stay. Controls come from the seeds, and from any `natural` sentences.
+    other items stay. Controls come from the seeds, and from any `natural` sentences. The
+    figure shows its balance.
     """
     lab = readings.lab_for(lab, results)
-    given = taken(Recipe, options)
+    given = taken(_Selecting, options)
     natural = None if natural is None else normalised(natural)
     given.check_outputs(natural)  # a set may be updated in place
     given.require_own_output("pool", "select")
@@ -47,7 +56,7 @@ def select(
         given = given.model_copy(
             update={"veto": given.veto + texts_of(read_sentences(given.veto_file))}
         )
-    choice = Choice(files_in(results), given, options, lab)
+    choice = Choice(files_in(fetched(results, lab)), given, options, lab)
     if natural is None:
         given.refuse_layout("without `natural`")
     else:
@@ -55,7 +64,12 @@ def select(
         corpus = read_texts(natural, given, read=partial(read_corpus, limit=CONTROLS))
         choice.builder.add_naturals(corpus, name)
     made = choice.make()
-    return lab.deliver(made, given.output, made.warnings)
+    lab.deliver(made, given.output, made.warnings)
+    if given.save:
+        from contrasent.study import balance, figures
+
+        figures.Plot(partial(balance.draw_balance, made)).save(*given.save)
+    return made
 
 
 class Choice:
@@ -81,14 +95,20 @@ class Choice:
             self.builder.add_results(found, source, given)
 
     def make(self) -> StimulusSet:
-        from contrasent.study import selection
+        from contrasent.study import criteria, selection
 
         earlier, given = self._earlier, self._given
-        pool = self.builder.pool(self._settings.seed, self._lab)
+        builder, settings = self.builder, self._settings
+        # A misspelt name is refused before any model is loaded.
+        wishes = criteria.wishes_of(settings.match, builder.labels.names, bool(builder.judge))
+        pool = builder.pool(settings.seed, self._lab, [w.column for w in wishes if w.column])
         vetoed = selection.vetoed_ids(pool, given.veto, self._jobs)
         vetoed.update(earlier.vetoed if earlier else ())
         kept = [] if given.afresh or earlier is None else [*earlier.items, *earlier.controls]
-        made = selection.select(pool, self._settings, vetoed, {item.id for item in kept})
+        rows = defaultdict(list)
+        for item in (item for item in kept if item.match):
+            rows[item.match].append(item.id)
+        made = selection.select(pool, settings, vetoed, {i.id for i in kept}, [*rows.values()])
         if earlier is None and given.against is None:
             remedy = 'or give `against="seed"` if you mean to test one model only'
             for bias in selection.biases(made.items, pool):
@@ -132,7 +152,7 @@ def power(set: Any, *, lab: Lab | None = None, **options: Any) -> Power:
 
     lab = readings.lab_for(lab, set)
     given = taken(_Simulating, options)
-    given.check_outputs(files := files_in(set))
+    given.check_outputs(files := files_in(fetched(set, lab)))
     settings, manifest = validated(Simulation, options), read_manifest(only(files))
     chosen, pool = manifest.set, manifest.set.pool
     if pool.task == "reading":

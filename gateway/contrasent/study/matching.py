@@ -14,17 +14,19 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from contrasent.core.columns import CONTROL
+from contrasent.core.files import Values
 from contrasent.core.sentence import Sentence, bare
 from contrasent.core.wordlist import word_counts
 from contrasent.study.documents import Feature, Item
 
 _ROWS_AT_ONCE = 500
 _INFEASIBLE = 2
-_GAP = 1e-4  # the share of the total controversy that the solver may leave
+GAP = 1e-4  # the share of the total controversy that the solver may leave
 
 
 def features_of(item: Item) -> dict[Feature, float]:
@@ -76,6 +78,16 @@ class Solution(NamedTuple):
     proven: bool  # the solver finished
 
 
+class System(NamedTuple):
+    """low <= matrix @ variables <= high, and least <= variables <= most."""
+
+    matrix: sparse.csr_array
+    low: Sequence[float]
+    high: Sequence[float]
+    least: Sequence[float]
+    most: Sequence[float]
+
+
 class _Row(NamedTuple):
     terms: Mapping[int, float]
     low: float
@@ -108,6 +120,10 @@ class Program:
         rows = (_Row(dict.fromkeys(places, 1), 0, size) for places, size in self.groups)
         return self._solve(dict.fromkeys(range(len(self.features)), -1), rows)
 
+    def system(self) -> System:
+        """What `best` obeys."""
+        return self._system(self._matching(), 0)
+
     def _matching(self) -> Iterable[_Row]:
         """Each group has its size, and its means lie within the tolerances of the lowest."""
         yield from (_Row(dict.fromkeys(places, 1), size, size) for places, size in self.groups)
@@ -121,34 +137,51 @@ class Program:
     def _excess(self, feature: Feature) -> int:
         return len(self.features) + 2 * list(self.tolerances).index(feature) + 1
 
-    def _solve(
-        self, costs: Mapping[int, float], given: Iterable[_Row], excess: float = 0
-    ) -> Solution | None:
+    def _system(self, given: Iterable[_Row], excess: float) -> System:
         items, features = len(self.features), len(self.tolerances)
-        size = items + 2 * features
         rows = [*given, *(_Row(dict.fromkeys(clash, 1), 0, 1) for clash in self.clashes)]
         cells = [(v, n, place) for n, row in enumerate(rows) for place, v in row.terms.items()]
         values, numbers, places = map(np.array, zip(*cells, strict=True))
-        matrix = sparse.csr_array((1.0 * values, (numbers, places)), shape=(len(rows), size))
-        found = milp(
-            [costs.get(place, 0) for place in range(size)],
-            constraints=LinearConstraint(matrix, [r.low for r in rows], [r.high for r in rows]),
-            integrality=(np.arange(size) < items).astype(np.intp),
-            bounds=Bounds(
-                [*(place in self.kept for place in range(items)), *[-np.inf, 0] * features],
-                [*[1] * items, *[np.inf, excess] * features],
-            ),
-            options={"time_limit": self.seconds, "mip_rel_gap": _GAP},
+        shape = len(rows), items + 2 * features
+        return System(
+            sparse.csr_array((1.0 * values, (numbers, places)), shape=shape),
+            [row.low for row in rows],
+            [row.high for row in rows],
+            [*(place in self.kept for place in range(items)), *[-np.inf, 0] * features],
+            [*[1] * items, *[np.inf, excess] * features],
         )
-        if found.status == _INFEASIBLE:
+
+    def _solve(
+        self, costs: Mapping[int, float], given: Iterable[_Row], excess: float = 0
+    ) -> Solution | None:
+        items, system = len(self.features), self._system(given, excess)
+        every = [costs.get(place, 0) for place in range(len(system.least))]
+        if (found := solved(system, every, items, self.seconds)) is None:
             return None
-        if found.x is None:
-            raise TimeoutError
+        values, proven = found
         return Solution(
-            np.flatnonzero(found.x[:items] > 0.5).tolist(),
-            {feature: float(found.x[self._excess(feature)]) for feature in self.tolerances},
-            bool(found.success),
+            np.flatnonzero(values[:items] > 0.5).tolist(),
+            {feature: float(values[self._excess(feature)]) for feature in self.tolerances},
+            proven,
         )
+
+
+def solved(
+    system: System, costs: ArrayLike, whole: int, seconds: float, gap: float = GAP
+) -> tuple[Values, bool] | None:
+    """The variables, of which the first are `whole` numbers, and whether the solver finished."""
+    found = milp(
+        costs,
+        constraints=LinearConstraint(system.matrix, system.low, system.high),
+        integrality=(np.arange(len(system.least)) < whole).astype(np.intp),
+        bounds=Bounds(system.least, system.most),
+        options={"time_limit": seconds, "mip_rel_gap": gap},
+    )
+    if found.status == _INFEASIBLE:
+        return None
+    if found.x is None:
+        raise TimeoutError
+    return found.x, bool(found.success)
 
 
 def _frequency(sentence: Sentence) -> float:

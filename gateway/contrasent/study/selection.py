@@ -1,20 +1,23 @@
 """Choosing a stimulus set from a pool, or saying which constraint forbids it."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from itertools import groupby
+from dataclasses import dataclass, replace
+from itertools import chain, groupby
 from statistics import fmean
+
+import numpy as np
 
 from contrasent.core.columns import CONTROL
 from contrasent.core.errors import InputError
 from contrasent.core.sentence import Sentence
 from contrasent.core.typography import tidied
+from contrasent.study.criteria import Criterion, criteria_of
 from contrasent.study.documents import GroupSummary, Item, Pool, SelectionSettings, StimulusSet
 from contrasent.study.lists import shuffled
 from contrasent.study.matching import Group, Program, clashes, features_of
+from contrasent.study.obstacles import why_not
+from contrasent.study.partners import Matched, Partners
 from contrasent.tasks.natural_pairs import NaturalPair
 from contrasent.tasks.task import Results
 
@@ -22,9 +25,13 @@ _ALL = "the items"
 
 
 def select(
-    pool: Pool, settings: SelectionSettings, vetoed: Collection[str], kept: Collection[str]
+    pool: Pool,
+    settings: SelectionSettings,
+    vetoed: Collection[str],
+    kept: Collection[str],
+    rows: Sequence[Collection[str]] = (),
 ) -> StimulusSet:
-    """`vetoed` and `kept` are ids."""
+    """`vetoed` and `kept` are ids, and so are the `rows` in which an earlier set was matched."""
     # A veto also bars the item's twins in other groups.
     barred = {frozenset(item.sentences) for item in pool.candidates if item.id in vetoed}
     # Controls are all worth the same, so their order decides among them.
@@ -35,8 +42,13 @@ def select(
         and (item.group != CONTROL or settings.control_count)
         and (item.id in kept or _asks_for_a_word(item))
     ]
+    criteria = criteria_of(pool.candidates, settings)
+    offered, gaps = _matchable(offered, criteria, kept)
     forced = {place for place, item in enumerate(offered) if item.id in kept}
-    groups = _groups(pool, offered, forced, settings)
+    try:
+        groups = _groups(pool, offered, forced, settings)
+    except InputError as error:
+        raise InputError("; and ".join([str(error), *gaps])) from None
     features = list(map(features_of, offered))
     program = Program(
         features=features,
@@ -46,20 +58,24 @@ def select(
         kept=forced,
         seconds=settings.time_limit,
     )
+    solver = _Solver(offered, rows)
     try:
-        solution = program.best([item.controversy or 0 for item in offered])
+        found = solver.best(program, criteria)
     except TimeoutError:
         raise InputError(
             f"the solver found no set in {settings.time_limit:g} s, and there may be none; "
             "raise `time_limit`, or widen the tolerances"
         ) from None
-    if solution is None:
-        raise InputError(_why_not(program, groups, settings))
+    if found is None:
+        cause = why_not(program, groups, settings, criteria, solver.any)
+        raise InputError("; and ".join([cause, *gaps]))
     chosen = sorted(
-        (offered[place] for place in solution.chosen),
+        _numbered([[offered[place] for place in row] for row in found.rows]),
         key=lambda item: (item.group == CONTROL, item.group, -(item.controversy or 0), item.id),
     )
+    left = forced.difference(*found.rows)
     late = f"after {settings.time_limit:g} s a better set was still possible; raise `time_limit`"
+    lonely = f"{len(left)} of the earlier set left it too, since their rows could not be refilled"
     empty = [
         f"no item tells apart {name}; raise `items`"
         for name, group in groups.items()
@@ -69,12 +85,51 @@ def select(
         items=[item for item in chosen if item.group != CONTROL],
         controls=[item for item in chosen if item.group == CONTROL],
         groups=[_summary(list(own)) for _, own in groupby(chosen, lambda item: item.group)],
-        settings=settings,
+        # A default tolerance is written out, or it would shift as the pool grows.
+        settings=settings.model_copy(update={"match": [one.entry for one in criteria]}),
         vetoed=sorted(vetoed),
-        kept=sorted(offered[place].id for place in forced),
-        warnings=[*([] if solution.proven else [late]), *empty, *biases(chosen, pool)],
+        kept=sorted(offered[place].id for place in forced - left),
+        warnings=[
+            *chain(*(one.warnings for one in criteria), gaps, [lonely] * bool(left)),
+            *chain([late] * (not found.in_time), empty, biases(chosen, pool)),
+        ],
         pool=pool,
     )
+
+
+@dataclass(frozen=True)
+class _Solver:
+    offered: Sequence[Item]
+    earlier: Sequence[Collection[str]]
+
+    def best(self, program: Program, criteria: Sequence[Criterion]) -> Matched | None:
+        """What is left of an earlier row may go too, if there is no other way."""
+        values = [item.controversy or 0 for item in self.offered]
+        if (found := self._solve(program, criteria, values)) or not criteria:
+            return found
+        rows = zip(self._earlier_places(), self.earlier, strict=True)
+        if not (alone := {place for own, ids in rows if len(own) < len(ids) for place in own}):
+            return None
+        bonus = 3 * max(map(abs, values)) or 1
+        values = [value + bonus * (place in alone) for place, value in enumerate(values)]
+        return self._solve(replace(program, kept={*program.kept} - alone), criteria, values)
+
+    def any(self, program: Program, criteria: Sequence[Criterion]) -> Matched | None:
+        return self._solve(program, criteria, [0] * len(self.offered))
+
+    def _solve(
+        self, program: Program, criteria: Sequence[Criterion], values: Sequence[float]
+    ) -> Matched | None:
+        if not criteria:
+            found = program.best(values)
+            return found and Matched([(place,) for place in found.chosen], found.proven)
+        points = np.array([[one.values[item.id] for item in self.offered] for one in criteria])
+        tolerances = [one.tolerance for one in criteria]
+        return Partners(program, points, tolerances, self._earlier_places()).best(values)
+
+    def _earlier_places(self) -> list[list[int]]:
+        places = {item.id: place for place, item in enumerate(self.offered)}
+        return [[places[name] for name in row if name in places] for row in self.earlier]
 
 
 def vetoed_ids(pool: Pool, vetoes: Iterable[str], jobs: Iterable[Results]) -> set[str]:
@@ -119,6 +174,26 @@ def _asks_for_a_word(item: Item) -> bool:
     return item.prefix != Sentence.parse(item.sentences[0]).prefixes()[-1]
 
 
+def _matchable(
+    items: Sequence[Item], criteria: Sequence[Criterion], kept: Collection[str]
+) -> tuple[list[Item], list[str]]:
+    """With a warning for each column that some lack."""
+    gaps = []
+    for one in criteria:
+        lacking = [item for item in items if item.id not in one.values]
+        if count := sum(item.id in kept for item in lacking):
+            raise InputError(
+                f"{count} of the earlier set have no value for {one.name!r}; give `afresh=True`"
+            )
+        if lacking:
+            controls = sum(item.group == CONTROL for item in lacking)
+            gaps.append(
+                f"{len(lacking) - controls} candidates and {controls} controls have no value for "
+                f"{one.name!r}, and cannot be chosen"
+            )
+    return [item for item in items if all(item.id in one.values for one in criteria)], gaps
+
+
 def _groups(
     pool: Pool, offered: Sequence[Item], kept: Collection[int], settings: SelectionSettings
 ) -> dict[str, Group]:
@@ -151,6 +226,8 @@ def _groups(
             "add some with `natural`, or lower `controls`"
         )
     groups[CONTROL] = controls
+    if settings.match:
+        _check_rows(groups, settings)
     for name, group in groups.items():
         if held[name] > group.size:
             raise InputError(
@@ -160,31 +237,27 @@ def _groups(
     return groups
 
 
-def _why_not(program: Program, groups: dict[str, Group], settings: SelectionSettings) -> str:
-    afresh = ""
-    with suppress(TimeoutError):
-        if program.kept and replace(program, kept=()).best([0] * len(program.features)):
-            afresh = "; or give `afresh=True`, since some set keeps less of the earlier one"
-    with suppress(TimeoutError):
-        if (loosest := program.loosest()) is not None:
-            needed = {f: program.tolerances[f] + x for f, x in loosest.excess.items() if x > 1e-7}
-            rounded = {f: math.ceil(100 * x + 1e-3) / 100 for f, x in needed.items()}
-            options = " and ".join(f"`{f}_tolerance={x}`" for f, x in rounded.items())
-            return (
-                f"matching the groups on {' and '.join(needed)} binds; "
-                f"add more candidates, or give {options}{afresh}"
-            )
-        fullest = program.fullest()
-        chosen = set(fullest.chosen if fullest else ())
-        room = {name: len(chosen.intersection(group.places)) for name, group in groups.items()}
-        short = (f"{room[n]} of {g.size} for {n}" for n, g in groups.items() if room[n] < g.size)
-        counts = f", leaving {' and '.join(short)}" if fullest else " within the earlier set"
-        return (
-            f"the ban on near-duplicates binds{counts}; add more results or `natural` sentences "
-            "(an item's seed is no control beside it), "
-            f"ask for fewer, or raise `max_overlap` from {settings.max_overlap:g}{afresh}"
+def _check_rows(groups: dict[str, Group], settings: SelectionSettings) -> None:
+    if settings.control_count > settings.items:
+        raise InputError(
+            "with `match`, each control has an item of its own; "
+            f"lower `controls` to {settings.items}"
         )
-    return "no set meets the tolerances and the ban on near-duplicates; loosen them" + afresh
+    if sum(group.size > 0 for group in groups.values()) < 2:
+        raise InputError(
+            "`match` has no effect on one group without controls; ask for `controls`, "
+            'or give `match="none"`'
+        )
+
+
+def _numbered(rows: Sequence[Sequence[Item]]) -> Iterator[Item]:
+    """The most controversial row is the first. An item that is alone has no number."""
+
+    def rank(row: Sequence[Item]) -> tuple[bool, float, str]:
+        return len(row) == 1, -sum(item.controversy or 0 for item in row), row[0].id
+
+    for number, row in enumerate(sorted(rows, key=rank), 1):
+        yield from (one.model_copy(update={"match": number}) if row[1:] else one for one in row)
 
 
 def _summary(items: Sequence[Item]) -> GroupSummary:
