@@ -25,10 +25,9 @@ from contrasent.schema import taken, validated
 from contrasent.study import hosting, readings
 from contrasent.study.asking import Analyzing
 from contrasent.study.documents import read_manifest
+from contrasent.study.findings import NORMS
 from contrasent.study.readings import read_states
 from contrasent.study.reports import Analysis, AnalysisSettings, Encoding, Ratings
-
-_NORMS = "peelle2020"
 
 
 @documented(options_in(Analyzing))
@@ -87,8 +86,8 @@ def _held(file: File) -> File:
     """A pipe can be read only once, and its hash is needed too."""
     if not isinstance(file, Path) or file.is_file():
         return file
-    if str(file).lower() == _NORMS:
-        return InMemory(_NORMS, (shipped(__package__) / f"norms/{_NORMS}.csv.gz").read_bytes())
+    if str(file).lower() == NORMS:
+        return InMemory(NORMS, (shipped(__package__) / f"norms/{NORMS}.csv.gz").read_bytes())
     return InMemory(str(file), read_bytes(file, DATA.size))
 
 

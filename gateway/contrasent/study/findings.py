@@ -12,6 +12,8 @@ from contrasent.documents import Row
 from contrasent.schema import Input, Output
 from contrasent.study.documents import Stored
 
+NORMS = "peelle2020"  # the name of the cloze norms that are shipped
+
 
 class Inference(Input):
     alpha: float = Field(0.05, gt=0, lt=1)
@@ -79,6 +81,8 @@ class Findings(Stored):
     trials: int
     in_set: int = 0
     """How many of the items are among the set's."""
+    hosted: bool = False
+    """The answers have a `subject_status`, as a gateway's do."""
     catch_trials: int = 0
     """The most that a subject met, of those who finished."""
     excluded: list[Exclusion] = Field([])

@@ -19,7 +19,7 @@ class RatedSentence(Output):
     """Of its item in the set."""
     group: str
     origin: Origin | None
-    """`written` by a search, the `seed` of one, or else `natural`. Null without a set."""
+    """`written` by a search or by hand, a `seed`, or else `natural`. Only a set can tell."""
     preferred_by: str | None
     """The model that prefers it to the other sentence of its pair."""
     n: int

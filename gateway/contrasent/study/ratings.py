@@ -14,7 +14,7 @@ from contrasent.io.ratings import HIGHEST, LOWEST
 from contrasent.io.trials import Trial
 from contrasent.study.findings import AnalysisSettings, Interval
 from contrasent.study.rated import Contrast, RatedCondition, RatedGroup, RatedSentence, Ratings
-from contrasent.study.roles import Roles, origin_of, place_in
+from contrasent.study.roles import Roles, place_in
 from contrasent.study.significance import FEWEST, Scores, numbered
 from contrasent.study.verdict import interval_of
 
@@ -100,7 +100,7 @@ def _norms(text: str, group: str, values: Values, z: Values, roles: Roles) -> Ra
         sentence=text,
         id=item.id if item else None,
         group=group,
-        origin=origin_of(item, place) if item else "natural" if group == CONTROL else None,
+        origin=roles.origin(item, text) if item else "natural" if group == CONTROL else None,
         preferred_by=item.preferred_by[place] if item and item.preferred_by else None,
         n=len(values),
         mean=values.mean(),
@@ -168,11 +168,11 @@ def _reliability(
 def _verdict(mean: Interval, contrast: Contrast | None, alpha: float) -> str:
     if contrast is None:
         return f"The mean rating is {mean.value:.2f}, on a scale from {LOWEST} to {HIGHEST}."
-    means = f"{contrast.written:.2f} against {contrast.natural:.2f}, from {LOWEST} to {HIGHEST}"
+    means = f"{contrast.written:.2f} against {contrast.natural:.2f}"
     if contrast.p >= alpha:
-        return f"The ratings do not tell the written sentences from the natural ones: {means}."
+        return f"The ratings do not tell written sentences from natural ones: {means}."
     side = "lower" if contrast.value < 0 else "higher"
-    return f"The written sentences are rated {side} than the natural ones: {means}."
+    return f"Written sentences are rated {side} than natural ones: {means}."
 
 
 def _doubts(values: Values, z: Values, subjects: Sequence[str]) -> Iterator[str]:

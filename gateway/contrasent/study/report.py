@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element, tostring
 from rich.table import Table
 
 from contrasent.api.extras import require_extra
+from contrasent.core.columns import labelled
 from contrasent.core.errors import InputError
 from contrasent.documents import Row, figure, numbers, prose, table_of
 from contrasent.io.output import check_output
@@ -19,15 +20,20 @@ from contrasent.study.citations import references
 from contrasent.study.documents import Manifest
 from contrasent.study.methods import methods, set_behind
 from contrasent.study.reports import Analysis, Ratings
+from contrasent.study.wording import INSTRUCTIONS
 
 __all__ = ["check_report", "methods", "report"]
 
 _START = b'<!doctype html>\n<html lang="en" class="contrasent-report">'
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_TO_ADD = (
+    "Add what contrasent cannot know: who the participants were, how they were recruited, where "
+    "the natural sentences came from, and a citation for each model."
+)
 _STYLE = """
 body { font: 11pt/1.5 Georgia, serif; color: #111; max-width: 50em; margin: 2em auto;
   padding: 0 1em; overflow-wrap: break-word }
-h1, h2, table, figcaption, footer { font-family: system-ui, sans-serif }
+h1, h2, table, figcaption, aside, footer { font-family: system-ui, sans-serif }
 h1 { font-size: 1.4em; line-height: 1.3 }
 h2 { font-size: 1.15em; margin-top: 1.8em; break-after: avoid }
 figure { margin: 1em 0; break-inside: avoid }
@@ -36,12 +42,12 @@ table { border-collapse: collapse; margin: 1.2em 0; font-size: 9pt; line-height:
 caption { text-align: left; font-weight: 600; white-space: nowrap; break-after: avoid }
 th, td { padding: 0.25em 1.2em 0.25em 0; vertical-align: top; text-align: left }
 th { border-bottom: 1px solid #111 }
-td { border-bottom: 1px solid #ddd; white-space: pre-line; max-width: 32em }
+td { border-bottom: 1px solid #ddd; max-width: 32em }
 tr { break-inside: avoid }
 .right { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
 .reference { padding-left: 2em; text-indent: -2em; margin: 0.4em 0 }
 blockquote { white-space: pre-line }
-figcaption, footer { font-size: 9pt; color: #444 }
+figcaption, aside, footer { font-size: 9pt; color: #444 }
 footer { margin-top: 3em }
 @page { margin: 2cm }
 @media print { body { margin: 0; padding: 0; max-width: none } }
@@ -64,14 +70,17 @@ def report(found: Analysis | Ratings, manifest: Manifest | None) -> bytes:
         _tag("title", found.verdict),
         _tag("style", _STYLE),
     )
-    prose, manifest = methods(found, manifest), set_behind(found, manifest)
+    told, manifest = methods(found, manifest), set_behind(found, manifest)
+    works = references(told, found.version)
     instructions = manifest.wording.instructions.strip() if manifest else ""
+    if manifest and found.hosted:
+        instructions = instructions or INSTRUCTIONS.get(manifest.task, "")
     sections = {
         "Results": [_figure(found), *(_table(t, name) for name, t in found.tables().items())],
         "What was counted": [_tag("p", line) for line in found.accounts()],
         "Warnings": [_list([*found.warnings, *(manifest.set.warnings if manifest else ())])],
-        "Methods": [_tag("p", paragraph) for paragraph in prose.split("\n\n")],
-        "References": [_tag("p", one, **{"class": "reference"}) for one in references(prose)],
+        "Methods": [*(_tag("p", part) for part in told.split("\n\n")), _tag("aside", _TO_ADD)],
+        "References": [_tag("p", one, **{"class": "reference"}) for one in works],
         "Instructions": [_tag("blockquote", instructions)] if instructions else [],
         "Stimuli": [_table(_stimuli(found, manifest))],
     }
@@ -139,22 +148,22 @@ def _rated(found: Ratings) -> Iterator[Row]:
 
 
 def _chosen(manifest: Manifest | None) -> Iterator[Row]:
+    """A row for each sentence of a pair."""
     for item in (*manifest.set.items, *manifest.set.controls) if manifest else ():
-        columns = {
-            n: " | ".join(map(str, dict.fromkeys(c))) for n, c in (item.columns or {}).items()
-        }
-        yield {
-            "id": item.id + "\n(edited)" * item.edited,
-            "shown": "\n".join(item.shown),
-            "preferred by": "\n".join(item.preferred_by) or None,
-            "group": None if item.preferred_by else item.group,
-            "columns": _cells(columns),
-            "controversy": figure(item.controversy, 2),
-        }
+        for place, text in enumerate(item.shown):
+            own = {name: cells[place : place + 1] for name, cells in (item.columns or {}).items()}
+            yield {
+                "id": "" if place else item.id + " (edited)" * item.edited,
+                "shown": text,
+                "preferred by": item.preferred_by[place] if item.preferred_by else "",
+                "group": "" if place or item.preferred_by else item.group,
+                "columns": _cells(labelled(own, list(own))),
+                "controversy": figure(None if place else item.controversy, 2),
+            }
 
 
 def _cells(columns: Row) -> str:
-    return "\n".join(f"{name}: {cell}" for name, cell in columns.items() if cell not in (None, ""))
+    return "; ".join(f"{name}: {cell}" for name, cell in columns.items() if cell not in (None, ""))
 
 
 def _sources(found: Analysis | Ratings) -> Iterator[str]:

@@ -152,8 +152,8 @@ class Analysis(Findings):
         groups = [([one.group, str(one.items)], one.scores) for one in self.groups]
         levels = [([one.column, one.level, str(one.items)], one.scores) for one in self.conditions]
         return {
-            "The models' scores": table,
-            "Comparisons between models": tests,
+            "Scores, and the share of resamples in which each is best": table,
+            "Leads, with p corrected for their number as q": tests,
             "Scores by group": breakdown(["group"], groups),
             "Scores by condition": breakdown(["column", "level"], levels),
         }

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from contrasent.core.columns import CATCH, CONTROL, labelled
 from contrasent.core.errors import InputError
@@ -10,6 +11,7 @@ from contrasent.documents import Row
 from contrasent.io.trials import Trial
 from contrasent.study.documents import Item, Manifest
 from contrasent.study.matching import bare_words
+from contrasent.study.offers import seed_beside
 from contrasent.study.rated import Origin
 
 Shown = tuple[str, ...]
@@ -27,6 +29,7 @@ class Roles:
         self._names = made.column_names() if made else []
         self._chosen = self._by_key([*made.items, *made.controls] if made else [])
         self._offered = self._by_key(made.pool.candidates if made else [])
+        self._sources = made.pool.sources if made else []
         self._catches = set(map(bare_words, manifest.catch_sentences if manifest else ()))
         self._endings = {words[:-1]: words[-1] for words in self._catches}
 
@@ -45,6 +48,14 @@ class Roles:
             place = place_in(item, shown[0])
             own = {name: values[place : place + 1] for name, values in own.items()}
         return labelled(own, self._names)
+
+    def origin(self, item: Item, sentence: str) -> Origin:
+        """An early release's items name no seeds, but its jobs tell what they were given."""
+        words, seeds = bare_words(sentence), [*item.seeds, *filter(None, [seed_beside(item)])]
+        if words in map(bare_words, seeds):
+            return "seed"
+        is_new = item.group != CONTROL and self._given and words not in self._given
+        return "written" if seeds or is_new else "natural"
 
     def conditions(self, shown: Sequence[Shown]) -> Iterator[tuple[str, str, list[bool]]]:
         """Each column and level, and which trials have it. Ids, which do not recur, make none."""
@@ -73,6 +84,11 @@ class Roles:
                 "control in their column 'group', or leave them out with `where`"
             )
         return list(filter(None, found))
+
+    @cached_property
+    def _given(self) -> set[Words]:
+        specs = (source.spec or {} for source in self._sources)
+        return {bare_words(text) for spec in specs for text in spec.get("sentences", ())}
 
     def _placed(self, trial: Trial, labels: set[str]) -> Trial | None:
         if trial.group == CONTROL or trial.expected:
@@ -104,14 +120,6 @@ def place_in(item: Item, sentence: str) -> int:
     if sentence in item.sentences:
         return item.sentences.index(sentence)
     return list(map(bare_words, item.sentences)).index(bare_words(sentence))
-
-
-def origin_of(item: Item, place: int) -> Origin:
-    """A pair that only one model accepts is a written sentence and then its seed."""
-    is_one_way = item.group.endswith(" rejects")
-    if item.sentences[place] in item.seeds or (is_one_way and place == 1):
-        return "seed"
-    return "written" if item.seeds or is_one_way else "natural"
 
 
 def _key(shown: Sequence[str]) -> frozenset[Words]:

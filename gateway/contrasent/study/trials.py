@@ -82,6 +82,7 @@ def attended(trials: Sequence[Trial], min_catch: float) -> tuple[list[Trial], di
             else "no trial has an answer; check which column holds them"
         )
     return answered, {
+        "hosted": all(trial.status == "finished" for trial in trials),
         "catch_trials": max(map(len, right.values()), default=0),
         "excluded": [Exclusion(subject=name, catch_accuracy=own) for name, own in failed.items()],
         "unfinished": [name for name in gone if name not in by_lab],
