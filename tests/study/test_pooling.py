@@ -161,3 +161,31 @@ def test_the_command_matches_draws_and_goes_on(cli, jobs, tmp_path):
     assert (first["kind"], second["group"]) == (second["kind"], "control")
     assert select(made, controls=1).items == made.items
     assert "match" not in select(made, controls=1, match="none").rows()[0]
+
+
+@pytest.mark.parametrize("match", [[], ["--match=length,frequency"]])
+def test_a_first_small_set_is_told_the_flags_that_give_one(cli, tmp_path, match):
+    (tmp_path / "natural.txt").write_text("It is what it is to us and to you.\n")
+    found = saved(scored("ab"), tmp_path / "s.json")
+    flags = [
+        found,
+        "--items=8",
+        "--controls=1",
+        "--judge=none",
+        "--natural",
+        tmp_path / "natural.txt",
+    ]
+    refused = cli("select", *flags, *match)
+    remedy = refused.err.rpartition("or give ")[2].replace(" and ", " ").split()
+    assert (
+        refused.status,
+        cli("select", *flags, *([] if "--match" in remedy else match), *remedy).status,
+    ) == (2, 0)
+    assert "--frequency-tolerance" in remedy
+
+
+def test_a_set_whose_columns_do_not_fit_its_sentences_is_refused(cli, jobs, tmp_path):
+    made = select(jobs["pairs"])
+    short = made.items[0].model_copy(update={"columns": {"ID": ["s0"]}})
+    path = saved(made.model_copy(update={"items": [short]}), tmp_path / "set.json")
+    assert "a value for each of its sentences" in cli("select", path).err

@@ -30,7 +30,7 @@ def draw_balance(chosen: StimulusSet) -> Figure:
     # The pool tells a column's kind, which its few chosen values may not.
     matched = {one.name: one for one in criteria_of(chosen.pool.candidates, chosen.settings)}
     features = {item.id: features_of(item) for item in items}
-    panels = {
+    panels: dict[str, Criterion] = {
         name: Criterion(name, {key: own[name] for key, own in features.items()}, 0, name)
         for name in features[items[0].id]
     }
@@ -45,7 +45,8 @@ def draw_balance(chosen: StimulusSet) -> Figure:
         title = f"{criterion.name}: {rule}" if criterion.name in matched else criterion.name
         axes.set(title=fill(title, 32), ylabel=_UNITS.get(criterion.name))
     handles: list[Line2D | str] = [_colour(name, groups) for name in groups]
-    labels = [fill(n if n == CONTROL else f"{k}: {n}", 70) for k, n in enumerate(groups, 1)]
+    both = zip(_ticks(groups), groups, strict=True)
+    labels = [fill(name if name == CONTROL else f"{tick}: {name}", 70) for tick, name in both]
     marks = {"mean": Line2D([], [], color="black", linewidth=2)}
     marks |= {"matched items": Line2D([], [], color=GREY, linewidth=0.8)} if matched else {}
     return with_legend(figure, [*handles, *marks.values()], [*labels, *marks])
@@ -68,8 +69,7 @@ def _draw_panel(axes: Axes, shown: Criterion, items: Sequence[Item], groups: lis
         axes.plot(x, y, "o", color=_colour(group, groups), markersize=4, mew=0, alpha=0.7)
         if not shown.levels:
             axes.plot([place - 0.3, place + 0.3], [fmean(y)] * 2, color="black", linewidth=2)
-    ticks = [name if name == CONTROL else str(n) for n, name in enumerate(groups, 1)]
-    axes.set_xticks(range(len(groups)), ticks)
+    axes.set_xticks(range(len(groups)), _ticks(groups))
     axes.set_xlim(-0.5, len(groups) - 0.5)
     if shown.levels:
         used = sorted({int(shown.values[item.id]) for item in items})
@@ -89,6 +89,12 @@ def _links(items: Sequence[Item], points: Mapping[str, np.ndarray]) -> list[list
         links += list(map(list, pairwise(own)))
         links += [[own[-1], points[item.id]] for item in row if item.group == CONTROL]
     return links
+
+
+def _ticks(groups: list[str]) -> list[str]:
+    """Their names are too long for an axis, and stand in the legend."""
+    count = sum(name != CONTROL for name in groups)
+    return [*(map(str, range(1, count + 1)) if count > 1 else ["items"]), *groups[count:]]
 
 
 def _colour(group: str, groups: list[str]) -> str:

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 from rich.console import Group, RenderableType
 from rich.table import Column
 
@@ -61,6 +61,12 @@ class Item(Output):
     match: int | None = when_set()
     """Its row, from 1, in a set made with `match`. Any two of a row are within the tolerances."""
 
+    @model_validator(mode="after")
+    def _check_columns(self) -> Self:
+        if any(len(cells) != len(self.sentences) for cells in (self.columns or {}).values()):
+            raise ValueError("an item's `columns` need a value for each of its sentences")
+        return self
+
     @property
     def shown(self) -> list[str]:
         return [self.prefix] if self.prefix else self.sentences
@@ -77,7 +83,7 @@ class SelectionSettings(Input):
     """How many natural controls to add. By default, a quarter as many."""
     balance: bool = True
     """Give each pair or cohort of models as many items."""
-    match: list[str] = Field([], max_length=20)
+    match: list[str] = Field([], max_length=20, exclude_if=lambda names: not names)
     """Also match item by item, on length, frequency, fluency or your own columns, or on none.
     NAME=X sets a tolerance. By default a feature has its option's, a column of numbers a quarter
     of its SD, and any other must be equal."""

@@ -14,7 +14,6 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
@@ -155,7 +154,7 @@ class Program:
         self, costs: Mapping[int, float], given: Iterable[_Row], excess: float = 0
     ) -> Solution | None:
         items, system = len(self.features), self._system(given, excess)
-        every = [costs.get(place, 0) for place in range(len(system.least))]
+        every = np.array([costs.get(place, 0) for place in range(len(system.least))], float)
         if (found := solved(system, every, items, self.seconds)) is None:
             return None
         values, proven = found
@@ -167,7 +166,7 @@ class Program:
 
 
 def solved(
-    system: System, costs: ArrayLike, whole: int, seconds: float, gap: float = GAP
+    system: System, costs: Values, whole: int, seconds: float, gap: float = GAP
 ) -> tuple[Values, bool] | None:
     """The variables, of which the first are `whole` numbers, and whether the solver finished."""
     found = milp(

@@ -36,7 +36,7 @@ def why_not(
         eased = _eased(wider, asked, attempt, is_refuted=not needed) if criteria else []
         if binding := [old.name for old, new in zip(asked, eased, strict=True) if old is not new]:
             entries = ",".join(one.entry for one in eased if one) or "none"
-            causes.append(f"item by item on {' and '.join(binding)}")
+            causes.append(f"item by item on {', '.join(binding)}")
             options.append(f'`match="{entries}"`')
         if causes:
             return (

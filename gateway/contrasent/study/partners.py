@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from time import monotonic
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -192,9 +192,10 @@ def _relaxed(system: System, costs: Values, seconds: float) -> tuple[Values, flo
     # Most constraints are of items in no row yet, and few lower bounds can bind.
     upper = np.flatnonzero(np.isfinite(high) & (np.diff(matrix.indptr) > 0))
     lower = np.flatnonzero((low > 0) | np.isinf(high))
+    inequalities: Any = sparse.vstack([matrix[upper], -matrix[lower]])  # the stubs want it dense
     found = linprog(
         np.r_[costs, [_PENALTY] * empty.shape[1]],
-        sparse.vstack([matrix[upper], -matrix[lower]]),
+        inequalities,
         np.r_[high[upper], -low[lower]],
         bounds=[*zip(system.least, system.most, strict=True), *[(0, np.inf)] * empty.shape[1]],
         options={"time_limit": seconds},
