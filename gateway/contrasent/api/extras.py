@@ -9,13 +9,13 @@ from urllib.parse import unquote, urlsplit
 from contrasent.core.errors import StartupError
 
 _MODELS = ("torch", "transformers")
-_WEB = ("fastapi", "uvicorn", "prometheus_client")
+_WEB = ("fastapi", "fastapi_offline", "uvicorn", "prometheus_client")
 _BROKER = ("celery", "redis", "sqlalchemy")
 _MODULES = {
     "models": _MODELS,
     "scoring": (*_MODELS, *_WEB),
     "worker": (*_BROKER, "prometheus_client"),
-    "gateway": (*_BROKER, *_WEB, "alembic"),
+    "gateway": (*_BROKER, *_WEB, "alembic", "matplotlib"),
     "study": ("matplotlib", "sklearn"),
 }
 # What `up` needs of the extra that has everything.

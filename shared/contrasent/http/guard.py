@@ -28,7 +28,10 @@ logger = logging.getLogger(__name__)
 
 # Probes and browsers send no token. Every path but these and a page's files needs it, also one
 # that does not exist.
-OPEN_PATHS = ("/", "/health", "/ready", "/docs", "/openapi.json")
+OPEN_PATHS = (
+    *("/", "/health", "/ready", "/openapi.json"),
+    *("/docs", "/docs/swagger-ui-bundle.js", "/docs/swagger-ui.css"),
+)
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}}
 # A string and any colon that makes it a key, or else one mark. An unclosed string ends the text.

@@ -21,6 +21,7 @@ from contrasent.core import VERSION
 from contrasent.core.limits import MAX_REQUESTS
 from contrasent.http.access import listen
 from contrasent.http.connection import IDLE_CONNECTION_SECONDS
+from contrasent.http.docs import docs_routes
 from contrasent.http.guard import OPEN_PATHS, Guard, answer_with_problems
 from contrasent.jobs.status import Health
 from contrasent.schema import PROBLEM_MEDIA_TYPE, Problem
@@ -60,6 +61,7 @@ def create_api(
         title=title,
         description=description,
         version=VERSION,
+        docs_url=None,
         redoc_url=None,
         responses={"4XX": problem, "5XX": problem},
         **options,
@@ -85,7 +87,7 @@ def create_api(
         text = prometheus.generate_latest(registry)
         return Response(text, media_type=prometheus.CONTENT_TYPE_LATEST)
 
-    app.router.routes += page or [Route("/", _to_docs)]
+    app.router.routes += [*docs_routes(), *(page or [Route("/", _to_docs)])]
     return app
 
 
