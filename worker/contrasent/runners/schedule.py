@@ -1,4 +1,4 @@
-"""When a search stops, and when it confirms a screened lead by an exact score."""
+"""When a search stops, when it confirms a screened lead by an exact score, and how long it has."""
 
 import math
 from dataclasses import replace
@@ -60,29 +60,32 @@ class Schedule:
         left = (self._limits.max_evaluations or math.inf) - state.evaluations
         if self._limits.time_limit is None:
             return left
-        spent, done = _searching(state), state.evaluations
-        if not done:
-            per_prefix = _SCREENED_PER_EXACT if self._limits.screening else 1
-            spent, done = state.exact_seconds, per_prefix * len(state.initial.positions) or 1
+        spent, done = self._pace(state, _searching(state))
         seconds = self._deadline(state, self._limits.time_limit) - state.seconds
         return min(left, seconds * done / spent) if spent > 0 else left
 
+    def seconds_left(self, state: SearchState) -> float:
+        """At the pace so far, with the exact scores that are still to come. It decides nothing."""
+        exact = state.confirming_seconds / max(1, len(state.confirmed)) or state.exact_seconds
+        if state.stop_reason is None:
+            search, scores = self._search_left(state, exact), self._confirmations
+        else:
+            search, scores = 0, min(self._confirmations, len(self._unconfirmed(state)))
+        # The best lead is confirmed even after the time is up.
+        room = max(exact, (self._limits.time_limit or math.inf) - state.seconds - search)
+        return search + min(scores * exact, room)
+
     def due(self, state: SearchState) -> Scored | None:
         """The lead to confirm now, if there is one."""
-        front, limits = state.lead_front, self._limits
-        places = np.linspace(0, len(front) - 1, min(self._front, len(front)))
-        # The best lead stands for the front's first point.
-        finalists = [*state.leads, *(front[round(place)] for place in places[1:])]
-        lead = next((one for one in finalists if one.sentence.text not in state.confirmed), None)
-        if lead is None:
+        if not (waiting := self._unconfirmed(state)):
             return None
+        lead, limits = waiting[0], self._limits
         best = lead is state.leads[0]
         if state.stop_reason is not None:
             return lead if best or self._has_time(state, state.exact_seconds / 2) else None
         if best and limits.target_score is not None and lead.score >= limits.target_score:
             return lead
-        wait = min(max(_FIRST_WAIT, 3 * state.confirmed_at), _LONGEST_WAIT)
-        ripe = best and state.evaluations >= state.confirmed_at + wait
+        ripe = best and state.evaluations >= state.confirmed_at + _wait_after(state.confirmed_at)
         spare = (self._confirmations + _SPARE) * state.exact_seconds
         return lead if ripe and self._has_time(state, spare) else None
 
@@ -93,6 +96,39 @@ class Schedule:
         state = _noted(state, replace(exact, doubt=doubt), self._search.shortlist)
         confirmed = (*state.confirmed, lead.sentence.text)
         return replace(state, confirmed=confirmed, confirmed_at=state.evaluations)
+
+    def _unconfirmed(self, state: SearchState) -> list[Scored]:
+        front = state.lead_front
+        places = np.linspace(0, len(front) - 1, min(self._front, len(front)))
+        # The best lead stands for the front's first point.
+        finalists = [*state.leads, *(front[round(place)] for place in places[1:])]
+        return [one for one in finalists if one.sentence.text not in state.confirmed]
+
+    def _pace(self, state: SearchState, searched: float) -> tuple[float, int]:
+        """Some seconds, and the evaluations that fit in them."""
+        if state.evaluations:
+            return searched, state.evaluations
+        per_prefix = _SCREENED_PER_EXACT if self._limits.screening else 1
+        return state.exact_seconds, per_prefix * len(state.initial.positions) or 1
+
+    def _search_left(self, state: SearchState, exact: float) -> float:
+        """The seconds until the search has stopped, if a confirmation takes `exact` of them."""
+        limits = self._limits
+        searched = state.seconds - state.exact_seconds - state.confirming_seconds
+        last_steps = self._last_steps * searched / max(1, state.iterations)
+        if self.reason(state):
+            return last_steps
+        per_iteration = state.evaluations / state.iterations if state.evaluations else limits.beam
+        patient = (state.best_iteration + limits.patience - state.iterations) * per_iteration
+        end = min(limits.max_evaluations or math.inf, state.evaluations + patient)
+        spent, done = self._pace(state, searched)
+        left = (end - state.evaluations) * spent / done
+        if self._confirmations:
+            ripe = state.confirmed_at + _wait_after(state.confirmed_at)
+            left += exact * _confirmations_between(max(state.evaluations, ripe), end)
+        if limits.time_limit is not None:
+            left = min(left, self._deadline(state, limits.time_limit) - state.seconds)
+        return left + last_steps
 
     def _has_time(self, state: SearchState, seconds: float) -> bool:
         return self._limits.time_limit is None or state.seconds + seconds <= self._limits.time_limit
@@ -110,6 +146,17 @@ def taken_as_exact(state: SearchState, shortlist: int) -> SearchState:
     for lead in (*state.leads, *state.lead_front):
         state = _noted(state, lead, shortlist)
     return state
+
+
+def _wait_after(evaluations: float) -> float:
+    return min(max(_FIRST_WAIT, 3 * evaluations), _LONGEST_WAIT)
+
+
+def _confirmations_between(first: float, end: float) -> int:
+    """From one at the `first` of these evaluations, if each finds a new lead."""
+    if first >= end or _wait_after(first) == _LONGEST_WAIT:
+        return max(0, math.ceil((end - first) / _LONGEST_WAIT))
+    return 1 + _confirmations_between(first + _wait_after(first), end)
 
 
 def _searching(state: SearchState) -> float:

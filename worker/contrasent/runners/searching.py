@@ -73,12 +73,15 @@ class SearchRunner(Runner):
         checkpoint = self.run.checkpoint
         self._state = Checkpoint.model_validate(checkpoint).state if checkpoint else None
         self._ending: Ending | None = None
+        self._is_confirming = False
 
     def step(self) -> Asking[None]:
         state, search, schedule = self._state, self._search, self._schedule
+        self._is_confirming = False
         if state is None:
             state = yield from search.start(self._seed)
         elif not self.EXACT and (lead := schedule.due(state)):
+            self._is_confirming = True
             state = yield from schedule.confirm(state, lead)
         elif state.stop_reason is not None:
             self._ending = yield from self._end(state)
@@ -95,11 +98,17 @@ class SearchRunner(Runner):
                 seconds=state.seconds + seconds,
                 readings=state.readings + readings,
                 exact_seconds=state.exact_seconds if state.seconds or state.iterations else seconds,
+                confirming_seconds=state.confirming_seconds + seconds * self._is_confirming,
             )
 
     def fraction(self) -> float:
-        shares = self._schedule.used(self._state).values() if self._state else [0.0]
-        return 1.0 if self._ending else min(ALMOST_DONE, max(shares))
+        """Of the time that the run will take, since the job's estimate is drawn from it."""
+        if self._ending:
+            return 1.0
+        if (state := self._state) is None or not state.seconds:
+            return 0.0
+        whole = state.seconds + max(0, self._schedule.seconds_left(state))
+        return min(ALMOST_DONE, state.seconds / whole)
 
     def report(self) -> RunReport:
         if (state := self._state) is None:

@@ -108,6 +108,7 @@ class SearchState:
     confirmed: tuple[str, ...] = ()
     confirmed_at: int = 0  # the evaluations by then
     exact_seconds: float = 0.0  # what the seed's score took
+    confirming_seconds: float = 0.0  # and the confirmations, in all
 
     beam: tuple[Scored, ...] = ()  # empty between sweeps
     finished: tuple[Scored, ...] = ()  # the drafts of this sweep that await a verdict
