@@ -1,4 +1,4 @@
-"""A browser, and a gateway with tiny models whose worker can be held up."""
+"""A browser, a gateway with tiny models whose worker can be held up, and one with hash models."""
 
 import gc
 import threading
@@ -15,15 +15,22 @@ from tests.support import tiny
 from tests.support.api import submit
 from tests.support.browser import browser, page_in
 from tests.support.gateway import gateway_for
+from tests.support.hosting import hosting
 from tests.support.servers import serving
 
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")
-def tab():
+def chromium():
+    with browser() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="package")
+def tab(chromium):
     """One for all tests, since a window costs Chromium two seconds."""
-    with browser() as chromium, page_in(chromium) as opened:
+    with page_in(chromium) as opened:
         yield opened
 
 
@@ -32,7 +39,16 @@ def page(tab):
     tab.set_viewport_size({"width": 820, "height": 480})
     yield tab
     tab.unroute_all(behavior="ignoreErrors")
+    tab.evaluate("[localStorage, sessionStorage].forEach((storage) => storage.clear())")
+    tab.goto("about:blank")
     assert tab.outside == []
+
+
+@pytest.fixture(scope="package")
+def lab(redis_url, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lab")
+    with hosting(folder, redis_url, participants_port=free_port()) as client:
+        yield client
 
 
 @pytest.fixture(scope="package")

@@ -111,7 +111,7 @@ def test_an_ambiguous_file_is_settled_and_users_text_stays_text(form, gateway):
 
 def test_a_refusal_loses_nothing_and_a_lost_answer_makes_one_job(form, gateway):
     start, text = form.get_by_role("button", name="Start the job"), form.get_by_label("One a line")
-    error, before = form.locator("#form-error"), gateway.get("/v1/jobs").json()["total"]
+    error, before = form.locator(".submission .error"), gateway.get("/v1/jobs").json()["total"]
     form.get_by_label("Score", exact=False).first.check()
     text.fill("It is late.")
     form.get_by_role("checkbox").first.uncheck()
@@ -122,7 +122,7 @@ def test_a_refusal_loses_nothing_and_a_lost_answer_makes_one_job(form, gateway):
 
     form.route("**/v1/jobs", lambda route: (route.fetch(), route.abort()), times=1)
     start.click()
-    expect(error).to_contain_text("does not answer")
+    expect(error).to_contain_text(re.compile("does not answer|cut off"))
     assert started(form, gateway)["sentences"] == ["It is late."]
     assert gateway.get("/v1/jobs").json()["total"] == before + 1
     form.go_back()
@@ -177,14 +177,14 @@ def test_a_job_waits_is_cancelled_fails_and_is_retried(page, gateway, models, mo
         patch.setattr(score, "runner", failing)
         page.goto(f"{gateway.url}/#job={submit(gateway, **job, models=models)}")
         expect(status(page)).to_contain_text("Failed")
-    page.get_by_label("Show only what failed").click()
+    page.get_by_role("combobox", name="Show").select_option("failed")
     expect(page.get_by_role("article")).to_have_text([re.compile(f"#2.*{re.escape(MARKUP)} broke")])
     page.go_back()
     page.get_by_role("button", name="Retry").click()
     expect(page.locator(".progress")).to_contain_text("2 of 2 finished")
     expect(page.locator("#jobs [aria-current]")).to_contain_text("Done")
     page.goto(f"{gateway.url}/#job=unheard")
-    expect(page.locator("#job").get_by_role("alert")).to_contain_text("there is no job 'unheard'")
+    expect(page.locator("#view").get_by_role("alert")).to_contain_text("there is no job 'unheard'")
 
 
 def test_polling_leaves_the_focus_and_the_typing_alone(page, gateway, models):
@@ -213,9 +213,9 @@ def test_ten_thousand_sentences_come_by_the_page_and_never_stale(page, gateway):
         gateway.post(f"/v1/jobs/{job_id}/cancel")
     asked, held, items = [], [], page.get_by_role("article")
     page.on("request", lambda request: asked.append(request.url))
-    page.route("**/runs?limit=10&offset=10", lambda route: held.append(route))
+    page.route("**/entries?*&offset=10", lambda route: held.append(route))
     page.goto(f"{gateway.url}/#job={job_id}")
-    with page.expect_request("**/runs?limit=10&offset=10"):
+    with page.expect_request("**/entries?*&offset=10"):
         page.get_by_role("button", name="Next").first.click()
     with page.expect_event("requestfailed", lambda request: request.url.endswith("offset=10")):
         page.get_by_label("Page", exact=True).first.fill("1000")
@@ -261,9 +261,12 @@ def test_with_a_token_behind_a_proxy_and_through_a_restart(page, redis_url, tmp_
             page.get_by_role("button", name="JSON", exact=True).click()
         assert json.loads(download.value.path().read_text())["spec"]["model"] == "m"
     expect(page.locator("#outage")).to_contain_text("Reconnecting")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#view")).to_contain_text("does not answer")
     with running() as url, client_for(f"{url}/lab", TOKEN) as client:
         client.post(f"/v1/jobs/{job_id}/cancel")
         expect(status(page)).to_contain_text("Cancelled")
         expect(page.locator("#outage")).to_be_empty()
+        expect(page.locator("#view")).not_to_contain_text("does not answer")
     assert [a for a in asked if "/lab/" not in a or "token" in a.replace("token.js", "")] == []
     assert page.evaluate("[localStorage.length, Object.values(sessionStorage)]") == [0, [TOKEN]]

@@ -4,6 +4,9 @@ import { currentToken, replaceToken } from "./token.js";
 
 const GET_MILLISECONDS = 40_000; // after which a frozen gateway counts as away
 
+/** It fires "answer" whenever the gateway gives one. */
+export const gateway = new EventTarget();
+
 /** Its message is the gateway's `detail`. The status is 0 if no answer came. */
 export class ApiError extends Error {
   constructor(status, detail) {
@@ -24,10 +27,31 @@ export async function get(path, signal) {
   return JSON.parse(await request(path, { signal }, "text", GET_MILLISECONDS));
 }
 
-export async function post(path, json = {}, { signal, key } = {}) {
+/** Null in place of the answer 404. */
+export function getIfAny(path, signal) {
+  return get(path, signal).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+}
+
+export async function post(path, json = {}, { signal, key, method = "POST" } = {}) {
   const headers = { "Content-Type": "application/json", ...(key && { "Idempotency-Key": key }) };
-  const options = { method: "POST", body: JSON.stringify(json), headers, signal };
+  const options = { method, body: JSON.stringify(json), headers, signal };
   return JSON.parse(await request(path, options, "text"));
+}
+
+export function patch(path, json) {
+  return post(path, json, { method: "PATCH" });
+}
+
+/** Gives a `post` that, after a lost answer, sends the same key, so nothing is made twice. */
+export function postingOnce() {
+  let unanswered = null;
+  return async (path, json) => {
+    const body = JSON.stringify([path, json]);
+    if (unanswered?.body !== body) unanswered = { body, key: newKey() };
+    const made = await post(path, json, { key: unanswered.key });
+    unanswered = null;
+    return made;
+  };
 }
 
 export async function upload(path, file, query, signal) {
@@ -38,8 +62,8 @@ export async function upload(path, file, query, signal) {
   return JSON.parse(await request(address, { method: "POST", body, signal }, "text"));
 }
 
-export function download(path) {
-  return request(path, {}, "blob");
+export function download(path, signal) {
+  return request(path, { signal }, "blob");
 }
 
 export function remove(path) {
@@ -47,7 +71,7 @@ export function remove(path) {
 }
 
 /** For `Idempotency-Key`. Browsers offer randomUUID only over HTTPS and on loopback. */
-export function newKey() {
+function newKey() {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
@@ -67,6 +91,7 @@ async function request(path, options, form, milliseconds) {
     } finally {
       options.signal?.throwIfAborted();
     }
+    if (response.status < 500) gateway.dispatchEvent(new Event("answer"));
     if (response.ok) return content;
     if (response.status !== 401) throw new ApiError(response.status, detailOf(response, content));
     await replaceToken(token);

@@ -79,6 +79,21 @@ export function facts(pairs) {
   return given.length > 0 && el("dl", { class: "facts" }, given.map(fact));
 }
 
+/** A card with a heading. */
+export function section(title, ...children) {
+  const heading = el("h2", {}, title);
+  return el("section", { class: "card stack", "aria-label": title }, heading, children);
+}
+
+export function hint(...children) {
+  return el("p", { class: "hint" }, children);
+}
+
+/** A table may be wider than the window, and the keyboard must then be able to scroll it. */
+export function scrolling(node) {
+  return el("div", { class: "scrolls", tabindex: 0 }, node);
+}
+
 export function warningsOf(texts) {
   return texts.map((text) => el("p", { class: "warning" }, el("b", {}, "Warning: "), text));
 }

@@ -1,58 +1,44 @@
-// Saving a job's results, and a user's own edits. A plain link could not carry the token.
+// Saving the gateway's files, and showing its plots. A plain link could not carry the token.
 
 import { download } from "./api.js";
-import { button, el, setText } from "./dom.js";
+import { button, el } from "./dom.js";
+import { patiently } from "./polling.js";
 
 const FORMATS = { csv: "CSV", json: "JSON", jsonl: "JSON Lines" };
 const BOM = "\uFEFF"; // without it, Excel misreads UTF-8
-const FORMULA = /^\s*(?!-\d+([.,]\d+)?$)[-=+@]/; // a negative number is none
-const EDIT_FIELDS = ["index", "setting", "original", "sentence", "score", "positions"];
 
-/** `attempt(action)` runs an action and shows its error. */
-export function downloads({ id, spec, edits }, attempt) {
-  const stem = `${spec.kind}-${id.slice(0, 8)}`;
-  const results = async (format) => {
-    const content = await download(`v1/jobs/${id}/results?format=${format}`);
-    save(`${stem}.${format}`, format === "csv" ? [BOM, await content.text()] : [content]);
-  };
-  const own = button(null, () => save(`${stem}-edits.csv`, [BOM, editsAsCsv(edits.all())]));
-  const count = () => {
-    own.hidden = edits.all().length === 0;
-    setText(own, `Your edits (${edits.all().length})`);
-  };
-  edits.addEventListener("change", count);
-  count();
+/** Each of `files` is a label, a path and a file name. `alert` shows errors. */
+export function downloads(files, alert) {
   return el(
     "div",
     { class: "row", role: "group", "aria-label": "Download" },
     el("span", { class: "hint" }, "Download"),
-    Object.entries(FORMATS).map(([format, name]) =>
-      button(name, () => attempt(() => results(format))),
-    ),
-    own,
+    files.map(([label, path, name]) => button(label, () => alert.attempt(() => save(path, name)))),
   );
 }
 
-function editsAsCsv(edits) {
-  const columns = [...new Set(edits.flatMap((edit) => Object.keys(edit.columns ?? {})))];
-  const header = columns.map((name) => (EDIT_FIELDS.includes(name) ? `input_${name}` : name));
-  const row = (edit) => [
-    ...EDIT_FIELDS.map((field) => edit[field]),
-    ...columns.map((name) => edit.columns?.[name]),
-  ];
-  const rows = [[...EDIT_FIELDS, ...header], ...edits.map(row)];
-  return rows.map((cells) => `${cells.map(cell).join(",")}\r\n`).join("");
+export function inEachFormat(path, stem) {
+  const file = ([format, label]) => [label, `${path}?format=${format}`, `${stem}.${format}`];
+  return Object.entries(FORMATS).map(file);
 }
 
-/** Text that a spreadsheet would run as a formula gets a leading apostrophe. */
-function cell(value) {
-  if (["number", "boolean"].includes(typeof value)) return value;
-  const text = Array.isArray(value) ? JSON.stringify(value) : (value ?? "");
-  return `"${text.replace(FORMULA, "'$&").replaceAll('"', '""')}"`;
-}
-
-function save(name, parts) {
+export async function save(path, name) {
+  const content = await download(path);
+  const parts = name.endsWith(".csv") ? [BOM, await content.text()] : [content];
   const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
   el("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** It fills in when the picture has come. `signal` ends its view. */
+export function plot(path, alt, signal) {
+  const node = el("figure", { class: "plot hint" }, "Drawing the plot…");
+  const show = (content) => {
+    const src = URL.createObjectURL(content);
+    signal.addEventListener("abort", () => URL.revokeObjectURL(src));
+    node.replaceChildren(el("img", { src, alt }));
+  };
+  const fail = (error) => node.replaceChildren(`There is no plot: ${error.message}`);
+  patiently(() => download(path, signal), signal).then(show, fail);
+  return node;
 }

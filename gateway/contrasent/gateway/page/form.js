@@ -1,14 +1,21 @@
 // The form for a new job. A part marked `data-for` counts only under the choices that it names.
 
-import { newKey, post, upload } from "./api.js";
-import { byId, setText } from "./dom.js";
-import { labelled } from "./format.js";
+import { postingOnce, upload } from "./api.js";
+import { byId } from "./dom.js";
+import { remember } from "./drafts.js";
+import { labelsOf } from "./messages.js";
 import { Reader } from "./reader.js";
+import { submission } from "./submission.js";
 
 const form = byId("new-job");
 const fields = form.elements;
 const USUAL_LIMITS = { time_limit: 60, max_evaluations: 1000 };
+const send = postingOnce();
 
+/** A job's warnings and errors, too, call its options as the form does. */
+export const jobLabel = labelsOf(form);
+
+remember([fields.sentences], "job");
 const sentences = new Reader({
   noun: "sentence",
   label: "Or a file: text, CSV, TSV, xlsx or JSON Lines",
@@ -21,19 +28,11 @@ const vocabulary = new Reader({
   onSource: (hasFile) => (fields.vocabulary_size.closest("label").hidden = hasFile),
 });
 
-// A job that is sent again after a lost answer keeps its key, and so is not made twice.
-let unanswered = null;
-let isSubmitting = false;
-
-export function startForm(onSubmitted) {
+export function startForm() {
   byId("sentence-reader").append(sentences.node);
   byId("vocabulary-reader").append(vocabulary.node);
   form.addEventListener("change", showWhatApplies);
-  form.addEventListener("invalid", ({ target }) => unfold(target), true);
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    if (!isSubmitting) submit(onSubmitted);
-  });
+  form.append(submission(form, "Start the job", submit));
   fields.limit_field.addEventListener("change", ({ target }) => {
     const isUsual = Object.values(USUAL_LIMITS).includes(fields.limit.valueAsNumber);
     if (isUsual) fields.limit.value = USUAL_LIMITS[target.value];
@@ -44,10 +43,6 @@ export function startForm(onSubmitted) {
     showWhatApplies();
   });
   showWhatApplies();
-}
-
-function unfold(field) {
-  if (byId("more").contains(field)) byId("more").open = true;
 }
 
 function showWhatApplies() {
@@ -67,29 +62,13 @@ function showWhatApplies() {
   byId("remove-lexicon").hidden = fields.lexicon.files.length === 0;
 }
 
-function labelOf(name) {
-  const field = fields[name === fields.limit_field.value ? "limit" : name];
-  return field?.closest?.("label")?.firstChild.textContent.trim();
-}
-
-async function submit(onSubmitted) {
-  isSubmitting = true;
-  setText(byId("form-error"), "");
-  setText(byId("form-status"), "Checking the sentences…");
-  try {
-    const spec = await specOf(new FormData(form));
-    const body = JSON.stringify(spec);
-    if (unanswered?.body !== body) unanswered = { body, key: newKey() };
-    const job = await post("v1/jobs", spec, { key: unanswered.key });
-    unanswered = null;
-    onSubmitted(job);
-  } catch (error) {
-    setText(byId("form-error"), labelled(error.message, labelOf));
-    byId("submit").scrollIntoView({ block: "nearest" });
-  } finally {
-    isSubmitting = false;
-    setText(byId("form-status"), "");
-  }
+async function submit(tell) {
+  tell("Checking the sentences…");
+  const name = fields.name.value.trim();
+  const path = name ? `v1/jobs?${new URLSearchParams({ name })}` : "v1/jobs";
+  const job = await send(path, await specOf(new FormData(form)));
+  fields.name.value = "";
+  location.hash = `job=${job.id}`;
 }
 
 /** `data` has only the fields that apply. */
@@ -97,6 +76,7 @@ async function specOf(data) {
   const read = await sentences.read();
   if (!read) throw new Error("There are no sentences yet. Paste some, or choose a file.");
   const spec = { kind: data.get("kind"), sentences: read.sentences };
+  if (spec.kind === "cloze") Object.assign(spec, { kind: "synthesize", objective: "cloze" });
   const take = (name, convert, field = name) => {
     if (data.get(name)) spec[field] = convert(data.get(name));
   };

@@ -31,9 +31,6 @@ export function moment(timestamp) {
   return new Date(timestamp).toLocaleString(undefined, style);
 }
 
-/** A message with the options that it names in backquotes as `label` calls them, if it has them. */
-export function labelled(message, label) {
-  return message.replace(/`([a-z_]+)(?:=[^`]+)?`/g, (whole, name) =>
-    label(name) ? `“${label(name)}”` : whole,
-  );
+export function capitalised(text) {
+  return text[0].toUpperCase() + text.slice(1);
 }

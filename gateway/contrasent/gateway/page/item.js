@@ -1,14 +1,18 @@
 // One entry of a job: its sentences, what is known of them, and what can be done with them.
 
+import { Alert } from "./alert.js";
+import { post, remove } from "./api.js";
+import { Draft } from "./drafts.js";
 import { Drift } from "./drift.js";
+import { jobLabel } from "./form.js";
 import { button, el, facts, redrawing, setText, warningsOf } from "./dom.js";
 import { decimal, signed, whole } from "./format.js";
 import { HandEdit } from "./hand-edit.js";
 import { STATUSES, scoreName } from "./kinds.js";
-import { measuringSpec } from "./measuring.js";
+import { labelled } from "./messages.js";
 import { predictionsFor } from "./predictions.js";
 import { Trail } from "./trail.js";
-import { SentenceView, shownOf } from "./words.js";
+import { SentenceView, shownOf, textsOf } from "./words.js";
 
 const STOP_REASONS = {
   target_score: "reached the target",
@@ -23,11 +27,20 @@ const VETO_HINT = "A vetoed sentence is marked in downloads, and never chosen fo
 export class Item {
   #title = el("h2");
   #status = el("span");
-  #vetoer = button("Veto", () => this.#veto(), { class: "quiet", title: VETO_HINT, hidden: true });
+  #edited = el("span", { class: "status", hidden: true }, "✎ Edited");
+  #vetoer = button("Veto", () => this.#alert.attempt(() => this.#veto()), {
+    class: "quiet",
+    title: VETO_HINT,
+    hidden: true,
+  });
   #sentences = el("div", { class: "sentences" });
   #details = el("div");
   #drawDetails = redrawing(this.#details);
-  #error = el("p", { role: "alert", class: "error" });
+  #former = el("span");
+  #drawFormer = redrawing(this.#former);
+  #reverter = button("Revert", () => this.#alert.attempt(() => this.#revert()), { class: "quiet" });
+  #original = el("p", { class: "original", hidden: true }, this.#former, this.#reverter);
+  #alert = new Alert();
   #openers = el("div", { class: "row openers" });
   #views = new Map();
   #panels = new Map();
@@ -35,7 +48,7 @@ export class Item {
   #job;
   #entry;
 
-  /** `job` has what its items share: `spec`, `scale`, `edits`, `signal` and `veto`. */
+  /** `job` has what its items share: `id`, `path`, `spec`, `scale`, `signal` and `refresh`. */
   constructor(job) {
     this.#job = job;
     this.#predictions = predictionsFor(job.spec);
@@ -45,9 +58,10 @@ export class Item {
         class: "card item",
         onkeydown: ({ key }) => key === "Escape" && this.#predictions?.close(),
       },
-      el("header", {}, this.#title, this.#status, this.#vetoer),
-      this.#error,
+      el("header", {}, this.#title, this.#edited, this.#status, this.#vetoer),
+      this.#alert.node,
       this.#sentences,
+      this.#original,
       this.#predictions?.node,
       el("footer", {}, this.#details, this.#openers),
     );
@@ -58,7 +72,9 @@ export class Item {
     this.#entry = entry;
     const { result, status } = entry;
     const isVetoed = Boolean(result?.vetoed);
-    const places = (result?.indices ?? [entry.index]).map((index) => `#${index + 1}`);
+    const places = (result?.indices ?? [result?.index ?? entry.index]).map(
+      (index) => `#${index + 1}`,
+    );
     const parts = [
       places.join(" and "),
       [result?.ids ?? result?.id ?? entry.id].flat().join(" and "),
@@ -67,6 +83,7 @@ export class Item {
     const name = parts.filter(Boolean).join(" · ");
     const state = status === "queued" && result ? "running" : status;
     setText(this.#title, name);
+    this.#title.title = name; // the compact view may cut it short
     setText(this.#status, isVetoed ? "⊘ Vetoed" : state === "succeeded" ? "" : STATUSES[state]);
     setText(this.#vetoer, isVetoed ? "Undo veto" : "Veto");
     this.#status.className = `status ${isVetoed ? "failed" : state}`;
@@ -75,9 +92,11 @@ export class Item {
     this.node.ariaLabel = `Item ${name}`;
     this.node.classList.toggle("vetoed", isVetoed);
     this.#showSentences(entry);
+    this.#showOriginal(result?.edited_from);
+    const reworded = (message) => labelled(message, jobLabel);
     this.#drawDetails([entry.error, result && detailsOf(result), result?.warnings], (data) => [
-      entry.error && el("p", { class: "error" }, el("b", {}, "Failed: "), entry.error),
-      result && [warningsOf(result.warnings), facts(data[1])],
+      entry.error && el("p", { class: "error" }, el("b", {}, "Failed: "), reworded(entry.error)),
+      result && [warningsOf(result.warnings.map(reworded)), facts(data[1])],
     ]);
     if (result) this.#showPanels(result);
   }
@@ -89,16 +108,17 @@ export class Item {
     if (!result) {
       shown.set("Given", { text: sentence });
     } else if (result.sentences) {
-      const side = (n) => ({ text: result.sentences[n], note: `preferred by ${result.models[n]}` });
-      shown.set("First", side(0)).set("Second", side(1));
+      shown.set("First", shownOf(result, spec, 0)).set("Second", shownOf(result, spec, 1));
     } else if (result.seed_sentence) {
-      const { seed_sentence: since, initial_score: score, initial_positions: values } = result;
+      const { seed_sentence: since, initial_positions: values } = result;
+      const score = spec.kind === "pairs" ? null : result.initial_score; // a drop is from the seed
       const why = result.stop_reason === null ? "gains come late" : "nothing better was found";
-      const note = result.unchanged ? `still the seed: ${why}` : signed(result.score - score);
+      const gain = score !== null && signed(result.score - score);
+      const note = result.unchanged && !result.edited_from ? `still the seed: ${why}` : gain;
       shown.set("Seed", { text: since, score, values });
-      shown.set("Result", { ...shownOf(result), since, note });
+      shown.set("Result", { ...shownOf(result, spec), since, note });
     } else {
-      shown.set("Sentence", shownOf(result));
+      shown.set("Sentence", shownOf(result, spec));
     }
     if (result) this.#views.get("Given")?.node.remove();
     for (const [label, content] of shown) {
@@ -110,18 +130,28 @@ export class Item {
     }
   }
 
+  #showOriginal(texts) {
+    this.#original.hidden = this.#edited.hidden = !texts;
+    this.#drawFormer(texts, () => [
+      el("span", { class: "label" }, "Before the edit"),
+      texts?.map((text) => [" ", el("q", { class: "text" }, text)]),
+    ]);
+  }
+
   #showPanels(result) {
     const name = scoreName(this.#job.spec, result.setting);
     if (result.frames?.length) this.#offer("Watch it drift", () => new Drift(name));
     else if (result.history) this.#offer("Trail of edits", () => new Trail(name));
-    if (measuringSpec(this.#job.spec, result)) {
-      this.#offer("Edit by hand", () => new HandEdit(this.#job, this.#entry.number));
+    if (this.#job.spec.kind !== "restyle") {
+      const { number } = this.#entry;
+      const draft = new Draft(this.#job.id, number, result);
+      this.#offer("Edit by hand", () => new HandEdit(this.#job, number, draft), draft.read());
     }
     for (const panel of this.#panels.values()) panel?.update(result);
   }
 
-  /** A panel is made when it is first opened, and from then on keeps what was typed in it. */
-  #offer(label, make) {
+  /** A panel is made when it is first opened. */
+  #offer(label, make, isOpen) {
     if (this.#panels.has(label)) return;
     const place = el("section", { class: "panel", "aria-label": label, hidden: true });
     const toggle = () => {
@@ -138,14 +168,21 @@ export class Item {
     this.#panels.set(label, null);
     this.#openers.append(opener);
     this.node.append(place);
+    if (isOpen) toggle();
   }
 
   async #veto() {
-    const { sentence, sentences = [sentence], vetoed } = this.#entry.result;
-    setText(this.#error, "");
-    await Promise.all(sentences.map((one) => this.#job.veto(one, !vetoed))).catch((error) =>
-      setText(this.#error, error.message),
-    );
+    const { result } = this.#entry;
+    for (const sentence of textsOf(result)) {
+      await post(`v1/${this.#job.path}/vetoes`, { sentence, vetoed: !result.vetoed });
+    }
+    this.#job.refresh();
+  }
+
+  async #revert() {
+    await remove(`v1/${this.#job.path}/edits/${this.#entry.number}`);
+    this.#openers.lastChild.focus();
+    this.#job.refresh();
   }
 }
 
@@ -169,7 +206,10 @@ function detailsOf(result) {
     ["closing punctuation", decimal(result.closing?.surprisal, 1)],
     ["style loss", change(result.initial_style_loss, result.style_loss)],
     ["fitness to show (0 to 1)", change(result.initial_fitness, result.fitness)],
-    ["least coverage", result.coverage?.length > 0 && decimal(Math.min(...result.coverage.flat()), 2)],
+    [
+      "least coverage",
+      result.coverage?.length > 0 && decimal(Math.min(...result.coverage.flat()), 2),
+    ],
     ["fluency loss (lower reads better)", change(result.initial_loss, result.loss)],
     [result.frames?.length ? "steps" : "evaluations", result.history && whole(result.evaluations)],
     ["stopped", STOP_REASONS[result.stop_reason]],

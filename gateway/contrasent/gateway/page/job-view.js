@@ -1,62 +1,75 @@
 // One job: it follows the job, and hands what it hears to the parts that show it.
 
+import { Alert } from "./alert.js";
 import { get, isActive, post } from "./api.js";
-import { arrange, el, fill, redrawing, setText } from "./dom.js";
-import { downloads } from "./downloads.js";
-import { PAGE_SIZE, fetchEntries } from "./entries.js";
+import { arrange, el, fill, hint, redrawing } from "./dom.js";
+import { downloads, inEachFormat } from "./downloads.js";
+import { Filters } from "./filters.js";
+import { jobLabel } from "./form.js";
 import { moment } from "./format.js";
 import { Item } from "./item.js";
-import { KeptEdits } from "./kept-edits.js";
-import { CORPUS_KINDS, KINDS, STATUSES } from "./kinds.js";
+import { KINDS, STATUSES } from "./kinds.js";
+import { labelled } from "./messages.js";
 import { comparison, corpusAccount, settingsOf } from "./overview.js";
-import { Pager, addressOf } from "./pager.js";
+import { Pager } from "./pager.js";
+import { addressOf, pagesOf, placeOf, queryOf } from "./place.js";
 import { poll } from "./polling.js";
 import { Progress } from "./progress.js";
 import { Scale } from "./scale.js";
+import { offersItems } from "./set-sources.js";
+import { Title, wayOn } from "./title.js";
+
+const LOSS = "Its results, edits and vetoes go with it. Sets that were chosen from it stay.";
+const NEXT = "read the results, edit or veto any, and then choose the best for an experiment.";
 
 export class JobView {
-  heading = el("h1", { tabindex: -1 }, "Job");
-  #header = el("header", {}, this.heading);
-  #error = el("p", { role: "alert", class: "error" });
+  #alert = new Alert();
   #body = el("div", { class: "stack" });
-  node = el("div", { class: "stack" }, this.#header, this.#error, this.#body);
-  #progress = new Progress((action) => this.#attempt(() => this.#act(action)));
-  #filter = el("input", { type: "checkbox", onchange: () => this.#toggleFilter() });
-  #filtering = el(
-    "label",
-    { class: "inline", hidden: true },
-    this.#filter,
-    "Show only what failed",
-  );
+  #progress = new Progress((action) => this.#alert.attempt(() => this.#act(action)));
   #summary = el("div", { class: "stack" });
   #drawSummary = redrawing(this.#summary);
-  #list = el("div", { class: "stack", tabindex: -1 });
+  #pagers = [new Pager("Pages"), new Pager("Pages, below the list")];
+  #list = el("div", { class: "stack entries", tabindex: -1 });
+  #nothing = hint("There is nothing to show here.");
   #items = new Map();
   #shared = null; // what the items need, once the job's settings have come
   #shownFor = null; // the job's state when its entries were fetched
   #status = null;
+  #title;
+  #wayOn;
+  #filters;
   #path;
-  #pagers;
   #place;
   #onChange;
   #signal;
   #refresh;
 
-  /** `onChange` hears of each new status. `signal` ends the view. */
-  constructor(id, place, onChange, signal) {
-    this.id = id;
+  /** `onChange` hears of each new status or name. `signal` ends the view. */
+  constructor(id, { address, onChange, signal }) {
     this.#path = `jobs/${encodeURIComponent(id)}`;
-    this.#pagers = [new Pager(id, "Pages"), new Pager(id, "Pages, below the list")];
-    this.#place = place;
+    this.#place = placeOf(address);
     this.#onChange = onChange;
     this.#signal = signal;
-    const report = (error) => setText(this.#error, error.message);
+    this.#title = new Title({
+      noun: "Job",
+      path: `v1/${this.#path}`,
+      loss: LOSS,
+      alert: this.#alert,
+      onChange: () => (this.#refresh(), onChange()),
+    });
+    this.node = el("div", { class: "stack" }, this.#title.node, this.#alert.node, this.#body);
+    const report = (error) => this.#alert.show(error);
     this.#refresh = poll((...round) => this.#round(...round), report, signal);
   }
 
-  turnTo(place) {
-    if (this.#pagers[1].node.contains(document.activeElement)) this.#list.focus();
-    this.#place = place;
+  turnTo(address) {
+    if (this.#pagers[1].node.contains(document.activeElement)) {
+      this.#list.focus({ preventScroll: true });
+      this.#filters.node.scrollIntoView();
+    }
+    this.#place = placeOf(address);
+    this.#filters?.turnTo(this.#place);
+    this.#alert.show(null);
     this.#refresh();
   }
 
@@ -67,7 +80,7 @@ export class JobView {
     const { seconds_left, ...counts } = job.progress;
     const state = JSON.stringify([job.status, counts]);
     if (isFirst || state !== this.#shownFor) {
-      const page = await fetchEntries(job, this.#place, signal);
+      const page = await get(`internal/${this.#path}/entries?${queryOf(this.#place)}`, signal);
       const hasTable = job.kind === "compare" && !isActive(job);
       const table = hasTable && (await get(`v1/${this.#path}/results`, signal)).summary;
       this.#showPage(page, table);
@@ -77,77 +90,50 @@ export class JobView {
     return isActive(job) ? 200 : 5000;
   }
 
-  #build(job, spec) {
-    const { title, about } = KINDS[job.kind];
+  #build({ id, kind, created_at }, spec) {
     const scale = new Scale(spec, this.node);
-    this.#shared = {
-      id: job.id,
-      spec,
-      scale,
-      edits: new KeptEdits(job.id),
-      signal: this.#signal,
-      veto: (sentence, vetoed) => this.#act("vetoes", { sentence, vetoed }),
-    };
-    setText(this.heading, title);
-    this.#header.append(
-      el("p", { class: "hint" }, `${about} Submitted ${moment(job.created_at)}.`),
-    );
-    const saving = downloads(this.#shared, (action) => this.#attempt(action));
-    const state = el("div", { class: "split" }, this.#progress.node, saving);
-    const [above, below] = this.#pagers.map((pager) => pager.node);
+    const [path, signal, refresh] = [this.#path, this.#signal, this.#refresh];
+    this.#shared = { id, path, spec, scale, signal, refresh };
+    this.#title.describe(`${KINDS[kind].about} Submitted ${moment(created_at)}.`);
+    this.#filters = new Filters(spec, signal);
+    this.#filters.turnTo(this.#place);
+    this.#wayOn = Object.assign(wayOn("Choose a set", `#choose=${id}`, NEXT), { hidden: true });
+    const files = inEachFormat(`v1/${path}/results`, `${kind}-${id.slice(0, 8)}`);
+    const state = el("div", { class: "split" }, this.#progress.node, downloads(files, this.#alert));
     const card = el("div", { class: "card stack" }, state, settingsOf(spec));
-    fill(this.#body, card, this.#summary, scale.legend, this.#filtering, above, this.#list, below);
+    const [above, below] = this.#pagers.map((pager) => pager.node);
+    const entries = [this.#filters.node, scale.legend, above, this.#list, below];
+    fill(this.#body, card, this.#wayOn, this.#summary, entries);
   }
 
   #showJob(job) {
-    const canFilter = job.progress.failed > 0 && !CORPUS_KINDS.includes(job.kind);
     this.#progress.update(job);
-    this.#filter.checked = this.#place.failedOnly;
-    this.#filtering.hidden = !canFilter && !this.#place.failedOnly;
-    document.title = `${STATUSES[job.status]} · ${KINDS[job.kind].title} · contrasent`;
+    this.#title.update(job.name, KINDS[job.kind].title, STATUSES[job.status]);
+    this.#wayOn.hidden = !offersItems(job);
     if (job.status !== this.#status) this.#onChange();
     this.#status = job.status;
   }
 
   #showPage({ entries, total, corpus, error }, table) {
-    const pages = Math.max(1, Math.ceil(total / PAGE_SIZE));
-    if (this.#place.page > pages)
-      location.replace(addressOf(this.id, { ...this.#place, page: pages }));
+    const pages = pagesOf(this.#place, total);
+    if (this.#place.page > pages) location.replace(addressOf({ ...this.#place, page: pages }));
     for (const pager of this.#pagers) pager.update(this.#place, total);
-    this.#drawSummary([corpus, error, table, total === 0], () => [
-      error && el("p", { class: "error" }, el("b", {}, "Failed: "), error),
+    this.#filters.count(total);
+    this.#drawSummary([corpus, error, table], () => [
+      error && el("p", { class: "error" }, el("b", {}, "Failed: "), labelled(error, jobLabel)),
       corpus && corpusAccount(corpus),
       table && comparison(table),
-      total === 0 && el("p", { class: "hint" }, "There is nothing to show here."),
     ]);
-    this.#showEntries(entries);
+    const itemOf = ({ number }) => this.#items.get(number) ?? new Item(this.#shared);
+    this.#items = new Map(entries.map((entry) => [entry.number, itemOf(entry)]));
+    for (const entry of entries) this.#items.get(entry.number).update(entry);
+    const nodes = [...this.#items.values()].map((item) => item.node);
+    this.#list.classList.toggle("compact", this.#place.view === "compact");
+    arrange(this.#list, total ? nodes : [this.#nothing]);
   }
 
-  /** An item that the user has worked in outlives a turn of the page, with what was typed. */
-  #showEntries(entries) {
-    const shown = entries.map((entry) => {
-      if (!this.#items.has(entry.number)) this.#items.set(entry.number, new Item(this.#shared));
-      const item = this.#items.get(entry.number);
-      item.update(entry);
-      return item.node;
-    });
-    arrange(this.#list, shown);
-    for (const [number, { node }] of this.#items) {
-      if (!shown.includes(node) && !node.querySelector("form")) this.#items.delete(number);
-    }
-  }
-
-  #toggleFilter() {
-    location.hash = addressOf(this.id, { page: 1, failedOnly: this.#filter.checked });
-  }
-
-  async #act(route, body) {
-    await post(`v1/${this.#path}/${route}`, body);
+  async #act(action) {
+    await post(`v1/${this.#path}/${action}`);
     this.#refresh();
-  }
-
-  async #attempt(action) {
-    setText(this.#error, "");
-    await action().catch((error) => setText(this.#error, error.message));
   }
 }

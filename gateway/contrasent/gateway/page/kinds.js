@@ -1,11 +1,11 @@
-// What each kind of job, its score and its states are called.
+// What each kind of job, its score, its states and an experiment's tasks are called.
 
+import { capitalised } from "./format.js";
 import registry from "./registry.js"; // the gateway writes it
 
 export const KINDS = Object.fromEntries(
   Object.entries(registry).map(([kind, own]) => {
-    const title = kind[0].toUpperCase() + kind.slice(1).replaceAll("-", " ");
-    return [kind, { title, ...own }];
+    return [kind, { title: capitalised(kind).replaceAll("-", " "), ...own }];
   }),
 );
 export const CORPUS_KINDS = Object.keys(KINDS).filter((kind) => KINDS[kind].isCorpus);
@@ -17,6 +17,18 @@ export const STATUSES = {
   failed: "✕ Failed",
   cancelled: "■ Cancelled",
 };
+
+export const TASKS = {
+  choice: "Choices between two sentences",
+  cloze: "Cloze: type the next word",
+  rating: "Ratings: how natural, from 1 to 7",
+  reading: "Sentences to read",
+};
+
+/** Of a set or an experiment that was given none. A set has no task until it is chosen. */
+export function usualName(task, noun) {
+  return capitalised(task ? `${task} ${noun}` : noun);
+}
 
 /** The part of a spec that has the objective: in a comparison, each setting has its own. */
 export function measureOf(spec, setting) {

@@ -1,46 +1,60 @@
-// Shows what the address's fragment names: the form, or `#job=ID` with any `page` and `show`.
+// Shows what the address's fragment names, such as `#job=ID`, or else the form for a new job.
 
 import { byId, fill } from "./dom.js";
+import { designingView } from "./experiment-form.js";
+import { ExperimentView } from "./experiment-view.js";
 import { startForm } from "./form.js";
-import { startJobList } from "./job-list.js";
 import { JobView } from "./job-view.js";
 import { watchModels } from "./model-choice.js";
-import { sweepSideJobs } from "./side-jobs.js";
+import { choosingView } from "./set-form.js";
+import { SetView } from "./set-view.js";
+import { SideLists } from "./side-lists.js";
 
-const jobList = startJobList();
+// In the order of a study. `choose` takes a job's id, and `design` a set's.
+const VIEWS = {
+  job: (...given) => new JobView(...given),
+  choose: choosingView,
+  set: (...given) => new SetView(...given),
+  design: designingView,
+  experiment: (...given) => new ExperimentView(...given),
+};
+
+const lists = new SideLists(byId("lists"));
 let view = null;
+let shown = null;
 let leaving = new AbortController();
 
+/** Whether it is another view than before. */
 function route() {
   const address = new URLSearchParams(location.hash.slice(1));
-  const id = address.get("job") || null;
-  const page = Math.max(1, Number.parseInt(address.get("page")) || 1);
-  const place = { page, failedOnly: address.get("show") === "failed" };
-  if (id && id === view?.id) return view.turnTo(place);
+  const name = Object.keys(VIEWS).find((one) => address.get(one));
+  const id = address.get(name);
+  if (shown === `${name}=${id}`) return void view?.turnTo?.(address);
+  shown = `${name}=${id}`;
   leaving.abort();
   leaving = new AbortController();
-  view = id && new JobView(id, place, jobList.refresh, leaving.signal);
-  fill(byId("job"), view?.node);
-  byId("new-job").hidden = Boolean(id);
-  jobList.select(id);
-  if (!id) {
+  const { signal } = leaving;
+  view = name && VIEWS[name](id, { address, onChange: () => lists.refresh(), signal });
+  fill(byId("view"), view?.node);
+  byId("new-job").hidden = Boolean(view);
+  lists.select(id);
+  if (!view) {
     document.title = "New job · contrasent";
-    watchModels(leaving.signal);
+    watchModels(signal);
   }
+  return true;
 }
 
 function focusHeading() {
-  (view?.heading ?? byId("form-heading")).focus();
+  (view ? view.node : byId("new-job")).querySelector("h1").focus();
 }
 
 addEventListener("hashchange", () => {
-  const before = view;
-  route();
-  if (view !== before) focusHeading();
+  if (!route()) return;
+  lists.refresh();
+  focusHeading();
+  scrollTo(0, 0);
 });
 byId("skip").addEventListener("click", focusHeading);
-startForm((job) => {
-  location.hash = `job=${job.id}`;
-});
+startForm();
 route();
-sweepSideJobs();

@@ -1,6 +1,6 @@
 // What holds for a job as a whole: its settings, a corpus's account and a comparison's table.
 
-import { el, facts, table } from "./dom.js";
+import { el, facts, scrolling, table } from "./dom.js";
 import { counted, decimal, whole } from "./format.js";
 
 export function settingsOf(spec) {
@@ -56,9 +56,5 @@ export function comparison(summary) {
   ];
   const headings = ["Setting", "Runs", "Gain in score", "Fluency loss", "Evaluations"];
   const caption = "Means over the seeds, with 95% intervals";
-  return el(
-    "div",
-    { class: "card scrolls", tabindex: 0 },
-    table(caption, headings, summary.map(row)),
-  );
+  return el("div", { class: "card" }, scrolling(table(caption, headings, summary.map(row))));
 }

@@ -1,12 +1,8 @@
-// Moving through a job's pages. The address holds the place, so Back and bookmarks work.
+// Moving through a job's pages.
 
 import { button, el, setText } from "./dom.js";
-import { PAGE_SIZE } from "./entries.js";
 import { whole } from "./format.js";
-
-export function addressOf(id, { page, failedOnly }) {
-  return `#job=${id}${failedOnly ? "&show=failed" : ""}${page > 1 ? `&page=${page}` : ""}`;
-}
+import { addressOf, pagesOf } from "./place.js";
 
 export class Pager {
   #previous = button("Previous", () => this.#go(this.#place.page - 1));
@@ -19,10 +15,8 @@ export class Pager {
   #extent = el("span", { class: "hint" });
   #place = {};
   #pages = 1;
-  #id;
 
-  constructor(id, label) {
-    this.#id = id;
+  constructor(label) {
     const page = el("label", { class: "inline" }, "Page", this.#number);
     const parts = [this.#previous, page, this.#extent, this.#next];
     this.node = el("nav", { class: "row pager", "aria-label": label, hidden: true }, parts);
@@ -31,7 +25,7 @@ export class Pager {
   update(place, total) {
     if (place.page !== this.#place.page) this.#number.value = place.page;
     this.#place = place;
-    this.#pages = this.#number.max = Math.max(1, Math.ceil(total / PAGE_SIZE));
+    this.#pages = this.#number.max = pagesOf(place, total);
     // A button that is disabled outright would drop the focus.
     this.#previous.ariaDisabled = String(place.page === 1);
     this.#next.ariaDisabled = String(place.page >= this.#pages);
@@ -42,6 +36,6 @@ export class Pager {
   #go(wanted) {
     const page = Math.max(1, Math.min(this.#pages, Math.round(wanted) || 1));
     this.#number.value = page;
-    location.hash = addressOf(this.#id, { ...this.#place, page });
+    location.hash = addressOf({ ...this.#place, page });
   }
 }

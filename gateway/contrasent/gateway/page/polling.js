@@ -61,6 +61,6 @@ function rest(milliseconds, signal) {
 
 function showTrouble() {
   const [cause] = troubles.values();
-  const text = `Reconnecting: ${cause}. Your jobs are safe, and this page will go on by itself.`;
+  const text = `Reconnecting: ${cause}. Your work is safe, and this page will go on by itself.`;
   setText(byId("outage"), cause ? text : "");
 }

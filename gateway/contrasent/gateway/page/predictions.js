@@ -1,6 +1,7 @@
 // What each model expects after a prefix, over the job's own vocabulary.
 
 import { post } from "./api.js";
+import { Alert } from "./alert.js";
 import { button, el, fill, table } from "./dom.js";
 import { counted, percent } from "./format.js";
 import { vocabularyOf } from "./kinds.js";
@@ -79,7 +80,7 @@ function answered(answers, next) {
     return [name, percent(guess.chance), percent(guess.share), bar];
   };
   const column = ({ model, ranked, error }) => {
-    if (error) return el("p", { class: "error" }, `${model}: ${error.message}`);
+    if (error) return el("div", {}, el("b", {}, model), new Alert().show(error).node);
     const shown = ranked.filter((guess, rank) => rank < TOP || isNext(guess));
     return table(model, ["Word", "Probability", "Share", ""], shown.map(row));
   };

@@ -2,7 +2,9 @@
 
 import { upload } from "./api.js";
 import { button, el, fill, setText, warningsOf } from "./dom.js";
-import { counted, labelled } from "./format.js";
+import { counted } from "./format.js";
+import { labelled } from "./messages.js";
+import { patiently } from "./polling.js";
 
 const PREVIEWED = 3;
 const TYPING_MILLISECONDS = 500;
@@ -45,21 +47,25 @@ export class Reader {
     );
     this.node = el("div", { class: "stack" }, choosing, this.#preview, this.#error, this.#fold);
     textarea?.addEventListener("input", () => this.#previewSoon());
+    if (textarea?.value) this.#previewSoon(0);
     // Choosing the same file again, once it is mended, must read it again.
     this.#chooser.addEventListener("cancel", () => this.#previewSoon());
   }
 
   /** The gateway's answer, or null if there is nothing to read. */
   async read(signal) {
+    if (!this.hasSource) return null;
     const [file] = this.#chooser.files;
-    const text = this.#textarea?.value ?? "";
-    if (!file && !text.trim()) return null;
     const given = Object.entries(this.#options).map(([name, input]) => [name, input.value.trim()]);
     const query = [
       ["name", file?.name ?? "the pasted text"],
       ...given.filter(([, value]) => value),
     ];
-    return upload(`v1/${this.#noun}s`, file ?? new Blob([text]), query, signal);
+    return upload(`v1/${this.#noun}s`, file ?? new Blob([this.#textarea.value]), query, signal);
+  }
+
+  get hasSource() {
+    return this.#chooser.files.length > 0 || Boolean(this.#textarea?.value.trim());
   }
 
   get isAsTyped() {
@@ -89,14 +95,17 @@ export class Reader {
 
   async #showPreview(signal) {
     try {
-      const found = await this.read(signal);
+      const found = await patiently(() => this.read(signal), signal);
       fill(this.#preview, found && this.#describe(found));
       setText(this.#error, "");
       this.#fold.hidden = !found;
     } catch (error) {
       if (signal.aborted) return;
       fill(this.#preview);
-      setText(this.#error, labelled(error.message, spaced));
+      setText(
+        this.#error,
+        labelled(error.message, (name) => this.#options[name] && spaced(name)),
+      );
       this.#fold.hidden = false;
       this.#fold.open ||= error.message.includes("`");
     }

@@ -39,7 +39,7 @@ export class Scale {
 /** The divergence is at most the entropy of the models' weights. */
 function ceiling(spec, objective) {
   if (spec.kind === "surprisal") return HIGH_SURPRISAL;
-  if (objective !== "jsd") return objective === "cosine" ? 1 : 0;
+  if (!["jsd", "cloze"].includes(objective)) return objective === "cosine" ? 1 : 0;
   const weights = spec.weights ?? spec.models.map(() => 1);
   const total = weights.reduce((sum, weight) => sum + weight);
   return weights.reduce((sum, weight) => sum - (weight / total) * Math.log(weight / total), 0);
@@ -51,8 +51,11 @@ function wordsFor(spec, objectives) {
   }
   const next = el("b", {}, "the word that comes next");
   const choose = " Choose a word to see what each model expects after it.";
-  if (objectives.every((objective) => objective === "jsd")) {
-    const unit = " (Jensen-Shannon divergence, in nats). A sentence's controversy is their mean.";
+  const are = (wanted) => objectives.every((objective) => objective === wanted);
+  if (are("jsd") || are("cloze")) {
+    const unit = are("jsd")
+      ? " (Jensen-Shannon divergence, in nats). A sentence's controversy is their mean."
+      : ", in nats. The bar is the cut, where a participant types a word and the score is taken.";
     const lead = "A word's shade and number say how much the models disagree about ";
     return ["agree", "disagree", [lead, next, unit, choose]];
   }

@@ -1,7 +1,7 @@
 // How a search got from the seed to its result: the edits, and the convergence curve.
 
 import { chart } from "./chart.js";
-import { el, redrawing } from "./dom.js";
+import { el, hint, redrawing } from "./dom.js";
 import { decimal } from "./format.js";
 import { difference, parse } from "./sentence.js";
 
@@ -21,6 +21,7 @@ export class Trail {
     this.#draw(result, () => [
       edits(result, this.#scoreName),
       convergence(result, this.#scoreName),
+      result.edited_from && hint("This is the search's own way, before the edit by hand."),
     ]);
   }
 }

@@ -2,14 +2,24 @@
 
 import { button, el, fill, redrawing } from "./dom.js";
 import { decimal } from "./format.js";
+import { measureOf } from "./kinds.js";
 import { difference, parse } from "./sentence.js";
 
 /** What `SentenceView.show` needs of a result. */
-export function shownOf(result) {
-  if (!result.words)
-    return { text: result.sentence, score: result.score, values: result.positions };
-  const values = result.words.map(({ surprisal }) => surprisal);
-  return { text: result.sentence, score: result.log_prob, values };
+export function shownOf(result, spec, place = 0) {
+  const { sentence: text, sentences, models, words, score, positions, peak } = result;
+  if (sentences) return { text: sentences[place], note: `preferred by ${models[place]}` };
+  if (words) return { text, score: result.log_prob, values: words.map((word) => word.surprisal) };
+  const isCloze = measureOf(spec, result.setting).objective === "cloze";
+  return { text, score, values: positions, cut: isCloze ? peak?.position : null };
+}
+
+export function textsOf(result) {
+  return result.sentences ?? [result.sentence];
+}
+
+export function cutMark() {
+  return el("span", { class: "cut", role: "img", "aria-label": "cut" });
 }
 
 export class SentenceView {
@@ -28,23 +38,26 @@ export class SentenceView {
     this.#scale = scale;
     this.#predictions = predictions;
     if (predictions) Object.assign(this.#words, { role: "toolbar", ariaLabel: `${label}: words` });
-    this.node = el("div", { class: "sentence" }, this.#caption, this.#words);
+    this.node = el("div", { class: "sentence", "data-label": label }, this.#caption, this.#words);
   }
 
-  /** Words that the sentence `since` lacks are marked. */
-  show({ text, values = [], since, score, scoreName, note }) {
+  /** Words that the sentence `since` lacks are marked. `cut` is the place of a word. */
+  show({ text, values = [], since, cut, score, scoreName, note }) {
     this.#drawCaption([score, note], () => [
       el("span", { class: "label" }, this.#label),
-      typeof score === "number" && [`${scoreName} `, el("b", { class: "score" }, decimal(score))],
+      typeof score === "number" && [
+        el("span", { class: "name" }, `${scoreName} `),
+        el("b", { class: "score" }, decimal(score)),
+      ],
       note && el("span", { class: "note" }, note),
     ]);
     const hadFocus = this.#words.contains(document.activeElement);
-    this.#drawWords([text, values, since], () => this.#build(parse(text), values, since));
+    this.#drawWords([text, values, since, cut], () => this.#build(parse(text), values, since, cut));
     if (values.length) this.#scale.cover(values);
     if (this.#predictions) this.#stopAt(this.#place, hadFocus);
   }
 
-  #build(sentence, values, since) {
+  #build(sentence, values, since, cut) {
     const { words, closing } = sentence;
     const steps = difference(since ? parse(since).words : words, words);
     const nodes = steps
@@ -55,7 +68,7 @@ export class SentenceView {
       el("span", { class: "ending" }, nodes.pop(), el("span", { class: "text" }, closing)),
     );
     this.#words.classList.toggle("plain", !values.length);
-    return nodes.map((node) => [node, " "]);
+    return nodes.map((node, place) => [node, place === cut && cutMark(), " "]);
   }
 
   #word({ words, prefixes }, place, value, isNew) {
