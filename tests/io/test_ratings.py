@@ -12,7 +12,7 @@ HEADER = ["subject", "sentence", "rating"]
 
 def test_a_rating_may_have_a_label_a_comma_or_brackets(saved):
     cells = {"5": "5", "5.0": "5", "4,5": "4.5", "7 - very natural": "7", "Odd (1)": "1"}
-    cells |= {"['num_3']": "3", "['6', 'return']": "6", "NA": "", "None": "", "": ""}
+    cells |= {"['num_3']": "3", "['6', 'return']": "6", "6E+00": "6", "NA": "", "None": "", "": ""}
     path = saved([HEADER, *(["p1", PAIR[0], cell] for cell in cells)])
     assert [row[-1] for row in trials(path)] == list(cells.values())
 

@@ -65,8 +65,8 @@ def test_no_column_of_the_users_is_taken_for_the_readers_own(task):
         def columns(n):
             return {name: [str(1 + n % 2)] * (2 - (task == "cloze")) for name in names} or None
 
-        cut = [item(n, prefix=sentence(n, 3)[:-1], columns=columns(n)) for n in range(8)]
-        chosen = whole_set(cut, "cloze") if task == "cloze" else pairs(columns)
+        cut = (item(n, prefix=sentence(n, 3)[:-1], columns=columns(n)) for n in range(8))
+        chosen = whole_set([*cut], "cloze") if task == "cloze" else pairs(columns)
         manifest = plan(chosen, rating=task == "rating")
         given = ["None", "null", "cup"] if task == "cloze" else [1, 2, 2]
         rows = answers_to(manifest, lambda who, row: given[(who + row["trial"]) % 3], 3)

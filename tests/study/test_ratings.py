@@ -91,11 +91,14 @@ def test_reliability_is_near_cronbachs_alpha(rated):
 
 
 def test_a_pairs_sentences_keep_their_own_roles_and_values():
-    about = {"preferred_by": ["b", "a"], "columns": {"topic": ["food", "sport"]}}
+    def about(name):
+        columns = {"topic": ["food", "sport"], "id": [name, name]}
+        return {"preferred_by": ["b", "a"], "columns": columns}
+
     items = [
-        pair(0, "b accepts, a rejects", **about),
-        pair(1, seeds=[sentence(40)], **about),
-        pair(2, "a vs b: natural", **about),
+        pair(0, "b accepts, a rejects", **about("x")),
+        pair(1, seeds=[sentence(40)], **about("y")),
+        pair(2, "a vs b: natural", **about("z")),
     ]
     manifest = plan(whole_set(items, "choice"), rating=True)
     rows = answers_to(manifest, lambda who, _: 2 + who, 5, careless=[4])
@@ -114,6 +117,8 @@ def test_a_pairs_sentences_keep_their_own_roles_and_values():
     assert ([one.subject for one in found.excluded], found.items) == (["s4"], 3)
     assert "no z-scores: s1, s2, s3" in found.warnings[0]
     assert (table[-1]["rating"], table[-1]["id"], table[-1]["left_out"]) == ("7", "i0", None)
+
+    assert {one.column for one in found.conditions} == {"topic"}
 
     bare = [{name: row[name] for name in ("subject", "sentence", "rating")} for row in rows]
     assert findings(bare, manifest)[0].rows() == found.rows()

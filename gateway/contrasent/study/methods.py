@@ -1,6 +1,6 @@
 """A study's Methods, in prose for a paper. It says only what the manifest and the findings hold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 
 from contrasent.core.columns import CATCH, CONTROL
 from contrasent.io.ratings import HIGHEST, LOWEST, RIGHT
@@ -100,7 +100,7 @@ def _participants(found: Analysis | Ratings, manifest: Manifest | None) -> Itera
         yield f"We analysed the responses{whose} to {items}."
     else:
         least = percent(found.settings.min_catch)
-        left_out = {
+        left_out: dict[str, Sized] = {
             "who did not finish": found.unfinished,
             "whom we excluded by hand": found.excluded_by_lab,
             f"who got less than {least} of the catch trials right": found.excluded,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from statistics import fmean, variance
+from statistics import correlation, fmean, variance
 from typing import Any
 
 import numpy as np
@@ -161,7 +161,7 @@ def _reliability(
         shared = ((sizes := counts @ halves) > 0).all(1)
         means = (sums @ halves)[shared] / sizes[shared]
         if len(means) >= _FEWEST_SHARED and (np.ptp(means, 0) > 1e-9).all():
-            found.append(np.corrcoef(means.T)[0, 1])
+            found.append(correlation(*means.T.tolist()))
     return 2 * (r := max(0, fmean(found))) / (1 + r) if found else None
 
 

@@ -75,7 +75,7 @@ def report(found: Analysis | Ratings, manifest: Manifest | None) -> bytes:
     instructions = manifest.wording.instructions.strip() if manifest else ""
     if manifest and found.hosted:
         instructions = instructions or INSTRUCTIONS.get(manifest.task, "")
-    sections = {
+    sections: dict[str, list[Element | None]] = {
         "Results": [_figure(found), *(_table(t, name) for name, t in found.tables().items())],
         "What was counted": [_tag("p", line) for line in found.accounts()],
         "Warnings": [_list([*found.warnings, *(manifest.set.warnings if manifest else ())])],

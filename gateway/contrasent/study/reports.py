@@ -153,7 +153,7 @@ class Analysis(Findings):
         levels = [([one.column, one.level, str(one.items)], one.scores) for one in self.conditions]
         return {
             "Scores, and the share of resamples in which each is best": table,
-            "Leads, with p corrected for their number as q": tests,
+            "Leads between models; q is the corrected p": tests,
             "Scores by group": breakdown(["group"], groups),
             "Scores by condition": breakdown(["column", "level"], levels),
         }

@@ -1,6 +1,5 @@
 """What a set knows of a trial: its item, its role, and the user's columns."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -60,10 +59,11 @@ class Roles:
     def conditions(self, shown: Sequence[Shown]) -> Iterator[tuple[str, str, list[bool]]]:
         """Each column and level, and which trials have it. Ids, which do not recur, make none."""
         rows = {one: self.columns(one) for one in dict.fromkeys(shown)}
+        ids = {one: item.id for one in rows if (item := self.item(one))}
         for name in labelled(None, self._names):
             cells = {one: "" if row[name] is None else str(row[name]) for one, row in rows.items()}
-            items = {_key(one): cell for one, cell in cells.items() if cell.strip(" |")}
-            levels = Counter(items.values())
+            items = {(ids[one], cell) for one, cell in cells.items() if cell.strip(" |")}
+            levels = {cell for _, cell in items}
             if 1 < len(levels) <= min(_MOST_LEVELS, len(items) / 2):
                 for level in sorted(levels, key=_numbers_first):
                     yield name, level, [cells[one] == level for one in shown]

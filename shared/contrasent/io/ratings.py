@@ -7,7 +7,7 @@ from contrasent.core.errors import InputError
 LOWEST, HIGHEST = 1, 7
 RIGHT = {"low": (LOWEST, 3), "high": (5, HIGHEST)}  # in a catch trial, by what is expected
 
-_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
 _COUNTS_FROM_0 = re.compile(r"survey-likert|-button-response$")  # jsPsych's screens
 
 
