@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 from collections import Counter
 from itertools import pairwise
@@ -7,10 +8,12 @@ import openpyxl
 import pytest
 
 from contrasent.core.errors import InputError
+from contrasent.core.files import file_hash
 from contrasent.core.sentence import bare
-from contrasent.study.design import Design
+from contrasent.study.design import Design, Wording
 from contrasent.study.documents import default_catch_sentences
-from contrasent.study.lists import lists_of
+from contrasent.study.exporting import folder_of, planned
+from contrasent.study.lists import lists_of, shown_of
 from tests.support.study import item, pair, saved, whole_set
 
 CATCH = default_catch_sentences()
@@ -73,6 +76,65 @@ def test_a_catch_trial_sets_a_sentence_against_its_own_words_in_disorder():
 def test_a_design_that_cannot_be_is_refused(design, catch, cause):
     with pytest.raises(InputError, match=cause):
         lists_of(pairs(), Design(**design), catch)
+
+
+def test_nobody_rates_both_sentences_of_a_pair_or_of_a_catch_trial():
+    models = [["a", "b"]] * 3 + [["b", "a"]] * 3
+    items = [pair(n, preferred_by=own, columns={"by": own}) for n, own in enumerate(models)]
+    favourite = {
+        text: model
+        for one in items
+        for text, model in zip(one.sentences, one.preferred_by, strict=True)
+    }
+    lists = lists_of(whole_set(items, "choice"), Design(rating=True), CATCH)
+    for rows in lists:
+        assert len({row["item"] for row in rows}) == len(rows) == 10
+        assert Counter(row["by"] for row in rows) == {"a": 3, "b": 3, None: 4}
+        assert all(row["by"] == favourite.get(row["sentence"]) for row in rows)
+        catches = Counter((row["expected"], row["sentence"] in CATCH) for row in rows)
+        assert catches == {("high", True): 2, ("low", False): 2, (None, False): 6}
+    assert len({row["sentence"] for rows in lists for row in rows}) == 20
+
+
+@pytest.mark.parametrize(("task", "prefix"), [("cloze", "It is"), ("reading", None)])
+def test_a_sentence_of_any_set_is_rated_whole(task, prefix):
+    one = item(0, prefix=prefix)
+    for (row,) in lists_of(whole_set([one], task), Design(rating=True, catch=0), CATCH):
+        assert list(row) == ["list", "trial", "item", "group", "sentence", "expected"]
+        assert shown_of(row, "rating") == {"trial": 1, "sentence": one.sentences[0]}
+
+
+def test_a_participant_gets_no_more_of_a_cloze_trial_than_its_prefix():
+    rows, _ = lists_of(whole_set([item(0, prefix="It is")], "cloze"), Design(), CATCH)
+    assert {tuple(shown_of(row, "cloze")) for row in rows} == {("trial", "prefix")}
+
+
+def test_the_users_columns_follow_their_sentences_into_every_file():
+    columns = {"id": ["7a", "7b"], "Verb class": ["x\ty", "x\ty"], "value": [1, 1], "2": ["", ""]}
+    chosen = whole_set([pair(0, columns=columns)], "choice")
+    files = folder_of(manifest := planned(chosen, Design(catch=0), Wording(), CATCH))
+    assert json.loads(files.pop("manifest.json"))["files"] == manifest.files
+    assert manifest.files == {name: file_hash(content) for name, content in files.items()}
+
+    first, second = csv.DictReader(io.StringIO(files["lists.csv"].decode("utf-8-sig")))
+    assert (first["sentence1"], first["input_id"]) == (chosen.items[0].sentences[0], "7a | 7b")
+    assert list(second.items())[-4:-1] == [
+        ("input_id", "7b | 7a"),
+        ("Verb class", "x\ty"),
+        ("value", "1"),
+    ]
+    sheet = openpyxl.load_workbook(io.BytesIO(files["psychopy/list-2.xlsx"])).active
+    assert [row[-4:] for row in sheet.values] == [
+        ("input_id", "input_verb_class", "input_value", "input_2"),
+        ("7b | 7a", "x y", 1, None),
+    ]
+    events = files["bids/sub-list2_task-sentences_events.tsv"].decode().splitlines()
+    assert [line.split("\t")[-4:] for line in events] == [
+        ["input_id", "verb_class", "input_value", "2"],
+        ["7b | 7a", "x y", "1", "n/a"],
+    ]
+    described = json.loads(files["bids/task-sentences_events.json"])
+    assert described["verb_class"]["LongName"] == "Verb class"
 
 
 def contents(folder):

@@ -44,7 +44,7 @@ def export(set: Any, to: str | PathLike[str], **options: Any) -> Manifest:
     manifest._origin.lab = readings.lab_for(None, set)
     files = folder_of(manifest)
     if manifest.task == "reading":
-        say("These sentences have no prefix to cut at, so there is no page and no catch trial.")
+        say("These sentences have no prefix to cut at, so there is no page without `rating`.")
     else:
         try:
             files |= fetch_library()

@@ -62,7 +62,15 @@ def read_practice(file: File, task: Task) -> list[str]:
     if task == "choice" and len(places := _columns_of_sentences(file)) == 2:
         left, right = (read_sentences(file, _column(place)) for place in places)
         return list(map(" | ".join, zip(texts_of(left), texts_of(right), strict=True)))
-    return texts_of(read_sentences(file))
+    entries = texts_of(read_sentences(file))
+    return list(map(_without_frame, entries)) if task == "choice" else entries
+
+
+def _without_frame(pair: str) -> str:
+    """As in | A | B | or "A" | "B"."""
+    texts = [text.strip() for text in pair.strip("| ").split("|")]
+    are_quoted = all(re.fullmatch(r'"[^"]+"', text) for text in texts)
+    return " | ".join(text[1:-1].strip() if are_quoted else text for text in texts)
 
 
 def _columns_of_sentences(file: File) -> list[int]:

@@ -8,8 +8,9 @@ const entryName = () => `contrasent ${location.pathname} ${subjectInLink() ?? ""
 
 // Where storage is blocked, the tab's history still lasts through a reload.
 function recalled() {
+  const name = entryName();
   try {
-    return JSON.parse(localStorage.getItem(entryName())) ?? history.state;
+    return JSON.parse(localStorage.getItem(name)) ?? history.state;
   } catch {
     return history.state;
   }
