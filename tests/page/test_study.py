@@ -25,7 +25,10 @@ from tests.support.browser import page_in
 from tests.support.fakes import SEEDS
 from tests.support.hosting import ok, take_part
 
-EDITED = "The <i>children ran home before it rained."
+# Each word of a search costs the gateway several requests.
+BRIEF = ["The children walked back home.", "Nobody told us about it."]
+BRIEF += ["He forgot his own name.", "She never expected the book."]
+EDITED = "The <i>children ran home again."
 CONSENT = "You may <b>stop</b> at any time."
 SCORE = {"kind": "score", "models": ["a", "b"], "vocabulary_size": 9}
 PEOPLE = ("ann", "bo", "careless")
@@ -79,12 +82,12 @@ def people(chromium):
 
 @pytest.mark.parametrize("kind", ["Pairs", "Cloze"])
 def test_from_pasted_seeds_to_a_verdict(page, lab, people, kind):
-    rows = [f"s{n}\t{seed}\t{'xy'[n % 2]}" for n, seed in enumerate(SEEDS[:6], 1)]
+    rows = [f"s{n}\t{seed}\t{'xy'[n % 2]}" for n, seed in enumerate(BRIEF, 1)]
     page.goto(lab.url)
     page.get_by_role("radio", name=kind).check()
     page.get_by_label("One a line").fill("\n".join(["id\tsentence\tcondition", *rows]))
     page.get_by_label("Counted in").select_option("max_evaluations")
-    page.get_by_label("Limit", exact=True).fill("20")
+    page.get_by_label("Limit", exact=True).fill("40")
     page.get_by_text("More settings").click()
     page.get_by_label("Vocabulary size").fill("30")
     button(page, "Start the job").click()
@@ -96,7 +99,7 @@ def test_from_pasted_seeds_to_a_verdict(page, lab, people, kind):
     expect(button(page, "Undo veto")).to_be_visible()
 
     page.get_by_role("link", name="Choose a set").click()
-    field(page, "Items").fill("5")
+    field(page, "Items").fill("3")
     field(page, "Controls").fill("0")
     button(page, "Choose the set").click()
     edited = page.get_by_role("row").filter(has_text="Edited")
@@ -110,12 +113,12 @@ def test_from_pasted_seeds_to_a_verdict(page, lab, people, kind):
     button(page, "Make the experiment").click()
     button(page, "Open it to participants").click()
     expect(button(page, "Close it")).to_be_visible()
-    shown = sit(people, page.locator(".link code").first.inner_text(), 6)
+    shown = sit(people, page.locator(".link code").first.inner_text(), 4)
     assert sum(text.count(" ") > 1 and EDITED.startswith(text) for text in shown) == len(PEOPLE)
 
     expect(page.get_by_role("region", name="Participants")).to_contain_text("3 finished")
     answers = [row for row in downloaded_rows(page, "Answers") if row["group"] != "catch"]
-    labels = [(f"s{n}", "xy"[n % 2]) for n in (1, 3, 4, 5, 6)]
+    labels = [(f"s{n}", "xy"[n % 2]) for n in (1, 3, 4)]
     assert sorted((row["subject"], row["input_id"], row["condition"]) for row in answers) == [
         (name, *own) for name in PEOPLE for own in labels
     ]
@@ -128,7 +131,7 @@ def test_from_pasted_seeds_to_a_verdict(page, lab, people, kind):
     expect(page.locator(".conclusion")).to_have_text(verdict["analysis"]["verdict"])
     expect(page.locator(".methods")).to_have_text(verdict["methods"])
     expect(page.locator(".findings")).to_contain_text("catch trials: careless (0% right)")
-    assert {row["input_id"] for row in downloaded_rows(page, "Trials")} >= {"s1", "s3", "s6"}
+    assert {row["input_id"] for row in downloaded_rows(page, "Trials")} >= {"s1", "s3", "s4"}
     assert downloaded(page, "Report") == lab.get(f"{path}/report").text
     assert not re.search(r"undefined|null|NaN|\[object|`", page.inner_text("#view"))
     expect(page.locator("i, b b")).to_have_count(0)
@@ -176,13 +179,23 @@ def test_an_impossible_set_is_mended_on_its_form_and_vetoes_are_replaced(page, l
     field(page, "your column level").check()
     field(page, "within").last.fill("1,5")
     button(page, "Choose again").click()
-    expect(page.get_by_text("+ New")).to_have_count(1)
+    expect(page.get_by_text("+ New", exact=True)).to_have_count(1)
     second = ok(lab.get(f"/v1/sets/{id_in_address(page, 'set')}/items"))
     assert old - {item["id"] for item in second["items"] + second["controls"]} == {vetoed}
     assert second["settings"]["match"] == ["level=1.5"]
     expect_to_fit_a_phone(page)
     confirming(page, button(page, "Delete"))
     expect(page.locator("#sets a").first).to_have_attribute("href", f"#set={first}")
+
+
+def test_choosing_again_takes_in_a_later_edit(page, lab):
+    path = open_job(page, lab, **SCORE, sentences=SEEDS[:1])
+    page.get_by_role("link", name="Choose a set").click()
+    button(page, "Choose the set").click()
+    id_in_address(page, "set")
+    ok(lab.post(f"{path}/edits", json={"number": 0, "sentences": [EDITED]}))
+    button(page, "Choose again").click()
+    expect(page.locator(".items .text")).to_have_text([EDITED])
 
 
 def test_ratings_are_collected_and_participants_are_excluded_and_removed(page, lab):
@@ -212,7 +225,7 @@ def test_ratings_are_collected_and_participants_are_excluded_and_removed(page, l
     assert page.evaluate("getSelection().toString()") == made["prolific_link"]
 
     for name, most in (("ann", None), ("bo", None), ("cy", None), ("late", 1)):
-        take_part(made["link"], name, lambda trial: 1 + trial["trial"], most)
+        take_part(made["link"], name, lambda trial: str(trial["trial"]), most)
     people = page.get_by_role("region", name="Participants")
     expect(people).to_contain_text("3 finished, 1 unfinished, 0 excluded. 4 of 9 places")
     assert lab.get(f"{path}/verdict?refresh=false").status_code == 404

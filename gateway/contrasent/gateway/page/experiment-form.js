@@ -46,7 +46,7 @@ function newForm(set) {
       row(
         choiceField("Task", "task", Object.fromEntries(tasks.map((task) => [task, TASKS[task]]))),
         numberField("Parts", "parts", { min: 1, placeholder: 1 }),
-        numberField("Catch trials", "catch", { placeholder: "automatic" }),
+        numberField("Catch trials", "catch", { placeholder: "4 to 12" }),
       ),
       hint(
         "With two parts, each participant sees half of the items, and so on. " +
@@ -122,7 +122,7 @@ function wordingOf({ wording: { consent, instructions, practice = [] } }) {
     hint("All is shown as plain text, and is fixed once anyone has begun."),
     textField("Consent text", "consent", consent, {
       rows: 6,
-      placeholder: "Nothing is stored until a participant agrees to this.",
+      placeholder: "Nothing is stored until they agree to this. Without a text, nobody is asked.",
     }),
     textField("Instructions", "instructions", instructions, {
       rows: 3,

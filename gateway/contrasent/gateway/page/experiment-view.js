@@ -19,7 +19,7 @@ import { Verdict } from "./verdict.js";
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 const LOCAL =
   "these links work only on the machine that runs the gateway. That serves for trying it, and " +
-  "for people in your lab. For others, give the participants' port a public address, as the " +
+  "for people who sit there. For others, give the participants' port a public address, as the " +
   "manual describes, or save through DataPipe, below.";
 const OPEN = "Anyone with a link can begin.";
 const CLOSED = "Nobody new can begin. Those who have begun can finish.";

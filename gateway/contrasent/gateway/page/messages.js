@@ -1,7 +1,7 @@
 // The gateway's messages, which name options in backquotes, in the words of a form.
 
 const OPTION = /`([a-z_]+)(?:=([^`]+))?`/g;
-const REMEDIES = /[;,] (?:or )?/;
+const BEFORE_A_CLAUSE = /(?=[;,] )/;
 const VALUES = { True: "on", False: "off" };
 
 /** Gives what the form calls an option: its field's label, or a text marked `data-option`. */
@@ -24,8 +24,9 @@ export function labelled(message, label) {
   const [cause, rest = ""] = message.split(/; (.*)/s);
   const listsFaults = cause.startsWith("`") && cause.includes(": ");
   if (!listsFaults && !isOffered(rest)) {
-    const left = rest.split(REMEDIES).filter(isOffered);
-    message = `${cause}; ${left.join(", or ") || "the command line has an option for this"}`;
+    const left = rest.split(BEFORE_A_CLAUSE).filter(isOffered).join("");
+    const remedies = left.replace(/^[;,] (or )?/, "") || "the command line has an option for this";
+    message = `${cause}; ${remedies}`;
   }
   return message.replace(/give (?=`\w+=)/g, "set ").replace(OPTION, (_, name, value) => {
     if (!label(name)) return name.replaceAll("_", " ");

@@ -157,9 +157,9 @@ export class SetForm {
 
   /** What an empty field means: as before, or a quarter, if there is anything to make them of. */
   get #usualControls() {
-    const canHaveAny = this.#jobs.some(hasSeeds) || this.#natural.hasSource;
-    const quarter = Math.floor(this.#fields.items.value / 4);
-    return this.#settings.controls ?? (canHaveAny ? quarter : 0);
+    const [before, quarter] = [this.#settings.controls, Math.floor(this.#fields.items.value / 4)];
+    if (this.#natural.hasSource) return before || quarter;
+    return before ?? (this.#jobs.some(hasSeeds) ? quarter : 0);
   }
 
   #showWhatApplies() {

@@ -81,7 +81,8 @@ export class SetView {
       signal: this.#signal,
     };
     const count = el("b", { class: "vetoes" });
-    const form = new SetForm(source, set.settings).build(id, "Choose again", (parts) => [
+    const settings = { ...set.settings, controls: set.controls.length };
+    const form = new SetForm(source, settings).build(id, "Choose again", (parts) => [
       el("div", {}, el("h2", {}, "Items"), hint(VETOING)),
       ...itemsOf(set),
       fold("Change the counts or the matching", parts),
