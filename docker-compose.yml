@@ -1,7 +1,7 @@
 # Once, to make .env:       tools/make-secrets.sh
 # The whole stack on CPUs:  docker compose up
 # On GPUs:                  docker compose -f docker-compose.yml -f docker-compose.gpu.yml up
-# Only the gateway is published, and on loopback.
+# Only the gateway and its participants' port are published, and on loopback.
 
 x-token: &token
   CONTRASENT_TOKEN: ${CONTRASENT_TOKEN:?run tools/make-secrets.sh once}
@@ -61,10 +61,12 @@ services:
       CONTRASENT_DATABASE_URL: postgresql://contrasent@postgres:5432/contrasent
       PGPASSWORD: &postgres-password ${POSTGRES_PASSWORD:?run tools/make-secrets.sh once}
       CONTRASENT_MODELS: openai-community/gpt2,FacebookAI/roberta-base,google-t5/t5-small
+      CONTRASENT_PARTICIPANTS_URL: ${PARTICIPANTS_URL:-}
       CONTRASENT_PROPOSER: google-bert/bert-base-uncased
       CONTRASENT_JUDGE: HuggingFaceTB/SmolLM2-1.7B-Instruct
     ports:
       - ${GATEWAY_HOST:-127.0.0.1}:${GATEWAY_PORT:-8000}:8000
+      - ${PARTICIPANTS_HOST:-127.0.0.1}:8100:8100
     depends_on:
       postgres: { condition: service_healthy }
       redis: { condition: service_healthy }

@@ -9,8 +9,8 @@ import argparse
 import random
 from pathlib import Path
 
+from contrasent.api.stored import read_results
 from contrasent.io.lists import read_sentences
-from contrasent.study.documents import read_results
 from contrasent.tasks.synthesize import SynthesisResult
 from support import print_table
 

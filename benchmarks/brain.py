@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
+from contrasent.api.stored import read_results
 from contrasent.io.lists import read_responses
-from contrasent.study.documents import read_results
 from contrasent.study.reports import Encoding
 from contrasent.tasks.score import ScoreResult
 from support import CONTRASENT, print_table

@@ -13,6 +13,7 @@ import torch
 import transformers
 
 from contrasent.api.progress import show_progress
+from contrasent.api.stored import read_results
 from contrasent.client import Client, Job
 from contrasent.core.protocols import DEFAULT_JUDGE, ModelSettings, Scorer
 from contrasent.core.sentence import parse_all
@@ -26,7 +27,6 @@ from contrasent.models.loading import load_models
 from contrasent.models.model import LanguageModel
 from contrasent.options import DEFAULT_PROPOSER
 from contrasent.study.canvas import Selection, render
-from contrasent.study.documents import read_results
 from contrasent.study.figures import FIGURES
 from contrasent.tasks.compare import estimate, with_interval
 from contrasent.tasks.results import Estimate

@@ -1,69 +1,51 @@
-"""Simulated participants, who answer an exported forced-choice page in a headless browser.
+"""Simulated participants, who take a forced-choice experiment at its link.
 
-Each reads the two sentences from the screen, and tends to choose as MODEL does.
-It needs Chromium or Chrome, and: pip install playwright
+Each sees only what a person would, and tends to choose as MODEL does, which a gateway serves.
 """
 
 import argparse
-import json
 import math
 import random
-import shutil
-from pathlib import Path
+import secrets
+from collections.abc import Callable
+from typing import Any
 
-from playwright.sync_api import Page, sync_playwright
+import httpx
+
+from contrasent import api
 
 TEMPERATURE, LAPSE = 5.0, 0.05
 
 
-def log_probs(manifest: Path, model: str) -> dict[str, float]:
-    """A catch trial's shuffled sentence has none."""
-    exported = json.loads(manifest.read_bytes())
-    found = dict.fromkeys(exported["catch_sentences"], 0.0)
-    for item in exported["set"]["items"] + exported["set"]["controls"]:
-        if model not in item["log_probs"]:
-            raise SystemExit(
-                f"{model} has not read {item['sentences'][0]!r}; simulate one that has"
-            )
-        found.update(zip(item["sentences"], item["log_probs"][model], strict=True))
-    return found
+def take_part(link: str, subject: str, choose: Callable[[list[dict[str, Any]]], list[int]]) -> None:
+    who = {"subject": subject, "key": secrets.token_hex(16)}
+    with httpx.Client(base_url=link, trust_env=False) as study:
+        trials = study.post("join", json=who).raise_for_status().json()["trials"]
+        for trial, choice in zip(trials, choose(trials), strict=True):
+            answer = {"trial": trial["trial"], "answer": str(choice), "rt": 0}
+            study.post("answer", json=who | answer).raise_for_status()
 
 
-def take_part(page: Page, known: dict[str, float], rng: random.Random, file: Path) -> None:
-    page.get_by_role("button", name="Begin").click()
-    with page.expect_download(timeout=0) as saved:
-        while len(shown := buttons(page)) == 2:
-            lead = known.get(shown[0], -100) - known.get(shown[1], -100)
-            first = LAPSE / 2 + (1 - LAPSE) * (1 + math.tanh(lead / TEMPERATURE / 2)) / 2
-            page.get_by_role("button").nth(0 if rng.random() < first else 1).press("Enter")
-    saved.value.save_as(file)
+def main(link: str, model: str, people: int, server: str) -> None:
+    lab, rng = api.connect(server), random.Random(0)
+    known: dict[str, float] = {}
 
+    def choose(trials: list[dict[str, Any]]) -> list[int]:
+        pairs = [(trial["sentence1"], trial["sentence2"]) for trial in trials]
+        if new := sorted({text for pair in pairs for text in pair} - known.keys()):
+            found = lab.surprisal(new, model=model, as_typed=True)
+            known.update((result.sentence, result.log_prob) for result in found.results)
+        leanings = (math.tanh((known[a] - known[b]) / TEMPERATURE / 2) for a, b in pairs)
+        return [1 if rng.uniform(-1, 1) < (1 - LAPSE) * leaning else 2 for leaning in leanings]
 
-def buttons(page: Page) -> list[str]:
-    """Of the next screen, without waiting out the pause before it."""
-    page.clock.run_for(1000)
-    page.get_by_role("button").first.wait_for()
-    return page.get_by_role("button").all_inner_texts()
-
-
-def main(folder: Path, model: str, to: Path, people: int, browser: str | None) -> None:
-    known, rng = log_probs(folder / "manifest.json", model), random.Random(0)
-    lists = len(list(folder.glob("psychopy/list-*")))
-    address = (folder / "jspsych/index.html").resolve().as_uri()
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=browser).new_page()
-        page.clock.install()
-        for n in range(people):
-            page.goto(f"{address}?participant=p{n + 1}&list={n % lists + 1}")
-            take_part(page, known, rng, to / f"p{n + 1}.json")
+    for _ in range(people):
+        take_part(link, f"simulated-{secrets.token_hex(3)}", choose)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="what `contrasent export` wrote")
+    parser.add_argument("link", help="the experiment's link for participants")
     parser.add_argument("--model", required=True)
-    parser.add_argument("--to", type=Path, required=True, help="a folder for their responses")
     parser.add_argument("--people", type=int, default=8)
-    installed = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    parser.add_argument("--browser", default=next(filter(None, installed), None))
+    parser.add_argument("--server", default="http://127.0.0.1:8000")
     main(**vars(parser.parse_args()))

@@ -18,8 +18,14 @@ from contrasent.cli.commands import command_named
 from contrasent.cli.main import NAMES
 from contrasent.client import Client
 from contrasent.jobs.status import Job
+from contrasent.study.hosted import Participant, StoredSet, Verdict
 from contrasent.tasks import KINDS
 from contrasent.tasks.task import task_of
+
+_LAST_COLUMNS = (
+    "`sentence_number`, which is the # of tables and of the page, `vetoed` and `edited_from` if any "
+    "result has them, and your own columns"
+)
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
@@ -68,7 +74,7 @@ def jobs() -> Iterator[str]:
         columns = ", ".join(f"`{name}`" for name in (*task.columns, "warnings", "error"))
         yield from (f"## {kind}", _prose(task.about), _options(fields, "Field"))
         yield _fields(task.result, "Result")
-        yield f"The CSV has {columns}, then `vetoed` if any result is, and your own columns."
+        yield f"The CSV has {columns}, then {_LAST_COLUMNS}."
 
 
 def documents() -> Iterator[str]:
@@ -76,7 +82,8 @@ def documents() -> Iterator[str]:
     yield "These are the fields of what the calls return and save, and of their parts."
     yield "A job's result has further fields, [by its kind](jobs.md)."
     returned = (getattr(study, name).__annotations__["return"] for name in study.__all__)
-    schemas = [api.Results, Job, *(one for one in returned if isinstance(one, type))]
+    schemas: list[type] = [api.Results, Job, StoredSet, Participant, Verdict]
+    schemas += [schema for one in returned for schema in _schemas_in(one)]
     results = [task_of(kind).result for kind in KINDS]
     for schema in (queue := schemas + results):  # it grows by their parts
         parts = (part for _, hint, _ in _members(schema) for part in _schemas_in(hint))

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from contrasent import api, study
-from contrasent.study.documents import read_results
+from contrasent.api.stored import read_results
 from contrasent.tasks import COMMANDS
 from tests.support.fakes import SEEDS
 from tests.support.golden import assert_same

@@ -1,11 +1,14 @@
 """Two hundred participants at once, on a gateway that is killed under them."""
 
-import asyncio
+import json
 import signal
+import threading
+import time
 from collections import Counter
-from contextlib import ExitStack
-
-import httpx
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from http.client import HTTPConnection, HTTPException
+from urllib.parse import urlsplit
 
 from contrasent.http.access import LOOPBACK, free_port, listens
 from tests.support.api import client_for
@@ -17,22 +20,26 @@ from tests.support.study import item, whole_set
 PEOPLE, TRIALS = 200, 5
 
 
-async def take_part(link, subject, acknowledged):
+def take_part(link, subject, acknowledged, is_up):
     """As the page does: it sends again until it hears, and after a failure it reloads."""
-    who = {"subject": subject, "key": KEY}
-    async with httpx.AsyncClient(
-        base_url=link, timeout=120, trust_env=False, verify=False
-    ) as client:
-        while True:
-            try:
-                for trial in ok(await client.post("join", json=who))["trials"]:
-                    given = {"trial": trial["trial"], "answer": f"{subject} {trial['prefix']}"}
-                    ok(await client.post("answer", json=who | given | {"rt": 1}))
-                    acknowledged.append((subject, *given.values()))
-            except httpx.TransportError:
-                await asyncio.sleep(2)
-            else:
-                return
+    address = urlsplit(link)
+
+    def post(route, **fields):
+        body = json.dumps({"subject": subject, "key": KEY} | fields)
+        connection.request("POST", address.path + route, body, {"Content-Type": "application/json"})
+        response = connection.getresponse()
+        assert response.status == 200
+        return json.load(response)
+
+    while is_up.wait(120):
+        connection = HTTPConnection(address.netloc, timeout=120)
+        with closing(connection), suppress(ConnectionError, HTTPException):
+            for trial in post("join")["trials"]:
+                number, answer = trial["trial"], f"{subject} {trial['prefix']}"
+                post("answer", trial=number, answer=answer, rt=1)
+                acknowledged.append((subject, number, answer))
+            return
+        time.sleep(0.5)
 
 
 def test_no_acknowledged_answer_is_lost_or_doubled(redis_url, tmp_path):
@@ -45,23 +52,25 @@ def test_no_acknowledged_answer_is_lost_or_doubled(redis_url, tmp_path):
         wait_for(lambda: listens(port) or process.poll() is not None)
         return process
 
-    async def crowd(process):
-        people = asyncio.gather(*(take_part(link, f"p{n}", acknowledged) for n in range(PEOPLE)))
-        for count in (1, 300, 600):
-            while len(acknowledged) < count and not people.done():
-                await asyncio.sleep(0.01)
-            process.send_signal(signal.SIGKILL)
-            process.wait()
-            under_way.append(not people.done())
-            process = await asyncio.to_thread(start)
-        await asyncio.wait_for(people, 300)
-
     chosen = whole_set([item(n, prefix=f"It is {n}") for n in range(3 * TRIALS)], "cloze")
     with ExitStack() as stack, client_for(f"http://{LOOPBACK}:{port}") as gateway:
-        first = start()
+        process, is_up = start(), threading.Event()
         made = experiment_of(gateway, chosen, parts=3, catch=0)
         link, path = made["link"], f"/v1/experiments/{made['id']}"
-        asyncio.run(crowd(first))
+        with ThreadPoolExecutor(PEOPLE) as pool:
+            people = [
+                pool.submit(take_part, link, f"p{n}", acknowledged, is_up) for n in range(PEOPLE)
+            ]
+            is_up.set()
+            for count in (1, 300, 600):
+                wait_for(lambda count=count: len(acknowledged) >= count, pause=0.01)
+                is_up.clear()
+                process.send_signal(signal.SIGKILL)
+                process.wait()
+                under_way.append(len(acknowledged) < PEOPLE * TRIALS)
+                process = start()
+                is_up.set()
+        assert [person.result() for person in people] == [None] * PEOPLE
         rows, counts = ok(gateway.get(f"{path}/answers")), ok(gateway.get(path))["lists"]
 
     stored = Counter((row["subject"], row["trial"], row["answer"]) for row in rows)

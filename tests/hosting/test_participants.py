@@ -115,10 +115,12 @@ def test_a_participant_sees_only_their_trials_and_each_answer_is_stored_once(gat
 def test_a_typed_answer_stays_text_and_its_sentence_is_not_sent(gateway):
     made = experiment_of(gateway, clozes(), catch=0, consent=MARKUP)
     seen = []
-    take_part(made["link"], MARKUP, lambda trial: seen.append(trial) or MARKUP)
+    take_part(made["link"], f"p{MARKUP}", lambda trial: seen.append(trial) or MARKUP)
     assert {frozenset(trial) for trial in seen} == {frozenset(["trial", "prefix"])}
     path = f"/v1/experiments/{made['id']}/answers"
-    assert {(row["subject"], row["answer"]) for row in ok(gateway.get(path))} == {(MARKUP, MARKUP)}
+    assert {(row["subject"], row["answer"]) for row in ok(gateway.get(path))} == {
+        (f"p{MARKUP}", MARKUP)
+    }
     assert not re.search('(^|[,\n])"?=', gateway.get(f"{path}?format=csv").text)
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from contextlib import closing
 from functools import partial
@@ -20,8 +21,8 @@ from tests.support.fakes import HashModel
 from tests.support.gateway import gateway_for
 from tests.support.hosting import experiment_of, hosting, ok, take_part
 from tests.support.servers import wait_for
-from tests.support.store import Store
-from tests.support.study import LOOSE, pair, saved, sentence, whole_set
+from tests.support.store import Store, connected
+from tests.support.study import LOOSE, item, pair, saved, sentence, whole_set
 
 SEEDS = [sentence(n) for n in range(16)]
 COLUMNS = {"id": [f"{n:03}" for n in range(16)], "topic": ["sea", "=sky"] * 8}
@@ -44,7 +45,7 @@ def as_model_a(trial):
 def chosen(gateway, **request):
     made = ok(gateway.post("/v1/sets", json=request))
     found = ok(gateway.get(f"/v1/sets/{made['id']}?wait=60"))
-    assert found["status"] == "succeeded", found
+    assert found["status"] == "succeeded", found["error"]
     return found["id"], ok(gateway.get(f"/v1/sets/{made['id']}/items"))
 
 
@@ -60,13 +61,14 @@ def triplets():
 
 @pytest.mark.parametrize(
     "job",
-    [{"kind": "pairs", "max_evaluations": 150, "fluency": False}, {"kind": "score"}],
+    [{"kind": "pairs", "max_evaluations": 30, "beam": 2, "fluency": False}, {"kind": "score"}],
     ids=["choice", "cloze"],
 )
 def test_from_seeds_to_a_verdict_over_rest(gateway, job, tmp_path):
     job_id = submit(gateway, **JOB, **job)
     finished(gateway, job_id)
-    first_id, first = chosen(gateway, jobs=[job_id], items=10, controls=1, **LOOSE, name="Pilot")
+    more = {"name": "Pilot", "natural": [sentence(20), sentence(21)]}
+    first_id, first = chosen(gateway, jobs=[job_id], items=10, controls=1, **LOOSE, **more)
     gone = first["items"][0]["id"]
     set_id, made = chosen(gateway, earlier=first_id, jobs=[job_id], veto=[gone])
     ids = {one["id"] for one in made["items"]}
@@ -120,6 +122,34 @@ def test_a_verdict_is_outdated_by_those_who_finish_later(gateway):
     assert ok(gateway.get(f"{path}/verdict?wait=60"))["analysis"]["settings"]["alpha"] == 0.01
 
 
+def test_nothing_that_a_participant_types_spoils_the_verdict(gateway):
+    typed = ["StartDate", "StartDate", '["a", "b"]', '{"a": 1, "b": 2}', "[]", "=1+1", "'=x", '"']
+    typed += [
+        "a;b;c;d",
+        "answer",
+        "Total",
+        "NA",
+        "-99",
+        "<b>",
+        "\u2028x\x85",
+        "\ufeff",
+        "1,5",
+        "#x",
+    ]
+    typed += ["Ã©", "\ufffd", "\u00a0", "x" * 100, "...", "sep=;", '{"ImportId":"x"}', "None"]
+    made = experiment_of(
+        gateway, whole_set([item(n, prefix=f"It is {n}") for n in range(4)], "cloze"), catch=0
+    )
+    subjects = [*dict.fromkeys(typed), "Müller, A.", "subject", "1"]
+    subjects = [name for name in subjects if re.match(r"[\w!-&(-~]", name)]
+    subjects += [f"p{number}" for number in range(len(typed) - len(subjects))]
+    for subject, own in zip(subjects, typed, strict=True):
+        take_part(made["link"], subject, lambda t, own=own: own if t["trial"] < 4 else "house")
+    verdict = ok(gateway.get(f"/v1/experiments/{made['id']}/verdict?wait=60"))
+    assert verdict["error"] is None
+    assert verdict["analysis"]["subjects"] == len(subjects)
+
+
 def test_ratings_norm_a_sets_sentences(gateway):
     made = experiment_of(gateway, triplets(), rating=True, catch=0)
     firsts = {one.sentences[0] for one in triplets().items}
@@ -142,6 +172,20 @@ def test_a_set_has_the_edited_sentence_and_never_the_vetoed(gateway):
         items = chosen(gateway, jobs=[job_id], **request)[1]["items"]
         found = {one["sentences"][0]: one.get("edited", False) for one in items}
         assert found == {better: True, SEEDS[2]: False, SEEDS[3]: False}
+
+
+def test_a_veto_asks_no_model_and_an_edit_is_cut_as_before(gateway, caplog):
+    job_id = submit(gateway, kind="score", **JOB)
+    finished(gateway, job_id)
+    earlier, first = chosen(gateway, jobs=[job_id], items=3, controls=0, min_prefix=5, **LOOSE)
+    assert "Reading" in caplog.text
+    caplog.clear()
+    earlier, _ = chosen(gateway, earlier=earlier, jobs=[job_id], veto=[first["items"][0]["id"]])
+    assert "Reading" not in caplog.text
+    ok(gateway.post(f"/v1/jobs/{job_id}/edits", json={"number": 0, "sentences": [sentence(30)]}))
+    candidates = chosen(gateway, earlier=earlier, jobs=[job_id])[1]["pool"]["candidates"]
+    assert sentence(30) in [one["sentences"][0] for one in candidates]
+    assert {len(one["prefix"].split()) for one in candidates} == {5}
 
 
 def test_bad_requests_name_their_cause_and_touch_no_file(gateway, tmp_path):
@@ -190,7 +234,9 @@ def test_the_commands_host_close_and_analyse_an_experiment(gateway, cli, tmp_pat
         assert done.status == 0, done.err
         return json.loads(done.out)
 
-    job_id = submit(gateway, kind="pairs", **JOB, max_evaluations=100, fluency=False)
+    job_id = submit(
+        gateway, kind="natural-pairs", sentences=[sentence(n) for n in range(30)], models=["a", "b"]
+    )
     finished(gateway, job_id)
     run("select", job_id, "--items=6", "--controls=0", "--output", file := tmp_path / "set.json")
     (consent := tmp_path / "consent.txt").write_text("You may stop at any time.")
@@ -221,10 +267,34 @@ def test_a_job_is_repeated_from_its_results(gateway, cli, tmp_path):
     before = finished(gateway, job_id)
     ok(gateway.post(f"/v1/jobs/{job_id}/edits", json={"number": 0, "sentences": ["It is mine."]}))
     saved = ok(gateway.get(f"/v1/jobs/{job_id}/results"))
-    saved["provenance"]["models"][0]["revision"] = "0"
+    saved["provenance"]["models"][1]["revision"] = "0"
     (file := tmp_path / "results.json").write_text(json.dumps(saved))
     done = cli("repeat", file, "--server", gateway.url, "--json")
     assert json.loads(done.out) == before
     assert "2 of the 2 results have the same sentences as before. Vetoes and hand" in done.err
-    assert "warning: the job read a with revision 0" in done.err
+    assert "warning: the job read b with revision 0" in done.err
     assert "an input" in cli("repeat", file, "--output", file).err
+
+
+def test_a_study_runs_on_postgresql(redis_url, postgres_url, tmp_path):
+    with connected(postgres_url) as connection:
+        connection.exec_driver_sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    with hosting(tmp_path, redis_url, database_url=postgres_url) as gateway:
+        job_id = submit(gateway, kind="natural-pairs", sentences=SEEDS, models=["a", "b"])
+        first, second = finished(gateway, job_id)["results"][0]["sentences"]
+        edit = {"number": 0, "sentences": [first, f"So {second}"]}
+        ok(gateway.post(f"/v1/jobs/{job_id}/edits", json=edit))
+        set_id, _ = chosen(gateway, jobs=[job_id], items=2, **LOOSE)
+        made = ok(gateway.post("/v1/experiments", json={"set": set_id, "open": True, "catch": 0}))
+        path = f"/v1/experiments/{made['id']}"
+        for subject in ("p1", "p2", "p3"):
+            take_part(made["link"], subject, as_model_a)
+        ok(gateway.delete(f"{path}/participants/2"))
+        assert ok(gateway.get(f"{path}/verdict?wait=60"))["analysis"]["subjects"] == 2
+        assert len(rows_of(gateway.get(f"{path}/verdict/table"))) == 4
+        closed = ok(gateway.patch(path, json={"open": False}))
+        assert [count["finished"] for count in closed["lists"]] == [2, 0]
+        for kind, id in (("experiments", made["id"]), ("sets", set_id), ("jobs", job_id)):
+            problem(gateway.get(f"/v1/{kind}/a%00b"), 404)
+            ok(gateway.delete(f"/v1/{kind}/{id}"))
+            assert ok(gateway.get(f"/v1/{kind}"))["total"] == 0

@@ -18,10 +18,9 @@ def gateway_app(services, folder, broker_url, proposer=None, judge=None, token=N
         models=[name for name in urls if name != judge],
         proposer=proposer,
         judge=judge,
-        database_url=f"sqlite:///{folder}/jobs.sqlite",
         broker_url=broker_url,
         queue=folder.name,
-        **settings,
+        **{"database_url": f"sqlite:///{folder}/jobs.sqlite"} | settings,
     )
     return create_app(settings, token)
 

@@ -12,6 +12,7 @@ import anyio.to_thread
 from contrasent.api.lab import Lab
 from contrasent.core.columns import check_columns
 from contrasent.core.errors import ContrasentError, InputError, NotFoundError, UnavailableError
+from contrasent.core.files import file_hash
 from contrasent.documents import marked_csv
 from contrasent.gateway.lab import Watcher
 from contrasent.gateway.store.experiments import ExperimentStore, VerdictStore
@@ -24,7 +25,7 @@ from contrasent.schema import taken
 from contrasent.study.analyzing import analysed
 from contrasent.study.designing import Choice
 from contrasent.study.documents import read_manifest
-from contrasent.study.pooling import Sifting
+from contrasent.study.offers import Sifting
 from contrasent.study.reports import AnalysisSettings, Ratings
 
 logger = logging.getLogger(__name__)
@@ -117,9 +118,16 @@ def choice_for(request: dict[str, Any], sets: SetStore, lab: Lab) -> Choice:
     if not (job_ids or earlier):
         raise InputError("name the `jobs` to choose from, or an `earlier` set")
     files: list[File] = [InMemory("the earlier set", sets.content(earlier))] if earlier else []
+    # Models would read an unchanged job's sentences again, which takes minutes for cloze trials.
+    is_recut = options.keys() & {"against", "min_prefix", "judge"}
+    known = [] if is_recut or not files else read_manifest(files[0]).set.pool.sources
     for job_id in dict.fromkeys(job_ids):
-        name = JobStore(sets.database).get(job_id).name or f"job {job_id[:8]}"
-        files.append(InMemory(name, ResultStore(sets.database).document(job_id).content(".json")))
+        content = ResultStore(sets.database).document(job_id).content(".json")
+        name = JobStore(sets.database).get(job_id).name or "job"
+        if [file_hash(content)] != [one.hash for one in known if job_id in one.file][-1:]:
+            files.append(InMemory(f"{name} ({job_id})", content))
+    if earlier and files[1:]:
+        options = sets.sifting(earlier) | options
     choice = Choice(files, taken(Sifting, options), options, lab)
     check_columns(columns, len(natural))
     if natural:

@@ -44,11 +44,12 @@ _PATH = re.compile(r"/[0-9a-f]{32}(/[\w.-]*)?", re.ASCII)
 _NOTHING = PlainTextResponse("There is no study at this address. Check the link.", 404)
 _SLOWER = "Too much at once. This will go on in a moment."
 
-Line = Annotated[str, Field(max_length=100, pattern=r"^[^\p{Cc}]*[^\p{Cc}\s][^\p{Cc}]*$")]
+Line = Annotated[str, Field(max_length=100, pattern=r"^ *[^\x00-\x20\x7f][^\x00-\x1f\x7f]*$")]
 
 
 class Caller(Input):
-    subject: Line
+    subject: str = Field(max_length=100, pattern=r"^[\w!-&(-~][^\x00-\x1f\x7f]*$")
+    """Its first character is one that a table's reader keeps."""
     key: str = Field(pattern="^[A-Za-z0-9_-]{16,128}$")
     """A secret of theirs. Without it, nobody answers under their id."""
 

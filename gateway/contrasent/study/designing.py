@@ -22,8 +22,9 @@ from contrasent.schema import taken, validated
 from contrasent.study import documents, lists, readings
 from contrasent.study.documents import Item, Source, StimulusSet, read_manifest
 from contrasent.study.hosting import fetched
+from contrasent.study.offers import Sifting
 from contrasent.study.plotting import Drawing
-from contrasent.study.pooling import PoolBuilder, Recipe, Sifting
+from contrasent.study.pooling import PoolBuilder, Recipe
 from contrasent.study.reports import Kind, Power, Recovery, Simulation
 from contrasent.tasks.task import Results
 

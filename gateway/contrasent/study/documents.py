@@ -1,23 +1,20 @@
 """A stimulus set and the manifest of its export, and reading these and results back."""
 
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 from rich.console import Group, RenderableType
 from rich.table import Column
 
+from contrasent.api.stored import RESULTS, opened
 from contrasent.core import VERSION
 from contrasent.core.columns import Cell, id_column, labelled
-from contrasent.core.errors import InputError
 from contrasent.core.limits import MAX_SENTENCES
 from contrasent.core.protocols import WordReadout
 from contrasent.documents import Document, Row, figure, numbers, prose, table_of
-from contrasent.io.text import File, InMemory, decode, read_bytes
-from contrasent.schema import Input, Output, explain
+from contrasent.io.text import File, InMemory, read_bytes
+from contrasent.schema import Input, Output
 from contrasent.study.design import Design, Task, Wording
 from contrasent.tasks.results import Provenance, when_set
 from contrasent.tasks.task import Results
@@ -25,8 +22,6 @@ from contrasent.tasks.task import Results
 Paradigm = Literal["choice", "cloze", "reading"]
 Feature = Literal["length", "frequency", "fluency"]
 
-_FORMAT = 1
-_RESULTS = "a job's results", "what a job, such as `synthesize` or `dream`, wrote with `output`"
 _SET = "a stimulus set", "what `select` wrote with `output`, or the manifest of its export"
 
 
@@ -230,14 +225,9 @@ class Manifest(Stored):
         return "\n".join(self.files)
 
 
-def read_results(file: File) -> Results:
-    with _opened(read_bytes(file), file, *_RESULTS) as given:
-        return Results.model_validate(given)
-
-
 def read_manifest(file: File) -> Manifest:
     """A bare set gets one with the default design and catch sentences, and no files."""
-    with _opened(read_bytes(file), file, *_SET) as given:
+    with opened(read_bytes(file), file, *_SET) as given:
         if "set" in given:
             return Manifest.model_validate(given)
         bare = StimulusSet.model_validate(given)
@@ -245,7 +235,7 @@ def read_manifest(file: File) -> Manifest:
 
 
 def parse_results_or_set(content: bytes, file: File) -> Results | StimulusSet:
-    with _opened(content, file, *_RESULTS) as given:
+    with opened(content, file, *RESULTS) as given:
         if not given.keys() & {"set", "pool"}:
             return Results.model_validate(given)
     return read_manifest(InMemory(str(file), content)).set
@@ -254,24 +244,3 @@ def parse_results_or_set(content: bytes, file: File) -> Results | StimulusSet:
 def default_catch_sentences() -> list[str]:
     """Anyone can guess each one's last word."""
     return files(__package__).joinpath("catch.txt").read_text(encoding="utf-8").splitlines()
-
-
-@contextmanager
-def _opened(content: bytes, file: File, wanted: str, remedy: str) -> Iterator[dict[str, Any]]:
-    """Its JSON. If that, or validating it, fails, the error says what the file should be."""
-
-    def other(cause: str) -> InputError:
-        return InputError(f"{file} does not hold {wanted} ({cause}); give {remedy}")
-
-    try:
-        given = json.loads(decode(content, str(file)))
-    except (ValueError, RecursionError) as error:
-        raise other("it is not JSON") from error
-    if not isinstance(given, dict):
-        raise other("it is not a JSON object")
-    if isinstance(given.get("format"), int) and given["format"] > _FORMAT:
-        raise InputError(f"a newer contrasent wrote {file} (format {given['format']}); upgrade")
-    try:
-        yield given
-    except ValidationError as error:
-        raise other(explain(error.errors()[:1])) from error

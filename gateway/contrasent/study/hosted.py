@@ -13,7 +13,7 @@ from contrasent.jobs.status import Name
 from contrasent.schema import Input, Output
 from contrasent.study.design import Address, Design, Task, Wording
 from contrasent.study.documents import Paradigm, SelectionSettings
-from contrasent.study.pooling import Sifting
+from contrasent.study.offers import Sifting
 from contrasent.study.reports import Analysis, AnalysisSettings, Ratings
 
 PARAMETERS = ("STUDY_ID", "SESSION_ID")  # of Prolific's links, beside PROLIFIC_PID

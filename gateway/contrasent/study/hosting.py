@@ -42,7 +42,8 @@ def host(set: Any, *, lab: Lab | None = None, **options: Any) -> Experiment:
     client = _client_of(lab := lab_for(lab, set), "a gateway collects the answers")
     settings = {name: options.pop(name) for name in _SETTINGS & options.keys()}
     validated(ExperimentChange, settings)
-    stored, file = _stored(id, client) if (id := _id_of(set)) else (None, set)
+    id = _id_of(set)
+    stored, file = _stored(id, client) if id else (None, set)
     manifest = exporting.manifest_for(file, dict(options))
     fields = manifest.design.model_dump() | manifest.wording.model_dump()
     if stored == "experiments":

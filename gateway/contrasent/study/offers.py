@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import Field
 
 from contrasent.core.columns import CONTROL
-from contrasent.core.errors import InputError
-from contrasent.core.limits import NEAR_TIE
+from contrasent.core.errors import InputError, refuse_unused
+from contrasent.core.limits import NEAR_TIE, SHORTEST_CLOZE
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import thin
 from contrasent.io.cells import STOP
+from contrasent.schema import Input
 from contrasent.study.documents import Item
 from contrasent.study.labels import columns_of
 from contrasent.study.lists import digest, shuffled
@@ -23,15 +25,37 @@ from contrasent.tasks.score import ScoreResult
 from contrasent.tasks.synthesize import SynthesisResult
 from contrasent.tasks.task import Results
 
-if TYPE_CHECKING:
-    from contrasent.study.pooling import Sifting
-
 Offer = tuple[Item, list[str]]  # with the cuts that a stand-in may choose among
 
 _PARTNERS = 3  # or cuts, for each natural sentence, which gives the solver room to match controls
 
 
-def items_of(found: Results, recipe: "Sifting") -> Iterator[Offer]:
+class Sifting(Input):
+    """The options of `select` that a set does not hand on, and that name no file."""
+
+    veto: list[str] = Field([])
+    """Never choose these items, by id."""
+    afresh: bool = False
+    """Do not keep the earlier set's items."""
+    against: Literal["synthetic", "seed"] | None = None
+    """What a sentence from `pairs` is shown beside. By default the other new one of its triplet,
+    if the job ran both ways round."""
+    min_prefix: int = Field(SHORTEST_CLOZE, ge=1)
+    """Cut a cloze trial after this word or later."""
+    judge: str | None = None
+    """The model whose loss is fluency, and that stands in for people in cloze trials, or none. By
+    default the jobs', or the lab's."""
+
+    def refuse_idle(self, jobs: Sequence[Results]) -> None:
+        """Those that would have no effect. An earlier set's items are made already."""
+        if not any(found.of_kind(PairResult) for found in jobs):
+            refuse_unused("without results of `pairs`", against=self.against)
+        if not any(result.positions for found in jobs for result in found.of_kind(ScoreResult)):
+            reason, is_set = "without results that have positions", self.model_fields_set
+            refuse_unused(reason, min_prefix="min_prefix" in is_set)
+
+
+def items_of(found: Results, recipe: Sifting) -> Iterator[Offer]:
     """Those that a job's results offer."""
     if found.spec["kind"] == "pairs":
         yield from (
@@ -104,7 +128,7 @@ def _marks(*results: ScoreResult) -> dict[str, Any]:
     return {"columns": columns, "edited": any(result.edited_from for result in results)}
 
 
-def _single(result: ScoreResult, spec: dict[str, Any], recipe: "Sifting") -> Offer | None:
+def _single(result: ScoreResult, spec: dict[str, Any], recipe: Sifting) -> Offer | None:
     """Each objective, or neuron, has its own scale, and so its own group."""
     setting = result.setting if isinstance(result, ComparedResult | DreamResult) else None
     own = next((s for s in spec.get("settings") or () if s["label"] == setting), spec)

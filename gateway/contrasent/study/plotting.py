@@ -10,11 +10,11 @@ from pydantic import BeforeValidator, Field, model_validator
 from contrasent.api.extras import require_extra
 from contrasent.api.inputs import files_in
 from contrasent.api.signatures import documented, options_in
+from contrasent.api.stored import read_results
 from contrasent.core.errors import InputError
 from contrasent.io.output import check_output
 from contrasent.options import Group
 from contrasent.schema import validated
-from contrasent.study.documents import read_results
 from contrasent.study.reports import Analysis, Power, Ratings
 
 if TYPE_CHECKING:

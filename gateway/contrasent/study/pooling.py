@@ -5,24 +5,21 @@ from collections.abc import Sequence
 from itertools import combinations, product
 from pathlib import Path
 from statistics import fmean
-from typing import Literal
-
-from pydantic import Field
 
 from contrasent.api.inputs import ListLayout
 from contrasent.api.lab import Lab
 from contrasent.api.saving import Saving
 from contrasent.core.columns import CONTROL
-from contrasent.core.errors import InputError, refuse_unused
+from contrasent.core.errors import InputError
 from contrasent.core.files import file_hash
-from contrasent.core.limits import MAX_SENTENCE_WORDS, SHORTEST_CLOZE
+from contrasent.core.limits import MAX_SENTENCE_WORDS
 from contrasent.core.protocols import LEFT_TO_RIGHT, WordReadout
 from contrasent.io.lists import Listing
 from contrasent.options import ReadoutChoice
-from contrasent.schema import Input
 from contrasent.study.documents import Item, Pool, Source
 from contrasent.study.labels import Labels
 from contrasent.study.offers import (
+    Sifting,
     best_cut,
     control_pairs,
     control_sentences,
@@ -37,36 +34,10 @@ from contrasent.study.offers import (
 from contrasent.study.readings import read_surprisals, vocabulary_of
 from contrasent.tasks.corpus import sift
 from contrasent.tasks.pairs import PairResult
-from contrasent.tasks.score import ScoreResult
 from contrasent.tasks.synthesize import SynthesisResult
 from contrasent.tasks.task import Results
 
 _NOUNS = {"choice": "pairs", "cloze": "sentences for cloze trials", "reading": "whole sentences"}
-
-
-class Sifting(Input):
-    """The options of `select` that a set does not hand on, and that name no file."""
-
-    veto: list[str] = Field([])
-    """Never choose these items, by id."""
-    afresh: bool = False
-    """Do not keep the earlier set's items."""
-    against: Literal["synthetic", "seed"] | None = None
-    """What a sentence from `pairs` is shown beside. By default the other new one of its triplet,
-    if the job ran both ways round."""
-    min_prefix: int = Field(SHORTEST_CLOZE, ge=1)
-    """Cut a cloze trial after this word or later."""
-    judge: str | None = None
-    """The model whose loss is fluency, and that stands in for people in cloze trials, or none. By
-    default the jobs', or the lab's."""
-
-    def refuse_idle(self, jobs: Sequence[Results]) -> None:
-        """Those that would have no effect. An earlier set's items are made already."""
-        if not any(found.of_kind(PairResult) for found in jobs):
-            refuse_unused("without results of `pairs`", against=self.against)
-        if not any(result.positions for found in jobs for result in found.of_kind(ScoreResult)):
-            reason, is_set = "without results that have positions", self.model_fields_set
-            refuse_unused(reason, min_prefix="min_prefix" in is_set)
 
 
 class Recipe(Saving, ListLayout, Sifting):
@@ -183,7 +154,7 @@ class PoolBuilder:
             readout=next((readout for _, readout in self._kinds), LEFT_TO_RIGHT),
             judge=self.judge,
             stand_in=self._stand_in,
-            sources=list({source.hash: source for source in self._sources}.values()),
+            sources=[*{one.hash: one for one in self._sources[::-1]}.values()][::-1],  # latest last
             candidates=sorted(candidates, key=lambda item: item.id),
         )
 

@@ -14,6 +14,7 @@ from contrasent.io.text import MAX_LINES, Limit, lines_in
 Event = dict[str, str]
 
 UNANSWERED = "-99"  # to a question that was seen in Qualtrics
+_GATEWAYS = ["subject", "subject_status"]  # under this header, a participant can type anything
 _PREVIEW = re.compile(r".*Preview.*|Survey Test|1|2|9|17", re.DOTALL)  # a status's label or code
 _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']\s*:[^}]*\}""")
 _NUMBERED = re.compile(r"V\d+")  # the legacy format names its own columns in their labels only
@@ -32,6 +33,8 @@ _ANSWERS = ("Choice", "Selection", "PressedKey", "Final")  # as the Parameter of
 def unlabelled(grid: Grid) -> Grid:
     """Qualtrics has labels under the names, and as a rule import ids. Joined exports repeat all."""
     top = grid.top
+    if next(iter(top.values()), [])[:2] == _GATEWAYS:
+        return grid
     labelled = [(n, under) for n, under in pairwise(top) if _are_labels(top[n], top[under])]
     ids = next((n for n, cells in enumerate(top.values()) if _are_ids(cells)), 0)
     labelled = labelled or list(pairwise(top))[:ids][-2:]  # the two above the ids, or one and them

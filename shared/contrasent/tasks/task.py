@@ -121,7 +121,7 @@ class Results(Document):
             own = row.get("columns") or {}
             row = empty | {field: value for field, value in row.items() if field not in _LABELS}
             row |= {name: row[of] + 1 for name, of in numbers.items() if row[of] is not None}
-            if len(earlier := row.get("edited_from") or ()) == 1:
+            if len(earlier := row.get("edited_from") or []) == 1:
                 row["edited_from"] = earlier[0]
             for (name, end), column in theirs.items():
                 row[column] = own[name][int(end) - 1] if end and own else own.get(name)

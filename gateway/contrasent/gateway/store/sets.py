@@ -14,6 +14,7 @@ from contrasent.study.documents import StimulusSet
 from contrasent.study.hosted import SetList, StoredSet
 
 MAX_ATTEMPTS = 5
+_HANDED_ON = ("against", "min_prefix")
 _SHOWN = sa.select(*(column for column in sets.c if column.name != "request"))
 
 
@@ -61,7 +62,10 @@ class SetStore(WorkStore):
     ) -> StoredSet:
         """One that is `made` already, or else a `request`. An id that is taken stays as it is."""
         new = {"id": id, "name": name, "created_at": time.time(), "status": "running"}
-        new |= {"about": {"jobs": list(jobs)}, "request": request or {}}
+        request = request or {}
+        sifting = self.sifting(request["earlier"]) if request.get("earlier") else {}
+        sifting |= {option: request[option] for option in _HANDED_ON if request.get(option)}
+        new |= {"about": {"jobs": list(jobs), "sifting": sifting}, "request": request}
         with self.database.writing() as connection:
             if connection.scalar(sa.select(sets.c.id).filter_by(id=id)) is None:
                 connection.execute(sets.insert().values(new))
@@ -76,6 +80,11 @@ class SetStore(WorkStore):
     def get(self, id: str) -> StoredSet:
         with self.database.reading() as connection:
             return _describe(_row(connection, id))
+
+    def sifting(self, id: str) -> dict[str, Any]:
+        """How its jobs' results became items, which holds again when they are read anew."""
+        with self.database.reading() as connection:
+            return dict(_row(connection, id).about["sifting"])
 
     def request(self, id: str) -> dict[str, Any]:
         with self.database.reading() as connection:

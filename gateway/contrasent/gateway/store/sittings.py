@@ -18,7 +18,7 @@ from contrasent.study.design import Task
 
 ABSENCE_SECONDS = 1800  # after which someone who has not finished is taken to have left
 _OPTIONS = {"choice": [*"12"], "rating": [*"1234567"]}
-_NEEDED = sa.select(experiments.c["id", "open", "places", "begun", "task", "design"])
+_NEEDED = sa.select(*experiments.c["id", "open", "places", "begun", "task", "design"])
 
 
 @dataclass(frozen=True)
