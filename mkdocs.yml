@@ -30,6 +30,7 @@ nav:
       - guides/surprisal.md
       - guides/pairs.md
       - guides/stimuli.md
+      - guides/online.md
       - guides/analysis.md
       - guides/brain.md
       - guides/dreaming.md
