@@ -40,7 +40,7 @@ def test_results_are_paged_sorted_filtered_and_searched_by_the_address(page, lab
     page.go_back()
     expect(headings).to_have_text(ranked)
     rows = downloaded_rows(page, "CSV")
-    assert {f"#{row['number']} · {row['id']}" for row in rows} == set(ranked)
+    assert {f"#{row['sentence_number']} · {row['id']}" for row in rows} == set(ranked)
 
 
 def test_the_box_is_what_is_kept_and_a_draft_outlasts_the_page(page, lab):
