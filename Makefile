@@ -1,19 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install --quiet --no-compile
 INSTALLED := .venv/.installed
 COMPILED := .venv/.compiled
+PROGRAMS := chromium redis-server postgres docker-compose npm firefox-esr geckodriver
 # Tests run side by side, so more threads would only contend.
 # The tests compile the few modules that they import.
 PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest
 
-.PHONY: install demo check test docs programs pytest pytest-quick lint benchmark pins
+.PHONY: install demo check test docs programs imports pytest pytest-quick lint benchmark pins
 
 install: $(COMPILED)
 
 $(INSTALLED): pyproject.toml pins.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("contrasent needs Python 3.11 or later; name one, as in: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint pins.txt --editable '.[all,dev,benchmarks]'
+	$(INSTALL) --constraint pins.txt --editable '.[all,dev,benchmarks]'
 	touch $@
 
 # pip would compile on one core. Some packages ship files that are not meant to compile.
@@ -34,17 +36,21 @@ pytest-quick: $(INSTALLED)
 docs: $(INSTALLED)
 	$(BIN)/mkdocs build --strict
 
-# The programs come while pip installs, and the lint runs beside the tests.
+# The programs come while the packages do, and the lint runs beside the tests.
 test:
 	@$(MAKE) --no-print-directory --jobs 2 programs lint pytest
 
 # If one cannot be had, the tests that need it say so.
 programs:
-	-@for program in chromium redis-server postgres docker-compose npm; do tools/find-program.sh $$program; done
+	-@for program in $(PROGRAMS); do tools/find-program.sh $$program; done
 
-# Many tests wait for servers, so three files keep two cores busy.
-pytest: $(INSTALLED) programs
-	$(PYTEST) --numprocesses 3 --dist loadfile
+# Many tests wait for servers, so three files keep two cores busy. conftest.py orders the files.
+pytest: imports programs
+	$(PYTEST) --numprocesses 3 --dist loadfile --no-loadscope-reorder
+
+# Processes that start together would each compile the same modules.
+imports: $(INSTALLED)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import tests.support.preloaded'
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

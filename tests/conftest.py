@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from collections import Counter
 from types import SimpleNamespace
 
 import pytest
@@ -33,10 +34,10 @@ def pytest_addoption(parser):
 @pytest.fixture(scope="session")
 def tiny_folder(tmp_path_factory):
     """From an architecture's name to the folder of a tiny model with random weights."""
-    from tests.support import tiny  # the process that only hands out tests needs no torch
+    from tests.support import sharing, tiny  # the process that hands out tests needs no torch
 
     root = tmp_path_factory.mktemp("models")
-    with tiny.tokenizers_kept(root):
+    with sharing.work_shared(root):
         yield functools.cache(lambda name: str(tiny.save(name, root / name)))
 
 
@@ -85,7 +86,7 @@ def cli(monkeypatch, capfd):
     return run
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Tiny models need their real tokenizers. Other tests say for themselves what they need."""
     for item in items:
         parameters = getattr(item, "callspec", SimpleNamespace(params={})).params
@@ -96,3 +97,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.skip(reason="give --slow"))
         if "tiny_folder" in item.fixturenames:
             item.add_marker("download")
+    if hasattr(config, "workerinput"):
+        _slowest_first(items)
+
+
+def _slowest_first(items):
+    """So that the processes end together. A file of few tests that need much is a slow one."""
+    sizes = Counter(item.path for item in items)
+    needy = {i.path for i in items if any(map(i.get_closest_marker, ("server", "download")))}
+    items.sort(key=lambda item: (item.path not in needy, sizes[item.path]))

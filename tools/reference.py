@@ -23,8 +23,8 @@ from contrasent.tasks import KINDS
 from contrasent.tasks.task import task_of
 
 _LAST_COLUMNS = (
-    "`sentence_number`, which is the # of tables and of the page, `vetoed` and `edited_from` if any "
-    "result has them, and your own columns"
+    "`sentence_number`, which is the # of tables and of the page, `vetoed` and `edited_from` if "
+    "any result has them, and your own columns"
 )
 
 

@@ -52,7 +52,7 @@ def test_over_rest_and_on_the_page(model, cost, tiny_model, redis_url, tmp_path)
         assert "WordCostSpec" in gateway.get("/openapi.json").json()["components"]["schemas"]
         page.goto(gateway.url)
         page.locator("#jobs").get_by_text("Word cost").click(timeout=30_000)
-        expect(page.locator("#job")).to_contain_text("What a word costs.", timeout=30_000)
+        expect(page.locator("#view")).to_contain_text("What a word costs.", timeout=30_000)
         expect(page.get_by_role("article")).to_contain_text(f"{cost:.3f}", timeout=30_000)
 
 

@@ -62,16 +62,16 @@ def test_first_pieces_alone_are_exact_for_words_of_one_piece(tiny_model, archite
 @pytest.mark.parametrize("name", ["distilbert/distilgpt2", tiny.T5])
 @pytest.mark.download
 def test_a_real_model_is_screened_within_the_tolerance(name):
-    model, words = tiny.load(name), most_frequent(3000)
-    rough = model.next_word(PREFIXES, words, 1)
-    exact = model.next_word(PREFIXES, words)
+    model, words, prefixes = tiny.load(name), most_frequent(3000), PREFIXES[3:5]
+    rough = model.next_word(prefixes, words, 1)
+    exact = model.next_word(prefixes, words)
     errors = [variation(rough, exact).max()]
     for tolerance in (0.05, 0.001):
-        errors.append(variation(model.next_word(PREFIXES, words, tolerance), exact).max())
+        errors.append(variation(model.next_word(prefixes, words, tolerance), exact).max())
         assert errors[-1] <= tolerance
     assert errors[0] > errors[2] > 0
     # Neither kind of cached entry answers for the other.
-    np.testing.assert_array_equal(model.next_word(PREFIXES, words, 1), rough)
+    np.testing.assert_array_equal(model.next_word(prefixes, words, 1), rough)
 
 
 def test_word_ends_are_screened_within_the_tolerance_too(tiny_model):

@@ -16,9 +16,10 @@ import redis
 import yaml
 
 from contrasent.core.protocols import DEFAULT_JUDGE
-from contrasent.http.access import LOOPBACK, free_port
+from contrasent.http.access import LOOPBACK, free_port, listens
 from tests.support import tiny
 from tests.support.api import TOKEN, client_for, finished, submit
+from tests.support.forked import forked
 from tests.support.servers import ROOT, postgres, program, running, wait_for
 
 pytestmark = pytest.mark.server
@@ -116,11 +117,15 @@ def test_the_same_commands_and_settings_run_a_job_natively(tmp_path):
         command = [
             native(name, p) for p in (command.split() if isinstance(command, str) else command)
         ]
-        command = [*command, "--bind", LOOPBACK] if name == "redis" else ["contrasent", *command]
-        return running(command, cwd=tmp_path, env={**os.environ, **settings, "PATH": path})
+        place = {"cwd": tmp_path, "env": {**os.environ, **settings, "PATH": path}}
+        if name == "redis":
+            return running([*command, "--bind", LOOPBACK], **place)
+        return forked(command, **place)
 
     def is_healthy(name):
-        assert name == "postgres" or started[name].poll() is None, f"{name} has stopped"
+        assert name in ("postgres", "redis") or started[name].is_alive(), f"{name} has stopped"
+        if not listens(ports[name]):  # a check is a process, which competes with those that start
+            return False
         check = [native(name, part) for part in services[name]["healthcheck"]["test"][1:]]
         settings = {k: v for k, v in services[name]["environment"].items() if v} | {"PATH": path}
         return subprocess.run(check, env=settings, capture_output=True).returncode == 0
@@ -130,10 +135,10 @@ def test_the_same_commands_and_settings_run_a_job_natively(tmp_path):
     with ExitStack() as stack, client_for(url, TOKEN) as client:
         started = {}
         for name in TopologicalSorter(needs).static_order():
-            wait_for(lambda name=name: all(map(is_healthy, needs[name])), pause=1)
+            wait_for(lambda name=name: all(map(is_healthy, needs[name])))
             started[name] = stack.enter_context(start(name))
-        for name in services:  # each check is a process, which competes with those that start
-            wait_for(lambda name=name: is_healthy(name), 600, pause=2)
+        for name in services:
+            wait_for(lambda name=name: is_healthy(name), 600)
 
         with redis.Redis(port=ports["redis"]) as stranger, pytest.raises(redis.AuthenticationError):
             stranger.ping()

@@ -4,14 +4,19 @@ import json
 import signal
 import socket
 import subprocess
+import threading
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 import redis
 
-from contrasent.http.access import free_port
+from contrasent.http.access import LOOPBACK, free_port
+from contrasent.scoring.app import create_app
+from contrasent.scoring.joining import joined
 from tests.support.api import assert_same_sentences, finished, submit
-from tests.support.servers import program, running, wait_for
+from tests.support.servers import program, running, serving, wait_for
 from tests.support.stack import CONTRASENT, up
 
 pytestmark = pytest.mark.server
@@ -23,6 +28,16 @@ SENTENCES = [
     "We should leave early!",
     "Why is the train always late?",
 ]
+TWO_MACHINES = """
+models = [{0}, {1}]
+proposer = {1}
+judge = "none"
+port = {port}
+
+[machines.head]
+[machines.other]
+serves = {{ {0} = "cpu", {1} = "cpu" }}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -142,17 +157,28 @@ def test_a_second_stack_cannot_use_the_same_folder(stack, flags, cli):
     assert "another stack is using it" in done.err
 
 
+@contextmanager
+def head(folder, models, *flags):
+    """The first of two machines. This process plays the other, since it has the models loaded."""
+    port, names = free_port(), [json.dumps(model.info().name) for model in models]
+    (folder / "lab.toml").write_text(TWO_MACHINES.format(*names, port=port))
+    flags = ["--config", folder / "lab.toml", "--machine", "head", *flags]
+    with ExitStack() as services, up(folder / "data", *flags, port=port) as stack:
+        stack.wait_until_ready()
+        for model in models:
+            address = LOOPBACK, urlsplit(services.enter_context(serving(create_app(model)))).port
+            bound = SimpleNamespace(getsockname=lambda address=address: address)
+            services.enter_context(joined(stack.url, None, bound, model.info(), threading.Event()))
+        wait_for(lambda: stack.client.get("/v1/models").text.count('"ready":true') == len(models))
+        yield stack
+
+
 def test_a_job_survives_a_restart_from_sqlite_to_a_configured_redis(
-    cohort, search, redis_url, tmp_path
+    tiny_model, search, redis_url, tmp_path
 ):
     job, expected = search(SENTENCES, max_evaluations=30)
-    flags = ["--models", ",".join(cohort), "--proposer", cohort[1], "--device", "cpu"]
-    no_hub = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
-    with up(tmp_path / "data", *flags, **no_hub) as without_judge:
-        assert without_judge.process.wait(120) == 1
-        assert "another --judge, or none" in without_judge.log.read_text()
-    with up(tmp_path / "data", *flags, "--judge=none") as first:
-        first.wait_until_ready()
+    models = [tiny_model("gpt2"), tiny_model("bert")]
+    with head(tmp_path, models) as first:
         assert "on SQLite" in first.log.read_text()
         job_id = submit(first.client, **job)
         wait_for(lambda: first.client.get(f"/v1/jobs/{job_id}").json()["progress"]["evaluations"])
@@ -161,8 +187,7 @@ def test_a_job_survives_a_restart_from_sqlite_to_a_configured_redis(
 
     with redis.Redis.from_url(redis_url) as broker:
         broker.config_resetstat()
-        with up(tmp_path / "data", *flags, "--judge=none", "--broker-url", redis_url) as second:
-            second.wait_until_ready()
+        with head(tmp_path, models, "--broker-url", redis_url) as second:
             assert_same_sentences(finished(second.client, job_id), expected)
             assert broker.info("commandstats")["cmdstat_lpush"]["calls"] > 0
 
@@ -175,13 +200,14 @@ def test_no_child_outlives_a_killed_launcher(flags, tmp_path):
 
 
 def test_a_model_that_fails_to_load_is_named_and_no_child_is_left(cohort, tmp_path):
-    flags = ["--models", f"{cohort[0]},{tmp_path}", "--proposer", "none", "--judge", "none"]
+    flags = ["--models", f"{cohort[0]},{tmp_path}", "--proposer", "none", "--judge", tmp_path]
     flags += ["--device", "cpu"]
     with up(tmp_path / "data", *flags, path=program("redis-server").parent) as stack:
         wait_for(lambda: len(stack.processes()) == 5)
         assert stack.process.wait(180) == 1
         assert stack.processes() == []
     assert f"cannot load {tmp_path}: the folder has no config.json" in stack.log.read_text()
+    assert "another --judge, or none" in stack.log.read_text()
 
 
 def test_a_port_in_use_is_named_at_once(flags, cli, tmp_path):

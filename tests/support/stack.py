@@ -57,10 +57,13 @@ def _is_alive(process):
 
 
 @contextmanager
-def up(data_dir, *flags, path="", **variables):
-    port, mark = free_port(), uuid.uuid4().hex
+def up(data_dir, *flags, path="", port=None, **variables):
+    """A `port` is one that the flags' configuration names."""
+    if port is None:
+        flags = ["--port", port := free_port(), *flags]
+    mark = uuid.uuid4().hex
     log = data_dir.with_name(f"{mark}.log")
-    command = [*CONTRASENT, "up", "--port", port, "--data-dir", data_dir, *flags]
+    command = [*CONTRASENT, "up", "--data-dir", data_dir, *flags]
     environment = {**os.environ, "PATH": str(path), _MARK: mark, **variables}
     environment["CONTRASENT_LEASE_SECONDS"] = "5"
     with log.open("w") as file, running(command, stderr=file, env=environment) as process:

@@ -4,9 +4,7 @@ import functools
 import json
 import string
 import tempfile
-from contextlib import contextmanager
 from pathlib import Path
-from unittest import mock
 
 import torch
 import transformers
@@ -120,23 +118,6 @@ def save(architecture, folder, seed=0, head=None, tokenizer=None, **changes):
     network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
-
-
-@contextmanager
-def tokenizers_kept(root):
-    """Those in `root` are read once, since reading one takes far longer than a tiny network."""
-    real, kept = transformers.AutoTokenizer.from_pretrained, {}
-
-    def read(pretrained_model_name_or_path, **options):
-        folder = Path(pretrained_model_name_or_path)
-        if folder.parent != root:
-            return real(pretrained_model_name_or_path, **options)
-        if folder not in kept:
-            kept[folder] = real(folder, **options)
-        return kept[folder]
-
-    with mock.patch.object(transformers.AutoTokenizer, "from_pretrained", read):
-        yield
 
 
 def load(name, **options):
