@@ -1,18 +1,16 @@
 """Time and memory with ten times the vocabulary, and with ten times the sentences.
 
 Each model runs as a scoring service. An exact distribution's work is a read for each node of the
-word trie, and a job's is the prefixes read. Linux only: it reads the peak memory from /proc.
+word trie. Linux only: it reads the peak memory from /proc.
 """
 
 import argparse
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from statistics import fmean
 
 import transformers
 
@@ -20,12 +18,17 @@ from contrasent.core.protocols import Scorer
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.speller import Speller
 from contrasent.models.trie import WordTrie
-from contrasent.tasks.compare import ComparedResult, CompareSpec
-from support import GPT2, ROBERTA, T5, job_of, load, print_table, remote, run, seeds, serving, timed
+from contrasent.tasks.synthesize import SynthesizeSpec
+from contrasent.worker.local import LocalJob
+from contrasent.worker.slices import Resources
+from support import GPT2, ROBERTA, T5, job_of, load, print_table, remote, seeds, serving, timed
 
 SIZES = (3000, 30_000)
 SPARE_GIGABYTES = 1.5
 NOISE = 1.1
+MOST_TIMES = 10.5  # as long, for ten times the sentences
+COHORT = ("distilbert/distilgpt2", T5)
+FEW = 8
 
 
 def nodes(name: str, size: int) -> int:
@@ -41,31 +44,48 @@ def spare_gigabytes(name: str, process: int) -> float:
     return float(int(peak) * 1024 - sum(tensor.nbytes for tensor in weights)) / 1e9
 
 
-def search(firsts: Sequence[str], scorers: Mapping[str, Scorer]) -> tuple[int, float]:
-    """The prefixes and the seconds of a job with a sentence for each first word."""
-    spec = job_of(
-        CompareSpec,
-        sentences=[f"{first} {seeds()[n % 4]}" for n, first in enumerate(firsts)],
-        models=[GPT2, T5],
-        vocabulary_size=100,
-        grid={"sampler": ["random"]},
-        search={"max_evaluations": 20},
-    )
-    seconds, found = timed(partial(run, spec, scorers))
-    return sum(result.readings for result in found.of_kind(ComparedResult)), seconds
+def search(jobs: Sequence[Sequence[str]], scorers: Mapping[str, Scorer]) -> Iterator[int]:
+    """Runs the jobs in turn, and gives the evaluations so far after each slice."""
+    before = 0
+    for sentences in jobs:
+        settings = {"vocabulary_size": 100, "sampler": "random", "max_evaluations": 20}
+        spec = job_of(SynthesizeSpec, sentences=sentences, models=list(COHORT), **settings)
+        job = LocalJob(spec, Resources(scorers))
+        for progress in job.advance():
+            yield before + progress.evaluations
+        if failures := job.results().failures:
+            raise SystemExit(f"a run failed: {failures[0].error}")
+        before += progress.evaluations
 
 
-def small_and_large_jobs(scorers: Mapping[str, Scorer]) -> tuple[list[int], list[float]]:
-    """The prefixes and the seconds of a mean job of 8 sentences, and of one job of 80.
+def small_and_large_jobs(device: str) -> tuple[float, float]:
+    """The seconds of a mean job of 8 sentences, and of one job of 80.
 
-    Small jobs differ by more than NOISE, so ten are timed, half on each side of the large one.
+    Sentences differ in cost, so ten small jobs have the large one's, and services of their own.
+    A machine's speed drifts, so the two sides take turns, a slice at a time.
     """
     # Each sentence begins with its own word, so that none finds another's in a cache.
-    firsts = iter(most_frequent(1000).words[500:])
-    small = [search(list(islice(firsts, count)), scorers) for count in [8] * 5 + [80] + [8] * 5]
-    much, long = small.pop(5)
-    little, short = map(fmean, zip(*small, strict=True))
-    return [round(little), much], [short, long]
+    firsts = most_frequent(1000).words[540 : 540 + 10 * FEW]
+    texts = [f"{first} {seeds()[n % 4]}" for n, first in enumerate(firsts)]
+    with ExitStack() as stack:
+        sides = {}
+        for size in (FEW, 10 * FEW):
+            scorers = {name: served(name, device, stack)[0] for name in COHORT}
+            list(search([seeds()[4:8]], scorers))  # warm-up
+            sides[size] = search([texts[n : n + size] for n in range(0, len(texts), size)], scorers)
+        done, seconds = dict.fromkeys(sides, 0), dict.fromkeys(sides, 0.0)
+        while done:
+            behind = min(done, key=done.__getitem__)
+            spent, done[behind] = timed(partial(next, sides[behind], -1))
+            seconds[behind] += spent
+            if done[behind] < 0:
+                del done[behind]
+    return seconds[FEW] / 10, seconds[10 * FEW]
+
+
+def served(name: str, device: str, stack: ExitStack) -> tuple[Scorer, int]:
+    url, process = stack.enter_context(serving("serve", "--model", name, "--device", device))
+    return stack.enter_context(remote(name, url)), process
 
 
 def main() -> int:
@@ -75,18 +95,14 @@ def main() -> int:
 
     rows, growth = [], []
     with ExitStack() as stack:
-        scorers, processes = {}, {}
+        processes = {}
         for name in (GPT2, ROBERTA, T5):
-            flags = ("--model", name, "--device", device)
-            url, processes[name] = stack.enter_context(serving("serve", *flags))
-            scorers[name] = scorer = stack.enter_context(remote(name, url))
+            scorer, processes[name] = served(name, device, stack)
             seconds = []
             for vocabulary in map(most_frequent, SIZES):
                 scorer.check([], vocabulary)  # builds the trie
                 seconds.append(timed(partial(scorer.next_word, ["It"], vocabulary))[0])
             rows.append((f"`{name}`, V", [nodes(name, size) for size in SIZES], seconds))
-
-        rows.append(("sentences", *small_and_large_jobs(scorers)))
         spare = {name: spare_gigabytes(name, process) for name, process in processes.items()}
 
     table = []
@@ -94,9 +110,13 @@ def main() -> int:
         growth.append(long / short / (much / little))
         work_cell = f"{little} to {much} ({much / little:.1f} times)"
         table.append([label, work_cell, f"{short:.2f} to {long:.1f} ({long / short:.1f} times)"])
+    short, long = small_and_large_jobs(device)
+    time_cell = f"{short:.2f} to {long:.1f} ({long / short:.2f} times)"
+    table.append(["sentences", f"{FEW} to {10 * FEW}", time_cell])
     print_table(["ten times", "work", "seconds"], table)
     print_table(["service", "GB beyond its weights"], [[n, f"{gb:.2f}"] for n, gb in spare.items()])
-    return int(max(growth) > NOISE or max(spare.values()) > SPARE_GIGABYTES)
+    is_slow = max(growth) > NOISE or long > MOST_TIMES * short
+    return int(is_slow or max(spare.values()) > SPARE_GIGABYTES)
 
 
 if __name__ == "__main__":

@@ -10,9 +10,12 @@ from scipy.spatial.distance import cosine, jensenshannon
 from scipy.stats import entropy
 
 from contrasent.core.errors import InputError
+from contrasent.core.limits import NEAR_TIE
 from contrasent.core.protocols import Blank
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import most_frequent
+from contrasent.search.asking import Models, answers_to, ask_screened
+from contrasent.search.divergence import ask_divergences
 from contrasent.search.objectives import JensenShannon
 from contrasent.search.part import Context
 from contrasent.tasks.score import ScoreSpec
@@ -164,3 +167,29 @@ def test_cloze_scores_the_best_cut_that_asks_for_a_word():
         assert result.score == pytest.approx(value, abs=1e-6)
         assert (result.peak and result.peak.position) == place
     assert all(result.score > result.initial_score for result in searched)
+
+
+class Faint(Narrow):
+    """Its probabilities are too small for float32."""
+
+    def next_word(self, prefixes, vocabulary, tolerance=0, normalize=True):
+        return (super().next_word(prefixes, vocabulary, tolerance) - 200).astype(np.float32)
+
+
+@pytest.mark.parametrize("size", [2, 3000, 40_000])
+def test_screened_divergences_equal_the_plain_ones_in_any_batch(size):
+    models = Models([HashModel("a"), Narrow("b"), Faint("c")], most_frequent(size))
+    prefixes, weights = Sentence.parse(" ".join(SEEDS[:2])).prefixes(), (0.2, 0.3, 0.5)
+
+    def answers(asking):
+        asked, items = next(asking)
+        return answers_to(asked, [items], models)[0]
+
+    found = answers(ask_divergences(prefixes, 0.1, weights))
+    assert found == [answers(ask_divergences([one], 0.1, weights))[0] for one in prefixes]
+    plain = JensenShannon(Context(Sentence(("w",)), weights=weights))
+    for (value, shares), (rows, own) in zip(
+        found, answers(ask_screened(prefixes, 0.1)), strict=True
+    ):
+        assert value == pytest.approx(plain.at_prefix(rows), abs=NEAR_TIE / 2)
+        assert shares == pytest.approx(own, rel=1e-5, abs=0)

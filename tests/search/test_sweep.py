@@ -4,13 +4,22 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from contrasent.core.errors import InputError, TooLongError
+from contrasent.core.files import JobFiles
+from contrasent.core.limits import NEAR_TIE
 from contrasent.core.sentence import Sentence, bare
+from contrasent.jobs.slices import AssignedRun
+from contrasent.runners import runner_for, step_all
+from contrasent.search.asking import Models
+from contrasent.search.state import beats, ranked
 from contrasent.tasks.synthesize import SynthesizeSpec
 from contrasent.worker.slices import Resources, run_slice
 from tests.support.fakes import (
+    SEEDS,
     HashModel,
     assignment,
     failing_on,
@@ -208,3 +217,41 @@ def test_the_judge_is_asked_only_what_a_service_would_read_back_unchanged(text):
 
     found = in_process(sweep_for(text), hash_models() | {"j": Strict("j")})
     assert (found.failures, found.results[0].evaluations) == ([], 400)
+
+
+def test_runs_at_different_stages_share_a_steps_requests():
+    asked = []
+
+    class Noting(HashModel):
+        def continuations(self, cues, count):
+            asked.append(("offers" if count else "prices", len({cue.passage for cue in cues})))
+            return super().continuations(cues, count)
+
+        def fitness(self, sentences):
+            asked.append(("verdicts", len(sentences)))
+            return super().fitness(sentences)
+
+    cohort = [HashModel("a"), HashModel("b")]
+    spec = sweep_for(*SEEDS[:4], max_evaluations=10_000)
+    models = Models(cohort, spec.shared_vocabulary, {"judge": Noting("j")})
+    runs = [AssignedRun(index=n, input=one, checkpoint=None) for n, one in enumerate(spec.split())]
+    runners, joined = [runner_for(spec, run, JobFiles()) for run in runs], set()
+    for step in range(16):
+        asked.clear()
+        cohort[0].tolerances.clear()
+        assert not step_all(runners[max(0, 3 - step) :], models)  # they set out one by one
+        kinds = [kind for kind, _ in asked]
+        assert kinds == sorted(kinds)
+        assert max(kinds.count("offers"), kinds.count("prices")) <= 1
+        assert len(set(cohort[0].tolerances)) == len(cohort[0].tolerances)
+        joined.update(asked)
+    assert joined >= {("offers", 4), ("prices", 4)}
+
+
+@given(st.lists(st.integers(0, 8)))
+def test_among_near_ties_each_goes_ahead_of_the_first_that_it_beats(steps):
+    items, expected = list(enumerate(0.4 * NEAR_TIE * step for step in steps)), []
+    for item in items:
+        beaten = [place for place, other in enumerate(expected) if beats(item[1], other[1])]
+        expected.insert(min(beaten, default=len(expected)), item)
+    assert list(ranked(items, lambda item: item[1])) == expected

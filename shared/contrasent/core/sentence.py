@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, takewhile
+from operator import eq
 from typing import Literal, Self, get_args
 
 import regex
@@ -101,11 +102,18 @@ class Sentence:
 
     def closed(self) -> "Sentence":
         """With a full stop, if it has no closing punctuation."""
-        return replace(self, closing=self.closing or ".")
+        return self if self.closing else replace(self, closing=".")
 
-    def prefixes(self) -> list[str]:
-        """The text after word 1, ..., after word n."""
-        return list(accumulate(self._spaced_words()))
+    def prefixes(self, start: int = 0, stop: int | None = None) -> list[str]:
+        """The text after word 1, ..., after word n, or a slice of those."""
+        if self.spaces:
+            return list(accumulate(self._spaced_words()))[start:stop]
+        return [" ".join(self.words[: last + 1]) for last in range(len(self.words))[start:stop]]
+
+    def shared_prefixes(self, other: "Sentence") -> int:
+        if self.spaces or other.spaces:
+            return shared_words(self.prefixes(), other.prefixes())
+        return shared_words(self.words, other.words)
 
     def beginning(self, words: int) -> "Sentence":
         """A text to read for the first `words`: the whole, if they would end in a comma.
@@ -120,11 +128,15 @@ class Sentence:
         closing = self.closing if stop >= len(self) else ""
         return Sentence(self.words[start:stop], closing, self.spaces[start : stop - 1])
 
-    def edited(self, edit: Edit) -> "Sentence":
+    def words_after(self, edit: Edit) -> tuple[str, ...]:
         left, right = self._around(edit)
         words = (*left, *edit.added, *right)
-        if edit.position == 0:
-            words = (capitalised(words[0]), *words[1:])
+        return words if edit.position else (capitalised(words[0]), *words[1:])
+
+    def edited(self, edit: Edit) -> "Sentence":
+        words = self.words_after(edit)
+        if not self.spaces:
+            return Sentence(words, self.closing)
         spaces = self._spaces_before()
         kept = spaces[edit.removed][: len(edit.added)]
         spaces[edit.removed] = [*kept, *[" "] * (len(edit.added) - len(kept))]
@@ -149,12 +161,18 @@ class Sentence:
         return [" ", *(self.spaces or [" "] * (len(self) - 1))]
 
     def _around(self, edit: Edit) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        if edit.kind == "insert" and edit.position == 0:
-            return (), (usual_case(self.words[0]), *self.words[1:])
-        return self.words[: edit.position], self.words[edit.removed.stop :]
+        left, right = self.words[: edit.position], self.words[edit.position :]
+        if edit.kind != "insert":
+            return left, right[edit.width :]
+        return left, right if left else (usual_case(right[0]), *right[1:])
 
 
 Sentences = Sequence[Sentence]
+
+
+def shared_words(a: Sequence[str], b: Sequence[str]) -> int:
+    """With how many words they begin alike."""
+    return sum(takewhile(bool, map(eq, a, b)))
 
 
 def _unusual(spaces: Sequence[str]) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from contrasent.core import VERSION, errors
 from contrasent.http.access import is_loopback
+from contrasent.http.bulk import BulkTransport
 from contrasent.schema import PROBLEM_TYPE_PREFIX, VERSION_HEADER, Problem
 
 T = TypeVar("T")
@@ -36,10 +37,11 @@ class Connection:
         *,
         use_proxy: bool = False,
         source: str | None = None,
+        bulk: bool = False,
     ) -> None:
         """The environment's proxy is for users' calls. It would capture those inside a stack.
 
-        `source` is the local address to call from.
+        `source` is the local address to call from. `bulk` is for a server with large answers.
         """
         address = checked_url(url, name)
         self.url = str(address.copy_with(username=None, password=None)).rstrip("/")
@@ -50,11 +52,12 @@ class Connection:
             "trust_env": use_proxy and not is_loopback(address.host),
             "verify": address.scheme == "https",  # loading certificates takes 20 ms
         }
+        transport = httpx.HTTPTransport(local_address=source, **options) if source else None
         self._client = httpx.Client(
             base_url=address,
             headers={VERSION_HEADER: VERSION}
             | ({"Authorization": f"Bearer {token}"} if token else {}),
-            transport=httpx.HTTPTransport(local_address=source, **options) if source else None,
+            transport=BulkTransport(address) if bulk else transport,
             **options,
         )
 
@@ -82,6 +85,8 @@ class Connection:
             if self._client.is_closed:  # by another thread
                 raise errors.UnavailableError(f"{self.name} is no longer in use") from error
             raise
+        # Its spent stream refers back to it, and would keep the body until a full collection.
+        response.stream = httpx.ByteStream(b"")
         if response.is_success:
             return response
         problem = self.parse(response, Problem)

@@ -17,14 +17,16 @@ from contrasent.core.vocabulary import Vocabulary
 from contrasent.http import dreaming, scoring
 from contrasent.http.background import SUBJECT_HEADER, subject
 from contrasent.http.replicas import Replica, Replicas, ranked
+from contrasent.jobs.slices import SCREENED
 from contrasent.options import ReadoutChoice
 
 Fields = dict[str, Any]
 _Reader = Callable[[Response], Iterable[Any]]  # gives what was found for each of a request's items
 
-# Prefixes times words: a good batch for a GPU, and well within the timeout on a CPU.
+# Prefixes times words: a good batch for a GPU, and well within the timeout on a CPU. Screened, a
+# slice's step is one request, up to a vocabulary of some 8,000 words.
 _VALUES_PER_REQUEST = 100_000
-_SCREENED_VALUES_PER_REQUEST = 1_000_000
+_SCREENED_VALUES_PER_REQUEST = 4_000_000
 _PREFIXES_PER_REQUEST = 1000
 _CUES_PER_REQUEST = 512  # with all the words that they can ask, within a body's bound on values
 # Texts that begin alike go to one replica, which has them cached and shares the work on their
@@ -74,7 +76,7 @@ class RemoteScorer:
                 )
             return np.frombuffer(answer.content, scoring.FLOAT32).reshape(-1, len(vocabulary))
 
-        values = _SCREENED_VALUES_PER_REQUEST if tolerance else _VALUES_PER_REQUEST
+        values = _SCREENED_VALUES_PER_REQUEST if tolerance >= SCREENED else _VALUES_PER_REQUEST
         size = min(_PREFIXES_PER_REQUEST, values // len(vocabulary))
         options = {"allow_empty": True, "tolerance": tolerance, "normalize": normalize}
         words = {"vocabulary_hash": vocabulary.hash, "vocabulary": vocabulary.words}
@@ -99,7 +101,7 @@ class RemoteScorer:
         def read(answer: Response) -> list[protocols.Continuation]:
             return scoring.Continuations.model_validate_json(answer.content).results
 
-        body = {"cues": list(map(asdict, cues)), "count": count}
+        body = {"cues": list(map(vars, cues)), "count": count}
         # A run's drafts go to one replica, which has kept what it read of them.
         passages = [cue.passage for cue in cues]
         return self._scatter("/v1/continue", body, read, size=_CUES_PER_REQUEST, keys=passages)
@@ -154,8 +156,10 @@ class RemoteScorer:
         The replicas work at once, each on `size` items a request.
         """
         field, items = next(iter(body.items()))
-        keys = keys or [" ".join(text.split()[:_ROUTING_WORDS]) for text in items]
         usable = self.replicas.usable(self.info().identity())
+        if len(usable) == 1:
+            keys = [""] * len(items)
+        keys = keys or [" ".join(text.split()[:_ROUTING_WORDS]) for text in items]
         owners = {key: ranked(usable, key)[0] for key in set(keys)}
         shares: dict[Replica, list[int]] = defaultdict(list)
         for place, key in enumerate(keys):

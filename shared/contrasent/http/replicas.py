@@ -40,7 +40,8 @@ class Replica:
     """
 
     def __init__(self, model: str, url: str, token: str | None, patience: float) -> None:
-        self.connection = Connection(f"the service for {model}", url, SCORING_SECONDS, token)
+        name = f"the service for {model}"
+        self.connection = Connection(name, url, SCORING_SECONDS, token, bulk=True)
         self.name, self.url = self.connection.name, self.connection.url
         self.info: ModelInfo | None = None  # as it last answered, even if it is down now
         self.trouble: str | None = None  # why it cannot be used

@@ -259,12 +259,16 @@ class ContinueRequest(Input):
 
     @model_validator(mode="after")
     def _check_cues(self) -> Self:
+        texts, words = set[str](), set[str]()  # a search's cues share nearly all of theirs
         for number, cue in enumerate(self.cues, 1):
             for text in (*cue.passage.splitlines(), cue.beginning):
-                if text.strip():
+                if text.strip() and text not in texts:
                     split_words(text, f"cue {number}")
+                    texts.add(text)
             for word in cue.asked:
-                split_words(word, f"a word that cue {number} asks")
+                if word not in words:
+                    split_words(word, f"a word that cue {number} asks")
+                    words.add(word)
         return self
 
 

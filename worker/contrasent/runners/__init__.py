@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from contrasent.core.files import JobFiles
 from contrasent.jobs.slices import AssignedRun, RunReport
-from contrasent.search.asking import READING, Asking, Models, Waitlist, answers_to
+from contrasent.search.asking import OF_THE_COHORT, Asking, Models, Waitlist, answers_to
 from contrasent.tasks.results import Outcome
 from contrasent.tasks.spec import Spec
 
@@ -99,6 +99,6 @@ def step_all(
         per_item = (clock() - started) / sum(map(len, groups))
         for place, items, answer in zip(places, groups, answers, strict=True):
             seconds[place] += per_item * len(items)
-            readings[place] += len(items) if asked.cost == READING else 0
+            readings[place] += len(items) if asked.stage in OF_THE_COHORT else 0
             queue.tell(place, answer)
     return failures

@@ -53,7 +53,7 @@ class _FluentRunner(SearchRunner):
             scope=[*scope_for(settings, seed), KeepsMarks()],
             room=scope_for(settings.model_copy(update={"edits": ["insert"]}), seed),
             repeats=None,
-            rules=[WholeWords(any_number=True), *word_rules_for(settings, context)],
+            rules=list(word_rules_for(settings, context, WholeWords(any_number=True))),
             proposals=settings.proposals,
             spares=MAX_OFFERS,
         )

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from contrasent.core.limits import NEAR_TIE
-from contrasent.core.sentence import Edit, EditKind, Sentence
+from contrasent.core.sentence import Edit, EditKind, Sentence, shared_words
 from contrasent.options.search import SearchSettings
 from contrasent.search.asking import Asking
 from contrasent.search.search import Search
-from contrasent.search.state import Move, Scored, SearchState, shared_words
+from contrasent.search.state import Move, Scored, SearchState
 
 # Such iterations are no evaluations, and may take no time, so only patience would end them.
 _EMPTY_POOLS = 1000

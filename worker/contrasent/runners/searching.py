@@ -272,7 +272,7 @@ def pool_for(settings: SearchSettings, context: Context, sampler: Sampler | None
         sampler=sampler or build(Sampler, "sampler", settings.sampler, context, settings.options),
         scope=[*scope_for(settings, context.seed), constraints.SoundPunctuation()],
         repeats=None if counts else constraints.NoRepeats(settings.allow_repeats),
-        rules=[constraints.WholeWords(), *word_rules_for(settings, context)],
+        rules=list(word_rules_for(settings, context, constraints.WholeWords())),
         proposals=settings.proposals,
         spares=MAX_OFFERS if settings.constraints else len(settings.blocked_words),
     )
@@ -284,10 +284,12 @@ def scope_for(settings: SearchSettings, seed: Sentence) -> list[constraints.Rule
     return [constraints.Places(settings.edits, frozen), constraints.Length(shortest, longest)]
 
 
-def word_rules_for(settings: SearchSettings, context: Context) -> Iterator[constraints.Rule]:
-    yield constraints.Blocked(settings.blocked_words, settings.allow_obscenities)
-    if not settings.allow_names:
-        yield constraints.NoNames(context.seed)
+def word_rules_for(
+    settings: SearchSettings, context: Context, whole: constraints.WholeWords
+) -> Iterator[constraints.Rule]:
+    blocked = constraints.Blocked(settings.blocked_words, settings.allow_obscenities)
+    names = [] if settings.allow_names else [constraints.NoNames(context.seed)]
+    yield constraints.ByWords(whole, blocked, *names)
     for name in settings.constraints:
         yield build(constraints.Constraint, "constraint", name, context, settings.options)
 

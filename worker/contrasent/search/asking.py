@@ -15,6 +15,7 @@ from contrasent.core.protocols import (
     Continuation,
     Cue,
     Excerpt,
+    LogProbs,
     Scorer,
     Stretch,
     WordReadout,
@@ -29,9 +30,10 @@ FanOut = Callable[[Callable[[Scorer], Any], Sequence[Scorer]], Iterable[Any]]
 Members = tuple[int, ...] | None  # places in the cohort, or all of it
 Groups = list[Sequence[Any]]  # the items of several requests
 
-# What a question costs: each item is checked without running a model, is read by the proposer or
-# the judge, or is read by the cohort. Cheap ones go first, so that more runs join the dear ones.
-CHECKING, HELPING, READING = range(3)
+# The stages of a step. The earliest question goes first, so that runs which skip a stage wait for
+# the others at the next, and a model is asked once for them all.
+CHECKING, OFFERING, HELPING, READING, SCORING, JUDGING = range(6)
+OF_THE_COHORT = (READING, SCORING)
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,14 @@ class Models:
         members = self.cohort if among is None else [self.cohort[place] for place in among]
         return list(self.fan_out(read, members))
 
+    def next_words(
+        self, prefixes: Sequence[str], tolerance: float, among: Members = None
+    ) -> list[LogProbs]:
+        """For each model, among all that it can write."""
+        words = self.vocabulary
+        assert words is not None  # a job without one has no part that asks this
+        return self.each(lambda m: m.next_word(prefixes, words, tolerance, normalize=False), among)
+
     def helper(self, role: str) -> Scorer:
         if role not in self.helpers:
             raise InputError(f"a plug-in asks a {role}; name one, in `synthesize` or `compare`")
@@ -59,7 +69,7 @@ class Question(NamedTuple):
 
     answer: Callable[..., Iterable[Any]]
     settings: tuple[Any, ...]
-    cost: int
+    stage: int
     mixes_runs: bool
 
 
@@ -72,20 +82,20 @@ Asking = Generator[Request, Any, T]
 
 
 def question(
-    cost: int, mixes_runs: bool = True
+    stage: int, mixes_runs: bool = True
 ) -> Callable[[Callable[Concatenate[Models, P], Iterable[T]]], Callable[P, Asking[list[T]]]]:
     """Decorates `answer(models, items, *settings)`, which gives one answer for each item.
 
-    A run calls the result without the models, and with `yield from`.
+    A run calls the result without the models, by position, and with `yield from`.
     """
 
     def decorate(answer: Callable[..., Iterable[T]]) -> Callable[..., Asking[list[T]]]:
-        signature = inspect.signature(answer)
+        _, _, *settings = inspect.signature(answer).parameters.values()
+        defaults = tuple(setting.default for setting in settings)
 
-        def ask(*args: Any, **kwargs: Any) -> Asking[list[T]]:
-            call = signature.bind(None, *args, **kwargs)
-            call.apply_defaults()  # so that questions are equal however they were written
-            items, asked = call.args[1], Question(answer, call.args[2:], cost, mixes_runs)
+        def ask(items: Sequence[Any], *given: Any) -> Asking[list[T]]:
+            # With the defaults, questions are equal however they were written.
+            asked = Question(answer, given + defaults[len(given) :], stage, mixes_runs)
             return (yield Request(asked, items)) if items else []
 
         return ask
@@ -125,8 +135,8 @@ class Waitlist:
             self.results[place] = stop.value
 
     def pop(self, are_runs: bool) -> tuple[Question, list[int], Groups]:
-        """The cheapest question, the places of those that ask it, and their items."""
-        asked = min((request.question for request in self.waiting.values()), key=lambda q: q.cost)
+        """The earliest question, the places of those that ask it, and their items."""
+        asked = min((one.question for one in self.waiting.values()), key=lambda q: q.stage)
         places = [place for place, request in self.waiting.items() if request.question == asked]
         places = places[:1] if are_runs and not asked.mixes_runs else places
         return asked, places, [self.waiting.pop(place).items for place in places]
@@ -169,9 +179,7 @@ def ask_screened(
     models: Models, prefixes: Sequence[str], tolerance: float, among: Members = None
 ) -> list[tuple[Values, tuple[float, ...]]]:
     """The same within this total variation, and each model's share of mass on the vocabulary."""
-    words = models.vocabulary
-    assert words is not None  # a job without one has no part that asks this
-    rows = models.each(lambda m: m.next_word(prefixes, words, tolerance, normalize=False), among)
+    rows = models.next_words(prefixes, tolerance, among)
     probabilities = np.exp(np.stack(rows, axis=1), dtype=np.float64)
     mass = probabilities.sum(-1, keepdims=True)  # (prefixes, models, 1)
     # A word's probability includes that of longer words, so the sum can exceed 1 a little.
@@ -207,9 +215,13 @@ def ask_stretches(
     return models.cohort[0].read_on(excerpts, readout)
 
 
-@question(READING)
-def ask_responses(models: Models, sentences: Sequence[Sentence]) -> list[list[Values]]:
+def ask_responses(sentences: Sequence[Sentence]) -> Asking[list[list[Values]]]:
     """For each sentence and each model, the responses that its map predicts."""
+    return _ask_responses(sentences)
+
+
+@question(READING)
+def _ask_responses(models: Models, sentences: Sequence[Sentence]) -> list[list[Values]]:
     if not models.maps:
         raise InputError("a part asks for responses, and the job has no maps; give some")
 
@@ -246,13 +258,19 @@ def ask_surprisals(models: Models, sentences: Sequence[Sentence]) -> list[tuple[
     return [tuple(-value for value in log_probs) for log_probs in found]
 
 
-@question(HELPING)
-def ask_continuations(models: Models, cues: Sequence[Cue], count: int = 0) -> list[Continuation]:
-    """The judge's log-probabilities of what each cue asks, and of its `count` likeliest words."""
+@question(OFFERING)
+def ask_likeliest(models: Models, cues: Sequence[Cue], count: int) -> list[Continuation]:
+    """The judge's log-probabilities of its `count` likeliest words, and of what each cue asks."""
     return models.helper("judge").continuations(cues, count)
 
 
 @question(HELPING)
+def ask_continuations(models: Models, cues: Sequence[Cue]) -> list[Continuation]:
+    """The same, only of what each cue asks."""
+    return models.helper("judge").continuations(cues, 0)
+
+
+@question(JUDGING)
 def ask_fitness(models: Models, sentences: Sequence[Sentence]) -> list[float]:
     """The judge's probability that each is fit to show a participant."""
     return models.helper("judge").fitness(sentences)
@@ -260,6 +278,6 @@ def ask_fitness(models: Models, sentences: Sequence[Sentence]) -> list[float]:
 
 # Rounding depends on a batch's shape and could swap two words' ranks, which would make a run
 # depend on the other runs in its batch.
-@question(HELPING, mixes_runs=False)
+@question(OFFERING, mixes_runs=False)
 def _ask_fillings(models: Models, gaps: Sequence[Gap], count: int, masks: int) -> list[list[str]]:
     return models.helper("proposer").propose(gaps, count, masks)

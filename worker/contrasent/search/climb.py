@@ -66,7 +66,7 @@ class HillClimb(Search):
             if not (edits := (yield from self._edits(current.sentence, rng))):
                 return idle
             edit = edits[rng.integers(len(edits))]
-            candidate = yield from self._score(current.edited(edit), current, state.initial)
+            candidate = yield from self._score(current.edited(edit), current)
             if self.fluency:
                 if not (passed := (yield from self.fluency.verdict(candidate, state.initial))):
                     return state

@@ -114,6 +114,20 @@ class NoNames:
         return not any(is_name(word, first=place == 0) for place, word in places)
 
 
+class ByWords:
+    """Rules that heed only an edit's words, and whether they come first, are asked once of each."""
+
+    def __init__(self, *rules: Rule) -> None:
+        self._rules = rules
+        self._verdicts: dict[tuple[str, str, int, bool], bool] = {}
+
+    def allows(self, sentence: Sentence, edit: Edit) -> bool:
+        key = edit.word, edit.kind, edit.width, edit.position == 0
+        if key not in self._verdicts:
+            self._verdicts[key] = all(rule.allows(sentence, edit) for rule in self._rules)
+        return self._verdicts[key]
+
+
 class SoundPunctuation:
     """No edit takes away half of a pair of quotes or brackets, or leaves a mark at an edge.
 

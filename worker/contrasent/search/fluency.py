@@ -5,15 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import compress
 
 from contrasent.core.protocols import Cue
-from contrasent.core.sentence import WORDS_REMEMBERED, Sentence, bare
+from contrasent.core.sentence import WORDS_REMEMBERED, Sentence, bare, shared_words
 from contrasent.core.wordkinds import FUNCTION_WORDS
 from contrasent.core.wordlist import in_general
 from contrasent.search import asking
 from contrasent.search.asking import Asking, together
-from contrasent.search.state import Scored, SearchState, beats, ranked, shared_words
+from contrasent.search.state import Scored, SearchState, beats, ranked
 
 _USUAL_STRAIN = 2.5  # nats a word
 # A draft's risk is how far its prospects have lately fallen short of this. Each word counts this
@@ -79,15 +80,21 @@ class Fluency:
         return risk, {word: -log_prob for word, log_prob in found.log_probs.items()}
 
     def repeats(self, words: Sequence[str]) -> bool:
-        if self.repeatable is None:
-            return False
-        own = content_counts(self.seed.words)
-        counts = content_counts(words).items()
-        return any(n > max(1, own[word]) and word not in self.repeatable for word, n in counts)
+        return any(n > self._most(word) for word, n in content_counts(words).items())
+
+    def used_up(self, words: Sequence[str]) -> set[str]:
+        """The bare words that cannot follow these."""
+        return {word for word, n in content_counts(words).items() if n >= self._most(word)}
 
     def on_topic(self, words: Sequence[str]) -> float:
         """From 0 to 1."""
-        return min(1, kept_share(self.seed, words) / _ENOUGH_KEPT)
+        return min(1, _kept(self._topic, words) / _ENOUGH_KEPT)
+
+    def nearer_topic(self, words: Sequence[str], word: str) -> float:
+        """What the word adds to `on_topic`, after these."""
+        if stem(word) not in self._topic:
+            return 0
+        return self.on_topic([*words, word]) - self.on_topic(words)
 
     def deserves_verdict(self, sentence: Sentence) -> bool:
         stays = not self.keeps_topic or kept_share(self.seed, sentence.words) >= _LEAST_KEPT
@@ -109,20 +116,51 @@ class Fluency:
     def judged(self, state: SearchState, room: int) -> Asking[SearchState]:
         """With the finished drafts that pass among its leads, which have `room` for so many."""
         seed = state.initial
-        read: list[Scored] = []
-        waiting = [draft for draft in state.finished if self.deserves_verdict(draft.sentence)]
+        waiting = [_Finished(d, seed) for d in state.finished if self.deserves_verdict(d.sentence)]
         for _ in range(_ROUNDS + (room - 1) // _PER_ROUND):
             bar = state.leads[-1].rank if len(state.leads) == room else seed.reward
-            waiting, start = [draft for draft in waiting if beats(draft.reward, bar)], len(read)
+            waiting, read = [one for one in waiting if beats(one.draft.reward, bar)], []
             for _ in range(min(_PER_ROUND, len(waiting))):
-                best, *waiting = ranked(waiting, lambda draft: _promise(draft, seed, read))
-                read.append(best)
-            found = yield from together(self.verdict(draft, seed) for draft in read[start:])
+                best, *waiting = ranked(waiting, _Finished.promise)
+                read.append(best.draft)
+                for one in waiting:
+                    one.compare(best.draft)
+            found = yield from together(self.verdict(draft, seed) for draft in read)
             passed = ranked(filter(None, found), lambda one: one.rank)
             worthy = [one for one in passed if beats(one.rank, bar)][: room + 1]
             for lead in filter(None, (yield from together(map(with_loss, worthy)))):
                 state = state.leading(lead, room)
         return state
+
+    def _most(self, word: str) -> float:
+        """How often a bare content word may come."""
+        if self.repeatable is None or word in self.repeatable:
+            return math.inf
+        return max(1, self._own[word])
+
+    @cached_property
+    def _own(self) -> Counter[str]:
+        return content_counts(self.seed.words)
+
+    @cached_property
+    def _topic(self) -> Mapping[str, float]:
+        return _weights(self.seed)
+
+
+class _Finished:
+    """A draft that awaits its verdict."""
+
+    def __init__(self, draft: Scored, seed: Scored) -> None:
+        self.draft, self._words = draft, draft.sentence.words
+        strain = draft.strain / len(self._words)
+        self._gain: float = (draft.reward - seed.reward) * _STRAINED**strain * _RISKY**draft.risk
+        self._shared = 0
+
+    def compare(self, read: Scored) -> None:
+        self._shared = max(self._shared, shared_words(self._words, read.sentence.words))
+
+    def promise(self) -> float:
+        return float(self._gain * _ALIKE ** (self._shared / len(self._words)))
 
 
 def with_loss(scored: Scored) -> Asking[Scored]:
@@ -139,8 +177,12 @@ def passage_about(seed: Sentence) -> str:
 
 def kept_share(seed: Sentence, words: Iterable[str]) -> float:
     """Of the seed's content words, in any form. The rarer ones count for more."""
-    weights, stems = _weights(seed), set(map(stem, words))
-    return sum(w for s, w in weights.items() if s in stems) if weights else 1.0
+    return _kept(_weights(seed), words)
+
+
+def _kept(weights: Mapping[str, float], words: Iterable[str]) -> float:
+    stems = set(map(stem, words))
+    return sum(compress(weights.values(), map(stems.__contains__, weights))) if weights else 1.0
 
 
 def content_counts(words: Iterable[str]) -> Counter[str]:
@@ -159,10 +201,3 @@ def _weights(seed: Sentence) -> Mapping[str, float]:
         for word in content_counts(seed.words)
     }
     return {word: value / sum(rarity.values()) for word, value in rarity.items()}
-
-
-def _promise(draft: Scored, seed: Scored, read: Sequence[Scored]) -> float:
-    words = draft.sentence.words
-    shared = max((shared_words(words, other.sentence.words) for other in read), default=0)
-    discount = _STRAINED ** (draft.strain / len(words)) * _ALIKE ** (shared / len(words))
-    return float((draft.reward - seed.reward) * discount * _RISKY**draft.risk)

@@ -12,7 +12,9 @@ from contrasent.core.errors import ModelError
 from contrasent.core.files import Values
 from contrasent.core.limits import SHORTEST_CLOZE
 from contrasent.core.sentence import Sentence
+from contrasent.jobs.slices import SCREENED
 from contrasent.search.asking import Asking, ask_responses, ask_screened, ask_word_next
+from contrasent.search.divergence import Measured, ask_divergences
 from contrasent.search.part import Context, Part, answered
 from contrasent.search.state import Scored
 
@@ -46,19 +48,18 @@ class PrefixObjective(Objective):
         self, sentence: Sentence, parent: Scored | None = None, tolerance: float = 0, words: int = 0
     ) -> Asking[Scored]:
         """Asks only about the prefixes that the parent does not share."""
-        parent = parent or Scored(sentence, ())
-        values = zip(parent.positions, parent.coverage, strict=False)
-        known = dict(zip(parent.sentence.prefixes(), values, strict=False))
-        prefixes = sentence.prefixes()[: words or None]
-        new = [prefix for prefix in prefixes if prefix not in known]
-        answers = yield from ask_screened(new, tolerance)
-        for prefix, (probabilities, shares) in zip(new, answers, strict=True):
-            known[prefix] = self._checked(self._measured(probabilities, shares), prefix), shares
-        positions, coverage = zip(*map(known.__getitem__, prefixes), strict=True)
+        parent, end = parent or Scored(sentence, ()), words or len(sentence)
+        known = min(sentence.shared_prefixes(parent.sentence), len(parent.coverage), end)
+        positions, coverage = parent.positions[:known], parent.coverage[:known]
+        new = sentence.prefixes(known, end)
+        found = yield from self._measured(new, tolerance)
+        for prefix, (value, shares) in zip(new, found, strict=True):
+            positions, coverage = (*positions, self._checked(value, prefix)), (*coverage, shares)
         return Scored(sentence, positions, coverage=coverage)
 
-    def _measured(self, probabilities: Values, coverage: Sequence[float]) -> float:
-        return self.at_prefix(probabilities)
+    def _measured(self, prefixes: Sequence[str], tolerance: float) -> Asking[list[Measured]]:
+        found = yield from ask_screened(prefixes, tolerance)
+        return [(self.at_prefix(probabilities), shares) for probabilities, shares in found]
 
 
 class SentenceObjective(Objective):
@@ -82,6 +83,11 @@ class JensenShannon(PrefixObjective):
         weights = np.array(self.context.weights)
         divergence = _entropy(weights @ probabilities) - weights @ _entropy(probabilities)
         return max(0.0, float(divergence))
+
+    def _measured(self, prefixes: Sequence[str], tolerance: float) -> Asking[list[Measured]]:
+        if tolerance < SCREENED:
+            return super()._measured(prefixes, tolerance)
+        return ask_divergences(prefixes, tolerance, tuple(self.context.weights))
 
 
 class Cloze(JensenShannon):
@@ -117,7 +123,11 @@ class Cloze(JensenShannon):
         (chance,) = yield from ask_word_next([prefix])
         return chance >= _WORD_NEXT
 
-    def _measured(self, probabilities: Values, coverage: Sequence[float]) -> float:
+    def _measured(self, prefixes: Sequence[str], tolerance: float) -> Asking[list[Measured]]:
+        found = yield from ask_screened(prefixes, tolerance)
+        return [(self._with_rest(probabilities, shares), shares) for probabilities, shares in found]
+
+    def _with_rest(self, probabilities: Values, coverage: Sequence[float]) -> float:
         shares = np.array(coverage)[:, None]
         return self.at_prefix(np.hstack([probabilities * shares, 1 - shares]))
 

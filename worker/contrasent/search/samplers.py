@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import chain, zip_longest
 from typing import ClassVar
 
@@ -12,7 +14,7 @@ from contrasent.core.limits import MAX_OFFERS
 from contrasent.core.protocols import Cue
 from contrasent.core.sentence import Gap, unpunctuated
 from contrasent.core.wordlist import usual_case, words_by_frequency
-from contrasent.search.asking import Asking, ask_continuations, ask_proposer, ask_screened
+from contrasent.search.asking import Asking, ask_likeliest, ask_proposer, ask_screened
 from contrasent.search.fluency import content_counts, passage_about, stem
 from contrasent.search.part import Part
 
@@ -44,16 +46,23 @@ class JudgeSampler(Sampler):
 
     def sample(self, gap: Gap, count: int, rng: np.random.Generator) -> Asking[Sequence[str]]:
         merits = yield from self.merits(gap.left)
-        return sorted(merits, key=lambda word: -merits[word])[:count]
+        return sorted(merits, key=merits.__getitem__, reverse=True)[:count]
 
     def merits(self, prefix: str) -> Asking[dict[str, float]]:
         """By word, in nats. The seed's words are among them, however they are spelled."""
+        (found,) = yield from ask_likeliest([replace(self._cue, beginning=prefix)], _JUDGES_WORDS)
+        own = self._topical
+        return {w: p + _OF_THE_SEED if stem(w) in own else p for w, p in found.log_probs.items()}
+
+    @cached_property
+    def _cue(self) -> Cue:
         seed = self.context.seed
         own = filter(None, map(unpunctuated, (usual_case(seed.words[0]), *seed.words[1:])))
-        cue = Cue(passage_about(seed), prefix, tuple(own))
-        (found,) = yield from ask_continuations([cue], _JUDGES_WORDS)
-        topical = set(map(stem, content_counts(seed.words)))
-        return {w: p + _OF_THE_SEED * (stem(w) in topical) for w, p in found.log_probs.items()}
+        return Cue(passage_about(seed), "", tuple(own))
+
+    @cached_property
+    def _topical(self) -> set[str]:
+        return set(map(stem, content_counts(self.context.seed.words)))
 
 
 class AverageSampler(Sampler):

@@ -4,6 +4,7 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -45,14 +46,17 @@ class Pool:
             # A sampler may offer the words that the sentence already has, which are passed over.
             count = min(MAX_OFFERS, self.proposals + self.spares + MAX_SENTENCE_WORDS)
             gap = sentence.gap(blank.kind, blank.position, blank.width)
-            gap = replace(gap, avoid=self.repeats.taken(sentence) if self.repeats else ())
+            gap = replace(gap, avoid=self.repeats.taken(sentence)) if self.repeats else gap
             offers = dict.fromkeys((yield from answered(self.sampler.sample(gap, count, rng))))
+        edits: Iterable[Edit]
         edits = (Edit(blank.kind, blank.position, str(offer), blank.width) for offer in offers)
-        return list(islice((e for e in edits if self.allows(sentence, e)), self.proposals))
+        for rule in filter(None, (self.repeats, *self.rules)):
+            edits = filter(partial(rule.allows, sentence), edits)
+        return list(islice(edits, self.proposals))
 
-    def allows(self, sentence: Sentence, edit: Edit, scope: Sequence[Rule] = ()) -> bool:
-        """Whether its words pass. One that did not come from `blanks` needs the `scope` too."""
-        rules = filter(None, (*scope, self.repeats, *self.rules))
+    def allows(self, sentence: Sentence, edit: Edit) -> bool:
+        """Of one that did not come from `blanks` and `fill`."""
+        rules = filter(None, (*self.scope, self.repeats, *self.rules))
         return all(rule.allows(sentence, edit) for rule in rules)
 
 
@@ -73,7 +77,7 @@ class Search(ABC):
     def start(self, seed: Sentence) -> Asking[SearchState]:
         (warnings,) = yield from ask_warnings([seed])
         scored = yield from self.objective.evaluate(seed)
-        scored = self._rewarded(scored, scored)
+        (scored,) = self._rewarded([scored], scored)
         if self.fluency:
             (fitness,) = yield from ask_fitness([seed])
             scored = yield from with_loss(replace(scored, fitness=fitness))
@@ -88,13 +92,13 @@ class Search(ABC):
         yield from ()
         return state
 
-    def _score(self, draft: Scored, parent: Scored, seed: Scored, words: int = 0) -> Asking[Scored]:
+    def _score(self, draft: Scored, parent: Scored, words: int = 0) -> Asking[Scored]:
         found = yield from self.objective.evaluate(draft.sentence, parent, self.tolerance, words)
-        return self._rewarded(draft.with_values(found), seed)
+        return draft.with_values(found)
 
-    def _rewarded(self, scored: Scored, seed: Scored) -> Scored:
-        """With what it has not earned set apart."""
-        return scored
+    def _rewarded(self, drafts: Sequence[Scored], seed: Scored) -> Sequence[Scored]:
+        """With what each has not earned set apart."""
+        return drafts
 
 
 def random_stream(seed: int, sentence: Sentence, repeat: int) -> int:

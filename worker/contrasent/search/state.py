@@ -1,8 +1,9 @@
 """Scored sentences, how scores compare, and all that a search remembers of them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from functools import partial
 from statistics import fmean
 from typing import TypeVar
 
@@ -59,9 +60,10 @@ class Scored:
     def improves_on(self, seed: "Scored") -> bool:
         return beats(self.score, seed.score) and beats(self.reward, seed.reward)
 
-    def edited(self, edit: Edit) -> "Scored":
-        """Neither judged nor scored yet."""
-        return Scored(self.sentence.edited(edit), (), trail=(*self.trail, edit))
+    def edited(self, edit: Edit, strain: float = 0.0, risk: float = 0.0) -> "Scored":
+        """Not scored yet, and without a verdict."""
+        trail = (*self.trail, edit)
+        return Scored(self.sentence.edited(edit), (), trail=trail, strain=strain, risk=risk)
 
     def with_values(self, found: "Scored") -> "Scored":
         """With those of a fresh evaluation."""
@@ -141,17 +143,14 @@ def beats(later: float, earlier: float) -> bool:
 
 def ranked(items: Iterable[T], value: Callable[[T], float]) -> tuple[T, ...]:
     """Highest value first. Each in its turn goes ahead of the first that it beats."""
-    order: list[tuple[float, T]] = []
+    order: list[T] = []
+    floors: list[float] = []  # the least value up to each place
     for item in items:
         own = value(item)
-        beaten = (place for place, (other, _) in enumerate(order) if beats(own, other))
-        order.insert(next(beaten, len(order)), (own, item))
-    return tuple(item for _, item in order)
-
-
-def shared_words(a: Sequence[str], b: Sequence[str]) -> int:
-    """With how many words they begin alike."""
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(a, b, strict=False))))
+        place = bisect_left(floors, True, key=partial(beats, own))
+        order.insert(place, item)
+        floors.insert(place, min(own, floors[place - 1]) if place else own)
+    return tuple(order)
 
 
 def _listed(best: tuple[Scored, ...], candidate: Scored, room: int) -> tuple[Scored, ...]:

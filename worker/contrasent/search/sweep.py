@@ -8,18 +8,18 @@ reads only the beam, one word at a time, and that prices every candidate for the
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from contrasent.core.limits import NEAR_TIE
-from contrasent.core.sentence import Edit
+from contrasent.core.sentence import Edit, bare
 from contrasent.core.vocabulary import thin
 from contrasent.search.asking import Asking, together
 from contrasent.search.search import Search
-from contrasent.search.state import Scored, SearchState, Yields, shared_words
+from contrasent.search.state import Scored, SearchState, Yields
 
 # At each position, the most candidates that are scored for each place in the beam. Where few are
 # scored, the beam narrows to one place for the fewest.
@@ -58,11 +58,26 @@ class Taste:
 
 
 class _Candidate(NamedTuple):
-    """`place` is among the sampler's offers, with noise. A draft that stays as it was has none."""
+    """A way for a draft to go on. Few are scored, and only those are written out as drafts.
 
-    draft: Scored
+    `word` comes next. `place` is among the sampler's offers, with noise. A draft that stays as it
+    was has no `edit`.
+    """
+
     parent: Scored
-    place: float | None = None
+    edit: Edit | None
+    word: str
+    place: float
+    strain: float
+    risk: float
+
+    def draft(self) -> Scored:
+        if self.edit:
+            return self.parent.edited(self.edit, self.strain, self.risk)
+        return replace(self.parent, strain=self.strain, risk=self.risk, surprisals=())
+
+
+_Way = tuple[Edit | None, str, float]  # a candidate's edit, word and place
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,14 +99,14 @@ class Sweep(Search):
         words, quota = state.cursor + 1, self._quota(state, evaluations_left, rng)
 
         offered = yield from together(self._offers(d, state.cursor, rng) for d in state.beam)
-        candidates = [candidate for offers, _ in filter(None, offered) for candidate in offers]
+        by_parent = [found[0] if found else [] for found in offered]
         finished = [draft for _, endings in filter(None, offered) for draft in endings]
-        new = [candidate for candidate in candidates if candidate.place is not None]
-        new.sort(key=lambda candidate: -self._promise(candidate, state))
-        tried = [candidate for candidate in candidates if candidate.place is None] + new[:quota]
+        new = self._by_promise(by_parent, state)
+        tried = [c for candidates in by_parent for c in candidates if not c.edit] + new[:quota]
 
-        found = yield from together(self._score(d, p, state.initial, words) for d, p, _ in tried)
-        scored = [c._replace(draft=draft) for c, draft in zip(tried, found, strict=True) if draft]
+        found = yield from together(self._score(c.draft(), c.parent, words) for c in tried)
+        drafts = self._rewarded(list(filter(None, found)), state.initial)
+        parents = [candidate.parent for candidate in compress(tried, found)]
         width = min(self.width, math.ceil(quota / _FEWEST_SCORED) or 1)
         idle = math.ceil(_EMPTY_SWEEP / len(state.current.sentence))
         state = replace(
@@ -99,9 +114,9 @@ class Sweep(Search):
             iterations=state.iterations + 1,
             evaluations=state.evaluations + min(quota, len(new)),
             empty_pools=0 if new else state.empty_pools + idle,
-            beam=self._beam([candidate.draft for candidate in scored], words, width),
+            beam=self._beam(drafts, words, width),
             cursor=words,
-            yields=self._yields(state, scored, begins),
+            yields=self._yields(state, drafts, parents, begins),
         )
         state = yield from self._with_finished(state, [*finished, *state.beam * self.rewords])
         return state if state.beam else (yield from self._concluded(state))
@@ -135,65 +150,70 @@ class Sweep(Search):
         self, draft: Scored, cursor: int, rng: Generator
     ) -> Asking[tuple[list[_Candidate], list[Scored]]]:
         """How the draft may go on from the cursor, and the sentence that it makes by ending."""
-        candidates = yield from self._edits(draft, cursor, rng)
+        ways = yield from self._ways(draft, cursor, rng)
         endings = self._cut_short(draft, cursor)
         if not (judge := self.fluency):
-            return candidates, endings
-        words = cursor + 1
-        candidates = [c for c in candidates if not judge.repeats(c.draft.sentence.words[:words])]
-        nexts = [candidate.draft.sentence.words[cursor] for candidate in candidates]
-        closing = draft.sentence.closed().closing
-        risk, found = yield from judge.follow(draft, cursor, [closing, *nexts])
+            return [_Candidate(draft, *way, 0, 0) for way in ways], endings
+        head, closing = draft.sentence.words[:cursor], draft.sentence.closed().closing
+        used_up = judge.used_up(head)
+        ways = [] if judge.repeats(head) else [way for way in ways if bare(way[1]) not in used_up]
+        risk, found = yield from judge.follow(draft, cursor, [closing, *(w for _, w, _ in ways)])
 
-        def with_next(child: Scored, word: str) -> Scored:
-            return replace(child, strain=draft.strain + found[word], risk=risk, surprisals=())
-
-        must_stay = not draft.trail or len(candidates) == 1
-        priced = [
-            _Candidate(with_next(child, word), parent, place)
-            for (child, parent, place), word in zip(candidates, nexts, strict=True)
-            if self.rewords or found[word] <= _FAR_FETCHED or (place is None and must_stay)
+        must_stay = not draft.trail or len(ways) == 1
+        candidates = [
+            _Candidate(draft, edit, word, place, draft.strain + found[word], risk)
+            for edit, word, place in ways
+            if self.rewords or found[word] <= _FAR_FETCHED or (must_stay and not edit)
         ]
         ends_as_seed = draft.sentence.words[cursor - 1 :] == self.objective.context.seed.words[-1:]
-        may_end = ends_as_seed or found[closing] <= _BREAKS_OFF
-        return priced, [with_next(ending, closing) for ending in endings if may_end]
+        if not (ends_as_seed or found[closing] <= _BREAKS_OFF):
+            return candidates, []
+        strain = draft.strain + found[closing]
+        return candidates, [replace(e, strain=strain, risk=risk, surprisals=()) for e in endings]
 
-    def _edits(self, draft: Scored, cursor: int, rng: Generator) -> Asking[list[_Candidate]]:
+    def _ways(self, draft: Scored, cursor: int, rng: Generator) -> Asking[list[_Way]]:
         """At the cursor, each with a random place that favours the sampler's first."""
         sentence, sampler = draft.sentence, self.pool.sampler
         widths = sampler.widths if self.rewords else [int(rng.choice(sampler.widths))]
         blanks = [blank for width in widths for blank in self.pool.blanks(sentence, cursor, width)]
         blanks = blanks if sampler.looks_right else blanks[:1]
         filled = yield from together(self.pool.fill(sentence, blank, rng) for blank in blanks)
-        candidates = {sentence: _Candidate(draft, draft)}
+        ways: dict[tuple[str, ...], tuple[Edit | None, float]] = {sentence.words: (None, 0)}
         for blank, edits in zip(blanks, filled, strict=True):
             # An insertion leaves its old neighbour to be dealt with, so fewer of them are tried.
             delays = rng.exponential(2 if blank.kind == "insert" else 1, self.pool.proposals)
-            for rank, child in enumerate(map(draft.edited, edits or ())):
-                place = float(delays[rank] * (rank + 1))
-                candidates.setdefault(child.sentence, _Candidate(child, draft, place))
-        return [c for c in candidates.values() if len(c.draft.sentence) > cursor]
+            places = (delays * np.arange(1, len(delays) + 1)).tolist()
+            for edit, place in zip(edits or (), places, strict=False):
+                ways.setdefault(sentence.words_after(edit), (edit, place))
+        return [(e, words[cursor], at) for words, (e, at) in ways.items() if len(words) > cursor]
 
     def _cut_short(self, draft: Scored, cursor: int) -> list[Scored]:
         if not (rest := len(draft.sentence) - cursor):
             return [draft]
         edit = Edit("delete", cursor, width=rest)
-        if self.rewords or not (cursor and self.pool.allows(draft.sentence, edit, self.pool.scope)):
+        if self.rewords or not (cursor and self.pool.allows(draft.sentence, edit)):
             return []
         return [replace(draft.edited(edit), positions=draft.positions, coverage=draft.coverage)]
 
-    def _promise(self, candidate: _Candidate, state: SearchState) -> float:
-        """Of a candidate that is not yet scored."""
-        draft, parent, place = candidate
-        words = draft.sentence.words[: state.cursor + 1]
-        gains, count = state.yields.get(words[-1], (0, 0))
-        behind = state.beam.index(parent) / len(state.beam)
-        value = _YIELD * ((gains + _HOPE) / (count + 1)) - _PARENT * behind
-        value -= self.taste.sampler * math.log(place or 1)
-        if judge := self.fluency:
-            value += self.taste.topic * (judge.on_topic(words) - judge.on_topic(words[:-1]))
-        value -= self.taste.risk * (draft.risk - parent.risk / 2)
-        return value - self.taste.strain * (draft.strain - parent.strain)
+    def _by_promise(
+        self, by_parent: Sequence[Sequence[_Candidate]], state: SearchState
+    ) -> list[_Candidate]:
+        """Those with an edit, which are not yet scored."""
+        taste, judge, new, promises = self.taste, self.fluency, [], []
+        for rank, (parent, candidates) in enumerate(zip(state.beam, by_parent, strict=True)):
+            head, behind = parent.sentence.words[: state.cursor], rank / len(state.beam)
+            for candidate in candidates:
+                _, edit, word, place, strain, risk = candidate
+                if not edit:
+                    continue
+                gains, count = state.yields.get(word, (0, 0))
+                value = _YIELD * ((gains + _HOPE) / (count + 1)) - _PARENT * behind
+                value -= taste.sampler * math.log(place or 1)
+                value += taste.topic * judge.nearer_topic(head, word) if judge else 0
+                value -= taste.risk * (risk - parent.risk / 2)
+                promises.append(value - taste.strain * (strain - parent.strain))
+                new.append(candidate)
+        return [new[i] for i in np.argsort(np.negative(promises), kind="stable").tolist()]
 
     def _beam(self, drafts: Sequence[Scored], words: int, width: int) -> tuple[Scored, ...]:
         """The best after so many words, but not so alike that one slip would spoil them all."""
@@ -206,40 +226,51 @@ class Sweep(Search):
             values -= taste.strain * np.array([draft.strain for draft in drafts])
             values -= taste.risk * np.array([draft.risk for draft in drafts])
             values += taste.topic * np.array(list(map(self.fluency.on_topic, heads)))
-        chosen = []
+        chosen, table = [], np.array(heads, dtype=object)  # (drafts, words)
         for turn in range(min(width, len(set(heads)))):
             row = values[turn % len(values)]
             place = int(np.argmax(row >= row.max() - NEAR_TIE / unit))
             chosen.append(drafts[place])
-            shared = np.array([shared_words(heads[place], head) for head in heads])
+            shared = np.logical_and.accumulate(table == table[place], 1).sum(1)
             values -= np.where(shared == words, np.inf, taste.likeness * shared / words)
         return tuple(chosen)
 
-    def _yields(self, state: SearchState, scored: list[_Candidate], begins: bool) -> Yields:
+    def _yields(
+        self, state: SearchState, drafts: Sequence[Scored], parents: Sequence[Scored], begins: bool
+    ) -> Yields:
         """With what each new word has brought. Models that differ after it once often do again."""
         merit, at, yields = self.taste.merits[0], state.cursor, dict(state.yields)
         # At a sweep's start, the parent's values are those of a whole sentence.
-        gains = np.array([merit(d, at + 1) - (0 if begins else merit(p, at)) for d, p, _ in scored])
-        if scored and gains.std():
-            for candidate, gain in zip(scored, (gains - gains.mean()) / gains.std(), strict=True):
-                word = candidate.draft.sentence.words[at]
+        before = [0 if begins else merit(parent, at) for parent in parents]
+        gains = np.subtract([merit(draft, at + 1) for draft in drafts], before)
+        if drafts and gains.std():
+            for draft, gain in zip(drafts, (gains - gains.mean()) / gains.std(), strict=True):
+                word = draft.sentence.words[at]
                 earlier, count = yields.get(word, (0, 0))
                 yields[word] = earlier + float(gain), count + 1
         return yields
 
-    def _rewarded(self, scored: Scored, seed: Scored) -> Scored:
-        if scored.whole is not None or not (scored.coverage and seed.coverage):
-            return scored
-        unearned = np.maximum(scored.positions, 0) @ thin(scored.coverage, seed.coverage)
-        return replace(scored, unearned=float(unearned))
+    def _rewarded(self, drafts: Sequence[Scored], seed: Scored) -> Sequence[Scored]:
+        coverage = [shares for d in drafts if d.whole is None for shares in d.coverage]
+        if not (coverage and seed.coverage):
+            return drafts
+        are_thin = iter(thin(coverage, seed.coverage).tolist())
+
+        def rewarded(draft: Scored) -> Scored:
+            own = compress(draft.positions, islice(are_thin, len(draft.coverage)))
+            unearned = sum(value for value in own if value > 0)
+            return draft if unearned == draft.unearned else replace(draft, unearned=float(unearned))
+
+        return [rewarded(draft) if draft.whole is None else draft for draft in drafts]
 
     def _with_finished(self, state: SearchState, drafts: Sequence[Scored]) -> Asking[SearchState]:
         seed = state.initial
         # One that has no value yet is no parent to itself.
         parents = [d if d.positions or d.whole is not None else seed for d in drafts]
-        scored = yield from together(map(self._score, drafts, parents, repeat(seed)))
+        found = yield from together(map(self._score, drafts, parents))
+        scored = self._rewarded(list(filter(None, found)), seed)
         known = {one.sentence for one in (*state.finished, *state.leads)}
-        new = {d.sentence: d for d in scored if d and d.improves_on(seed)}
+        new = {d.sentence: d for d in scored if d.improves_on(seed)}
         finished = (*state.finished, *(d for s, d in new.items() if s not in known))
         return replace(state, finished=finished)
 

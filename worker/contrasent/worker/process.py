@@ -1,5 +1,6 @@
 """A worker's process: Celery, and probes without the web stack that its host may lack."""
 
+import gc
 import socket
 import threading
 from collections.abc import Callable
@@ -36,6 +37,7 @@ def run_worker(app: Celery, worker: Worker, slots: int, connected: threading.Eve
     app.steps["consumer"].add(Connected)
     signals.worker_shutting_down.connect(lambda **_: worker.stop(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # keep the process's own logging
+    gc.freeze()  # a search sets off many collections, which need not walk the modules
     with repeating(worker.announce_plug_ins):
         app.Worker(
             pool_cls="threads",
