@@ -4,11 +4,20 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import regex
 
-from contrasent.core.sentence import Edit, EditKind, Sentence, bare, closing_of, unpunctuated
+from contrasent.core.sentence import (
+    WORDS_REMEMBERED,
+    Edit,
+    EditKind,
+    Sentence,
+    bare,
+    closing_of,
+    unpunctuated,
+)
 from contrasent.core.wordkinds import is_name, is_offensive
 from contrasent.core.wordlist import fragments
 from contrasent.search.part import Part
@@ -70,9 +79,13 @@ class WholeWords:
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
         if edit.kind == "delete":
             return True
-        return (self.any_number or len(edit.added) == edit.width) and all(
-            _JOINER.sub("", word).isalpha() and word not in fragments() for word in edit.added
-        )
+        added = edit.added
+        return (self.any_number or len(added) == edit.width) and all(map(_is_whole, added))
+
+
+@lru_cache(WORDS_REMEMBERED)
+def _is_whole(word: str) -> bool:
+    return _JOINER.sub("", word).isalpha() and word not in fragments()
 
 
 class NoRepeats:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import chain, compress, zip_longest
 from typing import ClassVar
 
 import numpy as np
@@ -51,8 +51,9 @@ class JudgeSampler(Sampler):
     def merits(self, prefix: str) -> Asking[dict[str, float]]:
         """By word, in nats. The seed's words are among them, however they are spelled."""
         (found,) = yield from ask_likeliest([replace(self._cue, beginning=prefix)], _JUDGES_WORDS)
-        own = self._topical
-        return {w: p + _OF_THE_SEED if stem(w) in own else p for w, p in found.log_probs.items()}
+        merits = found.log_probs
+        topical = compress(merits, map(self._topical.__contains__, map(stem, merits)))
+        return merits | {word: merits[word] + _OF_THE_SEED for word in topical}
 
     @cached_property
     def _cue(self) -> Cue:

@@ -37,7 +37,7 @@ class Pool:
     def blanks(self, sentence: Sentence, position: int, width: int) -> list[Edit]:
         """The edits in scope at this position, still without words."""
         edits = (Edit(kind, position, width=width) for kind in EDIT_KINDS)
-        return [e for e in edits if all(rule.allows(sentence, e) for rule in self.scope)]
+        return list(_allowed(sentence, edits, self.scope))
 
     def fill(self, sentence: Sentence, blank: Edit, rng: np.random.Generator) -> Asking[list[Edit]]:
         """Up to K edits that the rules allow, the sampler's favourite first."""
@@ -48,16 +48,20 @@ class Pool:
             gap = sentence.gap(blank.kind, blank.position, blank.width)
             gap = replace(gap, avoid=self.repeats.taken(sentence)) if self.repeats else gap
             offers = dict.fromkeys((yield from answered(self.sampler.sample(gap, count, rng))))
-        edits: Iterable[Edit]
         edits = (Edit(blank.kind, blank.position, str(offer), blank.width) for offer in offers)
-        for rule in filter(None, (self.repeats, *self.rules)):
-            edits = filter(partial(rule.allows, sentence), edits)
-        return list(islice(edits, self.proposals))
+        return list(islice(_allowed(sentence, edits, (self.repeats, *self.rules)), self.proposals))
 
     def allows(self, sentence: Sentence, edit: Edit) -> bool:
         """Of one that did not come from `blanks` and `fill`."""
-        rules = filter(None, (*self.scope, self.repeats, *self.rules))
-        return all(rule.allows(sentence, edit) for rule in rules)
+        return any(_allowed(sentence, [edit], (*self.scope, self.repeats, *self.rules)))
+
+
+def _allowed(
+    sentence: Sentence, edits: Iterable[Edit], rules: Iterable[Rule | None]
+) -> Iterable[Edit]:
+    for rule in filter(None, rules):
+        edits = filter(partial(rule.allows, sentence), edits)
+    return edits
 
 
 @dataclass(frozen=True, kw_only=True)
