@@ -11,7 +11,8 @@ class BulkTransport(httpx.BaseTransport):
 
     def __init__(self, address: httpx.URL) -> None:
         self._host, self._port = address.raw_host.decode(), address.port
-        self._tls = httpx.create_ssl_context() if address.scheme == "https" else None
+        is_tls = address.scheme == "https"
+        self._tls = httpx.create_ssl_context(trust_env=False) if is_tls else None
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         limits = request.extensions["timeout"]
