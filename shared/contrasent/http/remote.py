@@ -17,7 +17,6 @@ from contrasent.core.vocabulary import Vocabulary
 from contrasent.http import dreaming, scoring
 from contrasent.http.background import SUBJECT_HEADER, subject
 from contrasent.http.replicas import Replica, Replicas, ranked
-from contrasent.jobs.slices import SCREENED
 from contrasent.options import ReadoutChoice
 
 Fields = dict[str, Any]
@@ -27,6 +26,7 @@ _Reader = Callable[[Response], Iterable[Any]]  # gives what was found for each o
 # slice's step is one request, up to a vocabulary of some 8,000 words.
 _VALUES_PER_REQUEST = 100_000
 _SCREENED_VALUES_PER_REQUEST = 4_000_000
+_SCREENED = 0.01  # a finer tolerance can cost nearly as much as none
 _PREFIXES_PER_REQUEST = 1000
 _CUES_PER_REQUEST = 512  # with all the words that they can ask, within a body's bound on values
 # Texts that begin alike go to one replica, which has them cached and shares the work on their
@@ -76,7 +76,7 @@ class RemoteScorer:
                 )
             return np.frombuffer(answer.content, scoring.FLOAT32).reshape(-1, len(vocabulary))
 
-        values = _SCREENED_VALUES_PER_REQUEST if tolerance >= SCREENED else _VALUES_PER_REQUEST
+        values = _SCREENED_VALUES_PER_REQUEST if tolerance >= _SCREENED else _VALUES_PER_REQUEST
         size = min(_PREFIXES_PER_REQUEST, values // len(vocabulary))
         options = {"allow_empty": True, "tolerance": tolerance, "normalize": normalize}
         words = {"vocabulary_hash": vocabulary.hash, "vocabulary": vocabulary.words}

@@ -12,9 +12,6 @@ from contrasent.tasks.task import parse_spec
 
 # Enough runs to make good batches, and few enough that a slice on a CPU stays near a minute.
 RUNS_PER_SLICE = 4
-# The least tolerance that is taken for screening. Below it, a reading is nearly as dear as an
-# exact one, and may be shown as one.
-SCREENED = 0.01
 ANNOUNCE_SECONDS = 2  # services and plug-ins are told again, since a gateway forgets when it stops
 
 

@@ -12,13 +12,13 @@ from contrasent.core.errors import ModelError
 from contrasent.core.files import Values
 from contrasent.core.limits import SHORTEST_CLOZE
 from contrasent.core.sentence import Sentence
-from contrasent.jobs.slices import SCREENED
 from contrasent.search.asking import Asking, ask_responses, ask_screened, ask_word_next
 from contrasent.search.divergence import Measured, ask_divergences
 from contrasent.search.part import Context, Part, answered
 from contrasent.search.state import Scored
 
 _WORD_NEXT = 0.9  # the least probability, under every model, that a trial goes on with a word
+_ROUGH = 0.01  # a score of a finer tolerance than this may be shown, and is taken in float64
 
 
 class Objective(Part, ABC):
@@ -85,7 +85,7 @@ class JensenShannon(PrefixObjective):
         return max(0.0, float(divergence))
 
     def _measured(self, prefixes: Sequence[str], tolerance: float) -> Asking[list[Measured]]:
-        if tolerance < SCREENED:
+        if tolerance < _ROUGH:
             return super()._measured(prefixes, tolerance)
         return ask_divergences(prefixes, tolerance, tuple(self.context.weights))
 
