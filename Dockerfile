@@ -3,9 +3,14 @@ FROM python:3.11-slim
 # "scoring" brings torch, whose Linux build runs on CPUs and on NVIDIA GPUs.
 # "gateway,worker" does without it.
 ARG EXTRAS=all
+# The address of a package index with another build of the pinned torch, as for an older driver.
+ARG TORCH_INDEX=
 
 WORKDIR /src
-COPY pyproject.toml pins.txt README.md LICENSE ./
+COPY pins.txt ./
+RUN [ -z "${TORCH_INDEX}" ] \
+    || pip install --no-cache-dir --index-url "${TORCH_INDEX}" "$(grep ^torch== pins.txt)"
+COPY pyproject.toml README.md LICENSE ./
 COPY shared shared
 COPY services services
 COPY worker worker

@@ -25,7 +25,7 @@ x-health: &health
 
 x-scoring: &scoring
   <<: *lasting
-  build: { context: ., args: { EXTRAS: scoring } }
+  build: { context: ., args: { EXTRAS: scoring, TORCH_INDEX: "${TORCH_INDEX:-}" } }
   init: true
   healthcheck: *health
   environment:

@@ -1,10 +1,17 @@
 """What `up` makes of its flags and of a configuration file."""
 
+import os
+import sys
+
 import pytest
 
-from contrasent.core.protocols import DEFAULT_JUDGE
+from contrasent.core.errors import StartupError
+from contrasent.core.protocols import DEFAULT_JUDGE, ModelSettings
+from contrasent.launcher import devices
 from contrasent.launcher import layout as planning
+from contrasent.models.placing import place
 from tests.support.api import TOKEN
+from tests.support.gpus import GB, driver
 
 ROLES = "--models a,b --proposer p --judge j"
 LAB = """
@@ -40,7 +47,7 @@ def up(cli, monkeypatch, tmp_path):
         monkeypatch.setattr(
             "socket.gethostbyname", lambda host: {"own": "127.0.1.1"}.get(host, host)
         )
-        monkeypatch.setattr(planning, "find_gpus", lambda: [f"cuda:{n}" for n in range(gpus)])
+        monkeypatch.setattr(planning, "with_devices", lambda wanted: place(wanted, lambda _: GB))
         monkeypatch.setattr(
             "contrasent.launcher.launch.run_stack", lambda layout, _: layouts.append(layout)
         )
@@ -48,7 +55,8 @@ def up(cli, monkeypatch, tmp_path):
             (tmp_path / "lab.toml").write_bytes(config.encode("utf-8-sig"))
             monkeypatch.setenv("CONTRASENT_TOKEN", TOKEN)
             flags += " --config lab.toml"
-        done = cli("up", *flags.split())
+        with driver(*[80 * GB] * gpus):
+            done = cli("up", *flags.split())
         return layouts[0] if done.status == 0 else done.err
 
     return run
@@ -67,6 +75,7 @@ def places(layout):
         ("--device cpu --slots 3", 2, "a@cpu b@cpu p@cpu j@cpu", 3),
         ("--device mps", 0, "a@mps b@mps p@mps j@mps", 4),
         ("--device j=cuda --slots 1", 4, "a@1 b@2 p@3 j@cuda", 1),
+        ("--device j=cuda:0+1", 3, "a@2 b@0 p@1 j@0+1", 4),
         ("--replicas b=2", 2, "a@0 b@1 b@0 p@1 j@0", 8),
         ("--replicas 2 --replicas j=1", 4, "a@0 a@1 b@2 b@3 p@0 p@1 j@2", 8),
     ],
@@ -84,10 +93,17 @@ def test_many_slots_get_several_processes_up_to_one_a_core(up, monkeypatch, slot
     assert [worker.command[-2] for worker in workers] == [f"--slots={share}" for share in shares]
 
 
-def test_the_gpus_that_are_found_are_those_that_torch_sees(tmp_path, monkeypatch):
-    stand_in = "import torch; torch.cuda.device_count = lambda: 2; "
-    monkeypatch.setattr(planning, "_LIST_GPUS", stand_in + planning._LIST_GPUS)
-    assert planning.find_gpus() == ["cuda:0", "cuda:1"]
+def test_another_process_chooses_by_what_torch_sees(monkeypatch, capfd):
+    stand_in = "from tests.support.gpus import GB, driver\n"
+    stand_in += "with driver(GB, 80 * GB, 80 * GB, capabilities=[(9, 0), (7, 0), (9, 0)]): "
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+    monkeypatch.setattr(devices, "_CHOOSE", stand_in + devices._CHOOSE)
+    wanted = [ModelSettings("own:a", "auto"), ModelSettings("b", "cpu")]
+    assert [one.device for one in devices.with_devices(wanted)] == ["cuda:2", "cpu"]
+    assert "no code for the card 1" in capfd.readouterr().err
+    monkeypatch.setattr(devices, "_CHOOSE", "raise SystemExit('no libcudart')")
+    with pytest.raises(StartupError, match="no libcudart"):
+        devices.with_devices(wanted)
 
 
 def test_each_service_gets_its_own_settings_and_stays_on_loopback(up, monkeypatch):

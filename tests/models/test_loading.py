@@ -16,7 +16,7 @@ pytestmark = pytest.mark.download
     ("options", "cause"),
     [
         ({"device": f"cuda:{torch.cuda.device_count()}"}, "is missing"),
-        ({"device": "gpu"}, "choose cpu, cuda:N or mps"),
+        ({"device": "gpu"}, "choose auto, cpu, mps, cuda:N"),
         ({"family": "span"}, "cannot be read as span"),
         ({"tail": "."}, "only masked ones have a tail"),
         ({"revision": "main"}, "a local folder has no revisions"),

@@ -6,7 +6,6 @@ from contrasent.core import parts
 from contrasent.core.errors import ModelError
 from contrasent.core.sentence import parse_all
 from contrasent.core.vocabulary import most_frequent
-from contrasent.models.devices import find_dtype
 from tests.support import tiny
 
 FAMILIES = ["gpt2", "bert", "t5"]
@@ -34,7 +33,7 @@ def test_bfloat16_is_close_to_float32(tiny_model, architecture):
 @pytest.mark.parametrize("architecture", FAMILIES)
 def test_half_on_cuda_is_close_to_the_cpu(tiny_model, architecture):
     half = tiny_model(architecture, device="cuda:0", precision="half")
-    assert half.info().dtype in ("bfloat16", "float16")
+    assert half.info().dtype == "float16"
     assert_close(half, tiny_model(architecture))
 
 
@@ -51,15 +50,6 @@ def test_half_on_a_cpu_stays_float32_and_says_so(tiny_model):
     assert info.identity() == tiny_model("gpt2").info().identity()
     (warning,) = info.warnings
     assert "stays in float32" in warning
-
-
-@pytest.mark.parametrize(
-    ("device", "dtype"),
-    [("cuda:0", torch.float16), ("cuda:1", torch.bfloat16), ("mps", torch.float16)],
-)
-def test_half_is_what_the_gpu_has_in_hardware(monkeypatch, device, dtype):
-    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda d: [(7, 5), (8, 0)][d.index])
-    assert find_dtype("half", torch.device(device)) == dtype
 
 
 def test_a_plugged_in_model_refuses_half_precision(monkeypatch):

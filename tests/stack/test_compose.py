@@ -83,6 +83,12 @@ def test_the_override_pins_each_service_to_its_gpu():
         assert services[name]["environment"]["CONTRASENT_DEVICE"] == "cuda:0"
 
 
+def test_another_build_of_torch_reaches_the_images_that_have_torch():
+    services = config(TORCH_INDEX="file:///wheels")
+    chosen = [n for n in services if "file:///wheels" in json.dumps(services[n].get("build"))]
+    assert sorted(chosen) == sorted(SCORING)
+
+
 def test_the_overrides_setting_reaches_the_service(cli, cohort, monkeypatch):
     monkeypatch.setenv("CONTRASENT_DEVICE", "cuda:99")
     assert "cuda:99 is missing" in cli("serve", "--model", cohort[0], "--port", free_port()).err

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from contrasent.core.devices import AUTO
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import FAMILIES, PRECISIONS, ModelInfo, ModelSettings
 from contrasent.options import Group
@@ -27,7 +28,8 @@ PerModel = Annotated[list[str], BeforeValidator(_as_list), Field([])]
 class Loading(Group):
     TOPIC = "Loading models"
     device: PerModel
-    """cpu, cuda:N or mps. By default cpu, but `up` uses the GPUs."""
+    """cpu, mps, cuda:N, or cuda:N+M to spread a model. By default auto: a GPU with room, or
+    else the CPU."""
     family: PerModel
     """causal, masked or span. Detected by default."""
     tail: PerModel
@@ -35,19 +37,19 @@ class Loading(Group):
     revision: PerModel
     """A branch, tag or commit on the hub."""
     precision: PerModel
-    """float32 (the default), half (the 16-bit type that the GPU has), bfloat16 or float16. Only
-    float32 gives exact, repeatable scores."""
+    """float32 (the default), half (on a GPU float16, unless it overflows), bfloat16 or float16.
+    Only float32 gives exact, repeatable scores."""
     word_end: bool = False
     """Count the probability that the word ends, in causal models. Slow."""
     trust_remote_code: bool = False
     """Run the Python code that comes with a model. Read it first."""
 
     def settings_for(
-        self, cohort: Collection[str], helpers: Iterable[str] = (), device: str = "cpu"
+        self, cohort: Collection[str], helpers: Iterable[str] = ()
     ) -> dict[str, ModelSettings]:
         """A bare device or precision reaches a proposer or judge too; other bare values do not."""
         names = list(dict.fromkeys([*cohort, *helpers]))
-        for_all = {"device": device, "trust_remote_code": self.trust_remote_code}
+        for_all = {"device": AUTO, "trust_remote_code": self.trust_remote_code}
         chosen: dict[str, dict[str, Any]] = {
             name: for_all | {"word_end": self.word_end and name in cohort} for name in names
         }

@@ -8,6 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
+from contrasent.core.devices import DEVICE_NAME
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import DEFAULT_JUDGE, Family, Precision
 from contrasent.gateway import OR_NONE, ForParticipants
@@ -16,9 +17,7 @@ from contrasent.io.text import decode, read_bytes
 from contrasent.options import DEFAULT_PROPOSER
 from contrasent.schema import Input
 
-AUTO = "auto"  # the device that has the fewest services: a GPU if there is one
-
-Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
+Device = Annotated[str, Field(pattern=DEVICE_NAME)]
 Devices = Annotated[list[Device], BeforeValidator(lambda to: [to] if isinstance(to, str) else to)]
 Name = Annotated[str, Field(min_length=1)]
 

@@ -5,21 +5,21 @@ import math
 import os
 import re
 import socket
-import subprocess
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from sqlalchemy import URL
 
 from contrasent.api.loading import PER_MODEL
+from contrasent.core.devices import AUTO
 from contrasent.core.errors import InputError
 from contrasent.core.protocols import ModelSettings
 from contrasent.gateway import ForParticipants
 from contrasent.http import access
-from contrasent.launcher.config import AUTO, Config, Machine, Reading
+from contrasent.launcher.config import Config, Machine, Reading
+from contrasent.launcher.devices import with_devices
 from contrasent.launcher.supervisor import Process
 
 # -P, because a stray file in the working folder must not stand in for a module.
@@ -30,12 +30,6 @@ _WITHOUT_JUDGE = "; or name another `judge`, or none for jobs without fluency"
 # A slot has one request a model in flight, and none while it thinks, so one leaves a GPU idle.
 GPU_SLOTS = 4
 _REDIS_PORT = 6379
-_LIST_GPUS = """
-from contrasent.core import without_gc
-with without_gc():
-    import torch
-print(*(f"cuda:{index}" for index in range(torch.cuda.device_count())))
-"""
 
 Served = Sequence[tuple[str, Process]]  # each service, with its model's name
 
@@ -51,7 +45,7 @@ class Layout:
         head, *others = config.machines.values()
         machine = config.machines[name]
         self.is_head = machine is head
-        self.models = spread(_served_by(machine, config, self.is_head))
+        self.models = with_devices(_served_by(machine, config, self.is_head))
         default_slots = _slots(self.models, others) if self.is_head else 0
         self.slots = default_slots if machine.slots is None else machine.slots
 
@@ -151,27 +145,6 @@ def _served_by(machine: Machine, config: Config, is_head: bool) -> list[ModelSet
         for model in config.names()
         for device in machine.serves.get(model, [AUTO] if is_head and model not in placed else [])
     ]
-
-
-def spread(services: Sequence[ModelSettings]) -> list[ModelSettings]:
-    """Each that has no device gets the GPU with the fewest replicas of its model, then of all."""
-    devices = (find_gpus() if any(one.device == AUTO for one in services) else []) or ["cpu"]
-    taken = [(one.name, "cuda:0" if one.device == "cuda" else one.device) for one in services]
-    placed = []
-    for service in services:
-        if service.device == AUTO:
-            twins, load = Counter(taken), Counter(device for _, device in taken)
-            device = min(devices, key=lambda one: (twins[service.name, one], load[one]))
-            taken.append((service.name, device))
-            service = replace(service, device=device)
-        placed.append(service)
-    return placed
-
-
-def find_gpus() -> list[str]:
-    """In a process of its own, so that torch does not stay in this one's memory for days."""
-    command = [sys.executable, "-P", "-c", _LIST_GPUS]
-    return subprocess.run(command, capture_output=True, text=True).stdout.split()
 
 
 def _slots(local: Sequence[ModelSettings], others: Sequence[Machine]) -> int:

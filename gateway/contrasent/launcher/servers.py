@@ -21,7 +21,7 @@ from contrasent.gateway import ForParticipants, GatewaySettings, OnBroker
 from contrasent.http.access import LOOPBACK, MAKE_TOKEN, TOKEN_VARIABLE, bind, is_loopback, listen
 from contrasent.http.background import start_log
 from contrasent.http.connection import checked_url
-from contrasent.launcher.config import AUTO, Config, Machine, Reading, read_config
+from contrasent.launcher.config import Config, Machine, Reading, read_config
 from contrasent.options import DEFAULT_PROPOSER, OneModel
 from contrasent.schema import validated
 
@@ -99,7 +99,7 @@ class Stack(ForParticipants, Server, Loading):
             raise InputError("name at least two models, each once, with `models` or in a `config`")
         shared = {"models", "proposer", "judge", "port", *ForParticipants.model_fields}
         roles = validated(Config, self.model_dump(include=shared))
-        models = self.settings_for(self.models, roles.names(), AUTO)
+        models = self.settings_for(self.models, roles.names())
         counts = by_model("replicas", self.replicas, roles.names())
         serves, settings = {}, {}
         for name, model in models.items():
@@ -114,7 +114,7 @@ class Stack(ForParticipants, Server, Loading):
 
 
 class Service(Server, Loading, OneModel):
-    """Run one model's scoring service, on one device."""
+    """Run one model's scoring service."""
 
     ENVIRONMENT = ("device", "precision")
 

@@ -59,21 +59,22 @@ class Completer:
     def _firsts(self, queries: Sequence[Query], powers: LogProbs) -> list[LogProbs]:
         """For each query, (1 + words, powers): the chance of any word, then first pieces' logs."""
         readout = self._readout
-        firsts = [[pieces[0] for pieces in query.trie.spellings] for query in queries]
+        # A query's first row has no piece of its own.
+        firsts = [[-1, *(pieces[0] for pieces in query.trie.spellings)] for query in queries]
         scales = readout.tensor(powers)
 
         def reduce(numbers: list[int], logits: torch.Tensor) -> torch.Tensor:
-            parts = []
-            for number, row in zip(numbers, logits, strict=True):
-                row = row.log_softmax(0)
-                beginnings = row[self._beginnings]
-                parts.append(beginnings.exp().sum().expand(1, len(powers)))
-                totals = (scales[:, None] * beginnings).logsumexp(1)
-                parts.append((row[firsts[number], None] * scales - totals).clamp_max(0))
-            return torch.cat(parts)
+            wanted = [(n, piece) for n, number in enumerate(numbers) for piece in firsts[number]]
+            owners, pieces = readout.tensor(np.array(wanted).T)
+            log_probs = logits.log_softmax(1)
+            beginnings = log_probs[:, self._beginnings]  # (reads, pieces)
+            # A power at a time, since all at once could take gigabytes.
+            totals = torch.stack([(scale * beginnings).logsumexp(1) for scale in scales], 1)
+            tempered = (log_probs[owners, pieces, None] * scales - totals[owners]).clamp_max(0)
+            return tempered.where(pieces[:, None] >= 0, beginnings.exp().sum(1)[owners, None])
 
         rows = readout.rows([Read(query.context) for query in queries])
-        return readout.gather(rows, reduce, [1 + len(own) for own in firsts])
+        return readout.gather(rows, reduce, list(map(len, firsts)))
 
     @cached_property
     def _whole(self) -> set[Pieces]:

@@ -1,5 +1,6 @@
-"""A model's device: finding it, taking turns on it, and splitting batches that do not fit it."""
+"""A model's device: taking turns on it, and splitting batches that do not fit it."""
 
+import math
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,47 +13,23 @@ import torch
 from numpy.typing import ArrayLike
 
 from contrasent.core.errors import CutOffError, ModelError, UnavailableError, one_line
-from contrasent.core.protocols import Precision
 
 T = TypeVar("T")
 R = TypeVar("R")
 _Work = Callable[[Sequence[T]], R]
 
-# Only CUDA has an error of its own for this.
-_FULL = re.compile("out of memory|can't allocate memory")
+# Only torch's own allocator for CUDA has an error for this.
+_FULL = re.compile("out of memory|can't allocate memory|ALLOC_FAILED")
+_PASSES_REMEMBERED = 1000  # then a larger batch is tried again: what filled the device may be gone
 
 
-def find_device(name: str) -> torch.device:
-    """The device with this name. A missing one is an error, never replaced by the CPU."""
-    use_cpu = 'choose `device="cpu"`'
-    if name == "mps" and not torch.backends.mps.is_available():
-        raise ModelError(f"device mps is missing: torch finds no Apple GPU; {use_cpu}")
-    if name in ("cpu", "mps"):
-        return torch.device(name)
-    cuda = re.fullmatch(r"cuda(?::(\d+))?", name)
-    if cuda is None:
-        raise ModelError(f"device {name!r} is not known; choose cpu, cuda:N or mps")
-    index, count = int(cuda[1] or 0), torch.cuda.device_count()
-    if index >= count:
-        remedy = "install a CUDA build of torch and its driver"
-        raise ModelError(
-            f"device {name} is missing: torch {torch.__version__} finds {count} CUDA devices; "
-            f"{'choose a lower number' if count else remedy}, or {use_cpu}"
-        )
-    return torch.device("cuda", index)
+class NotFiniteError(ModelError):
+    """A model gives values that are infinite or not numbers."""
 
 
-def find_dtype(precision: Precision, device: torch.device) -> torch.dtype:
-    """`half` is the 16-bit type that the device has in hardware. A CPU is taken to have none."""
-    if precision != "half":
-        dtype: torch.dtype = getattr(torch, precision)
-        return dtype
-    if device.type == "cpu":
-        return torch.float32
-    # bfloat16 has the range of float32, so nothing overflows. GPUs before Ampere only emulate it.
-    if device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0):
-        return torch.bfloat16
-    return torch.float16
+def is_full(error: BaseException) -> bool:
+    said_so = isinstance(error, RuntimeError) and _FULL.search(str(error))
+    return isinstance(error, torch.OutOfMemoryError) or bool(said_so)
 
 
 class Turns:
@@ -99,33 +76,71 @@ class Turns:
                     self._moved.notify_all()
 
 
-def fitted(work: _Work[T, R], batches: Iterable[Sequence[T]]) -> Iterator[tuple[Sequence[T], R]]:
-    """Each batch with its result. One that does not fit is halved until it does, or is one item."""
+class Room:
+    """How many pieces a batch of some work may have, as learnt by running out of memory."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self.pieces, self._passes = math.inf, 0
+
+    def overflowed(self, pieces: int) -> None:
+        """Its halves are worth a try, and a batch that is nearly as large is not."""
+        self.pieces, self._passes = 0.75 * pieces, 0
+
+    def passed(self) -> None:
+        self._passes += 1
+        if self._passes >= _PASSES_REMEMBERED:
+            self.forget()
+
+
+def fitted(
+    work: _Work[T, R],
+    batches: Iterable[Sequence[T]],
+    room: Room | None = None,
+    pieces: Callable[[T], int] = lambda _: 1,
+) -> Iterator[tuple[Sequence[T], R]]:
+    """Each batch with its result. One that does not fit is halved until it does, or is one item.
+
+    With a `room` that outlasts the call, and each item's `pieces`, later calls know what fits.
+    """
+    room = room or Room()
     for batch in batches:
-        try:
-            result = work(batch)
-        except RuntimeError as error:
-            if not (isinstance(error, torch.OutOfMemoryError) or _FULL.search(str(error))):
-                raise
-            if len(batch) == 1:
-                raise torch.OutOfMemoryError(str(error)) from error
-        else:
-            yield batch, result
-            continue
+        size = sum(map(pieces, batch))
+        if size <= room.pieces or len(batch) == 1:
+            try:
+                result = work(batch)
+            except RuntimeError as error:
+                if not is_full(error):
+                    raise
+                if len(batch) == 1:
+                    room.forget()  # nothing fits, which says nothing of what will
+                    raise torch.OutOfMemoryError(str(error)) from error
+                room.overflowed(size)
+            else:
+                room.passed()
+                yield batch, result
+                continue
         # Out here, the error no longer holds on to the failed pass's tensors.
         half = len(batch) // 2
-        yield from fitted(work, (batch[:half], batch[half:]))
+        yield from fitted(work, (batch[:half], batch[half:]), room, pieces)
 
 
-def by_item(work: _Work[T, Iterable[R]], batches: Iterable[Sequence[T]]) -> dict[T, R]:
+def by_item(
+    work: _Work[T, Iterable[R]],
+    batches: Iterable[Sequence[T]],
+    room: Room | None = None,
+    pieces: Callable[[T], int] = lambda _: 1,
+) -> dict[T, R]:
     """`fitted`, for work with a result for each item."""
-    pairs = (zip(batch, results, strict=True) for batch, results in fitted(work, batches))
-    return dict(chain.from_iterable(pairs))
+    done = fitted(work, batches, room, pieces)
+    return dict(chain.from_iterable(zip(batch, results, strict=True) for batch, results in done))
 
 
 def require_finite(name: str, what: str, *arrays: ArrayLike) -> None:
     if not all(np.isfinite(array).all() for array in arrays):
-        raise ModelError(
-            f"{name} gives {what} that are infinite or not numbers; "
-            "check its weights and its precision"
+        raise NotFiniteError(
+            f"{name} gives {what} that are infinite or not numbers; check its weights or, "
+            'if it is in float16, which can overflow, choose `precision="bfloat16"`'
         )

@@ -3,15 +3,17 @@
 import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from contrasent.core.dreaming import Neuron, Offer, Restyling, Stride, Target, Waypoint
 from contrasent.core.errors import InputError, TooLongError, TooShortError
 from contrasent.core.limits import STYLES_KEPT
-from contrasent.models.devices import Turns, by_item, require_finite
+from contrasent.models.devices import Room, Turns, by_item, require_finite
 from contrasent.models.gauges import Gauge, NeuronGauge, Reference, StyleGauge
 from contrasent.models.passes import Blocks, Passes, Tap
 from contrasent.models.readout import Readout
@@ -32,6 +34,7 @@ class NetworkDreamer:
         self._turns = turns
         self._passes = Passes(readout)
         self._blocks = Blocks(readout)
+        self._for_states, self._for_gradients = Room(), Room()
         self._reference = lru_cache(STYLES_KEPT)(partial(Reference, self._passes))
         self._opening = threading.Lock()  # or callers who come together would each open their own
         self._content = lru_cache(maxsize=64)(self._read_content)
@@ -60,7 +63,7 @@ class NetworkDreamer:
             states = self._passes.read([rows[n] for n in batch], gauge.taps)
             return gauge.terms(states, in_place=False).tolist()
 
-        return self._in_batches(read, rows)
+        return self._in_batches(read, rows, self._for_states)
 
     def promise(self, target: Target, offers: Sequence[Offer]) -> list[list[float]]:
         """The gradient is taken with the fillings' mean embedding in the gap.
@@ -77,15 +80,19 @@ class NetworkDreamer:
             self._require_fit(target, f"{offer.gap.left} _ {offer.gap.right}", rows[-1])
 
         def estimate(batch: Sequence[int]) -> list[list[float]]:
-            fillings = [self._embed_means(spelled[n]) for n in batch]  # (fillings, width)
-            own = [rows[n] for n in batch]
-            embeddings = torch.stack(list(map(self._passes.embed, own)))
+            own, offered = [rows[n] for n in batch], [spelled[n] for n in batch]
+            pieces, means = _means(list(chain(*offered)))
+            table, counts = self._passes.embed(pieces), list(map(len, offered))
+            spans = list(pairwise([0, *accumulate(counts)]))
+            blends = np.stack([means[start:end].mean(0) for start, end in spans], dtype=np.float32)
+            embeddings = self._passes.embed(own)
             gaps = range(len(batch)), [places[n] for n in batch]
-            embeddings[gaps] = torch.stack([some.mean(0) for some in fillings])
+            embeddings[gaps] = self._readout.tensor(blends) @ table
             slopes = self._gradient(target, gauge, own, embeddings, in_place=False)
-            return [(f @ s).tolist() for f, s in zip(fillings, slopes[gaps], strict=True)]
+            gains = (slopes[gaps] @ table.T).cpu().numpy()  # (offers, pieces)
+            return [(means[a:b] @ row).tolist() for (a, b), row in zip(spans, gains, strict=True)]
 
-        return self._in_batches(estimate, rows)
+        return self._in_batches(estimate, rows, self._for_gradients)
 
     def ascend(self, target: Target, stride: Stride) -> Waypoint:
         """Each step takes a turn of its own, so a request for scores waits for one step at most."""
@@ -144,15 +151,12 @@ class NetworkDreamer:
         terms = gauge.terms(self._passes.read(rows, gauge.taps, at), in_place)
         return torch.autograd.grad(terms.sum(0) @ at.new_tensor(target.weights), at)[0]
 
-    def _embed_means(self, words: Sequence[Pieces]) -> torch.Tensor:
-        parts = self._passes.embed(tuple(chain(*words))).split(list(map(len, words)))
-        return torch.stack([part.mean(0) for part in parts])
-
     def _in_batches(
-        self, work: Callable[[Sequence[int]], list[list[float]]], rows: Sequence[Pieces]
+        self, work: Callable[[Sequence[int]], list[list[float]]], rows: Sequence[Pieces], room: Room
     ) -> list[list[float]]:
         with self._turns.take():
-            found = by_item(work, equal_batches(rows, self._readout.batch_pieces))
+            batches = equal_batches(rows, self._readout.batch_pieces)
+            found = by_item(work, batches, room, lambda number: len(rows[number]))
         require_finite(self._name, "states or gradients", *found.values())
         return [found[number] for number in range(len(rows))]
 
@@ -174,6 +178,14 @@ class NetworkDreamer:
                 f"{has}, so no position {position}; choose from 0 to {len(row) - 1}, "
                 f"or from -1 back to -{len(row)}"
             )
+
+
+def _means(words: Sequence[Pieces]) -> tuple[NDArray[np.int64], csr_array]:
+    """The distinct pieces, and the (words, pieces) matrix that takes each word's mean of them."""
+    lengths = np.array(list(map(len, words)))
+    pieces, columns = np.unique(np.fromiter(chain(*words), np.int64), return_inverse=True)
+    shares = 1 / np.repeat(lengths, lengths)
+    return pieces, csr_array((shares, columns, np.append(0, lengths.cumsum())))
 
 
 def _start(own: torch.Tensor, stride: Stride) -> torch.Tensor:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from contrasent.core.dreaming import Neuron, Style
 from contrasent.core.errors import InputError
-from contrasent.models.devices import Turns, fitted
+from contrasent.models.devices import Room, Turns, fitted
 from contrasent.models.passes import Blocks, Passes, Tap
-from contrasent.models.rows import equal_batches
+from contrasent.models.rows import equal_batches, padded, unpadded
 from contrasent.models.speller import Pieces
 
 _LONGEST_PASSAGE = 510  # pieces. A longer one is read in equal parts
@@ -61,8 +61,11 @@ class StyleGauge:
         if in_place:
             return (states - content).square().sum((1, 2)) / 2
         costs = torch.cdist(states.detach(), content[None]).square().cpu().numpy()
-        pairs = zip(states, map(cheapest_pairing, costs), strict=True)
-        return torch.stack([(row[i] - content[j]).square().sum() / 2 for row, (i, j) in pairs])
+        ours, theirs = zip(*map(cheapest_pairing, costs), strict=True)
+        places = np.stack([padded(ours), padded(theirs), unpadded(ours)])  # (3, rows, pairs)
+        i, j, is_pair = torch.from_numpy(places).to(states.device)
+        rows = torch.arange(len(states), device=states.device)[:, None]
+        return ((states[rows, i] - content[j]).square().sum(2) * is_pair).sum(1) / 2
 
 
 Gauge = NeuronGauge | StyleGauge
@@ -83,6 +86,7 @@ class Reference:
         batches = equal_batches(rows, passes.readout.batch_pieces)
         self._unread = [[rows[n] for n in batch] for batch in batches]
         self._grams: list[torch.Tensor] = []
+        self._room = Room()
 
     @torch.no_grad()
     def grams(self, turns: Turns) -> list[torch.Tensor]:
@@ -90,7 +94,8 @@ class Reference:
         while self._unread:
             with turns.take():
                 if self._unread:
-                    parts = [shares for _, shares in fitted(self._shares, self._unread[-1:])]
+                    read = fitted(self._shares, self._unread[-1:], self._room, len)
+                    parts = [shares for _, shares in read]
                     terms = zip(*parts, *filter(None, [self._grams]), strict=True)
                     self._grams = [torch.stack(of_tap).sum(0) for of_tap in terms]
                     self._unread.pop()

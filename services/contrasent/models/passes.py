@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from transformers.pytorch_utils import Conv1D
 
 from contrasent.core.dreaming import Site
@@ -72,8 +73,8 @@ class Passes:
         self.most_pieces = (readout.positions or 2**31) - len(readout.framed(()))
         self._products = QuickProducts(readout.encoder)
 
-    def embed(self, pieces: Pieces) -> torch.Tensor:
-        """(pieces, width), before positions are added."""
+    def embed(self, pieces: ArrayLike) -> torch.Tensor:
+        """(..., pieces, width), before positions are added."""
         return _wide(self.table(self.readout.tensor(np.array(pieces, dtype=np.int64))))
 
     def read(
@@ -82,7 +83,8 @@ class Passes:
         """For each tap, (rows, pieces, units). `embeddings` stand in for the rows' own."""
         with tapping(taps, len(rows)) as found, self._products.for_rows(sum(map(len, rows))):
             self._run(self.readout.encoder, rows, embeddings)
-        return [_wide(self.readout.unframed(found[tap])) for tap in taps]
+        first = self.readout.network.device  # a block may be on another GPU
+        return [_wide(self.readout.unframed(found[tap])).to(first) for tap in taps]
 
     def logits(self, row: Pieces, embeddings: torch.Tensor) -> torch.Tensor:
         """From the whole network and its language head: (pieces, all that it can write)."""
