@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from transformers.models.roberta.tokenization_roberta import RobertaTokenizer
 
 from contrasent.core.wordlist import word_counts, words_by_frequency
 
@@ -35,7 +36,7 @@ def build_tokenizer() -> Any:
     ranked = list(zip(words, blur * np.arange(len(words)), strict=True))
     texts = [f" {word}" for word, rank in ranked if rank < _WHOLE_LOWER]
     texts += [word.capitalize() for word, rank in ranked if rank < _WHOLE_FIRST]
-    empty: Any = transformers.RobertaTokenizer()
+    empty = RobertaTokenizer()
     return empty.train_new_from_iterator([texts], 32_000, show_progress=False)
 
 
@@ -43,15 +44,19 @@ def save(name: str, tokenizer: Any, root: Path, device: str, shrunken: bool) -> 
     """Its folder. The weights are drawn on the device, and stored in 16 bits."""
     *sizes, settings = SHAPES[name]
     width, inner, layers, heads = _SHRUNKEN if shrunken else sizes
+    if shrunken:
+        settings = settings | {"vocab_size": len(tokenizer)}
     config = transformers.AutoConfig.for_model(
-        **settings | ({"vocab_size": len(tokenizer)} if shrunken else {}),
+        **settings,
         hidden_size=width,
         intermediate_size=inner,
         num_hidden_layers=layers,
         num_attention_heads=heads,
     )
     is_masked = config.model_type == "roberta"
-    head = transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM
+    head: Any = (
+        transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM
+    )
     torch.manual_seed(0)
     with torch.device(device):
         network = head.from_config(config, dtype=torch.bfloat16)

@@ -65,7 +65,7 @@ class StyleGauge:
         places = np.stack([padded(ours), padded(theirs), unpadded(ours)])  # (3, rows, pairs)
         i, j, is_pair = torch.from_numpy(places).to(states.device)
         rows = torch.arange(len(states), device=states.device)[:, None]
-        return ((states[rows, i] - content[j]).square().sum(2) * is_pair).sum(1) / 2
+        return torch.sum((states[rows, i] - content[j]).square().sum(2) * is_pair, 1) / 2
 
 
 Gauge = NeuronGauge | StyleGauge

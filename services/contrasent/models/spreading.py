@@ -48,7 +48,8 @@ def _parts(module: torch.nn.Module, path: str = "") -> tuple[dict[str, torch.nn.
         members = [(path + name, block) for name, block in module.named_children()]
         return dict(members[1:]), [name for name, _ in members[:1]]
     own = chain(module.named_parameters(recurse=False), module.named_buffers(recurse=False))
-    blocks, others = {}, [path + name for name, _ in own]
+    blocks: dict[str, torch.nn.Module] = {}
+    others = [path + name for name, _ in own]
     # Not `named_children`, which leaves out a module's second name.
     for name, child in module._modules.items():
         if child is not None:
