@@ -71,6 +71,19 @@ def test_one_from_prolific_goes_on_after_a_reload_and_in_another_browser(gateway
     assert page.outside == [DONE]
 
 
+def test_one_who_was_removed_is_stored_again_only_after_a_new_consent(gateway, page):
+    made = experiment_of(gateway, whole_set(PAIRS, "choice"), catch=0, consent="May we?")
+    page.goto(f"{made['link']}?participant=p1")
+    press(page, "I agree", "Begin")
+    at(page, "1 of 3")
+    ok(gateway.delete(f"/v1/experiments/{made['id']}/participants/1"))
+    page.reload()
+    page.get_by_text("May we?").wait_for()
+    assert own(gateway, made, "participants")["participants"] == []
+    press(page, "I agree", "Begin")
+    at(page, "1 of 3")
+
+
 def test_an_answer_is_sent_again_until_it_is_acknowledged(gateway, page):
     def lose_the_reply(route):
         route.fetch()

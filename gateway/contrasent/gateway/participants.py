@@ -56,6 +56,8 @@ class Caller(Input):
 
 class Joining(Caller):
     parameters: dict[Literal[*PARAMETERS], Line] = Field({})  # type: ignore[valid-type]
+    resume: bool = False
+    """Only go on. One whom the lab has removed gets 404, and must consent anew."""
 
 
 class Answer(Caller):
@@ -99,7 +101,8 @@ def create_app(store: SittingStore) -> FastAPI:
         """Begin, or go on."""
         requests.take((id, given.subject, given.key))
         who = given.subject.strip(), given.key
-        found = await stored(store.join, id, *who, given.parameters, partial(newcomers.take, id))
+        admit = None if given.resume else partial(newcomers.take, id)
+        found = await stored(store.join, id, *who, given.parameters, admit)
         trials = [shown_of(row, found.task) for row in found.unanswered]
         return {"trials": trials, "total": found.total, "completion_url": found.completion_url}
 

@@ -65,7 +65,7 @@ class Hosting(Input):
     name: Name = ""
     """What the gateway's lists call it. Participants do not see it."""
     open: bool = False
-    """Let new participants begin. Those who have begun can always finish."""
+    """Let new participants begin. Those who are at it can still finish."""
     places: Places = 1000
     """The most participants that may begin."""
 

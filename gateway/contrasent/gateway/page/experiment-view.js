@@ -21,6 +21,9 @@ const LOCAL =
   "these links work only on the machine that runs the gateway. That serves for trying it, and " +
   "for people who sit there. For others, give the participants' port a public address, as the " +
   "manual describes, or save through DataPipe, below.";
+const SHARING =
+  "A browser counts as one person. Where people share a computer, add ?participant=ID to the " +
+  "link, with another ID for each.";
 const OPEN = "Anyone with a link can begin.";
 const CLOSED = "Nobody new can begin. Those who have begun can finish.";
 
@@ -96,6 +99,7 @@ export class ExperimentView {
     this.#drawLinks([link, trouble, design.completion_url], () => [
       trouble && el("p", { class: "error" }, el("b", {}, "The links do not work: "), trouble),
       linkRow("Link", link),
+      hint(SHARING),
       linkRow("For Prolific", prolific_link),
       !design.completion_url && hint("Prolific also needs a “Completion address”, below."),
       LOOPBACK.test(new URL(link).hostname) && warningsOf([LOCAL]),

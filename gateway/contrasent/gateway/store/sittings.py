@@ -19,6 +19,9 @@ from contrasent.study.design import Task
 ABSENCE_SECONDS = 1800  # after which someone who has not finished is taken to have left
 _OPTIONS = {"choice": [*"12"], "rating": [*"1234567"]}
 _NEEDED = sa.select(*experiments.c["id", "open", "places", "begun", "task", "design"])
+_NOT_BEGUN = "You have not begun this study. Open its link again."
+
+Admit = Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -49,12 +52,14 @@ class SittingStore(Store):
             return _experiment(connection, id, _NEEDED.add_columns(experiments.c.opening))
 
     def join(
-        self, id: str, subject: str, key: str, parameters: dict[str, str], admit: Callable[[], None]
+        self, id: str, subject: str, key: str, parameters: dict[str, str], admit: Admit | None
     ) -> Sitting:
-        """`admit` may refuse a newcomer."""
+        """`admit` may refuse a newcomer. Without it, none is taken."""
         with self.database.writing() as connection:
             experiment = _experiment(connection, id)
             if _person(connection, id, subject) is None:
+                if admit is None:
+                    raise NotFoundError(_NOT_BEGUN)
                 own = {"subject": subject, "key_hash": _hashed(key), "parameters": parameters}
                 self._enrol(connection, experiment, own, admit)
             if not _holds(person := _person(connection, id, subject), key):
@@ -76,7 +81,7 @@ class SittingStore(Store):
         with self.database.writing() as connection:
             experiment, person = _experiment(connection, id), _person(connection, id, subject)
             if person is None or not _holds(person, key):
-                raise NotFoundError("You have not begun this study. Open its link again.")
+                raise NotFoundError(_NOT_BEGUN)
             if trial > person.trials or answer not in _OPTIONS.get(experiment.task, [answer]):
                 raise InputError("That is no answer to one of your trials. Open the link again.")
             place = {"experiment_id": id, "participant": person.number, "trial": trial}
@@ -92,11 +97,7 @@ class SittingStore(Store):
         return _ending(experiment) if person.answered + (earlier is None) == person.trials else None
 
     def _enrol(
-        self,
-        connection: sa.Connection,
-        experiment: Any,
-        values: dict[str, Any],
-        admit: Callable[[], None],
+        self, connection: sa.Connection, experiment: Any, values: dict[str, Any], admit: Admit
     ) -> None:
         """On the list that has the fewest who count or still may, so that losses are made good."""
         if not experiment.open:

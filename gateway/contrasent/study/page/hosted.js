@@ -35,6 +35,10 @@ function accepted({ ok, status, body }) {
   throw new Error(body.detail ?? `The server answered ${status}. Reload this page to try again.`);
 }
 
+function join({ subject, key }, resume) {
+  return request("join", { subject, key, parameters: parametersInLink(), resume });
+}
+
 // Null for one who cannot or will not take part.
 async function newcomer(study) {
   if (!study.open) {
@@ -45,19 +49,19 @@ async function newcomer(study) {
   if (!(await screens.consent(study.consent))) return null;
   await screens.instructions(study.instructions);
   const fresh = { subject: subjectInLink() ?? randomId(6), key: keyInLink() ?? randomId(16) };
-  return recalled() ?? fresh;
+  const { subject, key } = recalled() ?? fresh;
+  return { subject, key };
 }
 
 // The completion address, once the gateway has every answer.
-async function answerAll(task, who, join, sitting) {
+async function answerAll(task, who, sitting) {
   let { trials, total, completion_url } = sitting;
   while (trials.length) {
     const { answer, rt } = await screens.trial(task, trials[0], total - trials.length, total);
     const given = { ...who, trial: trials[0].trial, answer, rt: Math.min(rt, LONGEST_RT) };
     const reply = await request("answer", given);
-    if (reply.status === 404) remember(who); // the lab has removed them, so they must agree anew
     if (reply.status === 409) {
-      ({ trials, completion_url } = await join()); // another tab was ahead
+      ({ trials, completion_url } = accepted(await join(who, true))); // another tab was ahead
     } else {
       ({ completion_url } = accepted(reply));
       trials = trials.slice(1);
@@ -67,22 +71,24 @@ async function answerAll(task, who, join, sitting) {
 }
 
 async function run() {
-  const parameters = parametersInLink();
-  const known = recalled();
+  parametersInLink(); // a faulty link is refused before anyone has read anything
+  let me = recalled();
   const study = accepted(await request("study"));
-  const me = known?.hasJoined ? known : await newcomer(study);
-  if (!me) return;
-
-  const who = { subject: me.subject, key: me.key };
-  const join = async () => accepted(await request("join", { ...who, parameters }));
-  remember(me); // first, since a reply may be lost after the gateway has taken the key
-  const sitting = await join();
+  let reply = me?.hasJoined && (await join(me, true));
+  // One whom the lab has removed must agree anew before anything is stored again.
+  if (!reply || reply.status === 404) {
+    me = await newcomer(study);
+    if (!me) return;
+    remember(me); // first, since a reply may be lost after the gateway has taken the key
+    reply = await join(me, false);
+  }
+  const [sitting, who] = [accepted(reply), { subject: me.subject, key: me.key }];
   remember({ ...me, hasJoined: true });
   if (!me.hasPractised && sitting.trials.length === sitting.total) {
     await screens.practice(study.task, study.practice);
   }
   remember({ ...who, hasJoined: true, hasPractised: true });
-  screens.end(await answerAll(study.task, who, join, sitting));
+  screens.end(await answerAll(study.task, who, sitting));
 }
 
 run().catch((error) => screens.fail(error));
