@@ -90,7 +90,9 @@ def test_an_edited_pair_has_each_models_log_probability(gateway):
         )
     rejecting = kept["log_probs"]["a"]
     assert kept["score"] == pytest.approx(rejecting["seed"] - rejecting["synthetic"])
-    assert kept["warnings"] == ["a no longer rejects it, so `select` makes no item of it"]
+    unrejected, unequal = kept["warnings"]
+    assert unrejected == "a finds it no less likely than the seed"
+    assert "differ in length" in unequal
 
 
 def test_a_natural_pair_is_edited_as_a_whole(gateway):
@@ -110,6 +112,23 @@ def test_without_a_worker_an_edit_says_so_and_leaves_no_job(redis_url, tmp_path,
         gateway.work()
         assert "check that one runs" in problem(edit(gateway, path, 0, MINE), 503)
         assert not gateway.worker.run_one_slice()
+
+
+def test_a_corpus_is_not_edited_while_its_results_change_places(redis_url, tmp_path):
+    with hash_services() as services, gateway_for(services, tmp_path, redis_url) as gateway:
+        path = f"/v1/jobs/{submit(gateway, kind='mine', sentences=SEEDS, **COHORT)}"
+        assert "change places" in problem(edit(gateway, path, 0, MINE), 409)
+        assert "change places" in problem(gateway.delete(f"{path}/edits/0"), 409)
+
+
+def test_edited_natural_pairs_are_not_taken_for_a_lopsided_set(gateway):
+    corpus = [sentence(n) for n in range(30)]
+    path, pairs = run(gateway, "natural-pairs", corpus, models=["a", "b"], top=3)
+    for number, (first, second) in enumerate(pair["sentences"] for pair in pairs):
+        tries = (ok(edit(gateway, path, number, f"{first[:-1]}{end}", second)) for end in "!?…")
+        assert any(kept["score"] > 0 for kept in tries)
+    made = ok(gateway.post("/v1/sets", json={"jobs": [path[-32:]], "items": 3, "controls": 0}))
+    assert ok(gateway.get(f"/v1/sets/{made['id']}?wait=60"))["error"] is None
 
 
 def test_entries_are_sorted_filtered_and_searched(gateway):

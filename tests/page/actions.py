@@ -29,7 +29,7 @@ def keep(item, text):
     button(item, "Edit by hand").click()
     item.get_by_label("Your version").fill(text)
     button(item, "Keep this version").click()
-    expect(item).to_contain_text("Edited")
+    expect(item.get_by_text("✎ Edited")).to_be_visible()
 
 
 def confirming(page, pressed, *, agree=True):

@@ -24,7 +24,6 @@ from contrasent.worker.checkpoints import Checkpointing
 
 Fields = dict[str, Any]
 _SCORED = {"score", "positions", "coverage", "peak", "log_prob", "words", "closing", "warnings"}
-_USELESS = "so `select` makes no item of it"
 
 
 def versions_of(result: Result, spec: StoredSpec, typed: Sequence[str]) -> list[str]:
@@ -50,7 +49,7 @@ def rescored(
     if isinstance(result, NaturalPair):
         fields = _of_natural_pair(result, texts, _log_probs(texts, spec, lab))
     elif isinstance(result, PairResult):
-        fields = _of_pair(result, _log_probs([result.seed_sentence, *texts], spec, lab))
+        fields = _of_pair(result, texts[0], _log_probs([result.seed_sentence, *texts], spec, lab))
     else:
         fields = _of_sentence(result, texts[0], spec, lab)
     if isinstance(result, SynthesisResult):
@@ -96,10 +95,12 @@ def _log_probs(texts: Sequence[str], spec: StoredSpec, lab: Lab) -> dict[str, li
     return found
 
 
-def _of_pair(result: PairResult, log_probs: Mapping[str, Sequence[float]]) -> Fields:
+def _of_pair(result: PairResult, text: str, log_probs: Mapping[str, Sequence[float]]) -> Fields:
+    """Whether it still makes an item depends on what it is shown beside, which `select` tells."""
     lost, drop = (log_probs[m][0] - log_probs[m][1] for m in (result.accept, result.reject))
     doubts = [f"{result.accept} finds it {lost:.1f} nats less likely than the seed"] * (lost > 0)
-    doubts += [f"{result.reject} no longer rejects it, {_USELESS}"] * (drop <= 0)
+    doubts += [f"{result.reject} finds it no less likely than the seed"] * (drop <= 0)
+    doubts += _unequal("it and the seed", [text, result.seed_sentence])
     both = {model: {"seed": seed, "synthetic": new} for model, (seed, new) in log_probs.items()}
     return {"score": drop, "log_probs": both, "warnings": doubts}
 
@@ -109,10 +110,14 @@ def _of_natural_pair(
 ) -> Fields:
     first, second = (log_probs[model] for model in result.models)
     margin = min(first[0] - first[1], second[1] - second[0])
-    doubts = [f"the models no longer rank them oppositely, {_USELESS}"] * (margin <= 0)
-    if len({len(Sentence.parse(text)) for text in texts}) > 1:
-        doubts.append("the two differ in length, and models prefer shorter sentences")
+    undone = "the models no longer rank them oppositely, so `select` makes no item of them"
+    doubts = [undone] * (margin <= 0) + _unequal("the two", texts)
     return {"score": margin, "log_probs": log_probs, "warnings": doubts}
+
+
+def _unequal(both: str, texts: Sequence[str]) -> list[str]:
+    lengths = {len(Sentence.parse(text)) for text in texts}
+    return [f"{both} differ in length, and models prefer shorter sentences"] * (len(lengths) > 1)
 
 
 def _picked(source: Mapping[str, Any], *fields: str) -> Fields:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from contrasent.gateway.store.results import ResultStore
-from contrasent.jobs.status import Page, RunQuery
+from contrasent.jobs.status import ACTIVE, Page, RunQuery
 from contrasent.tasks.task import task_of
 
 Entry = dict[str, Any]  # a run's fields
@@ -41,8 +41,9 @@ def entries_of(store: ResultStore, job_id: str, kind: str, query: EntryQuery) ->
     if task_of(kind).findings:
         found = store.document(job_id)
         about = {"corpus": found.corpus, "error": next((f.error for f in found.failures), None)}
+        status = "running" if found.status in ACTIVE else "succeeded"
         entries = [
-            {"number": number, "index": one.places()[0], "status": "succeeded", "result": one}
+            {"number": number, "index": one.places()[0], "status": status, "result": one}
             for number, one in enumerate([] if failed else found.results)
         ]
     elif query.sort == "given" and query.show not in _SHOWS and not query.search:

@@ -27,6 +27,7 @@ from contrasent.tasks.task import Results
 
 Offer = tuple[Item, list[str]]  # with the cuts that a stand-in may choose among
 
+NATURAL = ": natural"  # ends the name of a group of natural pairs
 _PARTNERS = 3  # or cuts, for each natural sentence, which gives the solver room to match controls
 
 
@@ -66,7 +67,7 @@ def items_of(found: Results, recipe: Sifting) -> Iterator[Offer]:
         about: dict[str, Any] = {"preferred_by": pair.models, "log_probs": pair.log_probs}
         rows = [{name: two[n] for name, two in (pair.columns or {}).items()} for n in (0, 1)]
         about |= {"columns": columns_of(rows), "edited": bool(pair.edited_from)}
-        yield item_of(f"{rivalry(pair.models)}: natural", pair.sentences, pair.score, **about), []
+        yield item_of(rivalry(pair.models) + NATURAL, pair.sentences, pair.score, **about), []
     for result in found.of_kind(ScoreResult):
         if offer := _single(result, found.spec, recipe):
             yield offer

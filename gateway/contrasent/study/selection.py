@@ -17,6 +17,7 @@ from contrasent.study.documents import GroupSummary, Item, Pool, SelectionSettin
 from contrasent.study.lists import shuffled
 from contrasent.study.matching import Group, Program, clashes, features_of
 from contrasent.study.obstacles import why_not
+from contrasent.study.offers import NATURAL
 from contrasent.study.partners import Matched, Partners
 from contrasent.tasks.natural_pairs import NaturalPair
 from contrasent.tasks.task import Results
@@ -155,7 +156,9 @@ def biases(chosen: Sequence[Item], pool: Pool) -> Iterator[str]:
     favoured = Counter(
         tuple(item.preferred_by)
         for item in chosen
-        if item.preferred_by and [text in seeds for text in item.sentences] == [False, True]
+        if item.preferred_by
+        and not item.group.endswith(NATURAL)  # an edit leaves both its sentences natural
+        and [text in seeds for text in item.sentences] == [False, True]
     )
     for (a, b), count in favoured.items():
         if count > favoured[b, a] + 1:

@@ -8,7 +8,7 @@ import { jobLabel } from "./form.js";
 import { button, el, facts, redrawing, setText, warningsOf } from "./dom.js";
 import { decimal, signed, whole } from "./format.js";
 import { HandEdit } from "./hand-edit.js";
-import { STATUSES, scoreName } from "./kinds.js";
+import { KINDS, STATUSES, scoreName } from "./kinds.js";
 import { labelled } from "./messages.js";
 import { predictionsFor } from "./predictions.js";
 import { Trail } from "./trail.js";
@@ -142,8 +142,9 @@ export class Item {
     const name = scoreName(this.#job.spec, result.setting);
     if (result.frames?.length) this.#offer("Watch it drift", () => new Drift(name));
     else if (result.history) this.#offer("Trail of edits", () => new Trail(name));
-    if (this.#job.spec.kind !== "restyle") {
-      const { number } = this.#entry;
+    const [{ kind }, { number, status }] = [this.#job.spec, this.#entry];
+    // While a corpus is being ranked, another sentence may take this number.
+    if (kind !== "restyle" && !(KINDS[kind].isCorpus && status === "running")) {
       const draft = new Draft(this.#job.id, number, result);
       this.#offer("Edit by hand", () => new HandEdit(this.#job, number, draft), draft.read());
     }

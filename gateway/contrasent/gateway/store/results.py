@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from contrasent.core.errors import NotFoundError
+from contrasent.core.errors import ConflictError, NotFoundError
 from contrasent.core.files import file_hash
 from contrasent.core.sentence import Sentence
 from contrasent.core.typography import tidied
@@ -59,6 +59,8 @@ class ResultStore(Store):
         with self.database.reading() as connection:
             job = StoredJob(connection, job_id)
             own = Runs(job.spec(), job.vetoed())
+            if own.task.findings and job.row.status in status.ACTIVE:
+                raise ConflictError("its results change places until the job is over; wait for it")
             run, place = (0, number) if own.task.findings else (number, 0)
             row = connection.execute(_RUNS.filter_by(job_id=job_id, number=run)).first()
         outcome = row and own.shown(row.result, row.status)
