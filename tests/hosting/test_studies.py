@@ -268,11 +268,15 @@ def test_a_job_is_repeated_from_its_results(gateway, cli, tmp_path):
     ok(gateway.post(f"/v1/jobs/{job_id}/edits", json={"number": 0, "sentences": ["It is mine."]}))
     saved = ok(gateway.get(f"/v1/jobs/{job_id}/results"))
     saved["provenance"]["models"][1]["revision"] = "0"
+    saved["provenance"]["version"] = "0.1"
+    saved["results"][1]["score"] += 0.25
     (file := tmp_path / "results.json").write_text(json.dumps(saved))
     done = cli("repeat", file, "--server", gateway.url, "--json")
     assert json.loads(done.out) == before
-    assert "2 of the 2 results have the same sentences as before. Vetoes and hand" in done.err
+    assert "2 of the 2 results have the same sentences as before" in done.err
+    assert "scores differ by at most 0.25. Vetoes and hand edits" in done.err
     assert "warning: the job read b with revision 0" in done.err
+    assert "warning: contrasent 0.1 ran the job" in done.err
     assert "an input" in cli("repeat", file, "--output", file).err
 
 
