@@ -54,12 +54,25 @@ def test_choices_on_a_gateway():
         *("from 10 seed sentences", "c (masked; revision 1)", "width 32", "60 evaluations"),
         *("No judge", "in opposite directions", "selected 6 items", "1 natural control item."),
         *("vetoed 1 candidate", "In 1 item, a sentence had been edited", "2 words in length"),
-        *("item by item on length (within 1)", "a consent form and doing 1 practice trial"),
+        *("item by item on length in words (within 1)", "Its masked proposer of words was"),
+        "a consent form and doing 1 practice trial",
         *("2 lists of 10 trials", "3 catch trials", "data of 3 participants", "1 who did not"),
         *("1 whom we excluded", "1 who got less than 60%", "18 trials on 6 items"),
         *("100 bootstrap", "rate of 0.01 over the 3 comparisons"),
         never=["Prolific", "surprisal", "earlier"],
     )
+
+
+def test_it_tells_how_many_items_had_a_partner_and_what_followed_a_mask():
+    spec = NaturalPairsSpec(sentences=SEEDS, models=["a", "b"], top=3)
+    natural = ["It is late now.", "We left quite early."]
+    options = {"items": 2, "controls": 1, "match": ["length=9"], **LOOSE}
+    chosen = study.select(in_process(spec), natural=natural, lab=HashLab(), **options)
+    assert "Items without a partner: 1." in chosen.text()
+    found = findings(answers_to(manifest := plan(chosen), lambda *_: 1, 2), manifest, HashLab())[0]
+    found.provenance.models[0] = replace(found.provenance.models[0], tail=("[MASK]", "."))
+    phrases = "For 1 of the 2 items, they were also matched", "mask was followed by “[MASK] .”"
+    told(found, manifest, *phrases)
 
 
 def test_a_bare_set_of_natural_pairs_tells_no_design():
@@ -136,7 +149,7 @@ def test_brain_responses(tmp_path):
             MineSpec(
                 sentences=SEEDS, models=["a", "b"], objective="cosine", vocabulary=["a", "so"]
             ),
-            ["ranked 9 sentences by the mean cosine", "list of 2 words"],
+            ["9 sentences for the highest values of the mean cosine", "list of 2 words"],
         ),
         (
             CompareSpec(sentences=SEEDS, models=["a", "b"], grid={"beam": [2, 5]}),

@@ -159,6 +159,10 @@ class StimulusSet(Stored):
         items = (*self.items, *self.controls)
         return list(dict.fromkeys(name for item in items for name in item.columns or ()))
 
+    def count_matched(self) -> int:
+        """Of the items. With fewer controls than items, a lone group's rest have no partner."""
+        return sum(item.match is not None for item in self.items)
+
     def rows(self) -> list[Row]:
         """One for each item and control."""
         items, names = [*self.items, *self.controls], self.column_names()
@@ -195,6 +199,8 @@ class StimulusSet(Stored):
             features = (figure(mean, 2) for mean in (group.length, group.frequency, group.fluency))
             means.add_row(group.group, str(group.items), figure(group.controversy, 3), *features)
         matched = f"\nMatched item by item on {', '.join(self.settings.match)}."
+        if alone := len(self.items) - self.count_matched():
+            matched += f" Items without a partner: {alone}."
         return Group(*parts, means, *[matched] * bool(self.settings.match))
 
 

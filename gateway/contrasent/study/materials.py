@@ -10,7 +10,7 @@ from contrasent.core.columns import CONTROL
 from contrasent.core.sentence import EDIT_KINDS
 from contrasent.study.criteria import criteria_of
 from contrasent.study.documents import Item, Source, StimulusSet
-from contrasent.study.offers import models_of, seed_beside
+from contrasent.study.offers import NATURAL, models_of, seed_beside
 from contrasent.study.phrases import Mentions, counted, joined, percent
 from contrasent.tasks.results import Provenance, StoredSpec
 
@@ -88,7 +88,7 @@ def _job(
             )
             return
         case "score" | "mine" | "excite":
-            yield f"We ranked {corpus} by {_objective(spec, models)}."
+            yield f"We searched {corpus} for the highest values of {_objective(spec, models)}."
             yield mentions.once(_vocabulary(spec))
             return
         case "pairs":
@@ -146,7 +146,7 @@ def _search(spec: StoredSpec, record: Provenance | None, mentions: Mentions) -> 
     limits = [form.format(spec[f]) for f, form in _LIMITS.items() if spec.get(f) is not None]
     stop = f", and stopped at {joined(limits, 'or')}" if limits else ""
     yield f"Each run was {how} ({'; '.join(_settings(spec, is_beam))}){stop}."
-    if record and record.proposer and spec.get("sampler") not in (None, "judge"):
+    if record and record.proposer and spec.get("sampler") not in ("judge", "random", "average"):
         yield f"Its masked proposer of words was {mentions.model(record.proposer.name)}."
     if spec.get("fluency") is False:
         yield "No judge required the results to be fluent."
@@ -159,6 +159,8 @@ def _search(spec: StoredSpec, record: Provenance | None, mentions: Mentions) -> 
                 f"{judge}: a run returned a new sentence only if the judge gave it a probability "
                 f"of at least {sure:g} of being grammatical, complete and sensible."
             )
+        if "sampler" not in spec and not record.proposer:
+            yield "The judge also proposed words."
 
 
 def _settings(spec: StoredSpec, is_beam: bool) -> Iterator[str]:
@@ -170,7 +172,7 @@ def _settings(spec: StoredSpec, is_beam: bool) -> Iterator[str]:
         yield f"edits limited to {joined(edits)}"
     yield from (form.format(_listed(spec[f])) for f, form in _SETTINGS.items() if spec.get(f))
     if keep := spec.get("keep"):
-        yield f"up to {counted(keep, 'opening word')} kept"
+        yield "the first word kept" if keep == 1 else f"the first {keep} words kept"
     if blocked := spec.get("blocked_words"):
         yield counted(len(blocked), "blocked word")
     yield f"random seed {spec['seed']}"
@@ -193,7 +195,7 @@ def _kind_of(item: Item, stand_in: str | None) -> str:
             "in log-probability under the rejecting model."
         )
     margin = "pair's controversy was the smaller of the two models' opposite preferences."
-    if not item.group.endswith(": natural"):
+    if not item.group.endswith(NATURAL):
         return (
             f"The two sentences written from a seed in opposite directions were paired; a {margin}"
         )
@@ -239,13 +241,15 @@ def _matching(chosen: StimulusSet, mentions: Mentions) -> Iterator[str]:
         bounds.append(f"{settings.fluency_tolerance:g} nats per word in surprisal under {judge}")
     of = " of their prefixes" * (pool.task == "cloze")
     yield f"Among {who}, the means{of} differed by at most {joined(bounds)}."
-    names = {"frequency": "word frequency", "fluency": "surprisal"}
+    names = {"length": "length in words", "frequency": "word frequency", "fluency": "surprisal"}
     if criteria := [
         f"{names.get(one.name, one.name)} "
         + (f"(within {one.tolerance:g})" if one.tolerance else "(exactly)")
         for one in criteria_of(pool.candidates, settings)
     ]:
-        yield f"They were also matched item by item on {joined(criteria)}."
+        matched, count = chosen.count_matched(), len(chosen.items)
+        who = "They were" if matched == count else f"For {matched} of the {count} items, they were"
+        yield f"{who} also matched item by item on {joined(criteria)}."
 
 
 def _listed(value: object, word: str = "and") -> str:

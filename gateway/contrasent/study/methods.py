@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sized
 
 from contrasent.core.columns import CATCH, CONTROL
+from contrasent.core.protocols import LEFT_TO_RIGHT
 from contrasent.io.ratings import HIGHEST, LOWEST, RIGHT
 from contrasent.study.cloze import TEMPERATURES
 from contrasent.study.documents import Manifest
@@ -23,7 +24,7 @@ _DOINGS = {
 _ON_OUR_PAGE = {
     "choice": "chose which of two sentences they were more likely to meet",
     "cloze": "saw the beginning of a sentence and typed the word that they expected next",
-    "rating": f"rated one sentence from {LOWEST} (very unnatural) to {HIGHEST} (very natural)",
+    "rating": f"rated a whole sentence from {LOWEST} (very unnatural) to {HIGHEST} (very natural)",
 }
 _CATCHES = {
     "choice": "a plain sentence was set against its own words in scrambled order",
@@ -151,6 +152,7 @@ def _of_models(found: Analysis, mentions: Mentions) -> Iterator[str]:
         yield from _of_cloze(found)
         if any(mentions.family(name) == "masked" for name in names):
             yield "A masked model predicted the word at a mask after the prefix."
+    yield from _tails(found)
     yield _averaging(found, "Scores")
     if found.ceiling:
         smoothed = ", which was smoothed by a Pitman-Yor process (Pitman & Yor, 1997),"
@@ -161,6 +163,17 @@ def _of_models(found: Analysis, mentions: Mentions) -> Iterator[str]:
         )
     if found.comparisons:
         yield from _tests(found)
+
+
+def _tails(found: Analysis) -> Iterator[str]:
+    """What follows a mask shapes every word that is predicted from the left."""
+    if (sources := found.provenance) is None or found.measure == "correlation":
+        return
+    onward = {one.model for one in sources.contenders if one.readout == LEFT_TO_RIGHT}
+    for info in {info.name: info for info in sources.models}.values():
+        is_onward = info.name in onward or found.measure == "log_likelihood"
+        if info.family == "masked" and info.tail and is_onward:
+            yield f"For {info.name}, the mask was followed by “{' '.join(info.tail)}”."
 
 
 def _of_cloze(found: Analysis) -> Iterator[str]:

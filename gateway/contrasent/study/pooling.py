@@ -38,6 +38,7 @@ from contrasent.tasks.synthesize import SynthesisResult
 from contrasent.tasks.task import Results
 
 _NOUNS = {"choice": "pairs", "cloze": "sentences for cloze trials", "reading": "whole sentences"}
+_UNPAIRED = "they, or the other halves of their triplets, are unfinished or still the seed"
 
 
 class Recipe(Saving, ListLayout, Sifting):
@@ -91,9 +92,9 @@ class PoolBuilder:
             texts = {text for item in items for text in item.sentences}
             used = sum(bool(run.score or run.edited_from) and run.sentence in texts for run in runs)
         if useless := len(found.results) - used:
+            why = _UNPAIRED if runs else "they are too short, or have no place for a cut"
             self.warnings.append(
-                f"{useless} of the {len(found.results)} results in {name} make no item: they are "
-                "unfinished or too short, or half of a triplet is missing"
+                f"{useless} of the {len(found.results)} results in {name} make no item: {why}"
             )
         if undone := list(filter(is_undone, items)):
             self.warnings.append(

@@ -108,8 +108,8 @@ export class SetForm {
     return group(
       el("span", { "data-option": "match" }, "Match item by item"),
       hint(
-        "The groups' means always match. On what you tick here, items are also paired off " +
-          "with those of the other groups. That takes more results to choose from.",
+        "Means always match. On what you tick here, items are also paired off with controls, " +
+          "as far as these go, and with other models' items. That takes more results.",
       ),
       el("div", { class: "criteria" }, [...Object.entries(FEATURES), ...own].map(line)),
     );

@@ -38,7 +38,7 @@ export function itemsOf(set) {
       " ",
       kept.size > 0 && !kept.has(item.id) && el("span", { class: "status" }, "+ New"),
     ],
-    ...columns.map((name) => [...new Set(item.columns?.[name])].map((cell) => el("p", {}, cell))),
+    ...columns.map((name) => cellsOf(item, name).map((cell) => el("p", {}, cell))),
     ...(isMatched ? [item.match] : []),
     decimal(item.controversy),
     el("code", { class: "hint" }, item.id),
@@ -55,6 +55,10 @@ export function itemsOf(set) {
   return [...groups].map(([group, items]) =>
     el("div", { class: "card items" }, scrolling(table(caption(group), headings, items.map(row)))),
   );
+}
+
+function cellsOf({ columns }, name) {
+  return [...new Set(columns?.[name]?.map((cell) => String(cell ?? "")))];
 }
 
 function sentenceOf({ sentences, prefix, preferred_by }, place) {

@@ -97,11 +97,13 @@ export class SetView {
     form.querySelector(".submission .primary").after(count);
     form.addEventListener("input", countVetoes);
     countVetoes();
+    const alone = set.items.filter((item) => !item.match).length;
     const about = facts([
       ["items", whole(set.items.length)],
       ["controls", whole(set.controls.length)],
       ["task", TASKS[task]],
       ["matched item by item on", set.settings.match?.join(", ")],
+      ["items without a partner", set.settings.match && alone > 0 && whole(alone)],
       ["vetoed", set.vetoed.length > 0 && whole(set.vetoed.length)],
     ]);
     const files = downloads(
