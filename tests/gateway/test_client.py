@@ -27,7 +27,7 @@ def working(gateway):
 def test_the_public_names_stay():
     assert set(public.__all__) >= {"Client", "Job", "Results", "ContrasentError", "InputError"}
     calls = {"models", "submit", "job", "wait", "results", "cancel", "retry", "delete", "close"}
-    calls |= {"upload", "rows", "follow", "address_of", "ask"}
+    calls |= {"upload", "rows", "follow", "address_of", "ask", "call", "fetch"}
     assert {name for name in vars(Client) if not name.startswith("_")} == calls
 
 

@@ -77,7 +77,8 @@ def test_results_come_as_rows_too(gateway, job):
     rows = list(csv.DictReader(io.StringIO(table.text)))
     assert [row["seed_sentence"] for row in rows] == [f"'{sentences[0]}", sentences[1]]
     for result, line, row in zip(document.json()["results"], lines.iter_lines(), rows, strict=True):
-        assert json.loads(line) == result | {"status": "succeeded", "error": None}
+        more = {"status": "succeeded", "error": None, "sentence_number": result["index"] + 1}
+        assert json.loads(line) == result | more
         assert float(row["score"]) == result["score"]
     assert "format" in problem(gateway.get(f"{path}/results?format=xml"))
 
