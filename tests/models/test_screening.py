@@ -10,7 +10,8 @@ from scipy.special import log_softmax, softmax
 from contrasent.core.errors import UnavailableError
 from contrasent.core.sentence import Gap, Sentence
 from contrasent.core.vocabulary import Vocabulary, most_frequent
-from contrasent.models.trie import Screen, WordTrie
+from contrasent.models.screening import Screen
+from contrasent.models.trie import WordTrie
 from tests.support import tiny
 
 ONE_PIECE = Vocabulary.of(["the", "of", "house", "in", "water"])
@@ -40,15 +41,18 @@ def test_the_bound_holds_whatever_the_table(spellings, seed, tolerance):
             [log_softmax(rng.normal(0, 4, 3))[trie.edge_pieces[s]] for s in spans]
         )
 
-    truth, edges = random_edges(), random_edges()
-    screen, read, nodes = Screen(trie, edges), np.zeros(len(trie.nodes), bool), [0]
-    while len(nodes):
-        read[nodes] = True
-        for span in (trie.edges[trie.nodes[node]] for node in nodes):
-            edges[span] = truth[span]
-        nodes = screen.worth_reading(edges, read, tolerance)
-    exact, screened = (softmax(trie.word_sums(values)) for values in (truth, edges))
-    assert np.abs(exact - screened).sum() / 2 <= tolerance
+    truth, edges = (np.array([random_edges() for _ in range(3)]) for _ in range(2))
+    screen = Screen(trie, [(word, 1) for word in spellings])
+    read, chosen = np.zeros((2, 3, len(trie.nodes)), bool)
+    chosen[:, 0] = True
+    while chosen.any():
+        read |= chosen
+        for row, node in np.argwhere(chosen):
+            span = trie.edges[trie.nodes[node]]
+            edges[row, span] = truth[row, span]
+        chosen = screen.worth_reading(edges, read, tolerance)
+    exact, screened = (softmax(trie.word_sums(values), 1) for values in (truth, edges))
+    assert np.abs(exact - screened).sum(1).max() / 2 <= tolerance
 
 
 @pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)

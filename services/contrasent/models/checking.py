@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from contrasent.core.vocabulary import Vocabulary, most_frequent
 from contrasent.core.wordlist import word_counts
 from contrasent.models.masked import CANDIDATE_TAILS
 from contrasent.models.model import LanguageModel, PluggedModel
+from contrasent.models.sample import sample
 
 _FEWEST_WORDS = 50
 # A model that leads by so many nats on the sample's first sentences need not read the others.
@@ -45,7 +45,7 @@ class _Task:
 
 
 def check_readout(model: LanguageModel, texts: Sequence[str] | None = None) -> ReadoutCheck:
-    task = _task(model, _sample() if texts is None else parse_all(texts))
+    task = _task(model, sample() if texts is None else parse_all(texts))
     info, loss, frequency_loss = model.info(), task.loss(model.variant()), task.frequency_loss()
     tails = []
     for tail in CANDIDATE_TAILS if info.family == "masked" else ():
@@ -71,7 +71,7 @@ def better_tail(model: LanguageModel) -> str | None:
     Of those close to the best it takes the first, so that a device's rounding does not choose.
     """
     try:
-        task = _task(model, _sample()[:_SENTENCES_FOR_TAILS])
+        task = _task(model, sample()[:_SENTENCES_FOR_TAILS])
         losses = {tail: task.loss(model.variant(tail)) for tail in (None, *CANDIDATE_TAILS)}
     except InputError:  # it has too little English, or too few positions; the check will say so
         return None
@@ -83,10 +83,10 @@ def warn_if_broken(model: LanguageModel) -> None:
     """Warn if word frequency alone predicts the sample better, and say if that is a misreading."""
     name, plain = model.info().name, model.variant()
     try:
-        glance = _task(model, _sample()[:_GLANCE])
+        glance = _task(model, sample()[:_GLANCE])
         if glance.loss(plain) < glance.frequency_loss() - _CLEAR_LEAD:
             return
-        task = _task(model, _sample())
+        task = _task(model, sample())
         loss, frequency_loss = task.loss(plain), task.frequency_loss()
         if loss < frequency_loss:
             return
@@ -107,17 +107,11 @@ def warn_if_broken(model: LanguageModel) -> None:
 def _has_learnt(model: LanguageModel, task: _Task) -> bool:
     """A bad tail can blind a masked model to its context, so it also fills gaps in sentences."""
     if model.info().family == "masked":
-        sentences = _sample()[:_GLANCE]
+        sentences = sample()[:_GLANCE]
         found = model.word_log_probs(sentences, WordReadout("pll"))
         if -np.median([v for values in found for v in values[:-1]]) < task.frequency_loss():
             return True
     return task.heeds_context(model)
-
-
-def _sample() -> list[Sentence]:
-    """Model-written, everyday sentences."""
-    text = files(__package__).joinpath("sample.txt").read_text(encoding="utf-8")
-    return parse_all(text.splitlines())
 
 
 def _task(model: LanguageModel, sentences: Sequence[Sentence]) -> _Task:

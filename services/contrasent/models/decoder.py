@@ -14,7 +14,7 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from contrasent.core.errors import ModelError
 from contrasent.core.protocols import ModelSettings
-from contrasent.models.devices import fitted
+from contrasent.models.devices import Room, fitted
 from contrasent.models.readout import Query, Read, Readout, probing
 from contrasent.models.rows import Row, batches, padded, shared_length, trees, unpadded, visibility
 from contrasent.models.speller import Pieces, Speller
@@ -113,6 +113,7 @@ class SpanReadout(DecoderReadout):
             if getattr(module, "has_relative_attention_bias", False)
         ]
         self._encoded: dict[Pieces, torch.Tensor] = {}
+        self._encoder_room = Room()
         self.choose_method()
 
     def rows(self, reads: Sequence[Read]) -> list[Row]:
@@ -141,7 +142,7 @@ class SpanReadout(DecoderReadout):
         rows = [Row.chain(context + self._encoder_end, {}) for context in dict.fromkeys(contexts)]
         grouped = batches(rows, self.batch_pieces, self.padding)
         try:
-            for batch, states in fitted(self._encode, grouped):
+            for batch, states in fitted(self._encode, grouped, self._encoder_room, Row.size):
                 for row, own in zip(batch, states, strict=True):
                     self._encoded[tuple(row.pieces)] = own[: len(row.pieces)]
             yield

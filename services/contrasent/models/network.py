@@ -1,8 +1,8 @@
 """A network of transformers, read piece by piece."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 from importlib.metadata import version
 from itertools import chain, groupby, takewhile
 from typing import Any
@@ -10,26 +10,28 @@ from typing import Any
 import numpy as np
 import torch
 
-from contrasent.core.protocols import ModelInfo, Pooling, States, Stretch, WordReadout
+from contrasent.core.protocols import LogProbs, ModelInfo, Pooling, States, Stretch, WordReadout
 from contrasent.core.sentence import Sentence, Sentences
 from contrasent.core.vocabulary import Vocabulary
+from contrasent.core.wordlist import in_general, words_by_frequency
 from contrasent.models import windows
 from contrasent.models.causal import CausalReadout
 from contrasent.models.completing import Completer
-from contrasent.models.devices import by_item
+from contrasent.models.devices import Room, by_item
 from contrasent.models.dreamer import NetworkDreamer
 from contrasent.models.judge import Judge
 from contrasent.models.masked import MaskedReadout, Proposer
 from contrasent.models.model import Blanks, Completed, LanguageModel, NextWords, Started
 from contrasent.models.readout import Query, Readout, probing
+from contrasent.models.rough import rough_readout
 from contrasent.models.rows import equal_batches
+from contrasent.models.screening import Screen
 from contrasent.models.speller import Pieces, Units
-from contrasent.models.trie import WORD_END, Screen, WordTrie
+from contrasent.models.trie import WORD_END, WordTrie
 
 # Prefixes are read in groups of about this many trie edges, which bounds the memory of their rows.
 _EDGES_PER_GROUP = 1_000_000
-# Screening takes the later pieces of words from their reads after this.
-_TABLE_CONTEXT = "And then"
+_COMMON_WORDS = 20_000  # by which screening guesses how words go on
 _LIBRARIES = ("torch", "transformers", "tokenizers")
 
 
@@ -43,6 +45,7 @@ class NetworkModel(LanguageModel):
         self._trie = lru_cache(maxsize=8)(self._build_trie)
         self._screen = lru_cache(maxsize=8)(self._build_screen)
         self._completer = Completer(readout)
+        self._room = Room()  # for hidden states
         self._judge: Judge | None = None
         self._dreamer: NetworkDreamer | None = None
         info = ModelInfo(
@@ -103,11 +106,24 @@ class NetworkModel(LanguageModel):
             size = max(1, _EDGES_PER_GROUP // len(trie.edge_pieces))
             for start in range(0, len(texts), size):
                 group = [contexts[text] for text in texts[start : start + size]]
-                if tolerance:
-                    found = self._readout.screen(group, self._screen(trie), tolerance)
-                else:
-                    found = self._readout.read([Query(context, trie) for context in group])
+                found = self._read_group(group, vocabulary, first, tolerance)
                 yield from zip(texts[start : start + size], found, strict=True)
+
+    def _read_group(
+        self, contexts: list[Pieces], vocabulary: Vocabulary, first: bool, tolerance: float
+    ) -> Iterable[LogProbs]:
+        if not tolerance:
+            return self._readout.read([Query(c, self._trie(vocabulary, first)) for c in contexts])
+        screen = self._screen(vocabulary, first)
+        if tolerance == 1 and self._rough is not None:
+            found = screen.read(self._rough, contexts, tolerance)
+            if np.isfinite(found).all():  # or float16 has overflowed
+                return found
+        return screen.read(self._readout, contexts, tolerance)
+
+    @cached_property
+    def _rough(self) -> Readout | None:
+        return rough_readout(self._readout)
 
     def _complete(self, blanks: Blanks, temperatures: Sequence[float]) -> Completed:
         return self._completer.complete(blanks, temperatures)
@@ -182,7 +198,9 @@ class NetworkModel(LanguageModel):
             own = readout.unframed(states).float()  # (rows, layers, pieces, units)
             return (own[:, :, -1] if pooling == "last" else own.mean(2)).cpu().numpy()
 
-        found = by_item(pool, equal_batches(rows, readout.batch_pieces))
+        found = by_item(
+            pool, equal_batches(rows, readout.batch_pieces), self._room, lambda n: len(rows[n])
+        )
         return np.array([found[number] for number in range(len(rows))], np.float32)
 
     def _spell(self, sentences: Sentences, further: int = 0) -> list[Units]:
@@ -193,19 +211,28 @@ class NetworkModel(LanguageModel):
         return spelled
 
     def _build_trie(self, vocabulary: Vocabulary, first: bool) -> WordTrie:
+        speller = self._speller
+        self._require_spelled(
+            vocabulary, list(map(speller.spells, speller.words(vocabulary.words)))
+        )
+        return WordTrie(self._spellings(vocabulary.words, first))
+
+    def _build_screen(self, vocabulary: Vocabulary, first: bool) -> Screen:
+        words = list(dict.fromkeys((*vocabulary.words, *words_by_frequency()[:_COMMON_WORDS])))
+        shares = (in_general(word.casefold()) for word in words)
+        return Screen(
+            self._trie(vocabulary, first), zip(self._spellings(words, first), shares, strict=True)
+        )
+
+    def _spellings(self, words: Sequence[str], first: bool) -> list[Pieces]:
         """`first` spells the words as they begin a sentence."""
         speller = self._speller
-        spellings = speller.words(vocabulary.words)
-        self._require_spelled(vocabulary, list(map(speller.spells, spellings)))
+        spellings = speller.words(words)
         if first:
-            pairs = zip(speller.words(vocabulary.words, first), spellings, strict=True)
+            pairs = zip(speller.words(words, first), spellings, strict=True)
             spellings = [start if speller.spells(start) else later for start, later in pairs]
         end = (WORD_END,) if self._info.word_end else ()
-        return WordTrie([pieces + end for pieces in spellings])
-
-    def _build_screen(self, trie: WordTrie) -> Screen:
-        (context,) = self._speller.starts([_TABLE_CONTEXT])
-        return Screen(trie, self._readout.edges([Query(context, trie)])[0])
+        return [pieces + end for pieces in spellings]
 
 
 @torch.inference_mode()

@@ -1,8 +1,8 @@
 """Quicker or smaller matrix products than torch's own, by libraries that torch ships."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -13,6 +13,7 @@ from transformers.pytorch_utils import Conv1D
 _FEWEST_WEIGHTS = 2**17  # for a smaller layer, a call to oneDNN costs more than it saves
 # Unpacked, so many weights are widened at a time, which keeps them in a processor's cache.
 _BLOCK = 2**21
+_WIDENED = 2**24  # of a head in 16 bits, at a time
 _FEW_ROWS, _USUAL_ROWS = 100, 64
 _MOST_WEIGHTS = 100_000_000  # whose two laid-out copies take 800 MB
 
@@ -46,6 +47,39 @@ def compute_in_float32(network: Any) -> None:
         count = min(torch.get_num_threads(), len(layers))
         with ThreadPoolExecutor(count) as pool:
             list(pool.map(_pack, (layers[first::count] for first in range(count))))
+
+
+def in_float32(layer: torch.nn.Linear, values: torch.Tensor) -> torch.Tensor:
+    """Its output, whatever its type or autocast's, without a wide copy of all its weights."""
+    step = (
+        layer.out_features if layer.weight.dtype == torch.float32 else _WIDENED // layer.in_features
+    )
+    with torch.autocast(values.device.type, enabled=False):
+        wide = values.float()
+        parts = [
+            torch.nn.functional.linear(wide, block.float()) for block in layer.weight.split(step)
+        ]
+    output = parts[0] if len(parts) == 1 else torch.cat(parts, -1)
+    return output if layer.bias is None else output + layer.bias
+
+
+@contextmanager
+def standing_in(forwards: Mapping[Any, Callable[..., Any]]) -> Iterator[None]:
+    """Meanwhile, each of these modules runs that function."""
+    before = {module: vars(module).get("forward") for module in forwards}
+    try:
+        for module, forward in forwards.items():
+            vars(module)["forward"] = forward
+        yield
+    finally:
+        for module, forward in before.items():
+            del vars(module)["forward"]
+            if forward is not None:
+                vars(module)["forward"] = forward
+
+
+def onednn_layers(network: Any) -> list[torch.nn.Linear]:
+    return [module for module in network.modules() if isinstance(module, _QuickLinear)]
 
 
 class QuickProducts(TorchFunctionMode):

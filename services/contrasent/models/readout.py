@@ -4,8 +4,9 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from copy import copy
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -13,10 +14,11 @@ from numpy.typing import NDArray
 
 from contrasent.core.errors import TooLongError, one_line
 from contrasent.core.protocols import Family, LogProbs, ModelSettings
-from contrasent.models.devices import fitted
+from contrasent.models.devices import Room, fitted, is_full
+from contrasent.models.products import in_float32, standing_in
 from contrasent.models.rows import Row, batches, padded
 from contrasent.models.speller import Pieces, Speller, ends_word
-from contrasent.models.trie import Screen, WordTrie
+from contrasent.models.trie import WordTrie
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +49,7 @@ class Readout(ABC):
     tail: Pieces | None = None
     start_name: str | None = None
     uses_tree = False
+    _products: Callable[[], AbstractContextManager[Any]] = nullcontext  # stands around each pass
     overhead: int  # positions that go to special pieces
     frame: tuple[Pieces, Pieces]  # the special pieces before and after a whole sentence
 
@@ -58,6 +61,7 @@ class Readout(ABC):
         on_cpu = network.device.type == "cpu"
         self.batch_pieces = settings.batch_pieces or (1024 if on_cpu else 4096)
         self.padding = _CPU_PADDING if on_cpu else self.batch_pieces
+        self.room = Room()
         self.positions = _positions(network)
         self.is_half = network.dtype != torch.float32
         self._output: Any = network.get_output_embeddings() or torch.nn.Identity()
@@ -88,6 +92,12 @@ class Readout(ABC):
         """Stands around all the passes that read after these contexts."""
         return nullcontext()
 
+    def multiplying(self, products: Callable[[], AbstractContextManager[Any]]) -> Self:
+        """The same network, with each pass inside what `products` gives."""
+        other = copy(self)
+        other._products = products
+        return other
+
     def require_room(self, text: str, pieces: int) -> None:
         if self.positions is not None and (needed := pieces + self.overhead) > self.positions:
             raise TooLongError(
@@ -106,27 +116,14 @@ class Readout(ABC):
             self.read_nodes(queries, [query.trie.nodes for query in queries], found)
         return found
 
-    def screen(self, contexts: list[Pieces], screen: Screen, tolerance: float) -> list[LogProbs]:
-        """Like `read`, within the tolerance."""
-        trie, root = screen.trie, screen.trie.edges[()]
-        queries = [Query(context, trie) for context in contexts]
-        found = [screen.table.copy() for _ in contexts]  # each (edges,)
-        is_read = np.zeros((len(contexts), len(trie.nodes)), dtype=np.bool_)
-        is_read[:, 0] = True  # the root
-        with self.holding(contexts):
-            rows, pieces = self.rows(list(map(Read, contexts))), self.tensor(trie.edge_pieces[root])
-            for number, values in self.distributions(rows, pieces):
-                found[number][root] = values
-            while tolerance < 1:
-                chosen = []
-                for edges, marks in zip(found, is_read, strict=True):
-                    numbers = screen.worth_reading(edges, marks, tolerance)
-                    marks[numbers] = True
-                    chosen.append([trie.nodes[number] for number in numbers])
-                if not any(chosen):
-                    break
-                self.read_nodes(queries, chosen, found)
-        return list(map(trie.word_sums, found))
+    def first_pieces(self, contexts: Sequence[Pieces], pieces: NDArray[np.int64]) -> LogProbs:
+        """The log-probabilities of these pieces straight after each: (contexts, pieces)."""
+        found = np.empty((len(contexts), len(pieces)), np.float32)
+        for number, values in self.distributions(
+            self.rows(list(map(Read, contexts))), self.tensor(pieces)
+        ):
+            found[number] = values
+        return found
 
     def distributions(
         self, rows: Sequence[Row], pieces: torch.Tensor | slice = slice(None)
@@ -141,14 +138,14 @@ class Readout(ABC):
         def choose(numbers: list[int], logits: torch.Tensor) -> torch.Tensor:
             counts = [len(wanted[number]) for number in numbers]
             owners = self.tensor(np.repeat(np.arange(len(numbers)), counts))
-            pieces = self.tensor(np.concatenate([wanted[number] for number in numbers]))
+            pieces = self.tensor(asked := np.concatenate([wanted[number] for number in numbers]))
             logits -= logits.amax(-1, keepdim=True)  # a log-softmax in place, to spare the memory
             chosen = logits[owners, pieces]
             totals = logits.exp_().sum(-1)
-            if (grouped := pieces < 0).any():
+            if asked.min() < 0:
                 groups = self.piece_groups
                 masses = (logits[:, : len(groups)] @ groups).clamp_min(torch.finfo().tiny)
-                chosen[grouped] = masses[owners[grouped], pieces[grouped]].log()
+                chosen = torch.where(pieces < 0, masses[owners, pieces.clamp_max(-1)].log(), chosen)
             return chosen - totals.log()[owners]
 
         return self.gather(rows, choose, list(map(len, wanted)))
@@ -173,15 +170,10 @@ class Readout(ABC):
         def narrow(states: torch.Tensor) -> Any:
             nonlocal narrowed
             narrowed, states = True, states[rows, indices][None]
-            if not self._output_weights:
-                return own_forward(states)
-            return torch.nn.functional.linear(states.float(), *self._output_weights)
+            return in_float32(self._output, states) if self._has_own_head else own_forward(states)
 
-        self._output.forward = narrow
-        try:
+        with standing_in({self._output: narrow}):
             found: torch.Tensor = forward().logits
-        finally:
-            del self._output.forward
         # Some networks use the layer's weights without calling it.
         return (found[0] if narrowed else found[rows, indices]).float()
 
@@ -207,14 +199,12 @@ class Readout(ABC):
         return values[..., len(self.frame[0]) : values.shape[-2] - len(self.frame[1]), :]
 
     @cached_property
-    def _output_weights(self) -> list[torch.Tensor]:
-        """In float32: GPT-2's logits are near -100, where bfloat16 steps by 0.5."""
+    def _has_own_head(self) -> bool:
+        """To be read in float32: GPT-2's logits are near -100, where bfloat16 steps by 0.5."""
         layer = self._output
         pieces = getattr(self.network.config.get_text_config(), "vocab_size", 0)
         # DeBERTa's newer head names an inner layer, whose states must keep the network's type.
-        if type(layer) is not torch.nn.Linear or layer.out_features < pieces:
-            return []
-        return [weights.float() for weights in (layer.weight, layer.bias) if weights is not None]
+        return type(layer) is torch.nn.Linear and layer.out_features >= pieces
 
     def _passes(self, rows: Sequence[Row], reduce: _Reduce) -> Iterator[tuple[list[int], LogProbs]]:
         """For each pass, its reads' numbers and what `reduce` makes of them and their logits."""
@@ -223,10 +213,11 @@ class Readout(ABC):
         def work(batch: Sequence[Row]) -> tuple[list[int], LogProbs]:
             numbers = [number for row in batch for number in row.reads]
             places = [(i, index) for i, row in enumerate(batch) for index in row.reads.values()]
-            logits = self.logits(lambda: self.forward(batch), places)
+            with self._products():
+                logits = self.logits(lambda: self.forward(batch), places)
             return numbers, reduce(numbers, logits).cpu().numpy()
 
-        return (result for _, result in fitted(work, self.batches(rows)))
+        return (result for _, result in fitted(work, self.batches(rows), self.room, Row.size))
 
     def read_nodes(
         self, queries: Sequence[Query], nodes: Sequence[Sequence[Pieces]], into: Sequence[LogProbs]
@@ -244,10 +235,12 @@ class Readout(ABC):
 
 @contextmanager
 def probing(ability: str) -> Iterator[None]:
-    """Around a trial of what some networks cannot do. An error only ends the trial."""
+    """Around a trial of what some networks cannot do. A refusal only ends the trial."""
     try:
         yield
     except Exception as refusal:  # each architecture refuses in its own way
+        if is_full(refusal):
+            raise
         logger.info("the network cannot %s: %s", ability, one_line(refusal))
 
 

@@ -24,6 +24,9 @@ class Row:
     context: Pieces = ()
     branched: bool = False  # an ordinary sequence needs no mask
 
+    def size(self) -> int:
+        return len(self.pieces) + len(self.context)
+
     @classmethod
     def chain(cls, pieces: Pieces, reads: dict[int, int]) -> "Row":
         return cls(list(pieces), list(range(-1, len(pieces) - 1)), reads)

@@ -220,7 +220,8 @@ class Scorer(Protocol):
         """Log-probabilities, (prefixes, words). The model adds the space before each word.
 
         The empty prefix asks for a sentence's first word. Each distribution is within `tolerance`
-        of the exact one, in total variation: 0 is exact, and 1 reads only words' first pieces.
+        of the exact one, in total variation: 0 is exact. 1 is no bound: it reads little but
+        words' first pieces, and may do so in int8 or float16.
         Unless they are normalized, the probabilities are among all that the model can write.
         """
 

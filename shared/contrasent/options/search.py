@@ -13,7 +13,7 @@ from contrasent.core.sentence import EDIT_KINDS, EditKind, Sentence, bare, split
 from contrasent.options import NO_MODEL, Group, Name
 
 DEFAULT_TIME_LIMIT = 60.0
-DEFAULT_SCREENING = 0.1
+DEFAULT_SCREENING = 1.0
 _LARGEST = 2**53 - 1  # the integers that every JSON reader keeps exactly
 _LENGTH_SLACK = 3
 _SHORTEST = 3
