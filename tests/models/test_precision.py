@@ -56,3 +56,12 @@ def test_a_plugged_in_model_refuses_half_precision(monkeypatch):
     monkeypatch.setattr(parts, "require_parts", lambda wanted: None)
     with pytest.raises(ModelError, match='add `precision="own:weights=float32"`'):
         tiny.load("own:weights", precision="half")
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+@pytest.mark.parametrize(
+    "architecture", ["gpt2", "gpt_neox", "llama", "mistral", "t5", "mpt", "bloom", "mamba", "rwkv"]
+)
+def test_rounding_does_not_choose_the_method(tiny_model, architecture, precision):
+    half = tiny_model(architecture, precision=precision)
+    assert half.info().method == tiny_model(architecture).info().method

@@ -141,7 +141,7 @@ def test_a_batch_that_does_not_fit_is_split(tiny_model, architecture):
         for ask, values in zip(asks, expected, strict=True):
             refused.clear()
             np.testing.assert_allclose(ask(), values, atol=1e-3)
-            assert refused
+            assert refused or ask in asks[1:3]  # what fitted is remembered
         assert not proposed or model.propose(gaps, 3) == proposed
         room = 0
         with pytest.raises(UnavailableError, match="out of memory"):

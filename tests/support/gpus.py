@@ -52,8 +52,14 @@ def driver(*free, capabilities=None, refusal=None):
 def pretended(count=1):
     """In this thread alone, so transformers is told to load in it."""
     alone = mock.patch.dict(os.environ, HF_DEACTIVATE_ASYNC_LOAD="1")
-    with driver(*[80 * GB] * count), alone, Placement() as mode:
+    casting = mock.patch.object(torch, "autocast", _Autocast)
+    with driver(*[80 * GB] * count), alone, casting, Placement() as mode:
         yield mode
+
+
+class _Autocast(torch.autocast):
+    def __init__(self, device_type, *args, **kwargs):
+        super().__init__("cpu", *args, **kwargs)
 
 
 class Placement(TorchFunctionMode):

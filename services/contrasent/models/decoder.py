@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -68,7 +69,28 @@ class DecoderReadout(Readout):
         with probing("take a tree mask"):
             error = np.abs(np.array(self.read(probe)) - plain).max()
         # Rounding reaches a thousandth of the spread (Pythia); a misread tree, over a tenth (MPT).
-        self.uses_tree = bool(error <= (0.05 if self.is_half else 0.01) * plain.std())
+        is_close = error <= (0.05 if self.is_half else 0.01) * plain.std()
+        self.uses_tree = bool(is_close or (self.is_half and error < np.inf and self._heeds(pieces)))
+
+    def _heeds(self, pieces: list[int]) -> bool:
+        """Whether it takes the mask and the positions, where rounding is as large as misreading.
+
+        Passes of one shape round alike, so here any difference has another cause.
+        """
+
+        def after(readout: DecoderReadout, sibling: int) -> Any:
+            a, b, c = sorted(set(pieces))[-3:]
+            query = Query((a,), WordTrie([(sibling, a, b), (c, b, a)]))
+            return readout.read([query])[0][1]
+
+        def stretched(rows: Sequence[Row]) -> Any:
+            tree = self.tree_inputs(rows)
+            return tree and (tree[0], 2 * tree[1])
+
+        other = copy(self)
+        vars(other)["tree_inputs"] = stretched
+        first, second = sorted(set(pieces))[:2]
+        return bool(after(self, second) == after(self, first) != after(other, first))
 
     def _require_one_way(self, pieces: list[int]) -> None:
         word, longer = tuple(pieces[:1]), tuple(pieces[1:])

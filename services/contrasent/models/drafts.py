@@ -1,17 +1,17 @@
 """Reading texts that grow word by word, with the keys and values of what was read before."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from transformers import DynamicCache
 
 from contrasent.core.protocols import Layers, LogProbs, States
-from contrasent.models.cache import PrefixCache
 from contrasent.models.causal import CausalReadout
-from contrasent.models.devices import by_item
+from contrasent.models.devices import Room, by_item
+from contrasent.models.kept import KeptNodes
 from contrasent.models.passes import Tap, tapping
 from contrasent.models.readout import Read, probing
 from contrasent.models.rows import trees
@@ -36,32 +36,34 @@ class DraftReader:
         self._readout = readout
         self._network = readout.network
         self._start, _ = readout.frame
-        self._kept = PrefixCache(_KEPT_BYTES)
+        self._kept = KeptNodes(_KEPT_BYTES, readout.tensor)
+        self._room = Room()
         self._longest = min(_NODES_PER_PASS, readout.longest_tree_row)
         self.keeps = readout.uses_tree and self._agrees()
 
     def read(self, texts: Sequence[Pieces], layer: int | None = None) -> dict[Pieces, Reading]:
         short = [text for text in texts if self.keeps and len(text) < self._longest]
         found = self._read_whole(sorted(set(texts).difference(short)))
-        return found | by_item(partial(self._extend, layer=layer), self._groups(short))
+        return found | by_item(partial(self._extend, layer=layer), self._groups(short), self._room)
 
     def states(self, first: Pieces, texts: Sequence[Pieces], layers: Layers) -> list[torch.Tensor]:
         """Those blocks' outputs for each text after those `first`: (layers, its pieces, units)."""
         stem, taps = self._start + first, self._taps(layers)
 
         @torch.inference_mode()
-        def work(group: Sequence[Pieces]) -> list[torch.Tensor]:
-            if len(old := self._known(stem)) < len(stem):
+        def work(group: Sequence[Pieces]) -> Any:
+            if any(node not in self._kept for node in _nodes([stem])):
                 self._extend([first])
-                old = self._known(stem)
-            own = [_nodes(self._start + text)[len(stem) :] for text in group]
-            new = _places([node for nodes in own for node in nodes])
+            paths = [self._start + text for text in group]
+            own = [[path[: end + 1] for end in range(len(stem), len(path))] for path in paths]
+            inputs, new = self._inputs(paths, set(chain(*own)))
             with tapping(taps) as outputs:
-                self._network(**self._inputs(old, new))
+                self._network(**inputs)
+            places = self._readout.tensor(np.array([new[node] for node in chain(*own)]))
             stacked = torch.cat([outputs[tap] for tap in taps]).float()
-            return [stacked[:, [new[node] for node in nodes]] for nodes in own]
+            return stacked[:, places].split(list(map(len, own)), 1)
 
-        found = by_item(work, self._groups([first + text for text in texts]))
+        found = by_item(work, self._groups([first + text for text in texts]), self._room)
         return [found[first + text] for text in texts]
 
     def _groups(self, texts: Sequence[Pieces]) -> list[list[Pieces]]:
@@ -70,53 +72,40 @@ class DraftReader:
         paths = [(self._start + text, number) for number, text in enumerate(distinct)]
         return [[distinct[number] for number in row.reads] for row in trees(paths, self._longest)]
 
-    def _known(self, path: Pieces) -> dict[Pieces, torch.Tensor]:
-        """Its nodes that are kept, up to the first that is not."""
-        known = {}
-        for node in _nodes(path):
-            if (kept := self._kept.get(None, node)) is None:
-                break
-            known[node] = kept
-        return known
-
     @torch.inference_mode()
     def _extend(self, texts: Sequence[Pieces], layer: int | None = None) -> list[Reading]:
         paths = [self._start + text for text in texts]
-        known = {path: self._known(path[:-1]) for path in paths}
-        new = _places([node for path in paths for node in _nodes(path)[len(known[path]) :]])
-        old = {n: kept for own in known.values() for n, kept in own.items() if n not in new}
-        inputs, ends = self._inputs(old, new), [new[path] for path in paths]
-        taps = self._taps([layer] if layer else [])
+        inputs, new = self._inputs(paths, set(paths))
+        ends, taps = [new[path] for path in paths], self._taps([layer] if layer else [])
         with tapping(taps, stop=False) as outputs:
             logits = self._readout.logits(lambda: self._network(**inputs), [(0, n) for n in ends])
-        added = [
-            torch.stack([one.keys[0, :, len(old) :], one.values[0, :, len(old) :]])
-            for one in inputs["cache"].layers
-        ]
-        # Each is (layers, keys and values, heads, units).
-        for node, kept in zip(new, torch.stack(added).unbind(3), strict=True):
-            self._kept.add(None, node, kept.clone())
+        self._kept.add(list(new), inputs["cache"])
         states = outputs[taps[0]][0, ends].float().cpu().numpy() if layer else [None] * len(texts)
         return list(map(Reading, logits.log_softmax(-1).cpu().numpy(), states))
 
-    def _inputs(self, old: dict[Pieces, torch.Tensor], new: dict[Pieces, int]) -> dict[str, Any]:
-        """One row, in which each new node sees itself and its ancestors, old or new."""
-        places, tensor, dtype = _places([*old, *new]), self._readout.tensor, self._network.dtype
-        visible = np.zeros((len(new), len(places)), dtype=np.bool_)
-        for row, node in zip(visible, new, strict=True):
-            row[[places[ancestor] for ancestor in _nodes(node)]] = True
-        past = DynamicCache()
-        for layer, kept in enumerate(zip(*old.values(), strict=True)):
-            keys, values = torch.stack(kept, 2)
-            past.update(keys[None], values[None], layer)
-        mask = torch.where(tensor(visible), 0, torch.finfo(dtype).min).to(dtype)
-        return {
+    def _inputs(
+        self, paths: Sequence[Pieces], wanted: set[Pieces]
+    ) -> tuple[dict[str, Any], dict[Pieces, int]]:
+        """One row of the nodes that are `wanted` or not kept, and their places in it.
+
+        Each sees itself and its ancestors, old or new.
+        """
+        nodes, tensor, dtype = _nodes(paths), self._readout.tensor, self._network.dtype
+        new = _places(node for node in nodes if node in wanted or node not in self._kept)
+        old = [node for node in nodes if node not in new]
+        places = _places([*old, *new])
+        visible = np.eye(len(places), dtype=np.bool_)
+        for node in nodes[1:]:
+            visible[places[node]] |= visible[places[node[:-1]]]
+        mask = torch.where(tensor(visible[len(old) :]), 0, torch.finfo(dtype).min).to(dtype)
+        inputs = {
             "input_ids": tensor(np.array([[node[-1] for node in new]])),
             "position_ids": tensor(np.array([[len(node) - 1 for node in new]])),
             "attention_mask": mask[None, None],
-            "cache": past,
+            "cache": self._kept.past(old),
             "use_cache": True,
         }
+        return inputs, new
 
     def _taps(self, layers: Sequence[int]) -> list[Tap]:
         return [Tap(self._network.base_model.layers[layer - 1]) for layer in layers]
@@ -139,9 +128,16 @@ class DraftReader:
         return False
 
 
-def _nodes(path: Pieces) -> list[Pieces]:
-    return [path[: end + 1] for end in range(len(path))]
+def _nodes(paths: Iterable[Pieces]) -> list[Pieces]:
+    """Each once, and after its parent."""
+    found: set[Pieces] = set()
+    for path in paths:
+        for end in range(len(path), 0, -1):
+            if path[:end] in found:
+                break
+            found.add(path[:end])
+    return sorted(found)
 
 
-def _places(nodes: Sequence[Pieces]) -> dict[Pieces, int]:
-    return {node: place for place, node in enumerate(dict.fromkeys(nodes))}
+def _places(nodes: Iterable[Pieces]) -> dict[Pieces, int]:
+    return {node: place for place, node in enumerate(nodes)}

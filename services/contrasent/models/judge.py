@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -14,12 +14,13 @@ from scipy.special import expit
 
 from contrasent.core.errors import ModelError
 from contrasent.core.protocols import DEFAULT_JUDGE, Continuation, Cue, LogProbs, States
-from contrasent.core.sentence import Sentence, is_closing, parse_all
+from contrasent.core.sentence import WORDS_REMEMBERED, Sentence, is_closing, parse_all
 from contrasent.core.wordlist import sound_words
 from contrasent.models.cache import PrefixCache
 from contrasent.models.causal import CausalReadout
 from contrasent.models.devices import require_finite
 from contrasent.models.drafts import DraftReader
+from contrasent.models.readout import highest
 from contrasent.models.speller import Pieces
 
 _DATA = files(__package__) / "data"
@@ -81,6 +82,9 @@ class Judge:
         self._readout = readout
         self._cache = cache_of_rows
         self._table = cache(self._build_table)
+        self._first_piece = lru_cache(WORDS_REMEMBERED)(
+            lambda word, first: self._spelled([word], first)[0][0]
+        )
         self.speller = readout.speller
         self.reader = DraftReader(readout)
         (self._opening,) = self.speller.starts([_OPENING])
@@ -166,10 +170,8 @@ class Judge:
 
     def _answer(self, cue: Cue, row: LogProbs, count: int) -> Continuation:
         words, pieces = self._table(not cue.beginning)
-        best = np.argsort(-row[pieces], kind="stable")[:count] if count else ()
-        found = {words[place]: float(row[pieces[place]]) for place in best}
-        spelled = self._spelled(cue.asked, not cue.beginning)
-        found |= {w: float(row[p[0]]) for w, p in zip(cue.asked, spelled, strict=True)}
+        found = {words[place]: float(row[pieces[place]]) for place in highest(row[pieces], count)}
+        found |= {w: float(row[self._first_piece(w, not cue.beginning)]) for w in cue.asked}
         return Continuation(found, float(row[-1]))
 
     def _spelled(self, words: Sequence[str], first: bool) -> list[Pieces]:

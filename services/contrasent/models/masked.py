@@ -17,7 +17,7 @@ from contrasent.core.errors import ModelError
 from contrasent.core.protocols import LogProbs, ModelSettings, WordReadout
 from contrasent.core.sentence import Gap, bare, capitalised, outer_marks
 from contrasent.core.wordlist import sound_words
-from contrasent.models.readout import Read, Readout, probing
+from contrasent.models.readout import Read, Readout, highest, probing
 from contrasent.models.rows import Row, chains, unpadded
 from contrasent.models.speller import Pieces, Speller, Units
 
@@ -215,7 +215,7 @@ class Proposer:
             totals = scores[:, None] + log_probs[:, 0, table.pieces[:, 0]]  # (beam, words)
             for row, (words, _) in zip(totals, beam, strict=True):
                 row[table.places_of((*gap.avoid, *words))] = -np.inf
-            best = _best(totals.ravel(), count if masks == 1 else _BEAM)
+            best = highest(totals.ravel(), count if masks == 1 else _BEAM)
             rows, columns = np.unravel_index(best, totals.shape)
             scores = totals[rows, columns]
             beam = [
@@ -241,13 +241,13 @@ class Proposer:
         for piece, log_probs in zip(beam, after, strict=True):
             totals[firsts == piece] = first[piece] + log_probs[seconds[firsts == piece]]
         totals[table.places_of(gap.avoid)] = -np.inf
-        return [table.words[i] for i in _best(totals, count)]
+        return [table.words[i] for i in highest(totals, count)]
 
     def _likeliest(self, gap: Gap, log_probs: LogProbs, count: int) -> list[str]:
         table = self._table(not gap.left, 1)
         scores = log_probs[table.pieces[:, 0]]
         scores[table.places_of(gap.avoid)] = -np.inf
-        return [table.words[i] for i in _best(scores, count)]
+        return [table.words[i] for i in highest(scores, count)]
 
     def _build_table(self, first: bool, length: int) -> _Table:
         """`first` spells the words as they begin a sentence."""
@@ -261,8 +261,3 @@ class Proposer:
             np.array(list(words), dtype=np.int64).reshape(-1, length),
             {word.casefold(): place for place, word in enumerate(words.values())},
         )
-
-
-def _best(scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
-    order = np.argsort(-scores, kind="stable")[:count]
-    return order[scores[order] > -np.inf]

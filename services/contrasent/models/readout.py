@@ -165,15 +165,17 @@ class Readout(ABC):
         stand-in takes its place during the pass, so any scaling that follows the layer is kept.
         """
         rows, indices = self.tensor(np.array(places).T)
-        own_forward, narrowed = self._output.forward, False
+        narrowed = False
 
         def narrow(states: torch.Tensor) -> Any:
             nonlocal narrowed
             narrowed, states = True, states[rows, indices][None]
             return in_float32(self._output, states) if self._has_own_head else own_forward(states)
 
-        with standing_in({self._output: narrow}):
-            found: torch.Tensor = forward().logits
+        with self._products():
+            own_forward = self._output.forward
+            with standing_in({self._output: narrow}):
+                found: torch.Tensor = forward().logits
         # Some networks use the layer's weights without calling it.
         return (found[0] if narrowed else found[rows, indices]).float()
 
@@ -213,8 +215,7 @@ class Readout(ABC):
         def work(batch: Sequence[Row]) -> tuple[list[int], LogProbs]:
             numbers = [number for row in batch for number in row.reads]
             places = [(i, index) for i, row in enumerate(batch) for index in row.reads.values()]
-            with self._products():
-                logits = self.logits(lambda: self.forward(batch), places)
+            logits = self.logits(lambda: self.forward(batch), places)
             return numbers, reduce(numbers, logits).cpu().numpy()
 
         return (result for _, result in fitted(work, self.batches(rows), self.room, Row.size))
@@ -231,6 +232,13 @@ class Readout(ABC):
                 slots.append(edges[trie.edges[node]])
         for slot, values in zip(slots, self.pick(self.rows(reads), wanted), strict=True):
             slot[:] = values
+
+
+def highest(scores: LogProbs, count: int) -> NDArray[np.intp]:
+    """The places of so many of the finite ones, the highest first. A tie goes to the earlier."""
+    least = np.partition(scores, -count)[-count] if 0 < count < len(scores) else -np.inf
+    places = np.flatnonzero((scores >= least) & (scores > -np.inf) & (count > 0))
+    return places[np.argsort(-scores[places], kind="stable")[:count]]
 
 
 @contextmanager

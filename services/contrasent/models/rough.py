@@ -53,7 +53,7 @@ def _in_int8(readout: Readout, contexts: Sequence[Pieces]) -> Readout | None:
     That rules out padding, and rows that hold a tree. So only masked models are read so.
     """
     layers = onednn_layers(readout.network)
-    weights = sum(layer.weight.numel() for layer in layers)
+    weights = sum(layer.weight.numel() for layer in onednn_layers(readout.encoder))
     if readout.family != "masked" or not 0 < weights <= _MOST_WEIGHTS:
         return None
     seen: dict[Any, list[torch.Tensor]] = defaultdict(list)
