@@ -65,3 +65,8 @@ def test_a_plugged_in_model_refuses_half_precision(monkeypatch):
 def test_rounding_does_not_choose_the_method(tiny_model, architecture, precision):
     half = tiny_model(architecture, precision=precision)
     assert half.info().method == tiny_model(architecture).info().method
+
+
+@pytest.mark.download
+def test_a_model_that_rounds_badly_still_reads_trees():
+    assert tiny.load("EleutherAI/pythia-70m", precision="bfloat16").info().method == "tree"
