@@ -75,6 +75,7 @@ def test_a_released_store_opens_whole_and_its_jobs_resume(url, tmp_path, format)
                 assert now["score"] >= (before.score if before else now["initial_score"])
                 assert now["stop_reason"] not in (None, "failed", "cancelled")
             assert_holds(found, document)
+            assert not any(result.get("error_bound") for result in found["results"])
             progress = store.jobs.get(job_id).progress
             runs = store.results.runs(job_id, RunQuery()).runs
             statuses = [run.status for run in runs]

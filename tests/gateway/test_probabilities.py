@@ -85,7 +85,7 @@ def test_a_text_gets_one_score_by_every_route(cli, gateway, cohort, tiny_model, 
 def test_a_vocabulary_is_straightened_but_a_stored_job_runs_as_it_was_typed():
     job = {"sentences": ["It’s so."], "models": ["a", "b"], "vocabulary": ["don’t", "’", "a"]}
     assert ScoreSpec(**job).vocabulary == ["don't", "’", "a"]
-    assert ScoreSpec(**upgraded(job)).model_dump(include=set(job)) == job
+    assert ScoreSpec(**upgraded(job | {"kind": "score"})).model_dump(include=set(job)) == job
 
 
 def test_the_client_names_two_rivals_or_one_model(gateway, cohort):

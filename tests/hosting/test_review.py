@@ -39,6 +39,8 @@ def log_prob(gateway, model, text):
         ("excite", NEURON, None),
         ("mine", COHORT, ("score", COHORT)),
         ("synthesize", COHORT | BRIEF, ("score", COHORT)),
+        ("synthesize", COHORT | BRIEF | {"screening": 0}, ("score", COHORT | {"tolerance": 0})),
+        ("mine", COHORT | {"tolerance": 0.02}, ("score", COHORT | {"tolerance": 0.02})),
         ("dream", NEURON | BRIEF, ("excite", NEURON)),
         (
             "compare",

@@ -37,7 +37,8 @@ def test_an_early_search_is_repeated_edited_and_chosen_from(redis_url, tmp_path,
         (again,) = api.connect(gateway.url).repeat(file).results
         assert again.initial_score == pytest.approx(stored[job_id]["results"][0]["initial_score"])
         edit = {"number": 0, "sentences": ["We left the party rather early."]}
-        ok(gateway.post(f"/v1/jobs/{job_id}/edits", json=edit))
+        edited = ok(gateway.post(f"/v1/jobs/{job_id}/edits", json=edit))
+        assert again.error_bound == edited["error_bound"] == 0
         made = ok(gateway.post("/v1/sets", json={"jobs": [job_id], "items": 1, **LOOSE}))
         ok(gateway.get(f"/v1/sets/{made['id']}?wait=60"))
         (item,) = ok(gateway.get(f"/v1/sets/{made['id']}/items"))["items"]

@@ -158,6 +158,12 @@ def test_a_run_that_finds_nothing_better_says_so(page, show, search):
     expect(page.get_by_role("article")).to_contain_text(result["warnings"][0])
     least = min(map(min, result["coverage"]))
     expect(page.locator("#view")).to_contain_text(f"least coverage{least:.2f}")
+    expect(page.locator("#view")).not_to_contain_text("error bound")
+
+
+def test_a_bound_on_the_error_is_shown_if_it_is_loose(page, show, search):
+    show(**search, tolerance=0.02)
+    expect(page.locator("#view")).to_contain_text("error bound (total variation)0.02")
 
 
 def test_a_dream_drifts_and_a_hand_edit_has_its_neurons_activation(page, show, models):

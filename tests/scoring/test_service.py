@@ -85,8 +85,8 @@ def test_screened_requests_carry_more_prefixes(model, service, remote, monkeypat
 
     monkeypatch.setattr(model, "next_word", record)
     remote(service.base_url).next_word(["It"] * 200, most_frequent(), 0.5)
-    remote(service.base_url).next_word(["It"] * 40, most_frequent())
-    assert asked == [(200, 0.5), (33, 0), (7, 0)]
+    remote(service.base_url).next_word(["It"] * 40, most_frequent(), 0.05)
+    assert asked == [(200, 0.5), (33, 0.05), (7, 0.05)]
 
 
 def test_a_vocabulary_is_sent_once_and_then_named_by_its_hash(service):

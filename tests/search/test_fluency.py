@@ -168,7 +168,7 @@ def test_a_prefix_without_coverage_earns_a_sweep_nothing():
 
 def test_results_give_the_coverage_and_no_trial_is_cut_where_it_is_thin():
     spec = ScoreSpec(
-        sentences=["We have told you all that."], models=["a", "b"], vocabulary_size=12
+        sentences=["We have told you all that."], models=["a", "b"], vocabulary_size=12, tolerance=0
     )
     found = in_process(spec, {name: Distracted(name) for name in "ab"})
     (result,) = found.results

@@ -47,7 +47,7 @@ def store(tmp_path):
         yield store
 
 
-def test_the_top_is_exact_although_screening_misplaces_the_cut():
+def test_the_top_is_right_although_screening_misplaces_the_cut():
     sentences, models = corpus(300), hash_models()
     expected = by_score(sentences)
     found = in_process(mine(sentences, screening=0.5), models)
@@ -56,13 +56,13 @@ def test_the_top_is_exact_although_screening_misplaces_the_cut():
     assert found.corpus.largest_error > expected[9].score - expected[10].score
     assert 10 < found.corpus.confirmed < 150
     asked = zip(models["a"].batches, models["a"].tolerances, strict=True)
-    assert [len(batch) for batch, tolerance in asked if tolerance] == [96] * 9 + [36]
+    assert [len(batch) for batch, tolerance in asked if tolerance == 0.5] == [96] * 9 + [36]
 
 
 def test_without_screening_every_score_is_exact():
     sentences, models = corpus(30), hash_models()
     found = in_process(mine(sentences, screening=0, top=50), models)
-    assert found.results == by_score(sentences)
+    assert found.results == by_score(sentences, tolerance=0)
     assert set(models["a"].tolerances) == {0}
 
 
@@ -139,7 +139,7 @@ def test_a_slice_of_the_largest_corpus_is_small_and_ends_with_its_excerpt(store)
     )
 
 
-def test_a_cancelled_job_gives_exact_scores_and_says_that_it_is_unfinished(store):
+def test_a_cancelled_job_gives_confirmed_scores_and_says_that_it_is_unfinished(store):
     sentences = corpus(100)
     job = store.jobs.submit(mine(sentences))
     for _ in range(3):

@@ -31,11 +31,12 @@ from tests.support.fakes import (
 )
 
 TEXT = "The dog saw the cat."
+EXACTLY = {"vocabulary_size": 12, "tolerance": 0}
 WEIGHTS = st.lists(st.floats(0.1, 10), min_size=2, max_size=4)
 
 
 def score(names, files=(), models=None, **fields):
-    spec = ScoreSpec(sentences=[TEXT], models=list(names), vocabulary_size=12, **fields)
+    spec = ScoreSpec(sentences=[TEXT], models=list(names), **EXACTLY, **fields)
     return in_process(spec, models, files).results[0]
 
 
@@ -160,8 +161,8 @@ def best_cut(text, models):
 def test_cloze_scores_the_best_cut_that_asks_for_a_word():
     models = {name: Narrow(name) for name in "abj"}
     texts = [*SEEDS, "Too few words.", "One, two, three, four, five."]
-    scoring = ScoreSpec(sentences=texts, models=["a", "b"], objective="cloze", vocabulary_size=12)
-    searched = in_process(sweep_for(*SEEDS[:3], objective="cloze"), models).results
+    scoring = ScoreSpec(sentences=texts, models=["a", "b"], objective="cloze", **EXACTLY)
+    searched = in_process(sweep_for(*SEEDS[:3], objective="cloze", **EXACTLY), models).results
     for result in [*in_process(scoring, models).results, *searched]:
         value, place = best_cut(result.sentence, [models["a"], models["b"]])
         assert result.score == pytest.approx(value, abs=1e-6)

@@ -24,7 +24,7 @@ class Paced(HashModel):
         self._clock.now += 0.01
 
     def next_word(self, prefixes, vocabulary, tolerance=0, normalize=True):
-        self._clock.now += len(prefixes) * (0.01 if tolerance else 0.99)
+        self._clock.now += len(prefixes) * (0.01 if tolerance > 0.01 else 0.99)
         return super().next_word(prefixes, vocabulary, tolerance, normalize)
 
 

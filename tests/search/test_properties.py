@@ -127,7 +127,7 @@ def test_every_candidate_keeps_the_constraints(sampler, text, parts, strategy):
 @given(SEEDS, PARTS, STRATEGIES, st.lists(st.floats(0.1, 10), min_size=3, max_size=3))
 def test_every_score_is_scipys_and_within_its_bounds(sampler, text, parts, strategy, weights):
     weights = weights[: len(parts["models"])]
-    spec = job(text, sampler, {**parts, **strategy, "weights": weights}, 15)
+    spec = job(text, sampler, {**parts, **strategy, "weights": weights, "tolerance": 0}, 15)
     shares = np.array(weights) / sum(weights)
 
     def positions(sentence):

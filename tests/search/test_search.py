@@ -75,7 +75,8 @@ def test_odd_seeds_stay_sentences(text):
 def test_edits_keep_punctuation_sound_and_scores_true(text, seed):
     (result,) = in_process(spec_for(text, seed=seed, proposals=1, preset="thesis")).results
     steps = [result, *result.history]
-    afresh = ScoreSpec(sentences=[s.sentence for s in steps], models=["a", "b"], vocabulary_size=12)
+    texts = [step.sentence for step in steps]
+    afresh = ScoreSpec(sentences=texts, models=["a", "b"], vocabulary_size=12, tolerance=0)
     for step, again in zip(steps, in_process(afresh).results, strict=True):
         assert again.score == pytest.approx(step.score)
         assert [step.sentence.count(mark) for mark in '()"'] == [text.count(m) for m in '()"']

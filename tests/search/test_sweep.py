@@ -13,6 +13,8 @@ from contrasent.core.files import JobFiles
 from contrasent.core.limits import NEAR_TIE
 from contrasent.core.sentence import Sentence, bare
 from contrasent.jobs.slices import AssignedRun
+from contrasent.options.search import DEFAULT_SCREENING
+from contrasent.options.tolerance import DEFAULT_TOLERANCE
 from contrasent.runners import runner_for, step_all
 from contrasent.search.asking import Models
 from contrasent.search.state import beats, ranked
@@ -125,8 +127,8 @@ def test_candidates_are_screened_and_only_a_few_get_an_exact_score():
     models = hash_models()
     (result,) = in_process(sweep_for(SEED), models).results
     calls = list(zip(models["b"].tolerances, models["b"].batches, strict=True))
-    assert {tolerance for tolerance, _ in calls} == {0, 0.1}
-    exact = [prefix for tolerance, batch in calls if not tolerance for prefix in batch]
+    assert {tolerance for tolerance, _ in calls} == {DEFAULT_TOLERANCE, DEFAULT_SCREENING}
+    exact = [prefix for tolerance, batch in calls if tolerance < 0.01 for prefix in batch]
     assert set(Sentence.parse(result.sentence).prefixes()) <= set(exact)
     assert len(exact) < 50
 
@@ -184,7 +186,7 @@ def test_a_time_limit_covers_the_exact_scores_too(limit, fields):
 
     def clock():
         calls = zip(models["b"].tolerances, models["b"].batches, strict=True)
-        return sum(len(batch) * (0.015 if tolerance else 0.6) for tolerance, batch in calls)
+        return sum(len(batch) * (0.015 if tolerance > 0.01 else 0.6) for tolerance, batch in calls)
 
     spec = sweep_for(SEED, max_evaluations=None, time_limit=limit, **fields)
     (run,) = run_slice(assignment(spec), Resources(models), 1e9, clock=clock).runs

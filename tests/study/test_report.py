@@ -104,6 +104,7 @@ def test_cloze_answers_their_ratings_and_norms_that_only_borrow_the_models():
         findings(rows, manifest, HashLab())[0],
         manifest,
         *("Jensen-Shannon", "Rakocevic", "the 12 commonest words", "at least 0.1 of being"),
+        "to within 0.0005 in total variation",
         *("j, standing in", "their prefixes", "the 25% of answers", "temperature", "Hall", "Yor"),
     )
     rated = plan(chosen, rating=True)

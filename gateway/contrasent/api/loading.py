@@ -38,7 +38,7 @@ class Loading(Group):
     """A branch, tag or commit on the hub."""
     precision: PerModel
     """float32 (the default), half (on a GPU float16, unless it overflows), bfloat16 or float16.
-    Only float32 gives exact, repeatable scores."""
+    Only float32 gives repeatable scores, within their bound."""
     word_end: bool = False
     """Count the probability that the word ends, in causal models. Slow."""
     trust_remote_code: bool = False

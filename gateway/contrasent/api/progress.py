@@ -61,7 +61,7 @@ def warn_of_results(found: Results, origins: Sequence[str]) -> None:
         which = f", the first {len(rejects)} being" if len(rejects) < corpus.unusable else ""
         warn(f"{corpus.unusable} left out as unusable{which}:{''.join(rejects)}")
     if found.status == "cancelled" and runs.task.findings:
-        say("Stopped early. The scores are exact, but the corpus may hold higher ones.")
+        say("Stopped early. The scores are confirmed, but the corpus may hold higher ones.")
     elif found.status == "cancelled":
         say(f"Stopped early, with the best so far for {len(found.results)} of {len(runs)}.")
     elif corpus and corpus.complete and corpus.screened and not found.results:

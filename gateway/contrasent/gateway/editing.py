@@ -67,7 +67,8 @@ def _of_sentence(result: Result, text: str, spec: StoredSpec, lab: Lab) -> Field
         job = {"kind": "excite"} | _picked(spec, "model", "layer", "unit", *NeuronSite.model_fields)
         job |= _picked(dict(result), "layer", "unit") | {"min_words": 1}
     else:
-        job = {"kind": "score"} | _measure(spec, getattr(result, "setting", None))
+        job = {"kind": "score", "tolerance": dict(result)["error_bound"]}
+        job |= _measure(spec, getattr(result, "setting", None))
     job |= {"sentences": [text], "as_typed": True}
     found = lab.execute(validated(task_of(job["kind"]).spec, job), Checkpointing())
     if found.status != "succeeded" or not found.results:

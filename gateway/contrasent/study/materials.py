@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from contrasent.core.columns import CONTROL
 from contrasent.core.sentence import EDIT_KINDS
+from contrasent.options.tolerance import error_bound
 from contrasent.study.criteria import criteria_of
 from contrasent.study.documents import Item, Source, StimulusSet
 from contrasent.study.offers import NATURAL, models_of, seed_beside
@@ -133,11 +134,14 @@ def _vocabulary(spec: StoredSpec) -> str:
     if "unit" in spec or spec.get("objective", "jsd") not in ("jsd", "cloze", "cosine"):
         return ""
     if words := spec.get("vocabulary"):
-        return f"The distributions were over a list of {counted(len(words), 'word')}."
-    size = spec.get("vocabulary_size")
-    return (
-        f"The distributions were over the {size:,} commonest words of {_SUBTLEX}." if size else ""
-    )
+        over = f"a list of {counted(len(words), 'word')}"
+    elif size := spec.get("vocabulary_size"):
+        over = f"the {size:,} commonest words of {_SUBTLEX}"
+    else:
+        return ""
+    bound = error_bound(spec)
+    within = f", and each was computed to within {bound:g} in total variation" * bool(bound)
+    return f"The distributions were over {over}{within}."
 
 
 def _search(spec: StoredSpec, record: Provenance | None, mentions: Mentions) -> Iterator[str]:

@@ -31,6 +31,7 @@ T = TypeVar("T")
 ByText = dict[str, float]  # log-probabilities
 
 _SENTENCES_PER_REQUEST, _PREFIXES_PER_REQUEST = 100, 16
+_ROUGH = 0.9  # a tolerance that reads little, and unlike 1 keeps a model in float32
 _own_lab = cache(api.local)  # so that its models stay loaded from call to call
 
 
@@ -120,14 +121,14 @@ def read_next_words(
     lab: Lab, models: Sequence[str], prefixes: Sequence[str], vocabulary: Vocabulary
 ) -> Iterator[LogProbs]:
     """For each model, (prefixes, words), among all that it can write. They only guide a choice,
-    so words' later pieces come from the table of screening."""
+    so most words' later pieces come from the table of screening."""
     is_usual = len(vocabulary) <= len(words_by_frequency()) and vocabulary == most_frequent(
         len(vocabulary)
     )
     words = {"vocabulary_size": len(vocabulary)} if is_usual else {"vocabulary": vocabulary.words}
 
     def read(some: list[str]) -> list[list[float]]:
-        fields = {"model": model, "prefixes": some, "as_typed": True, "tolerance": 1, **words}
+        fields = {"model": model, "prefixes": some, "as_typed": True, "tolerance": _ROUGH, **words}
         found = lab.ask(scoring.ModelPrefixes.model_validate(fields), scoring.Distributions)
         warn(*found.warnings)
         return found.absolute_log_probs

@@ -26,7 +26,7 @@ _Reader = Callable[[Response], Iterable[Any]]  # gives what was found for each o
 # slice's step is one request, up to a vocabulary of some 8,000 words.
 _VALUES_PER_REQUEST = 100_000
 _SCREENED_VALUES_PER_REQUEST = 4_000_000
-_SCREENED = 0.01  # a finer tolerance can cost nearly as much as none
+_SCREENED = 0.1  # in a large vocabulary, a finer tolerance takes hundreds of reads a prefix
 _PREFIXES_PER_REQUEST = 1000
 _CUES_PER_REQUEST = 512  # with all the words that they can ask, within a body's bound on values
 # Texts that begin alike go to one replica, which has them cached and shares the work on their

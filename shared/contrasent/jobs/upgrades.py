@@ -5,9 +5,13 @@ from typing import Any
 from contrasent.options import NO_MODEL
 from contrasent.options.search import SearchSettings
 
+_ONCE_EXACT = ("score", "mine", "synthesize", "compare")  # up to format 7, with no `tolerance`
+
 
 def upgraded(spec: dict[str, Any]) -> dict[str, Any]:
     spec = {"as_typed": True} | spec  # as every text was, up to format 6
+    if spec["kind"] in _ONCE_EXACT:
+        spec = {"tolerance": 0} | spec
     if "settings" in spec:
         return spec | {"settings": [_search(one, spec) for one in spec["settings"]]}
     return _search(spec, spec)

@@ -77,7 +77,7 @@ class Beam(Group):
 class Screening(Group):
     TOPIC = "Search"
     screening: float = Field(DEFAULT_SCREENING, ge=0, le=1)
-    """Score candidates within this total variation; 0 is exact. Results are always exact."""
+    """Score candidates within this total variation. With 0, they and the results are exact."""
 
 
 class Strategy(Group):
@@ -236,7 +236,7 @@ class SearchSettings(Measure, Edits, Lengths, Judging, Screening, Beam, Strategy
         return super().ignored() | ignored
 
     def confirms(self) -> bool:
-        """Whether candidates get a partial or screened score, and only the best an exact one."""
+        """Whether candidates get a partial or screened score, and only the best a full one."""
         return self.strategy == "sweep" or self.screening > 0
 
     def check_seed(self, seed: Sentence, name: str) -> None:

@@ -17,9 +17,11 @@ from contrasent.core.limits import MAX_BODY_VALUES, MAX_SETTINGS
 from contrasent.documents import numbers, prose, table_of
 from contrasent.options import NO_MODEL, Cohort, Helpers, JobVocabulary, Name
 from contrasent.options.search import SearchSettings
+from contrasent.options.tolerance import SearchTolerance
 from contrasent.schema import explain
 from contrasent.tasks import synthesize
 from contrasent.tasks.results import Estimate, SettingSummary
+from contrasent.tasks.score import loose_bound
 from contrasent.tasks.spec import Spec, composed
 from contrasent.tasks.task import Results, Task
 
@@ -32,7 +34,7 @@ class Setting(SearchSettings):
     """Names the setting in the results."""
 
 
-@composed(Cohort, Helpers, JobVocabulary)
+@composed(Cohort, Helpers, JobVocabulary, SearchTolerance)
 class CompareSpec(Spec):
     """Search under every setting of a grid, and tabulate gain, fluency and cost."""
 
@@ -243,7 +245,7 @@ def _table(found: Results) -> RenderableType:
     judge = found.provenance and found.provenance.judge
     fluency = f"Loss is nats a word under {judge.name}." if judge else "No judge gave a loss."
     basis = "Means over runs, ± their 95% intervals over sentences."
-    return Group(gains, "", costs, "", basis, fluency)
+    return Group(gains, "", costs, "", basis, fluency, *loose_bound(found))
 
 
 TASK = Task(

@@ -93,7 +93,7 @@ def sift(texts: Sequence[str], fewest: int, most: int) -> tuple[list[int], Corpu
 
 
 class Queue:
-    """The sentences that wait for a screened score, and the *leads* that wait for an exact one.
+    """The sentences that wait for a screened score, and the *leads* that wait to be confirmed.
 
     It has a float32 for each place of the corpus, and no text.
     """

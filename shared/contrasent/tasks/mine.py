@@ -9,6 +9,7 @@ from rich.console import Group, RenderableType
 
 from contrasent.options import Cohort, JobVocabulary
 from contrasent.options.search import Lengths, Measure, Screening
+from contrasent.options.tolerance import Tolerance
 from contrasent.tasks import score
 from contrasent.tasks.corpus import CorpusSpec
 from contrasent.tasks.results import CorpusSummary, Outcome, Result, Status, StoredSpec
@@ -16,7 +17,7 @@ from contrasent.tasks.spec import composed
 from contrasent.tasks.task import Results
 
 
-@composed(Cohort, JobVocabulary, Measure, Screening, Lengths)
+@composed(Cohort, JobVocabulary, Measure, Tolerance, Screening, Lengths)
 class MineSpec(CorpusSpec):
     """Find the sentences of a corpus that the models most disagree about."""
 
@@ -41,10 +42,9 @@ def _table(found: Results) -> RenderableType:
     corpus = found.corpus
     assert corpus is not None
     basis = (
-        f"The top {len(found.results)} of {corpus.ranked} sentences; "
-        f"{corpus.confirmed} scored exactly."
+        f"The top {len(found.results)} of {corpus.ranked} sentences; {corpus.confirmed} confirmed."
         if corpus.complete
-        else f"Unfinished: the best of {corpus.confirmed} scored exactly, "
+        else f"Unfinished: the best of {corpus.confirmed} confirmed, "
         f"with {corpus.screened} of {corpus.ranked} sentences screened."
     )
     return Group(score.score_table(found), "", basis, *corpus.left_out())

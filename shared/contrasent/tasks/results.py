@@ -134,9 +134,9 @@ class CorpusSummary(Output):
 
     sentences: int
     screened: int = 0
-    """Those that have had a first score, screened or exact."""
+    """Those that have had a first score."""
     confirmed: int = 0
-    """Those of them that have had an exact score."""
+    """Those of them that have had a score within the job's `tolerance`."""
     copies: int = 0
     outside_bounds: int = 0
     """Those with fewer words than `min_words`, or more than `max_words`."""
@@ -145,7 +145,7 @@ class CorpusSummary(Output):
     first_unusable: list[Reject] = Field([])
     """The first five."""
     largest_error: float = 0
-    """The largest difference that was seen between a screened score and the exact one."""
+    """The largest difference that was seen between a screened score and the confirmed one."""
     complete: bool = False
     """If not, the results are only the best of those confirmed so far."""
 

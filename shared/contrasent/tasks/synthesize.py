@@ -13,9 +13,10 @@ from contrasent.core.sentence import EditKind, plain_form
 from contrasent.documents import figure, marked, numbered, numbers, prose, table_of
 from contrasent.options import Cohort, Helpers, JobVocabulary
 from contrasent.options.search import SearchSettings
+from contrasent.options.tolerance import SearchTolerance
 from contrasent.schema import Output
 from contrasent.tasks.results import Status, StoredSpec
-from contrasent.tasks.score import ScoreResult
+from contrasent.tasks.score import ScoreResult, loose_bound
 from contrasent.tasks.spec import Spec, composed
 from contrasent.tasks.task import Results, Task
 
@@ -27,7 +28,7 @@ ENDING = (
 )
 
 
-@composed(Cohort, Helpers, JobVocabulary, SearchSettings)
+@composed(Cohort, Helpers, JobVocabulary, SearchSettings, SearchTolerance)
 class SynthesizeSpec(Spec):
     """Edit sentences until the models disagree about them."""
 
@@ -151,7 +152,8 @@ def _table(found: Results) -> RenderableType:
     before, after = fmean(r.initial_score for r in results), fmean(r.score for r in results)
     evaluations = sum(result.evaluations for result in results)
     counts = f"\n{rose} of {len(results)} rose, in {evaluations} evaluations"
-    return Group(before_and_after(results, _figures), f"{counts}; mean {before:.4f} to {after:.4f}")
+    means = f"{counts}; mean {before:.4f} to {after:.4f}"
+    return Group(before_and_after(results, _figures), means, *loose_bound(found))
 
 
 TASK = Task(
@@ -159,7 +161,7 @@ TASK = Task(
     result=SynthesisResult,
     columns=(
         *("index", "status", "seed_sentence", "sentence", "initial_score", "score"),
-        *("positions", "coverage", *ENDING),
+        *("positions", "coverage", "error_bound", *ENDING),
     ),
     about="Each seed sentence is edited until the models disagree. New words are underlined.",
     table=_table,

@@ -1,4 +1,4 @@
-"""The job kind `mine`: screen a whole corpus, and score its leaders exactly."""
+"""The job kind `mine`: screen a whole corpus, and confirm its leaders."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,11 +25,11 @@ from contrasent.tasks.score import ScoreResult
 T = TypeVar("T")
 
 TOO_LONG = "it has more pieces than a model has positions; shorten it"
-_BATCH, _EXACT_BATCH = 32, 4  # sentences a step
+_BATCH, _CONFIRMING_BATCH = 32, 4  # sentences a step
 _SAFETY = 2  # an error not yet seen is taken to be at most this many times the largest one seen
 # So that a job under way has something to show, a lead is confirmed once in so many sentences.
 _SCREENED_PER_EARLY_LEAD = 256
-_EXACT_COST = 30  # in screened scores
+_CONFIRMING_COST = 10  # in screened scores
 
 Reading = tuple[T, list[str]]  # with the models' warnings
 
@@ -92,8 +92,8 @@ class MiningRunner(CorpusRunner):
 
     def __post_init__(self) -> None:
         whole = isinstance(self.objective(self.context), SentenceObjective)
-        self._tolerance = 0 if whole else self.screening
-        self._batch = _BATCH if whole or self.screening else _EXACT_BATCH
+        self._screens = not whole and self.screening > self.context.error_bound
+        self._batch = _BATCH if whole or self._screens else _CONFIRMING_BATCH
         checkpoint = _Checkpoint.model_validate(self.run.checkpoint)
         self._queue = Queue(checkpoint.queue)
         self._leaders, self._corpus = checkpoint.found.leaders, checkpoint.found.corpus
@@ -101,7 +101,8 @@ class MiningRunner(CorpusRunner):
     def step(self) -> Asking[None]:
         """Screen a batch, or confirm a lead."""
         places, lead = self._next_places(), self._lead_due()
-        tolerance = self._tolerance if lead is None else 0
+        screens = self._screens and lead is None
+        tolerance = self.screening if screens else self.context.error_bound
         read, corpus = yield from self._read(partial(self._evaluate, tolerance))
         scores = {place: scored.score for place, (scored, _) in read.items()}
         if lead is None:
@@ -111,19 +112,19 @@ class MiningRunner(CorpusRunner):
             corpus = corpus.model_copy(update={"largest_error": error})
         else:
             corpus = corpus.counting("screened", -1)  # it now counts as unusable
-        if not tolerance:
+        if not screens:
             corpus = corpus.counting("confirmed", len(read))
             self._leaders = yield from self._leaders_with(read)
-        self._queue, self._corpus = self._queue.after(places, scores if tolerance else {}), corpus
+        self._queue, self._corpus = self._queue.after(places, scores if screens else {}), corpus
 
     def fraction(self) -> float:
         if not self._next_places():
             return 1.0
         corpus = self._corpus
         size = corpus.screened + len(self._queue.unscreened)
-        wanted = min(self.top, size) if self._tolerance else 0
-        done = corpus.screened + _EXACT_COST * min(corpus.confirmed, wanted)
-        return min(ALMOST_DONE, done / (size + _EXACT_COST * wanted))
+        wanted = min(self.top, size) if self._screens else 0
+        done = corpus.screened + _CONFIRMING_COST * min(corpus.confirmed, wanted)
+        return min(ALMOST_DONE, done / (size + _CONFIRMING_COST * wanted))
 
     def report(self) -> RunReport:
         found = Ranking(leaders=self._leaders, corpus=self._summary())
@@ -151,13 +152,14 @@ class MiningRunner(CorpusRunner):
         objective = self.objective(replace(self.context, seed=sentence))
         return objective.evaluate(sentence, None, tolerance)
 
-    def _leaders_with(self, exact: dict[int, Reading[Scored]]) -> Asking[list[ScoreResult]]:
+    def _leaders_with(self, read: dict[int, Reading[Scored]]) -> Asking[list[ScoreResult]]:
         leaders = self._leaders
-        for place, (scored, warnings) in exact.items():
+        for place, (scored, warnings) in read.items():
             rank = _rank(leaders, scored.score, place)
             if rank < self.top:
                 peak = yield from peak_of(scored, self.context)
-                result = score_result(place, self.run.excerpt[place], scored, warnings, peak)
+                text = self.run.excerpt[place]
+                result = score_result(place, text, scored, warnings, peak, self.context)
                 leaders = [*leaders[:rank], result, *leaders[rank:]][: self.top]
         return leaders
 

@@ -15,7 +15,7 @@ from contrasent.search.state import Move, Scored, SearchState
 # Such iterations are no evaluations, and may take no time, so only patience would end them.
 _EMPTY_POOLS = 1000
 _MOST_KEPT_BACK = 0.6  # for confirmations: a share of the time that is left after the seed's score
-_SCREENED_PER_EXACT = 25  # prefixes: a guess at the pace, until there is one to go by
+_SCREENED_PER_EXACT = 10  # prefixes: a guess at the pace, until there is one to go by
 # So that a run under way has something to show, its lead is confirmed after these evaluations,
 # and then whenever they have grown fourfold or by the longest wait.
 _FIRST_WAIT, _LONGEST_WAIT = 300, 5000
@@ -25,8 +25,9 @@ _SPARE = 5  # under a time limit, only if there is time for so many exact scores
 class Schedule:
     """The first limit to be reached ends the run, and its name is the reason.
 
-    Users see only exact scores. One costs as much as some hundreds of screened candidates. Unless
-    all are `exact`, the end confirms the shortlist's leads, and a few spread along their front.
+    Users see only exact scores, which in a search means those within its error bound. One costs as
+    much as a hundred screened candidates or more. Unless all are `exact`, the end confirms the
+    shortlist's leads, and a few spread along their front.
     """
 
     def __init__(self, settings: SearchSettings, search: Search, exact: bool) -> None:
@@ -90,7 +91,11 @@ class Schedule:
         return lead if ripe and self._has_time(state, spare) else None
 
     def confirm(self, state: SearchState, lead: Scored) -> Asking[SearchState]:
-        found = yield from self._search.objective.evaluate(lead.sentence, state.best)
+        """Only the best lends its values, since the lead's own are screened."""
+        objective = self._search.objective
+        found = yield from objective.evaluate(
+            lead.sentence, state.best, objective.context.error_bound
+        )
         exact, seed = lead.with_values(found), state.initial.reward
         doubt = lead.doubt * (exact.reward - seed) / max(NEAR_TIE, lead.reward - seed)
         state = _noted(state, replace(exact, doubt=doubt), self._search.shortlist)

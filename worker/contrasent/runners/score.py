@@ -16,8 +16,8 @@ def runner(spec: ScoreSpec, run: AssignedRun, files: JobFiles) -> OneStep:
 
     def find() -> Asking[ScoreResult]:
         (warnings,) = yield from ask_warnings([context.seed])
-        scored = yield from objective.evaluate(context.seed)
+        scored = yield from objective.evaluate(context.seed, None, context.error_bound)
         peak = yield from peak_of(scored, context)
-        return score_result(run.index, run.input.sentence, scored, warnings, peak)
+        return score_result(run.index, run.input.sentence, scored, warnings, peak, context)
 
     return OneStep(run, find)

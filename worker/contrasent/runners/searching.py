@@ -15,10 +15,11 @@ from contrasent.io.materials import default_lexicon
 from contrasent.jobs.slices import AssignedRun, RunReport
 from contrasent.options import Cohort
 from contrasent.options.search import Measure, SearchSettings
+from contrasent.options.tolerance import error_bound
 from contrasent.runners import ALMOST_DONE, Runner
 from contrasent.runners.schedule import Schedule, taken_as_exact
 from contrasent.search import constraints
-from contrasent.search.asking import Asking, ask_next_words
+from contrasent.search.asking import Asking, ask_screened
 from contrasent.search.climb import Acceptance, Annealing, Discounted, Greedy, HillClimb
 from contrasent.search.fluency import Fluency, passage_about, with_loss
 from contrasent.search.objectives import Objective
@@ -139,8 +140,9 @@ class SearchRunner(Runner):
         index = self.run.index // self.spec.runs_per_sentence
         end = self._ending or Ending(state.best)
         chosen, warnings = end.chosen, [*state.warnings, *self._doubts(state)]
+        text, context = chosen.sentence.text, self.objective.context
         return SynthesisResult(
-            **dict(score_result(index, chosen.sentence.text, chosen, warnings, end.peak)),
+            **dict(score_result(index, text, chosen, warnings, end.peak, context)),
             seed_sentence=self.run.input.sentence,
             initial_score=state.initial.score,
             initial_positions=list(state.initial.positions),
@@ -187,14 +189,15 @@ def peak_of(scored: Scored, context: Context) -> Asking[Peak | None]:
     if not (places := np.flatnonzero(np.abs(np.array(scored.positions) - top) <= NEAR_TIE)).size:
         return None  # a sentence without a cut
     position = int(places[0])
-    (probabilities,) = yield from ask_next_words([scored.sentence.prefixes()[position]])
+    prefix = scored.sentence.prefixes()[position]
+    ((probabilities, _),) = yield from ask_screened([prefix], context.error_bound)
     best = np.unique(np.argsort(-probabilities, kind="stable")[:, :WORDS_PER_MODEL])
     words = [context.words[i] for i in best]
     return Peak(position=position, words=words, probabilities=probabilities[:, best].tolist())
 
 
 def score_result(
-    index: int, text: str, scored: Scored, warnings: list[str], peak: Peak | None
+    index: int, text: str, scored: Scored, warnings: list[str], peak: Peak | None, context: Context
 ) -> ScoreResult:
     return ScoreResult(
         index=index,
@@ -202,6 +205,7 @@ def score_result(
         score=scored.score,
         positions=list(scored.positions),
         coverage=[list(of_model) for of_model in zip(*scored.coverage, strict=True)],
+        error_bound=context.error_bound if scored.coverage else 0,
         warnings=warnings,
         peak=peak,
     )
@@ -253,6 +257,7 @@ def context_for(spec: Spec, measure: Measure, run: AssignedRun, files: JobFiles)
         lexicon=files.lexicon or (default_lexicon() if measure.may_read("lexicon") else None),
         two_masks=measure.two_masks if isinstance(measure, SearchSettings) else 0,
         tolerance=measure.screening if isinstance(measure, SearchSettings) else 0,
+        error_bound=error_bound(dict(spec) | dict(measure)),
     )
 
 

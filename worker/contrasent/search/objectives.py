@@ -18,7 +18,7 @@ from contrasent.search.part import Context, Part, answered
 from contrasent.search.state import Scored
 
 _WORD_NEXT = 0.9  # the least probability, under every model, that a trial goes on with a word
-_ROUGH = 0.01  # a score of a finer tolerance than this may be shown, and is taken in float64
+_ROUGH = 0.01  # under a finer tolerance than this, a score is taken in float64
 
 
 class Objective(Part, ABC):
@@ -26,7 +26,7 @@ class Objective(Part, ABC):
     def evaluate(
         self, sentence: Sentence, parent: Scored | None = None, tolerance: float = 0, words: int = 0
     ) -> Asking[Scored]:
-        """`parent` is a sentence that may begin alike, scored at the same `tolerance` or exactly.
+        """`parent` is a sentence that may begin alike, scored at this `tolerance` or a finer.
 
         Given a number of `words`, an objective with a value for each prefix may stop after those.
         """
@@ -95,6 +95,9 @@ class Cloze(JensenShannon):
 
     All the probability outside the vocabulary counts as one more word. A cut must ask for a word,
     or the search would set a model that expects a full stop against one that cannot.
+
+    A tolerance bounds this distribution too. The words that go unread, as they are or as they are
+    guessed, hold at most that share of the coverage, and only their mass can be misplaced.
     """
 
     def evaluate(
@@ -113,7 +116,7 @@ class Cloze(JensenShannon):
     ) -> Asking[bool]:
         if not prefix[-1].isalnum():
             return False
-        if min(scored.coverage[cut]) >= _WORD_NEXT:
+        if min(scored.coverage[cut]) * (1 - self.context.error_bound) >= _WORD_NEXT:
             return True
         if parent and parent.whole is not None and prefix in parent.sentence.prefixes()[:-1]:
             # The parent's cuts were tried from the best down, so those above its own have failed.

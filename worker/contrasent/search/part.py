@@ -26,7 +26,8 @@ class Context:
     response: str | None = None
     lexicon: Lexicon | None = None
     two_masks: float = 0
-    tolerance: float = 0
+    tolerance: float = 0  # of screening
+    error_bound: float = 0  # the tolerance of the scores that are returned
 
 
 class Part:

@@ -80,7 +80,7 @@ class Search(ABC):
 
     def start(self, seed: Sentence) -> Asking[SearchState]:
         (warnings,) = yield from ask_warnings([seed])
-        scored = yield from self.objective.evaluate(seed)
+        scored = yield from self.objective.evaluate(seed, None, self.objective.context.error_bound)
         (scored,) = self._rewarded([scored], scored)
         if self.fluency:
             (fitness,) = yield from ask_fitness([seed])

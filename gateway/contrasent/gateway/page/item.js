@@ -22,6 +22,7 @@ const STOP_REASONS = {
   no_edits: "no edits left",
   steps: "after the last step",
 };
+const UNSEEN_ERROR = 5e-4; // an error within this bound is below the digits that are shown
 const VETO_HINT = "A vetoed sentence is marked in downloads, and never chosen for an experiment.";
 
 export class Item {
@@ -211,6 +212,7 @@ function detailsOf(result) {
       "least coverage",
       result.coverage?.length > 0 && decimal(Math.min(...result.coverage.flat()), 2),
     ],
+    ["error bound (total variation)", result.error_bound > UNSEEN_ERROR && result.error_bound],
     ["fluency loss (lower reads better)", change(result.initial_loss, result.loss)],
     [result.frames?.length ? "steps" : "evaluations", result.history && whole(result.evaluations)],
     ["stopped", STOP_REASONS[result.stop_reason]],
