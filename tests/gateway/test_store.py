@@ -17,7 +17,7 @@ from contrasent.core.errors import (
 from contrasent.gateway.store.jobs import FileStore, Idempotency, JobStore
 from contrasent.gateway.store.leases import MAX_DEATHS
 from contrasent.gateway.workers import Reaper
-from contrasent.jobs.slices import Report
+from contrasent.jobs.slices import Report, RunReport
 from contrasent.jobs.status import JobQuery, RunQuery
 from contrasent.tasks.score import ScoreSpec
 from tests.support.fakes import SEEDS, failing_on, hash_models, in_process, spec_for
@@ -45,6 +45,16 @@ def test_workers_that_claim_at_once_get_different_runs(store):
     with ThreadPoolExecutor(8) as pool:
         leases = [lease for lease in pool.map(lambda _: store.leases.claim(), range(8)) if lease]
     assert sorted(run.index for lease in leases for run in lease.assignment.runs) == list(range(24))
+
+
+def test_runs_set_out_in_whole_groups(store):
+    store.jobs.submit(spec_for(*SEEDS))
+    leased = []
+    for ending in ([1], [3], []):
+        lease = store.leases.claim()
+        leased.append([run.index for run in lease.assignment.runs])
+        store.leases.commit(lease.id, Report(runs=[RunReport(index=n, error="no") for n in ending]))
+    assert leased == [[0, 1, 2, 3], [0, 2, 3], [0, 2, 4, 5, 6, 7]]
 
 
 def test_jobs_take_turns(store):

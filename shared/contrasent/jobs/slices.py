@@ -1,5 +1,6 @@
 """What passes between the gateway and its workers and services. Private to one version."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import Field, PlainValidator, SerializeAsAny
@@ -13,6 +14,19 @@ from contrasent.tasks.task import parse_spec
 # Enough runs to make good batches, and few enough that a slice on a CPU stays near a minute.
 RUNS_PER_SLICE = 4
 ANNOUNCE_SECONDS = 2  # services and plug-ins are told again, since a gateway forgets when it stops
+
+
+def slice_size(waiting: Sequence[int], group: int = RUNS_PER_SLICE) -> int:
+    """How many of the waiting runs, given by their rising numbers, make the next slice.
+
+    Runs set out in whole groups, which come to their exact scores together and share those passes.
+    One that took each freed place would be out of step with the others. The next group joins once
+    there is half a group left, so that batches stay large.
+    """
+    for size in range(group // 2 + 1, len(waiting)):
+        if waiting[size] // group != waiting[size - 1] // group:
+            return size
+    return len(waiting)
 
 
 class AssignedRun(Output):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from contrasent.jobs.admission import admit, suited
-from contrasent.jobs.slices import RUNS_PER_SLICE, AssignedRun, Assignment, RunReport
+from contrasent.jobs.slices import RUNS_PER_SLICE, AssignedRun, Assignment, RunReport, slice_size
 from contrasent.jobs.status import Progress, seconds_left
 from contrasent.runners import runner_for
 from contrasent.tasks.results import Provenance, Status
@@ -44,7 +44,8 @@ class LocalJob:
         if self._targets:  # reading a long style is no part of the first run's time
             self._resources.scorers[self._spec.cohort()[0]].dreamer().prepare(self._targets[0])
         while pending := self._pending():
-            assignment = self._assign(pending[: self._at_once])
+            size = slice_size([run.index for run in pending], self._at_once)
+            assignment = self._assign(pending[:size])
             report = run_slice(assignment, self._resources, _SLICE_SECONDS)
             for run in report.runs:
                 # No model in this process comes back by being waited for.

@@ -16,7 +16,15 @@ from contrasent.core.protocols import ModelInfo
 from contrasent.gateway.store.database import Store
 from contrasent.gateway.store.tables import StoredJob, jobs, runs
 from contrasent.http.background import about
-from contrasent.jobs.slices import RUNS_PER_SLICE, AssignedRun, Assignment, Lease, Report, RunReport
+from contrasent.jobs.slices import (
+    RUNS_PER_SLICE,
+    AssignedRun,
+    Assignment,
+    Lease,
+    Report,
+    RunReport,
+    slice_size,
+)
 from contrasent.jobs.upgrades import upgraded
 from contrasent.tasks.results import Provenance
 from contrasent.tasks.task import task_of
@@ -152,7 +160,9 @@ def _choose(connection: sa.Connection, job_id: str) -> Sequence[Any]:
     gets a slice to itself, and has its last chance while nothing else runs at all.
     """
     free = sa.select(runs).where(runs.c.job_id == job_id, runs.c.status == "queued")
-    first = connection.execute(free.order_by(runs.c.number).limit(RUNS_PER_SLICE)).all()
+    free = free.order_by(runs.c.number)
+    numbers = connection.scalars(free.with_only_columns(runs.c.number).limit(2 * RUNS_PER_SLICE))
+    first = connection.execute(free.limit(slice_size(numbers.all()))).all()
     worst = connection.scalar(sa.select(sa.func.max(runs.c.deaths)).where(_LEASED))
     if worst is not None and max(worst, first[0].deaths) >= _LAST_CHANCE:
         return []
