@@ -17,6 +17,9 @@ from contrasent.http.broker import WAKE_UP_TASK
 from contrasent.jobs.status import Health
 from contrasent.worker.worker import Worker
 
+# A step holds tens of thousands of candidates, and frees them all without a collection.
+_OBJECTS_PER_COLLECTION = 100_000
+
 
 def run_worker(app: Celery, worker: Worker, slots: int, connected: threading.Event) -> None:
     """Run until SIGINT or SIGTERM, and then commit. `connected` tells if the broker is reached.
@@ -37,7 +40,8 @@ def run_worker(app: Celery, worker: Worker, slots: int, connected: threading.Eve
     app.steps["consumer"].add(Connected)
     signals.worker_shutting_down.connect(lambda **_: worker.stop(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # keep the process's own logging
-    gc.freeze()  # a search sets off many collections, which need not walk the modules
+    gc.freeze()  # collections need not walk the modules
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     with repeating(worker.announce_plug_ins):
         app.Worker(
             pool_cls="threads",
