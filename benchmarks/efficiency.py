@@ -1,64 +1,101 @@
-"""Each model's share of a default search of four sentences, and the error of screening."""
+"""Where a default search's time goes, and what each tolerance costs and errs by.
+
+A part's rate counts its linear layers' arithmetic alone, over all of its time.
+"""
 
 import argparse
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
+import torch
+from transformers.pytorch_utils import Conv1D
 
+from contrasent.core.protocols import DEFAULT_JUDGE
 from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.model import LanguageModel
-from contrasent.options.search import DEFAULT_SCREENING
 from contrasent.tasks.synthesize import SynthesizeSpec
-from support import GPT2, ROBERTA, T5, job_of, load, print_table, run, seeds, timed
+from support import GPT2, ROBERTA, Models, job_of, load, print_table, run, seeds, timed
 
-COHORT = [GPT2, ROBERTA, T5]
+RATE_TARGET = 0.7
+IN_INT8 = f"`{ROBERTA}`, screened"
+# A vocabulary's size, the step between the prefixes that are read, and the tolerances.
+READINGS = (3000, 1, (5e-4, 1)), (30_000, 7, (1e-3, 0.05, 1))
 
 
 class Recorder:
-    """Stands in for a model, and keeps the time of its calls."""
+    """Stands in for a model, and keeps the time and the arithmetic of its calls."""
 
-    def __init__(self, model: LanguageModel) -> None:
-        self._model = model
-        self.seconds = 0.0
+    def __init__(self, model: LanguageModel, seconds: Any, operations: Counter[str]) -> None:
+        self._model, self._seconds, self._operations = model, seconds, operations
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
-            seconds, answer = timed(partial(getattr(self._model, method), *arguments))
-            self.seconds += seconds
+        def call(*arguments: Any, **options: Any) -> Any:
+            role = {"continuations": "next words", "fitness": "verdicts"}.get(method, "scores")
+            is_screened = method == "next_word" and arguments[2:3] == (1,)
+            part = f"`{self._model.info().name}`, {'screened' if is_screened else role}"
+            with torch.nn.modules.module.register_module_forward_hook(partial(self._count, part)):
+                work = partial(getattr(self._model, method), *arguments, **options)
+                seconds, answer = timed(work)
+            self._seconds[part] += seconds
             return answer
 
         return call
 
+    def _count(self, part: str, module: Any, inputs: Any, output: Any) -> None:
+        if isinstance(module, torch.nn.Linear | Conv1D):
+            self._operations[part] += 2 * output.numel() * inputs[0].shape[-1]
 
-def print_screening(models: dict[str, LanguageModel]) -> None:
-    vocabulary, rows = most_frequent(3000), []
+
+@torch.inference_mode()
+def matrix_rate() -> float:
+    """The best of torch's own large product and oneDNN's, in operations a second."""
+    values = torch.randn(2048, 2048)
+    by_onednn = partial(torch.ops.mkldnn._linear_pointwise, values, values, None, "none", [], "")
+    products = by_onednn, partial(torch.mm, values, values)
+    return 2 * len(values) ** 3 / min(timed(product)[0] for product in products * 10)
+
+
+def print_parts(models: Models) -> bool:
+    seconds: Counter[str] = Counter()
+    operations: Counter[str] = Counter()
+    search = partial(job_of, SynthesizeSpec, models=[GPT2, ROBERTA])
+    run(search(sentences=seeds()[-1:], max_evaluations=20), models)  # for what is built once
+    recorders = {name: Recorder(model, seconds, operations) for name, model in models.items()}
+    wall, _ = timed(partial(run, search(sentences=seeds()[:4]), recorders))
+    best, wide = matrix_rate(), [part for part in seconds if part != IN_INT8]
+    rate = sum(operations[part] for part in wide) / sum(seconds[part] for part in wide) / best
+    rows = [
+        [part, f"{own / wall:.0%}", f"{operations[part] / own / best:.0%}"]
+        for part, own in seconds.most_common()
+    ]
+    rows.append(["outside the models", f"{1 - seconds.total() / wall:.0%}", ""])
+    print_table(["part", "of the search", "of the matrix rate"], rows)
+    print(f"The parts in float32 reach {rate:.0%} of {best / 1e9:.0f} GFLOP/s.\n")
+    return rate >= RATE_TARGET
+
+
+def print_tolerances(models: Models) -> None:
     prefixes = [prefix for text in seeds()[-3:] for prefix in Sentence.parse(text).prefixes()]
-    for name in COHORT:
-        read = partial(models[name].next_word, prefixes, vocabulary)
-        (slow, exact), (fast, screened) = timed(read), timed(partial(read, DEFAULT_SCREENING))
-        errors = np.abs(np.exp(exact) - np.exp(screened)).sum(1) / 2
-        times = (f"{1000 * seconds / len(prefixes):.0f}" for seconds in (slow, fast))
-        rows.append([f"`{name}`", *times, f"{errors.mean():.4f}", f"{errors.max():.4f}"])
-    print_table(["model", "exact, ms", "screened, ms", "mean error", "largest error"], rows)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", default="cpu")
-    device = parser.parse_args().device
-
-    spec = job_of(SynthesizeSpec, sentences=seeds()[:4], models=COHORT, max_evaluations=250)
-    recorders = {name: Recorder(model) for name, model in load(spec.model_names(), device).items()}
-    wall, _ = timed(lambda: run(spec, recorders))
-
-    shares = {f"`{name}`": recorder.seconds / wall for name, recorder in recorders.items()}
-    shares["outside the models"] = 1 - sum(shares.values())
-    print_table(list(shares), [[f"{share:.0%}" for share in shares.values()]])
-    print_screening(dict(load(COHORT, device)))
+    rows = []
+    for name in (GPT2, ROBERTA):
+        for size, step, tolerances in READINGS:
+            vocabulary, some = most_frequent(size), prefixes[step // 2 :: step]
+            models[name].next_word(["Once"], vocabulary, 1)
+            read = partial(models[name].next_word, some, vocabulary)
+            found = {t: timed(partial(read, t)) for t in (0, *tolerances)}
+            for tolerance, (seconds, values) in found.items():
+                errors = np.abs(np.exp(values) - np.exp(found[0][1])).sum(1) / 2
+                figures = 1000 * seconds / len(some), errors.mean(), errors.max()
+                rows.append([name, str(size), str(tolerance), *(f"{x:.3g}" for x in figures)])
+    print_table(["model", "V", "tolerance", "ms a prefix", "mean error", "largest error"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    loaded = load([DEFAULT_JUDGE, GPT2, ROBERTA], "cpu")
+    print_tolerances(loaded)
+    raise SystemExit(not print_parts(loaded))

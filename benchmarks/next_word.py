@@ -19,11 +19,12 @@ from contrasent.core.sentence import Sentence
 from contrasent.core.vocabulary import most_frequent
 from contrasent.models.loading import load_models
 from contrasent.options.search import DEFAULT_SCREENING
+from contrasent.options.tolerance import DEFAULT_TOLERANCE
 from support import GPT2, print_table, seeds, timed
 
 PREFIX = "She is also nicer when"
 BATCH_SIZES = (16, 32, 64, 128, 256)
-EXACT_TARGET, SCREENED_TARGET = 400, 10_000
+EXACT_TARGET, BOUNDED_TARGET, SCREENED_TARGET = 400, 1500, 10_000
 AGREEMENT = 5e-3
 
 
@@ -57,9 +58,11 @@ def main() -> int:
 
     every = [prefix for text in seeds() for prefix in Sentence.parse(text).prefixes()]
     siblings = [f"{PREFIX.rpartition(' ')[0]} {word}" for word in vocabulary.words[:48]]
+    sentence = Sentence.parse(seeds()[2]).prefixes()
     loads = [
         ("exact, that prefix alone", [PREFIX], 0, EXACT_TARGET),
-        ("exact, a sentence's 9 prefixes", Sentence.parse(seeds()[2]).prefixes(), 0, EXACT_TARGET),
+        ("exact, a sentence's 9 prefixes", sentence, 0, EXACT_TARGET),
+        ("as `score` reads those", sentence, DEFAULT_TOLERANCE, BOUNDED_TARGET),
         ("screened, 48 sibling candidates", siblings, DEFAULT_SCREENING, SCREENED_TARGET),
         (f"screened, the seeds' {len(every)} prefixes", every, DEFAULT_SCREENING, SCREENED_TARGET),
     ]

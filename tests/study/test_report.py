@@ -30,7 +30,8 @@ def told(found, manifest, *phrases, never=()):
     """Each work that it cites must have its reference."""
     text = methods(found, manifest)
     assert [phrase for phrase in phrases if phrase not in text] == []
-    assert [phrase for phrase in (*never, "None", "{", "  ", " .") if phrase in text] == []
+    prose = text.replace("[MASK] .", "")
+    assert [phrase for phrase in (*never, "None", "{", "  ", " .") if phrase in prose] == []
     years = set(re.findall(r"\w+\.?, (?:19\d\d|20\d\d|n\.d\.)(?=[;)])", text))
     assert len(references(text, "1")) == len(years) + 1
     return text

@@ -221,7 +221,8 @@ class Scorer(Protocol):
 
         The empty prefix asks for a sentence's first word. Each distribution is within `tolerance`
         of the exact one, in total variation: 0 is exact. 1 is no bound: it reads little but
-        words' first pieces, and may do so in int8 or float16.
+        words' first pieces, and may do so in int8 or float16. Words that go unread, as they are
+        or as they are guessed, hold at most that share of the words' probability.
         Unless they are normalized, the probabilities are among all that the model can write.
         """
 
