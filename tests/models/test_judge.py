@@ -8,7 +8,6 @@ import transformers
 from contrasent.core.errors import InputError, TooLongError
 from contrasent.core.protocols import DEFAULT_JUDGE, Cue
 from contrasent.core.sentence import parse_all
-from contrasent.models import drafts
 from contrasent.models.products import compute_in_float32
 from contrasent.search.fluency import passage_about
 from tests.support import tiny
@@ -37,7 +36,7 @@ UNFIT = [
 def test_growing_drafts_get_the_probabilities_of_a_plain_pass(
     tiny_folder, monkeypatch, architecture, room
 ):
-    monkeypatch.setattr(drafts, "_KEPT_BYTES", room)
+    monkeypatch.setattr("contrasent.models.judge._KEPT_BYTES", room)
     model = tiny.load(tiny_folder(architecture))
     assert model.judge().reader.keeps == (architecture != "mamba")
     network = transformers.AutoModelForCausalLM.from_pretrained(tiny_folder(architecture))

@@ -96,7 +96,21 @@ def test_siblings_share_the_pieces_before_their_edit(tiny_model):
     with count_pieces(model._readout.network.get_input_embeddings(), seen):
         model.next_word(texts, ONE_PIECE, 1)
         model.word_log_probs([Sentence.parse(text + ".") for text in texts])
-    assert seen == [1 + 4 + 5, 1 + 4 + 5 + 5]
+        model.next_word([f"{text} again" for text in texts[:2]], ONE_PIECE, 1)
+    assert seen == [4 + 5, 1 + 4 + 5 + 5, 2]
+
+
+@pytest.mark.parametrize("room", [0, 2000, 2**20])
+@pytest.mark.parametrize("architecture", ["gpt2", "gemma2"])
+def test_what_is_kept_changes_no_distribution(tiny_folder, monkeypatch, architecture, room):
+    monkeypatch.setattr("contrasent.models.network._KEPT_BYTES", room)
+    model, rng = tiny.load(tiny_folder(architecture), cache_megabytes=0), np.random.default_rng(0)
+    words, beam = Vocabulary.of(["the", "of", "in"]), ["", "It"]
+    for _ in range(20):
+        texts = [f"{rng.choice(beam)} {word}" for word in rng.choice(WORDS.words[:5], 6)]
+        exact = model.next_word([*texts, *beam], words)
+        np.testing.assert_allclose(model.next_word([*texts, *beam], words, 1), exact, atol=1e-3)
+        beam = texts[:3]
 
 
 @pytest.mark.parametrize("tolerance", [0, 0.001])

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from contrasent.core.protocols import Layers, LogProbs, States
 from contrasent.models.causal import CausalReadout
@@ -17,13 +18,12 @@ from contrasent.models.readout import Read, probing
 from contrasent.models.rows import trees
 from contrasent.models.speller import Pieces
 
-# Enough for the beams of a slice's runs, under the default judge.
-_KEPT_BYTES = 512 * 2**20
-_NODES_PER_PASS = 512
+_Wanted = torch.Tensor | slice  # pieces
+_ALL = slice(None)
 
 
 class Reading(NamedTuple):
-    """After a text: every piece's log-probability, and the output of a block if one was named."""
+    """After a text: the pieces' log-probabilities, and the output of a block if one was named."""
 
     log_probs: LogProbs
     state: States | None
@@ -32,19 +32,29 @@ class Reading(NamedTuple):
 class DraftReader:
     """A *node* is a beginning of a text, from the start piece. A pass reads only the new ones."""
 
-    def __init__(self, readout: CausalReadout) -> None:
+    def __init__(self, readout: CausalReadout, kept_bytes: int) -> None:
         self._readout = readout
         self._network = readout.network
         self._start, _ = readout.frame
-        self._kept = KeptNodes(_KEPT_BYTES, readout.tensor)
+        self._kept = KeptNodes(kept_bytes, readout.tensor)
         self._room = Room()
-        self._longest = min(_NODES_PER_PASS, readout.longest_tree_row)
+        # Half a batch, since attention's cost grows with the square of a row's length.
+        self._longest = min(readout.batch_pieces // 2, readout.longest_tree_row)
         self.keeps = readout.uses_tree and self._agrees()
 
-    def read(self, texts: Sequence[Pieces], layer: int | None = None) -> dict[Pieces, Reading]:
+    def read(
+        self, texts: Sequence[Pieces], layer: int | None = None, pieces: _Wanted = _ALL
+    ) -> dict[Pieces, Reading]:
         short = [text for text in texts if self.keeps and len(text) < self._longest]
-        found = self._read_whole(sorted(set(texts).difference(short)))
-        return found | by_item(partial(self._extend, layer=layer), self._groups(short), self._room)
+        found = self._read_whole(sorted(set(texts).difference(short)), pieces)
+        return found | by_item(
+            partial(self._extend, layer=layer, pieces=pieces), self._groups(short), self._room
+        )
+
+    def first_pieces(self, contexts: Sequence[Pieces], pieces: NDArray[np.int64]) -> LogProbs:
+        """As the readout's own."""
+        found = self.read(contexts, pieces=self._readout.tensor(pieces))
+        return np.array([found[context].log_probs for context in contexts])
 
     def states(self, first: Pieces, texts: Sequence[Pieces], layers: Layers) -> list[torch.Tensor]:
         """Those blocks' outputs for each text after those `first`: (layers, its pieces, units)."""
@@ -73,7 +83,9 @@ class DraftReader:
         return [[distinct[number] for number in row.reads] for row in trees(paths, self._longest)]
 
     @torch.inference_mode()
-    def _extend(self, texts: Sequence[Pieces], layer: int | None = None) -> list[Reading]:
+    def _extend(
+        self, texts: Sequence[Pieces], layer: int | None = None, pieces: _Wanted = _ALL
+    ) -> list[Reading]:
         paths = [self._start + text for text in texts]
         inputs, new = self._inputs(paths, set(paths))
         ends, taps = [new[path] for path in paths], self._taps([layer] if layer else [])
@@ -81,7 +93,7 @@ class DraftReader:
             logits = self._readout.logits(lambda: self._network(**inputs), [(0, n) for n in ends])
         self._kept.add(list(new), inputs["cache"])
         states = outputs[taps[0]][0, ends].float().cpu().numpy() if layer else [None] * len(texts)
-        return list(map(Reading, logits.log_softmax(-1).cpu().numpy(), states))
+        return list(map(Reading, logits.log_softmax(-1)[:, pieces].cpu().numpy(), states))
 
     def _inputs(
         self, paths: Sequence[Pieces], wanted: set[Pieces]
@@ -110,9 +122,9 @@ class DraftReader:
     def _taps(self, layers: Sequence[int]) -> list[Tap]:
         return [Tap(self._network.base_model.layers[layer - 1]) for layer in layers]
 
-    def _read_whole(self, texts: Sequence[Pieces]) -> dict[Pieces, Reading]:
+    def _read_whole(self, texts: Sequence[Pieces], pieces: _Wanted = _ALL) -> dict[Pieces, Reading]:
         """The slow way, which suits any causal network."""
-        found = self._readout.distributions(self._readout.rows(list(map(Read, texts))))
+        found = self._readout.distributions(self._readout.rows(list(map(Read, texts))), pieces)
         return {texts[number]: Reading(log_probs, None) for number, log_probs in found}
 
     def _agrees(self) -> bool:

@@ -52,6 +52,7 @@ Mark: bad
 """
 _QUESTION = "\nMark:"
 _ANSWERS = ("good", "bad")
+_KEPT_BYTES = 512 * 2**20  # enough for the beams of a slice's runs, under the default judge
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Judge:
             lambda word, first: self._spelled([word], first)[0][0]
         )
         self.speller = readout.speller
-        self.reader = DraftReader(readout)
+        self.reader = DraftReader(readout, _KEPT_BYTES)
         (self._opening,) = self.speller.starts([_OPENING])
         (self._question,) = self.speller.continuations([_QUESTION])
 
@@ -96,7 +97,9 @@ class Judge:
             self._readout.require_room(cue.beginning or cue.passage, len(text))
         head, rows = self._head, {text: self._cache.get("cue", text) for text in texts}
         missing = [text for text, row in rows.items() if row is None]
-        for text, (log_probs, state) in self.reader.read(missing, *head.layers[:1]).items():
+        for text, (log_probs, state) in self.reader.read(
+            missing, next(iter(head.layers), None)
+        ).items():
             # The prospect is kept at the row's end.
             rows[text] = np.append(log_probs, np.float32(head.prospect_of(state)))
             require_finite(self._readout.name, "values", rows[text])

@@ -18,6 +18,7 @@ from contrasent.models import windows
 from contrasent.models.causal import CausalReadout
 from contrasent.models.completing import Completer
 from contrasent.models.devices import Room, by_item
+from contrasent.models.drafts import DraftReader
 from contrasent.models.dreamer import NetworkDreamer
 from contrasent.models.judge import Judge
 from contrasent.models.masked import MaskedReadout, Proposer
@@ -31,6 +32,7 @@ from contrasent.models.trie import WORD_END, WordTrie
 
 # Prefixes are read in groups of about this many trie edges, which bounds the memory of their rows.
 _EDGES_PER_GROUP = 1_000_000
+_KEPT_BYTES = 256 * 2**20  # of keys and values: for GPT-2, the last step of two slices
 _COMMON_WORDS = 20_000  # by which screening guesses how words go on
 _LIBRARIES = ("torch", "transformers", "tokenizers")
 
@@ -115,15 +117,22 @@ class NetworkModel(LanguageModel):
         if not tolerance:
             return self._readout.read([Query(c, self._trie(vocabulary, first)) for c in contexts])
         screen = self._screen(vocabulary, first)
-        if tolerance == 1 and self._rough is not None:
-            found = screen.read(self._rough, contexts, tolerance)
-            if np.isfinite(found).all():  # or float16 has overflowed
+        if tolerance == 1:
+            found = screen.read(self._rough, contexts, tolerance, self._drafts)
+            if np.isfinite(found).all():  # unless float16 has overflowed
                 return found
         return screen.read(self._readout, contexts, tolerance)
 
     @cached_property
-    def _rough(self) -> Readout | None:
-        return rough_readout(self._readout)
+    def _rough(self) -> Readout:
+        return rough_readout(self._readout) or self._readout
+
+    @cached_property
+    def _drafts(self) -> DraftReader | None:
+        if not isinstance(self._rough, CausalReadout):
+            return None
+        reader = DraftReader(self._rough, _KEPT_BYTES)
+        return reader if reader.keeps else None
 
     def _complete(self, blanks: Blanks, temperatures: Sequence[float]) -> Completed:
         return self._completer.complete(blanks, temperatures)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contrasent.core.protocols import LogProbs
+from contrasent.models.drafts import DraftReader
 from contrasent.models.readout import Query, Readout
 from contrasent.models.speller import Pieces
 from contrasent.models.trie import WORD_END, WordTrie
@@ -38,15 +39,24 @@ class Screen:
             self._guesses[[numbers[word[:depth]] for depth in range(len(word))]] += mass
         self._guesses /= np.exp(self._node_sums(self._table))
 
-    def read(self, readout: Readout, contexts: Sequence[Pieces], tolerance: float) -> LogProbs:
-        """Each word's log-probability after each context: (contexts, words)."""
+    def read(
+        self,
+        readout: Readout,
+        contexts: Sequence[Pieces],
+        tolerance: float,
+        drafts: DraftReader | None = None,
+    ) -> LogProbs:
+        """Each word's log-probability after each context: (contexts, words).
+
+        `drafts` may hold the keys and values of the contexts' beginnings.
+        """
         trie, root = self._trie, self._trie.edges[()]
         queries = [Query(context, trie) for context in contexts]
         edges = np.tile(self._table, (len(contexts), 1))
         is_read = np.zeros((len(contexts), len(trie.nodes)), dtype=np.bool_)
         is_read[:, 0] = True
         with readout.holding(contexts):
-            edges[:, root] = readout.first_pieces(contexts, trie.edge_pieces[root])
+            edges[:, root] = (drafts or readout).first_pieces(contexts, trie.edge_pieces[root])
             while (chosen := self.worth_reading(edges, is_read, tolerance)).any():
                 nodes = [[trie.nodes[number] for number in np.flatnonzero(row)] for row in chosen]
                 readout.read_nodes(queries, nodes, list(edges))
