@@ -9,7 +9,7 @@ from contrasent.search.asking import SCORING, Models, question
 
 Measured = tuple[float, tuple[float, ...]]  # a prefix's value, and each model's coverage
 
-_BLOCK = 2**15  # values at a time, which stay in a processor's cache
+_BLOCK = 2**16  # values at a time, which stay in a processor's cache
 
 
 @question(SCORING)
@@ -27,11 +27,12 @@ def _divergences(by_model: Sequence[LogProbs], weights: Sequence[float]) -> Iter
     """A model's entropy comes from the logarithms at hand, so only the mixture's are taken."""
     mixture = np.full_like(by_model[0], np.finfo(np.float32).tiny)  # (prefixes, words)
     entropy, coverage = np.zeros(len(mixture)), []
+    ones = np.ones_like(mixture[0])
     for log_probs, weight in zip(by_model, weights, strict=True):
         top = log_probs.max(1)
         shifted = log_probs - top[:, None]
         odds = np.exp(shifted)
-        mass = odds.sum(1)
+        mass = np.vecdot(odds, ones)  # in under half the time of `sum`
         entropy += weight * (np.log(mass, dtype=float) - np.vecdot(odds, shifted) / mass)
         coverage.append(np.minimum(1, mass * np.exp(top, dtype=float)).tolist())
         odds *= (weight / mass)[:, None]

@@ -90,11 +90,12 @@ class Fluency:
         """From 0 to 1."""
         return min(1, _kept(self._topic, words) / _ENOUGH_KEPT)
 
-    def nearer_topic(self, words: Sequence[str], word: str) -> float:
-        """What the word adds to `on_topic`, after these."""
-        if stem(word) not in self._topic:
-            return 0
-        return self.on_topic([*words, word]) - self.on_topic(words)
+    def nearer_topic(self, words: Sequence[str], nexts: Iterable[str]) -> list[float]:
+        """What each of the `nexts` would add to `on_topic`, after these words."""
+        lack, stems = 1 - self.on_topic(words), set(map(stem, words))
+        new = (item for item in self._topic.items() if lack and item[0] not in stems)
+        gains = {word: min(lack, weight / _ENOUGH_KEPT) for word, weight in new}
+        return [gains.get(word, 0) for word in map(stem, nexts)] if gains else [0 for _ in nexts]
 
     def deserves_verdict(self, sentence: Sentence) -> bool:
         stays = not self.keeps_topic or kept_share(self.seed, sentence.words) >= _LEAST_KEPT

@@ -67,7 +67,8 @@ class Scored:
 
     def with_values(self, found: "Scored") -> "Scored":
         """With those of a fresh evaluation."""
-        return replace(self, positions=found.positions, whole=found.whole, coverage=found.coverage)
+        values = {"positions": found.positions, "whole": found.whole, "coverage": found.coverage}
+        return Scored(**vars(self) | values)  # `replace` takes twice as long
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ reads only the beam, one word at a time, and that prices every candidate for the
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, islice
+from itertools import chain, compress, count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -178,14 +178,18 @@ class Sweep(Search):
         blanks = [blank for width in widths for blank in self.pool.blanks(sentence, cursor, width)]
         blanks = blanks if sampler.looks_right else blanks[:1]
         filled = yield from together(self.pool.fill(sentence, blank, rng) for blank in blanks)
-        ways: dict[tuple[str, ...], tuple[Edit | None, float]] = {sentence.words: (None, 0)}
+        ways: dict[tuple[str, ...], tuple[Edit | None, float]] = {
+            sentence.words[cursor:]: (None, 0)
+        }
         for blank, edits in zip(blanks, filled, strict=True):
             # An insertion leaves its old neighbour to be dealt with, so fewer of them are tried.
             delays = rng.exponential(2 if blank.kind == "insert" else 1, self.pool.proposals)
             places = (delays * np.arange(1, len(delays) + 1)).tolist()
+            after = sentence.words[blank.removed.stop :]
             for edit, place in zip(edits or (), places, strict=False):
-                ways.setdefault(sentence.words_after(edit), (edit, place))
-        return [(e, words[cursor], at) for words, (e, at) in ways.items() if len(words) > cursor]
+                rest = (*edit.added, *after) if cursor else sentence.words_after(edit)
+                ways.setdefault(rest, (edit, place))
+        return [(edit, rest[0], place) for rest, (edit, place) in ways.items() if rest]
 
     def _cut_short(self, draft: Scored, cursor: int) -> list[Scored]:
         if not (rest := len(draft.sentence) - cursor):
@@ -202,17 +206,15 @@ class Sweep(Search):
         taste, judge, new, promises = self.taste, self.fluency, [], []
         for rank, (parent, candidates) in enumerate(zip(state.beam, by_parent, strict=True)):
             head, behind = parent.sentence.words[: state.cursor], rank / len(state.beam)
-            for candidate in candidates:
-                _, edit, word, place, strain, risk = candidate
-                if not edit:
-                    continue
-                gains, count = state.yields.get(word, (0, 0))
-                value = _YIELD * ((gains + _HOPE) / (count + 1)) - _PARENT * behind
-                value -= taste.sampler * math.log(place or 1)
-                value += taste.topic * judge.nearer_topic(head, word) if judge else 0
+            own = [candidate for candidate in candidates if candidate.edit]
+            nearer = judge.nearer_topic(head, [c.word for c in own]) if judge else [0] * len(own)
+            for (_, _, word, place, strain, risk), topic in zip(own, nearer, strict=True):
+                gains, tries = state.yields.get(word, (0, 0))
+                value = _YIELD * ((gains + _HOPE) / (tries + 1)) - _PARENT * behind
+                value += taste.topic * topic - taste.sampler * math.log(place or 1)
                 value -= taste.risk * (risk - parent.risk / 2)
                 promises.append(value - taste.strain * (strain - parent.strain))
-                new.append(candidate)
+            new += own
         return [new[i] for i in np.argsort(np.negative(promises), kind="stable").tolist()]
 
     def _beam(self, drafts: Sequence[Scored], words: int, width: int) -> tuple[Scored, ...]:
@@ -226,7 +228,8 @@ class Sweep(Search):
             values -= taste.strain * np.array([draft.strain for draft in drafts])
             values -= taste.risk * np.array([draft.risk for draft in drafts])
             values += taste.topic * np.array(list(map(self.fluency.on_topic, heads)))
-        chosen, table = [], np.array(heads, dtype=object)  # (drafts, words)
+        numbers = map(dict[str, int]().setdefault, chain(*heads), count())
+        chosen, table = [], np.fromiter(numbers, int).reshape(-1, words)  # (drafts, words)
         for turn in range(min(width, len(set(heads)))):
             row = values[turn % len(values)]
             place = int(np.argmax(row >= row.max() - NEAR_TIE / unit))
@@ -246,15 +249,16 @@ class Sweep(Search):
         if drafts and gains.std():
             for draft, gain in zip(drafts, (gains - gains.mean()) / gains.std(), strict=True):
                 word = draft.sentence.words[at]
-                earlier, count = yields.get(word, (0, 0))
-                yields[word] = earlier + float(gain), count + 1
+                earlier, tries = yields.get(word, (0, 0))
+                yields[word] = earlier + float(gain), tries + 1
         return yields
 
     def _rewarded(self, drafts: Sequence[Scored], seed: Scored) -> Sequence[Scored]:
         coverage = [shares for d in drafts if d.whole is None for shares in d.coverage]
         if not (coverage and seed.coverage):
             return drafts
-        are_thin = iter(thin(coverage, seed.coverage).tolist())
+        shares = np.fromiter(chain(*coverage), float).reshape(len(coverage), -1)
+        are_thin = iter(thin(shares, seed.coverage).tolist())
 
         def rewarded(draft: Scored) -> Scored:
             own = compress(draft.positions, islice(are_thin, len(draft.coverage)))
