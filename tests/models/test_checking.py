@@ -94,7 +94,7 @@ def test_a_causal_model_that_heeds_its_context_and_loses_is_misread():
 @pytest.fixture
 def short_sample(monkeypatch):
     """Each position costs a trained masked model a pass."""
-    monkeypatch.setattr(checking, "_sample", lambda: parse_all(TEXTS[:1]))
+    monkeypatch.setattr(checking, "sample", lambda: parse_all(TEXTS[:1]))
 
 
 @pytest.mark.usefixtures("short_sample")

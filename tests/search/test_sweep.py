@@ -54,7 +54,7 @@ def test_the_default_is_a_screened_sweep_and_the_thesis_preset_stays_faithful():
         judge = spec.with_defaults("a", "j").judge
         return spec.strategy, spec.sampler, spec.screening, spec.keep, judge, spec.allow_names
 
-    assert summary(settings()) == ("sweep", "judge", 0.1, 1, "j", False)
+    assert summary(settings()) == ("sweep", "judge", 1, 1, "j", False)
     assert summary(settings(preset="thesis")) == ("climb", "masked", 0, 0, None, True)
     assert summary(settings(acceptance="greedy")) == ("climb", "masked", 0, 0, None, False)
     assert settings(preset="thesis", strictness=0.6).fluency

@@ -57,7 +57,7 @@ def work_shared(root):
 
     def check_once(model):
         before = model.info()
-        key = before, checking._sample  # some tests shorten it
+        key = before, checking.sample  # some tests shorten it
         if key in verdicts:
             model._info = verdicts[key]
             return

@@ -77,7 +77,8 @@ class Beam(Group):
 class Screening(Group):
     TOPIC = "Search"
     screening: float = Field(DEFAULT_SCREENING, ge=0, le=1)
-    """Score candidates within this total variation. With 0, they and the results are exact."""
+    """Score candidates within this total variation. 1 is no bound, and allows int8 or float16.
+    With 0, they and the results are exact."""
 
 
 class Strategy(Group):

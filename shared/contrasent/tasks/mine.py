@@ -17,7 +17,13 @@ from contrasent.tasks.spec import composed
 from contrasent.tasks.task import Results
 
 
-@composed(Cohort, JobVocabulary, Measure, Tolerance, Screening, Lengths)
+class _Screening(Screening):
+    # Every doubt at the cut costs a confirmation, so rougher arithmetic would save nothing.
+    screening: float = Field(0.1, ge=0, le=1)
+    """Screen sentences within this total variation. With 0, they and the results are exact."""
+
+
+@composed(Cohort, JobVocabulary, Measure, Tolerance, _Screening, Lengths)
 class MineSpec(CorpusSpec):
     """Find the sentences of a corpus that the models most disagree about."""
 

@@ -1,8 +1,11 @@
 """The job kind `synthesize`."""
 
+from dataclasses import replace
+
 from contrasent.core.files import JobFiles
 from contrasent.jobs.slices import AssignedRun
 from contrasent.runners import searching
+from contrasent.search.objectives import PrefixObjective
 from contrasent.search.state import Scored
 from contrasent.search.sweep import Taste
 from contrasent.tasks.spec import Spec
@@ -14,7 +17,9 @@ def _earned(draft: Scored, words: int) -> float:
 
 
 # Half of the beam carries the best cuts to the sentence's end, and half looks for better ones.
-_FOR_ONE_CUT = Taste(merits=(_earned, lambda draft, words: draft.score))
+_FOR_ONE_CUT = (_earned, lambda draft, words: draft.score)
+# A screened prefix costs far less than the judge's reading of a draft.
+_SCREENED = Taste(scored=14, fewest=8)
 
 
 class SynthesizeRunner(searching.SearchRunner):
@@ -27,8 +32,10 @@ class SynthesizeRunner(searching.SearchRunner):
         objective = searching.objective_for(settings, context)
         pool = searching.pool_for(settings, context)
         fluency = searching.fluency_for(settings, context.seed)
+        if settings.screening and isinstance(objective, PrefixObjective):
+            self.TASTE = _SCREENED
         if settings.objective == "cloze":
-            self.TASTE = _FOR_ONE_CUT
+            self.TASTE = replace(self.TASTE, merits=_FOR_ONE_CUT)
         super().__init__(spec, run, settings, objective, pool, fluency)
 
 

@@ -21,9 +21,6 @@ from contrasent.search.asking import Asking, together
 from contrasent.search.search import Search
 from contrasent.search.state import Scored, SearchState, Yields
 
-# At each position, the most candidates that are scored for each place in the beam. Where few are
-# scored, the beam narrows to one place for the fewest.
-_SCORED, _FEWEST_SCORED = 7, 4
 # Until a run has found something, a sweep leaves the budget of so many positions for another try.
 _SPARE_STEPS = 4
 # In nats: a word that surprises the judge more than this is not tried, and a draft ends only where
@@ -47,6 +44,9 @@ class Taste:
     They are what a draft pays for a nat of `strain`, for its `risk`, for having nothing of the
     seed's `topic`, and for its `likeness` to each that was chosen before it. A candidate that is
     not yet scored pays for being e times further down its `sampler`'s list.
+
+    At a position, at most `scored` candidates are scored for each place in the beam. Where few are,
+    the beam narrows to one place for the `fewest`.
     """
 
     merits: Sequence[Callable[[Scored, int], float]] = (total,)
@@ -55,6 +55,8 @@ class Taste:
     topic: float = 1.3
     likeness: float = 0.9
     sampler: float = 0.25
+    scored: int = 7
+    fewest: int = 4
 
 
 class _Candidate(NamedTuple):
@@ -107,7 +109,7 @@ class Sweep(Search):
         found = yield from together(self._score(c.draft(), c.parent, words) for c in tried)
         drafts = self._rewarded(list(filter(None, found)), state.initial)
         parents = [candidate.parent for candidate in compress(tried, found)]
-        width = min(self.width, math.ceil(quota / _FEWEST_SCORED) or 1)
+        width = min(self.width, math.ceil(quota / self.taste.fewest) or 1)
         idle = math.ceil(_EMPTY_SWEEP / len(state.current.sentence))
         state = replace(
             state,
@@ -143,7 +145,7 @@ class Sweep(Search):
         steps_left = max(1, max(len(draft.sentence) for draft in state.beam) - state.cursor)
         steps_left += 0 if state.leads else _SPARE_STEPS
         share = max(1, evaluations_left) / (1 if self.rewords else steps_left)
-        share = min(share, self.width * _SCORED)
+        share = min(share, self.width * self.taste.scored)
         return math.ceil(share) if share >= 1 else int(rng.random() < share)
 
     def _offers(
