@@ -184,3 +184,12 @@ def test_a_sentence_on_another_topic_gets_a_verdict_only_if_the_topic_is_free():
     seed, other = map(Sentence.parse, ("The farmer sold his horses.", "Prices will rise again."))
     found = [Fluency(seed, "", 0.5, keeps_topic=k).deserves_verdict(other) for k in (True, False)]
     assert found == [False, True]
+
+
+@pytest.mark.parametrize("head", ["", "They", "The old", "Letters in a wooden box"])
+def test_a_words_gain_in_topic_is_the_difference_that_it_makes(head):
+    seed = Sentence.parse("My sister keeps her old letters in a wooden box.")
+    fluency, words = Fluency(seed, "", 0.5), head.split()
+    nexts = [*seed.words, "Letter,", "keeping", "horse"]
+    plain = [fluency.on_topic([*words, word]) - fluency.on_topic(words) for word in nexts]
+    assert fluency.nearer_topic(words, nexts) == pytest.approx(plain)

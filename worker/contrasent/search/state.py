@@ -67,8 +67,7 @@ class Scored:
 
     def with_values(self, found: "Scored") -> "Scored":
         """With those of a fresh evaluation."""
-        values = {"positions": found.positions, "whole": found.whole, "coverage": found.coverage}
-        return Scored(**vars(self) | values)  # `replace` takes twice as long
+        return replace(self, positions=found.positions, whole=found.whole, coverage=found.coverage)
 
 
 @dataclass(frozen=True)
