@@ -16,6 +16,8 @@ _Marks = NDArray[np.bool_]  # (contexts, nodes)
 # With no bound to keep, a node is still read if the table gives its words this share. Or a search
 # would chase what the table makes up, such as "arena" where the model expects "aren't".
 _HEAVY = 0.05
+# A model knows many words that the list lacks, so it takes a listed word's second piece less often.
+_SECOND_PIECE = 0.2
 
 
 class Screen:
@@ -27,17 +29,21 @@ class Screen:
 
     def __init__(self, trie: WordTrie, shares: Iterable[tuple[Pieces, float]]) -> None:
         self._trie = trie
-        self._table = _table(trie, shares)
+        table = _table(trie, shares)
         numbers = {node: number for number, node in enumerate(trie.nodes)}
         self._parents = np.array([numbers[node[:-1]] for node in trie.nodes])
         self._last_nodes = np.array([numbers[word[:-1]] for word in trie.spellings])
         self._node_sums = trie.summing(trie.nodes)
         self._most_words = _most_words(trie)
-        # The table's mass for the words below each node, given the node.
-        self._guesses, masses = np.zeros(len(trie.nodes)), np.exp(trie.word_sums(self._table))
+        # By frequency alone, the mass of the words below each node, given the node.
+        self._guesses, masses = np.zeros(len(trie.nodes)), np.exp(trie.word_sums(table))
         for word, mass in zip(trie.spellings, masses.tolist(), strict=True):
             self._guesses[[numbers[word[:depth]] for depth in range(len(word))]] += mass
-        self._guesses /= np.exp(self._node_sums(self._table))
+        self._guesses /= np.exp(self._node_sums(table))
+        for node, span in trie.edges.items():
+            if len(node) == 1:
+                table[span][trie.edge_pieces[span] != WORD_END] += np.log(_SECOND_PIECE)
+        self._table = table
 
     def read(
         self,
