@@ -32,6 +32,7 @@ from contrasent.models.trie import WORD_END, WordTrie
 
 # Prefixes are read in groups of about this many trie edges, which bounds the memory of their rows.
 _EDGES_PER_GROUP = 1_000_000
+_SCREENED_EDGES_PER_GROUP = 4_000_000  # with no bound, few edges have rows
 _KEPT_BYTES = 256 * 2**20  # of keys and values: for GPT-2, the last step of two slices
 _COMMON_WORDS = 20_000  # by which screening guesses how words go on
 _LIBRARIES = ("torch", "transformers", "tokenizers")
@@ -105,7 +106,8 @@ class NetworkModel(LanguageModel):
         # In order, prefixes that begin alike fall in one group. The empty one has its own trie.
         for first, alike in groupby(sorted(prefixes), key=lambda prefix: not prefix):
             trie, texts = self._trie(vocabulary, first), list(alike)
-            size = max(1, _EDGES_PER_GROUP // len(trie.edge_pieces))
+            edges = _SCREENED_EDGES_PER_GROUP if tolerance == 1 else _EDGES_PER_GROUP
+            size = max(1, edges // len(trie.edge_pieces))
             for start in range(0, len(texts), size):
                 group = [contexts[text] for text in texts[start : start + size]]
                 found = self._read_group(group, vocabulary, first, tolerance)
