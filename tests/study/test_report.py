@@ -10,6 +10,8 @@ from contrasent.io.materials import dump_map
 from contrasent.io.text import InMemory
 from contrasent.study.citations import references
 from contrasent.study.documents import Source, read_manifest
+from contrasent.study.materials import materials
+from contrasent.study.phrases import Mentions
 from contrasent.study.report import methods, report
 from contrasent.tasks.compare import CompareSpec
 from contrasent.tasks.dream import DreamSpec
@@ -89,6 +91,20 @@ def test_a_bare_set_of_natural_pairs_tells_no_design():
     )
 
 
+@pytest.mark.parametrize(
+    ("options", "ending"),
+    [
+        ({"tolerance": 0}, "results' scores were computed exactly."),
+        ({"screening": 1e-4}, "2009), and each was computed to within 0.0001 in total variation."),
+        ({"screening": 0}, "(Brysbaert & New, 2009). Each run"),
+    ],
+)
+def test_it_claims_a_bound_only_for_the_distributions_that_had_it(options, ending):
+    spec = sweep_for(*SEEDS[:2], max_evaluations=5, beam=2, **options)
+    chosen = study.select(in_process(spec), lab=HashLab(), items=1, controls=0, judge="none")
+    assert ending in " ".join(filter(None, materials(chosen, Mentions())))
+
+
 def test_an_early_releases_study():
     path = DATA / "format-5/manifest.json"
     found = study.analyze(sorted(DATA.glob("format-5/responses/*")), path, resamples=100)
@@ -105,7 +121,7 @@ def test_cloze_answers_their_ratings_and_norms_that_only_borrow_the_models():
         findings(rows, manifest, HashLab())[0],
         manifest,
         *("Jensen-Shannon", "Rakocevic", "the 12 commonest words", "at least 0.1 of being"),
-        "to within 0.0005 in total variation",
+        "guided the search, and those behind its results' scores were computed to within 0.0005 in",
         *("j, standing in", "their prefixes", "the 25% of answers", "temperature", "Hall", "Yor"),
     )
     rated = plan(chosen, rating=True)

@@ -140,8 +140,13 @@ def _vocabulary(spec: StoredSpec) -> str:
     else:
         return ""
     bound = error_bound(spec)
-    within = f", and each was computed to within {bound:g} in total variation" * bool(bound)
-    return f"The distributions were over {over}{within}."
+    within = f"to within {bound:g} in total variation" if bound else "exactly"
+    if spec.get("screening", 0) > bound:
+        return (
+            f"The distributions were over {over}. Approximations of them guided the search, and "
+            f"those behind its results' scores were computed {within}."
+        )
+    return f"The distributions were over {over}{f', and each was computed {within}' * bool(bound)}."
 
 
 def _search(spec: StoredSpec, record: Provenance | None, mentions: Mentions) -> Iterator[str]:
