@@ -124,6 +124,14 @@ def test_a_triplet_needs_no_drop_from_the_seed_once_it_is_edited(jobs):
     assert holders(select(edited(jobs["pairs"], NEW, score=-1)), NEW)
 
 
+def test_a_refusal_tells_of_the_results_that_made_no_item(jobs):
+    first, *others = jobs["pairs"].results
+    stood = first.model_copy(update={"sentence": first.seed_sentence, "score": 0})
+    found = jobs["pairs"].model_copy(update={"results": [stood, *others]})
+    with pytest.raises(InputError, match=r"for 8 items; .* make no item: .* still the seed"):
+        select(found, items=8)
+
+
 def test_results_of_which_edits_leave_nothing_are_refused(jobs):
     found = jobs["natural"].model_copy(update={"results": jobs["natural"].results[:1]})
     with pytest.raises(InputError, match="no item is left: 1 edited pairs"):

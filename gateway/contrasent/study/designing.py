@@ -109,7 +109,10 @@ class Choice:
         rows = defaultdict(list)
         for item in (item for item in kept if item.match):
             rows[item.match].append(item.id)
-        made = selection.select(pool, settings, vetoed, {i.id for i in kept}, [*rows.values()])
+        try:
+            made = selection.select(pool, settings, vetoed, {i.id for i in kept}, [*rows.values()])
+        except InputError as error:
+            raise InputError("; and ".join([str(error), *builder.left_out])) from None
         if earlier is None and given.against is None:
             remedy = 'or give `against="seed"` if you mean to test one model only'
             for bias in selection.biases(made.items, pool):

@@ -52,6 +52,7 @@ class PoolBuilder:
     def __init__(self, judge: str | None) -> None:
         self.judge = judge
         self.warnings: list[str] = []
+        self.left_out: list[str] = []  # the warnings of results that make no item
         self.labels = Labels()
         self._items: dict[str, Item] = {}
         self._naturals: dict[str, dict[str, float]] = defaultdict(dict)  # log-probabilities
@@ -93,11 +94,11 @@ class PoolBuilder:
             used = sum(bool(run.score or run.edited_from) and run.sentence in texts for run in runs)
         if useless := len(found.results) - used:
             why = _UNPAIRED if runs else "they are too short, or have no place for a cut"
-            self.warnings.append(
+            self._leave_out(
                 f"{useless} of the {len(found.results)} results in {name} make no item: {why}"
             )
         if undone := list(filter(is_undone, items)):
-            self.warnings.append(
+            self._leave_out(
                 f"{len(undone)} edited pairs in {name} make no item, since the models no longer "
                 f"rank their sentences oppositely; the first has {undone[0].sentences[0]!r}"
             )
@@ -158,6 +159,10 @@ class PoolBuilder:
             sources=[*{one.hash: one for one in self._sources[::-1]}.values()][::-1],  # latest last
             candidates=sorted(candidates, key=lambda item: item.id),
         )
+
+    def _leave_out(self, warning: str) -> None:
+        self.warnings.append(warning)
+        self.left_out.append(warning)
 
     def _edits_in(self, found: Results) -> list[str] | None:
         """It notes what they replace: the job's own sentences, and its edits in an earlier set."""
