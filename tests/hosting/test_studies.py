@@ -109,6 +109,12 @@ def test_from_seeds_to_a_verdict_over_rest(gateway, job, tmp_path):
     assert "p1" not in {row["subject"] for row in ok(gateway.get(f"{path}/answers"))}
 
 
+def test_an_experiment_without_answers_is_not_analysed(gateway):
+    made = experiment_of(gateway, triplets())
+    with pytest.raises(InputError, match=f"has finished yet; .* {made['link']}"):
+        study.analyze(made["id"], lab=api.connect(gateway.url))
+
+
 def test_a_verdict_is_outdated_by_those_who_finish_later(gateway):
     made = experiment_of(gateway, triplets(), catch=0)
     path = f"/v1/experiments/{made['id']}"

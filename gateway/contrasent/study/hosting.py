@@ -84,7 +84,12 @@ def answers_of(answers: Any, set: Any, lab: Lab, options: dict[str, Any]) -> tup
         raise InputError("give one experiment, or download the answers of each and give the files")
     client = _client_of(lab, f"{ids[0]} is no file, and may be an experiment on a gateway")
     path = f"/v1/experiments/{ids[0]}"
-    for name, value in client.call("GET", path, Experiment).analysis:
+    experiment = client.call("GET", path, Experiment)
+    if not any(one.finished for one in experiment.lists):
+        raise InputError(
+            f"nobody who counts has finished yet; participants go to {experiment.link}"
+        )
+    for name, value in experiment.analysis:
         options.setdefault(name, value)
     table = InMemory("answers.csv", client.fetch(f"{path}/answers?format=csv"))
     manifest = InMemory("manifest.json", client.fetch(f"{path}/manifest"))
