@@ -65,7 +65,7 @@ class SearchRunner(Runner):
     REWORDS = False
     # The remedies that a warning names, should the run have had no edit to try, or no gain.
     FOR_EDITS = "loosen the constraints"
-    FOR_GAIN = "search for longer, or lower strictness"
+    FOR_GAIN = "search for longer, or lower `strictness`"
 
     def __post_init__(self) -> None:
         self._seed = self.objective.context.seed

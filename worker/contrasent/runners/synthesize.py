@@ -19,7 +19,7 @@ def _earned(draft: Scored, words: int) -> float:
 # Half of the beam carries the best cuts to the sentence's end, and half looks for better ones.
 _FOR_ONE_CUT = (_earned, lambda draft, words: draft.score)
 # A screened prefix costs far less than the judge's reading of a draft.
-_SCREENED = Taste(scored=14, fewest=8)
+_SCREENED = Taste(scored=24)
 
 
 class SynthesizeRunner(searching.SearchRunner):

@@ -21,6 +21,8 @@ from contrasent.search.asking import Asking, together
 from contrasent.search.search import Search
 from contrasent.search.state import Scored, SearchState, Yields
 
+# Where few candidates are scored, the beam narrows to one place for so many.
+_FEWEST_SCORED = 4
 # Until a run has found something, a sweep leaves the budget of so many positions for another try.
 _SPARE_STEPS = 4
 # In nats: a word that surprises the judge more than this is not tried, and a draft ends only where
@@ -45,8 +47,7 @@ class Taste:
     seed's `topic`, and for its `likeness` to each that was chosen before it. A candidate that is
     not yet scored pays for being e times further down its `sampler`'s list.
 
-    At a position, at most `scored` candidates are scored for each place in the beam. Where few are,
-    the beam narrows to one place for the `fewest`.
+    At a position, at most `scored` candidates are scored for each place in the beam.
     """
 
     merits: Sequence[Callable[[Scored, int], float]] = (total,)
@@ -56,7 +57,6 @@ class Taste:
     likeness: float = 0.9
     sampler: float = 0.25
     scored: int = 7
-    fewest: int = 4
 
 
 class _Candidate(NamedTuple):
@@ -109,7 +109,7 @@ class Sweep(Search):
         found = yield from together(self._score(c.draft(), c.parent, words) for c in tried)
         drafts = self._rewarded(list(filter(None, found)), state.initial)
         parents = [candidate.parent for candidate in compress(tried, found)]
-        width = min(self.width, math.ceil(quota / self.taste.fewest) or 1)
+        width = min(self.width, math.ceil(quota / _FEWEST_SCORED) or 1)
         idle = math.ceil(_EMPTY_SWEEP / len(state.current.sentence))
         state = replace(
             state,
