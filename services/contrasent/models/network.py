@@ -34,7 +34,7 @@ from contrasent.models.trie import WORD_END, WordTrie
 _EDGES_PER_GROUP = 1_000_000
 _SCREENED_EDGES_PER_GROUP = 4_000_000  # with no bound, few edges have rows
 _KEPT_BYTES = 256 * 2**20  # of keys and values: for GPT-2, the last step of two slices
-_COMMON_WORDS = 20_000  # by which screening guesses how words go on
+_COMMON_WORDS = 6000  # by which screening guesses how words go on
 _LIBRARIES = ("torch", "transformers", "tokenizers")
 
 
