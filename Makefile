@@ -66,6 +66,7 @@ benchmark: install
 	-$(BIN)/python benchmarks/stack.py
 	-$(BIN)/python benchmarks/scaling.py
 	-$(BIN)/python benchmarks/slots.py
+	-$(BIN)/python benchmarks/one_worker.py
 	-$(BIN)/python benchmarks/polling.py
 	-$(BIN)/python benchmarks/faults.py
 	-$(BIN)/pytest -s tests/gateway/test_fuzzing.py --fuzz-fully

@@ -102,6 +102,9 @@ def main() -> int:
             for vocabulary in map(most_frequent, SIZES):
                 scorer.check([], vocabulary)  # builds the trie
                 seconds.append(timed(partial(scorer.next_word, ["It"], vocabulary))[0])
+            # As a search asks, until the keys and values that are kept have filled their room.
+            siblings = [f"{seeds()[0][:-1]} {word}" for word in most_frequent(4000).words]
+            scorer.next_word(siblings, most_frequent(SIZES[0]), 1)
             rows.append((f"`{name}`, V", [nodes(name, size) for size in SIZES], seconds))
         spare = {name: spare_gigabytes(name, process) for name, process in processes.items()}
 

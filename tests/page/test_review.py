@@ -87,7 +87,7 @@ def test_pairs_are_edited_and_warned_of_when_the_contrast_is_gone(page, lab):
     item = page.get_by_role("article").first
     expect(item.locator(".caption")).to_have_text(["Seed", re.compile(r"^Resultdrop \d+\.\d+$")])
     keep(item, SEEDS[0])
-    expect(item).to_contain_text("b no longer rejects it")
+    expect(item).to_contain_text("b finds it no less likely than the seed")
     expect(item).not_to_contain_text("`")
 
     path = open_job(page, lab, kind="natural-pairs", sentences=SEEDS, **COHORT)
