@@ -33,7 +33,7 @@ from contrasent.models.trie import WORD_END, WordTrie
 # Prefixes are read in groups of about this many trie edges, which bounds the memory of their rows.
 _EDGES_PER_GROUP = 1_000_000
 _SCREENED_EDGES_PER_GROUP = 4_000_000  # with no bound, few edges have rows
-_KEPT_BYTES = 256 * 2**20  # of keys and values: for GPT-2, the last step of two slices
+_KEPT_BYTES = 128 * 2**20  # of keys and values: for GPT-2, the last step of a slice
 _COMMON_WORDS = 6000  # by which screening guesses how words go on
 _LIBRARIES = ("torch", "transformers", "tokenizers")
 
