@@ -29,6 +29,9 @@ def multiply_by_onednn(network: Any) -> None:
             module.__class__ = kinds[type(module)]
             if isinstance(module, Conv1D):  # the same values, laid out as a linear layer's
                 module.weight.data = module.weight.T.contiguous().T
+    if any(isinstance(module, _QuickConv1D) for module in network.modules()):
+        for weights in network.parameters():  # or the rest would keep their whole file in memory
+            weights.data = weights.data.clone()
 
 
 def compute_in_float32(network: Any) -> None:
