@@ -89,8 +89,8 @@ def test_word_ends_are_screened_within_the_tolerance_too(tiny_model):
     assert sum(seen) < 200
 
 
-def test_siblings_share_the_pieces_before_their_edit(tiny_model):
-    model, seen = tiny_model("gpt2", cache_megabytes=0), []
+def test_siblings_share_the_pieces_before_their_edit(tiny_folder):
+    model, seen = tiny.load(tiny_folder("gpt2"), cache_megabytes=0), []
     model.next_word(["It"], ONE_PIECE, 1)
     texts = [f"We never saw that {word}" for word in ONE_PIECE.words]
     with count_pieces(model._readout.network.get_input_embeddings(), seen):
