@@ -222,23 +222,19 @@ class NetworkModel(LanguageModel):
         return spelled
 
     def _build_trie(self, vocabulary: Vocabulary, first: bool) -> WordTrie:
-        speller = self._speller
-        self._require_spelled(
-            vocabulary, list(map(speller.spells, speller.words(vocabulary.words)))
-        )
-        return WordTrie(self._spellings(vocabulary.words, first))
+        spellings = self._speller.words(vocabulary.words)
+        self._require_spelled(vocabulary, list(map(self._speller.spells, spellings)))
+        return WordTrie(self._paths(vocabulary.words, spellings, first))
 
     def _build_screen(self, vocabulary: Vocabulary, first: bool) -> Screen:
         words = list(dict.fromkeys((*vocabulary.words, *words_by_frequency()[:_COMMON_WORDS])))
+        paths = self._paths(words, self._speller.words(words), first)
         shares = (in_general(word.casefold()) for word in words)
-        return Screen(
-            self._trie(vocabulary, first), zip(self._spellings(words, first), shares, strict=True)
-        )
+        return Screen(self._trie(vocabulary, first), zip(paths, shares, strict=True))
 
-    def _spellings(self, words: Sequence[str], first: bool) -> list[Pieces]:
-        """`first` spells the words as they begin a sentence."""
+    def _paths(self, words: Sequence[str], spellings: list[Pieces], first: bool) -> list[Pieces]:
+        """In a trie, from their `spellings` in mid-sentence. `first` is for a sentence's start."""
         speller = self._speller
-        spellings = speller.words(words)
         if first:
             pairs = zip(speller.words(words, first), spellings, strict=True)
             spellings = [start if speller.spells(start) else later for start, later in pairs]

@@ -107,14 +107,10 @@ class Readout(ABC):
 
     def read(self, queries: Sequence[Query]) -> list[LogProbs]:
         """For each query, each word's sum of log P(piece | context, earlier pieces)."""
-        return [q.trie.word_sums(e) for q, e in zip(queries, self.edges(queries), strict=True)]
-
-    def edges(self, queries: Sequence[Query]) -> list[LogProbs]:
-        """For each query, the log-probability of every edge of its trie."""
         found = [np.empty(len(query.trie.edge_pieces), dtype=np.float32) for query in queries]
         with self.holding([query.context for query in queries]):
             self.read_nodes(queries, [query.trie.nodes for query in queries], found)
-        return found
+        return [query.trie.word_sums(edges) for query, edges in zip(queries, found, strict=True)]
 
     def first_pieces(self, contexts: Sequence[Pieces], pieces: NDArray[np.int64]) -> LogProbs:
         """The log-probabilities of these pieces straight after each: (contexts, pieces)."""
